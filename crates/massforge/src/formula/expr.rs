@@ -1,0 +1,129 @@
+//! The compiled form of a formula.
+
+use std::sync::Arc;
+
+use super::Curve;
+use crate::handles::Entity;
+use crate::ids::{AbilityId, AttributeId, EffectId, GroupId, HostFunctionId, Tag};
+use crate::number::Number;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    Owner,
+    Source,
+    Target,
+    Other,
+}
+
+/// The entity that a formula asks about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Subject {
+    Role(Role),
+    /// Named by the host in a formula of its own.
+    Named(Option<Entity>),
+}
+
+/// A place among an effect's or ability's inputs, followed by a lasting effect's captures.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct ValueSlot(pub(crate) u16);
+
+/// A place among the locals of one action list.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct LocalSlot(pub(crate) u16);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Variable {
+    /// `input.x`, or `source.x` in a lasting effect.
+    Value(ValueSlot),
+    /// `live(source.x)` in a lasting effect, with the capture to fall back on.
+    Live(AttributeId, ValueSlot),
+    Local(LocalSlot),
+    Stacks,
+    Absorbed,
+    Overkill,
+    Overheal,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Query {
+    Base(AttributeId),
+    Tag(Tag),
+    Stacks(EffectId),
+    Instances(EffectId),
+    Remaining(EffectId),
+    Shield,
+    Cooldown(AbilityId),
+    GroupCooldown(GroupId),
+    Charges(AbilityId),
+    Casting,
+    Alive,
+    Exists,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Unary {
+    Negate,
+    Not,
+    Abs,
+    Floor,
+    Ceil,
+    Round,
+    Chance,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Binary {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Less,
+    LessOrEqual,
+    Equal,
+    NotEqual,
+    GreaterOrEqual,
+    Greater,
+    Min,
+    Max,
+    Random,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Expr {
+    Constant(Number),
+    /// The current value.
+    Attribute(Subject, AttributeId),
+    Amount,
+    Variable(Variable),
+    Query(Subject, Query),
+    Unary(Unary, Box<Expr>),
+    Binary(Binary, Box<[Expr; 2]>),
+    And(Box<[Expr; 2]>),
+    Or(Box<[Expr; 2]>),
+    If(Box<[Expr; 3]>),
+    Clamp(Box<[Expr; 3]>),
+    Curve(Arc<Curve>, Box<Expr>),
+    Host(HostFunctionId, Box<[Expr]>),
+}
+
+impl Expr {
+    pub(crate) fn children(&self) -> &[Self] {
+        match self {
+            Self::Constant(_)
+            | Self::Attribute(..)
+            | Self::Amount
+            | Self::Variable(_)
+            | Self::Query(..) => &[],
+            Self::Unary(_, child) | Self::Curve(_, child) => std::slice::from_ref(child),
+            Self::Binary(_, pair) | Self::And(pair) | Self::Or(pair) => &pair[..],
+            Self::If(three) | Self::Clamp(three) => &three[..],
+            Self::Host(_, arguments) => arguments,
+        }
+    }
+
+    /// Calls `visit` on this node and on every one below it.
+    pub(crate) fn walk(&self, visit: &mut impl FnMut(&Self)) {
+        visit(self);
+        self.children().iter().for_each(|child| child.walk(visit));
+    }
+}

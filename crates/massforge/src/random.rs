@@ -1,0 +1,55 @@
+//! The world's seeded generator.
+
+use crate::number::Number;
+
+/// SplitMix64. Its one word is saved and hashed, so the algorithm is part of the save format and
+/// cannot follow a library's releases.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Random(pub(crate) u64);
+
+impl Random {
+    /// Scrambles the seed, so that no two simple seeds give shifted copies of one sequence.
+    pub(crate) fn seeded(seed: u64) -> Self {
+        Self(Self(seed).next())
+    }
+
+    fn next(&mut self) -> u64 {
+        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+        mixed ^ (mixed >> 31)
+    }
+
+    /// A number between the two, both included, in whichever order they come.
+    pub(crate) fn between(&mut self, one: Number, other: Number) -> Number {
+        let low = one.min(other).millionths();
+        let choices = u128::from(one.millionths().abs_diff(other.millionths())) + 1;
+        let offset = (u128::from(self.next()) * choices) >> 64;
+        Number::from_millionths(low.wrapping_add_unsigned(offset as u64))
+    }
+
+    pub(crate) fn chance(&mut self, probability: Number) -> bool {
+        self.between(Number::from_millionths(1), Number::ONE) <= probability
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_sequence_is_splitmix64() {
+        let mut random = Random(0);
+        assert_eq!([random.next(), random.next()], [0xe220_a839_7b1d_cdaf, 0x6e78_9e6a_a1b9_65f4]);
+    }
+
+    #[test]
+    fn draws_cover_their_range_and_no_more() {
+        let mut random = Random::seeded(1);
+        let [low, high] = [-1, 1].map(Number::from_millionths);
+        let seen: std::collections::BTreeSet<_> =
+            (0..100).map(|_| random.between(high, low).millionths()).collect();
+        assert_eq!(Vec::from_iter(seen), [-1, 0, 1]);
+        assert!((0..1000).all(|_| random.chance(Number::ONE) && !random.chance(Number::ZERO)));
+    }
+}

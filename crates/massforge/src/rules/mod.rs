@@ -1,0 +1,76 @@
+//! The rules: immutable definitions that any number of worlds can share.
+
+mod catalog;
+mod choices;
+mod definitions;
+mod step;
+
+use std::sync::Arc;
+
+pub(crate) use catalog::Catalog;
+pub use choices::*;
+pub(crate) use definitions::*;
+pub(crate) use step::*;
+
+use crate::formula::Formula;
+use crate::ids::{
+    AbilityId, AttributeId, CustomEventId, DamageKindId, EffectId, GroupId, HostActionId,
+    HostFunctionId, TemplateId,
+};
+use crate::symbols::Symbols;
+
+/// Compiled rules. They never change, and a clone shares them.
+#[derive(Clone, Debug)]
+pub struct Rules(pub(crate) Arc<Definitions>);
+
+/// The bounds on a world's work and storage. Each is at least 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Limits {
+    /// Lasting instances on one entity.
+    pub effect_slots: u32,
+    /// Pending requests in one queue.
+    pub queue_capacity: u32,
+    /// Requests run from one queue in one pass.
+    pub queue_budget: u32,
+    /// Action lists nested under one cause.
+    pub chain_depth: u32,
+    /// Actions under one cause.
+    pub chain_actions: u32,
+    /// Pulses, expiries, crossings and requests in one `advance`.
+    pub advance_budget: u64,
+    /// Undrained events. Later ones are dropped and counted.
+    pub event_capacity: u32,
+}
+
+#[derive(Debug)]
+pub(crate) struct Definitions {
+    pub(crate) schema: u32,
+    pub(crate) limits: Limits,
+    /// A hash of every definition's name in ID order: equal where the IDs mean the same.
+    pub(crate) fingerprint: u64,
+    pub(crate) symbols: Arc<Symbols>,
+
+    pub(crate) attributes: Catalog<AttributeId, AttributeDef>,
+    pub(crate) effects: Catalog<EffectId, EffectDef>,
+    pub(crate) abilities: Catalog<AbilityId, AbilityDef>,
+    pub(crate) groups: Catalog<GroupId, GroupDef>,
+    pub(crate) templates: Catalog<TemplateId, TemplateDef>,
+    pub(crate) damage_kinds: Catalog<DamageKindId, DamageKindDef>,
+    pub(crate) events: Catalog<CustomEventId, ()>,
+    pub(crate) host_functions: Catalog<HostFunctionId, HostFunctionDef>,
+    pub(crate) host_actions: Catalog<HostActionId, ()>,
+    /// In the order of their attributes, then as written.
+    pub(crate) thresholds: Vec<ThresholdDef>,
+    /// `None` leaves the amount as it is.
+    pub(crate) heal: Option<Formula>,
+
+    /// `[damage.default]`, if there is one.
+    pub(crate) default_damage: Option<DamageKindId>,
+    /// In ID order. The first is the one that damage, healing and revival use.
+    pub(crate) lethal: Vec<AttributeId>,
+    /// Every attribute, each after all that it reads.
+    pub(crate) attribute_order: Vec<AttributeId>,
+    /// The attributes whose bounds, derived base or live modifiers read tags, stacks or instances.
+    pub(crate) status_readers: Vec<AttributeId>,
+}
