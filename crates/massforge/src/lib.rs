@@ -2,6 +2,9 @@
 
 #![forbid(unsafe_code)]
 
+mod diagnostics;
+#[cfg(feature = "toml")]
+mod document;
 mod formula;
 mod handles;
 mod ids;
@@ -9,10 +12,14 @@ mod number;
 mod random;
 mod rules;
 mod scalar_serde;
+pub mod spec;
 mod symbols;
 mod time;
 
-pub use formula::Formula;
+pub use diagnostics::{Diagnostic, KeyPath, Location, RulesError, Severity};
+#[cfg(feature = "toml")]
+pub use document::{Document, Sources};
+pub use formula::{Formula, Scope};
 pub use handles::{Entity, HostKey, InstanceHandle, Lifecycle, SourceId, Ticket};
 pub use ids::{
     AbilityId, Area, AttributeId, Cue, CustomEventId, DamageKindId, EffectId, GroupId,
@@ -20,8 +27,8 @@ pub use ids::{
 };
 pub use number::{Number, NumberError};
 pub use rules::{
-    AtLimit, AttributeGroup, Commit, DurationPolicy, ExpiryPolicy, Limits, OnDeath, OnMaxChange,
-    Operation, PeriodPolicy, Rules, StackBy, Targeting,
+    AtLimit, AttributeGroup, Commit, DurationPolicy, ExpiryPolicy, Id, Limits, OnDeath,
+    OnMaxChange, Operation, PeriodPolicy, Rules, StackBy, Targeting,
 };
 pub use symbols::NameError;
 pub use time::{Time, TimeError};

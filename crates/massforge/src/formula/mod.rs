@@ -3,12 +3,19 @@
 mod curve;
 mod eval;
 mod expr;
+mod fold;
+mod lex;
+mod parse;
+mod scope;
 
 use std::sync::Arc;
 
 pub(crate) use curve::Curve;
 pub(crate) use eval::{Environment, Evaluation};
 pub(crate) use expr::{Binary, Expr, LocalSlot, Query, Role, Subject, Unary, ValueSlot, Variable};
+pub(crate) use lex::Word;
+pub(crate) use parse::{Form, Infix, Syntax, parse};
+pub use scope::Scope;
 
 use crate::handles::Entity;
 use crate::number::Number;

@@ -43,6 +43,17 @@ impl<I: DefinitionId, T> Catalog<I, T> {
         I::at(position)
     }
 
+    /// The same names for other definitions, which come in ID order.
+    pub(crate) fn with_definitions(&self, definitions: impl Iterator<Item = T>) -> Self {
+        Self {
+            definitions: definitions.collect(),
+            names: self.names.clone(),
+            by_name: self.by_name.clone(),
+            by_former_name: self.by_former_name.clone(),
+            id: PhantomData,
+        }
+    }
+
     pub(crate) fn len(&self) -> usize {
         self.definitions.len()
     }
@@ -68,9 +79,16 @@ impl<I: DefinitionId, T> Catalog<I, T> {
         self.names.get(id.position()).map_or("", |name| name)
     }
 
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        self.names.iter().map(|name| &**name)
+    }
+
+    pub(crate) fn lookup(&self, name: &str) -> Option<I> {
+        self.by_name.get(name).map(|&position| I::at(position))
+    }
+
     pub(crate) fn find(&self, name: &str) -> Result<I, NameError> {
-        let unknown = || NameError::unknown(I::KIND, name, self.names.iter().map(|name| &**name));
-        self.by_name.get(name).map(|&position| I::at(position)).ok_or_else(unknown)
+        self.lookup(name).ok_or_else(|| NameError::unknown(I::KIND, name, self.names()))
     }
 
     /// The definition that a save means by a name, which may be a former one.

@@ -13,7 +13,7 @@ use crate::ids::{
 use crate::number::Number;
 use crate::time::Time;
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct AttributeDef {
     pub(crate) group: AttributeGroup,
     pub(crate) default: Number,
@@ -63,22 +63,24 @@ pub(crate) struct ThresholdDef {
     pub(crate) on_exit: StepList,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) enum Lifetime {
+    #[default]
     Instant,
     Finite(Formula),
     Infinite,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) enum Rhythm {
+    #[default]
     None,
     Period(Formula),
     /// At least 1, and only with a finite lifetime.
     Pulses(u32),
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Stacking {
     pub(crate) by: StackBy,
     pub(crate) limit: u32,
@@ -126,7 +128,7 @@ pub(crate) struct TriggerDef {
     pub(crate) actions: StepList,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct EffectDef {
     pub(crate) labels: Labels,
     /// With their defaults. Input `i` is value slot `i`.
@@ -180,7 +182,7 @@ pub(crate) struct ChargesDef {
     pub(crate) recharge: Formula,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct AbilityDef {
     pub(crate) version: u32,
     pub(crate) labels: Labels,
@@ -224,7 +226,7 @@ pub(crate) struct RegenDef {
     pub(crate) interval: Option<Time>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct TemplateDef {
     pub(crate) attributes: Vec<(AttributeId, Number)>,
     /// A repeated tag counts each time.
@@ -235,7 +237,7 @@ pub(crate) struct TemplateDef {
     pub(crate) regen: Vec<RegenDef>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct HostFunctionDef {
     pub(crate) arguments: u8,
 }

@@ -2,17 +2,22 @@
 
 mod catalog;
 mod choices;
+mod compile;
 mod definitions;
+mod graph;
+mod query;
 mod step;
 
 use std::sync::Arc;
 
 pub(crate) use catalog::Catalog;
 pub use choices::*;
+pub(crate) use compile::{compile_host_formula, compile_host_step};
 pub(crate) use definitions::*;
+pub use query::Id;
 pub(crate) use step::*;
 
-use crate::formula::Formula;
+use crate::formula::{Curve, Formula};
 use crate::ids::{
     AbilityId, AttributeId, CustomEventId, DamageKindId, EffectId, GroupId, HostActionId,
     HostFunctionId, TemplateId,
@@ -60,6 +65,8 @@ pub(crate) struct Definitions {
     pub(crate) events: Catalog<CustomEventId, ()>,
     pub(crate) host_functions: Catalog<HostFunctionId, HostFunctionDef>,
     pub(crate) host_actions: Catalog<HostActionId, ()>,
+    /// `None` for a curve with a mistake, so only while rules load.
+    pub(crate) curves: crate::spec::Map<Option<Arc<Curve>>>,
     /// In the order of their attributes, then as written.
     pub(crate) thresholds: Vec<ThresholdDef>,
     /// `None` leaves the amount as it is.

@@ -1,0 +1,221 @@
+//! What is wrong with a set of rules, and where.
+
+mod path;
+mod render;
+mod report;
+
+use std::fmt;
+use std::ops::Range;
+
+pub(crate) use path::At;
+pub use path::KeyPath;
+#[cfg(feature = "toml")]
+pub(crate) use path::Segment;
+use render::printable;
+pub(crate) use report::{Report, alternatives};
+
+use crate::symbols::NameError;
+
+/// Whether a [`Diagnostic`] stops the rules from loading.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Severity {
+    /// The rules do not load.
+    Error,
+    /// The rules load, but probably do not say what was meant.
+    Warning,
+}
+
+/// Which part of a key and its value a diagnostic is about.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Part {
+    Key,
+    Value,
+    /// These bytes of a string.
+    Text(Range<usize>),
+}
+
+/// A place in a file. It displays as `file:line:column`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Location {
+    pub(crate) file: String,
+    pub(crate) line: usize,
+    pub(crate) column: usize,
+    /// The line, or the part of a long one that is near the place.
+    pub(crate) excerpt: String,
+    /// The bytes of `excerpt` to underline.
+    pub(crate) marked: Range<usize>,
+}
+
+impl Location {
+    /// The file's name, as it was given or as an include led to it.
+    pub fn file(&self) -> &str {
+        &self.file
+    }
+
+    /// The line, from 1.
+    pub fn line(&self) -> usize {
+        self.line
+    }
+
+    /// The column in characters, from 1.
+    pub fn column(&self) -> usize {
+        self.column
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}:{}", printable(&self.file), self.line, self.column)
+    }
+}
+
+/// One mistake or warning.
+///
+/// It displays with its line of source, and in colour with `{:#}`. Control characters from a file
+/// are replaced in all of its text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Diagnostic {
+    pub(crate) severity: Severity,
+    pub(crate) message: String,
+    pub(crate) help: Option<String>,
+    pub(crate) path: KeyPath,
+    pub(crate) part: Part,
+    pub(crate) location: Option<Location>,
+}
+
+impl Diagnostic {
+    /// An error about the value at a path.
+    pub fn error(path: KeyPath, message: impl Into<String>) -> Self {
+        let message = printable(&message.into());
+        Self {
+            severity: Severity::Error,
+            message,
+            help: None,
+            path,
+            part: Part::Value,
+            location: None,
+        }
+    }
+
+    /// A warning about the value at a path.
+    pub fn warning(path: KeyPath, message: impl Into<String>) -> Self {
+        Self { severity: Severity::Warning, ..Self::error(path, message) }
+    }
+
+    /// An error about a name at a path, with the name's suggestion as its advice.
+    pub fn from_name_error(path: KeyPath, error: &NameError) -> Self {
+        match error {
+            NameError::Unknown { kind, name, suggestion } => {
+                let help = suggestion.as_ref().map(|near| format!("did you mean `{near}`?"));
+                Self::error(path, format!("unknown {kind} `{name}`")).suggesting(help)
+            }
+            _ => Self::error(path, error.to_string()),
+        }
+    }
+
+    /// Adds advice, such as "did you mean `health`?".
+    #[must_use]
+    pub fn with_help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(printable(&help.into())), ..self }
+    }
+
+    /// Points at the key instead of its value.
+    #[must_use]
+    pub fn at_key(self) -> Self {
+        Self { part: Part::Key, ..self }
+    }
+
+    /// Points at these bytes of the value, which is a string.
+    #[must_use]
+    pub fn at_text(self, bytes: Range<usize>) -> Self {
+        Self { part: Part::Text(bytes), ..self }
+    }
+
+    /// Whether it stops the rules from loading.
+    pub fn severity(&self) -> Severity {
+        self.severity
+    }
+
+    /// What is wrong.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
+    /// What might put it right.
+    pub fn help(&self) -> Option<&str> {
+        self.help.as_deref()
+    }
+
+    /// The value that it is about. A mistake in a file's syntax has the root.
+    pub fn path(&self) -> &KeyPath {
+        &self.path
+    }
+
+    /// The bytes that it is about, if the value is a formula.
+    pub fn text_range(&self) -> Option<Range<usize>> {
+        match &self.part {
+            Part::Text(bytes) => Some(bytes.clone()),
+            Part::Key | Part::Value => None,
+        }
+    }
+
+    /// Where it is, if the rules came from a file.
+    pub fn location(&self) -> Option<&Location> {
+        self.location.as_ref()
+    }
+
+    /// Replaces the advice with a suggestion, if there is one.
+    pub(crate) fn suggesting(self, help: Option<String>) -> Self {
+        Self { help: help.as_deref().map(printable), ..self }
+    }
+}
+
+/// Every mistake that was found in a set of rules, a formula or an action.
+///
+/// It displays each [`Diagnostic`] in turn, and in colour with `{:#}`.
+#[derive(Clone, PartialEq, Eq)]
+pub struct RulesError(Vec<Diagnostic>);
+
+impl RulesError {
+    /// The mistakes. Those from files are in the order of their files and lines.
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        &self.0
+    }
+
+    /// Takes the mistakes, to report them with others.
+    pub fn into_diagnostics(self) -> Vec<Diagnostic> {
+        self.0
+    }
+}
+
+impl From<Vec<Diagnostic>> for RulesError {
+    fn from(diagnostics: Vec<Diagnostic>) -> Self {
+        Self(diagnostics)
+    }
+}
+
+impl From<Diagnostic> for RulesError {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self(vec![diagnostic])
+    }
+}
+
+impl fmt::Display for RulesError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (position, diagnostic) in self.0.iter().enumerate() {
+            f.write_str(if position == 0 { "" } else { "\n\n" })?;
+            diagnostic.fmt(f)?;
+        }
+        Ok(())
+    }
+}
+
+/// The same as `Display`, since `unwrap` and a `main` that returns it show this form.
+impl fmt::Debug for RulesError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "\n{self}")
+    }
+}
+
+impl std::error::Error for RulesError {}

@@ -1,0 +1,112 @@
+//! Gathers mistakes, with a bound on the work that a file full of them can cause.
+
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+
+use super::{At, Diagnostic, KeyPath, Part, RulesError};
+use crate::symbols::nearest;
+
+/// The most diagnostics that one load reports.
+pub(crate) const MAX_DIAGNOSTICS: usize = 1000;
+
+/// How many known names one load may compare with unknown ones.
+const COMPARISON_BUDGET: usize = 500_000;
+
+/// A choice among at most this many names is spelt out when none of them is near.
+const SHORT_LIST: usize = 8;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Report {
+    diagnostics: Vec<Diagnostic>,
+    comparisons: usize,
+}
+
+impl Report {
+    pub(crate) fn is_full(&self) -> bool {
+        self.diagnostics.len() > MAX_DIAGNOSTICS
+    }
+
+    pub(crate) fn add(&mut self, diagnostic: Diagnostic) {
+        if self.diagnostics.len() == MAX_DIAGNOSTICS {
+            let message = format!("only the first {MAX_DIAGNOSTICS} problems are shown");
+            let severity = diagnostic.severity;
+            self.diagnostics
+                .push(Diagnostic { severity, ..Diagnostic::error(KeyPath::root(), message) });
+        } else if !self.is_full() {
+            self.diagnostics.push(diagnostic);
+        }
+    }
+
+    /// A mistake in the value at a path.
+    pub(crate) fn error(&mut self, at: At, message: impl Into<String>) {
+        self.add(Diagnostic::error(at.path(), message));
+    }
+
+    /// A key that should not be there, or a table that lacks one.
+    pub(crate) fn key_error(&mut self, at: At, message: impl Into<String>) {
+        self.add(Diagnostic::error(at.path(), message).at_key());
+    }
+
+    /// The value, which is a mistake unless it is in the range.
+    pub(crate) fn within<T: PartialOrd + Display>(
+        &mut self,
+        at: At,
+        value: T,
+        range: RangeInclusive<T>,
+    ) -> T {
+        let key = if let At::Key(_, key) = at { key } else { "value" };
+        if value < *range.start() {
+            self.error(at, format!("`{key}` must be at least {}, not {value}", range.start()));
+        } else if value > *range.end() {
+            self.error(at, format!("`{key}` can be at most {} here, not {value}", range.end()));
+        }
+        value
+    }
+
+    pub(crate) fn unknown<'a>(
+        &mut self,
+        (at, part): (At, Part),
+        kind: &str,
+        name: &str,
+        known: impl IntoIterator<Item = &'a str>,
+    ) {
+        let help = self.suggest(name, known);
+        let error = Diagnostic::error(at.path(), format!("unknown {kind} `{name}`"));
+        self.add(Diagnostic { part, ..error }.suggesting(help));
+    }
+
+    pub(crate) fn suggest<'a>(
+        &mut self,
+        name: &str,
+        known: impl IntoIterator<Item = &'a str>,
+    ) -> Option<String> {
+        if self.comparisons > COMPARISON_BUDGET {
+            return None;
+        }
+        let known: Vec<_> = known.into_iter().collect();
+        self.comparisons += known.len();
+        match nearest(name, known.iter().copied()) {
+            Some(near) => Some(format!("did you mean `{near}`?")),
+            None if (1..=SHORT_LIST).contains(&known.len()) => {
+                Some(format!("did you mean {}?", alternatives(known)))
+            }
+            None => None,
+        }
+    }
+
+    pub(crate) fn into_diagnostics(self) -> Vec<Diagnostic> {
+        self.diagnostics
+    }
+
+    /// The value, if there was no mistake. A missing value always comes with one.
+    pub(crate) fn finish<T>(self, value: Option<T>) -> Result<T, RulesError> {
+        value.filter(|_| self.diagnostics.is_empty()).ok_or_else(|| self.diagnostics.into())
+    }
+}
+
+/// Writes names as "`a`, `b` or `c`".
+pub(crate) fn alternatives<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    let mut names: Vec<_> = names.into_iter().map(|name| format!("`{name}`")).collect();
+    let last = names.pop().unwrap_or_default();
+    if names.is_empty() { last } else { format!("{} or {last}", names.join(", ")) }
+}

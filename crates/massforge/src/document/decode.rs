@@ -1,0 +1,190 @@
+//! Deserialises any type from a tree, and goes on past mistakes so as to find them all.
+//!
+//! Serde stops at the first error. So the value that caused it is marked, and the whole is read
+//! again with a stand-in for that value, or without it if the stand-in is refused too. An unknown
+//! key is read as the key that it resembles, so that one typo does not make other things look wrong.
+
+use std::cell::{Cell, RefCell};
+use std::fmt;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::de::{self, DeserializeOwned, Expected, Unexpected};
+
+use super::reader::Reader;
+use super::tree::Node;
+use crate::diagnostics::{At, Diagnostic, KeyPath, Part, Report, Segment};
+use crate::symbols::nearest;
+
+/// How many values all the readings together may visit, beyond the first.
+const VISIT_BUDGET: usize = 10_000_000;
+
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Error {
+    /// Not yet pinned on a value.
+    #[error("{message}")]
+    Fresh { message: String, help: Option<String> },
+    #[error("already reported")]
+    Reported,
+}
+
+fn in_toml_words(text: impl fmt::Display) -> String {
+    let text = text.to_string();
+    match text.as_str() {
+        "u8" | "u16" | "u32" | "u64" | "usize" => {
+            let bits = text[1..].parse().unwrap_or(64);
+            format!("a whole number from 0 to {}", u64::MAX >> (64 - bits))
+        }
+        "a sequence" | "sequence" => "an array".into(),
+        "a map" | "map" => "a table".into(),
+        "a boolean" => "`true` or `false`".into(),
+        _ if text.starts_with("struct ") => "a table".into(),
+        _ => text
+            .replace("floating point", "number")
+            .replace("a tuple of size", "an array of length"),
+    }
+}
+
+impl de::Error for Error {
+    fn custom<T: fmt::Display>(message: T) -> Self {
+        Self::Fresh { message: message.to_string(), help: None }
+    }
+
+    fn invalid_type(found: Unexpected, expected: &dyn Expected) -> Self {
+        Self::custom(format!(
+            "expected {}, found {}",
+            in_toml_words(expected),
+            in_toml_words(found)
+        ))
+    }
+
+    fn invalid_value(found: Unexpected, expected: &dyn Expected) -> Self {
+        Self::invalid_type(found, expected)
+    }
+
+    fn invalid_length(length: usize, expected: &dyn Expected) -> Self {
+        Self::custom(format!("expected {}, found one of length {length}", in_toml_words(expected)))
+    }
+
+    fn unknown_variant(name: &str, known: &'static [&'static str]) -> Self {
+        let help = Report::default().suggest(name, known.iter().copied());
+        Self::Fresh { message: format!("unknown choice `{name}`"), help }
+    }
+
+    fn unknown_field(name: &str, known: &'static [&'static str]) -> Self {
+        let help = Report::default().suggest(name, known.iter().copied());
+        Self::Fresh { message: format!("unknown key `{name}`"), help }
+    }
+
+    fn missing_field(name: &'static str) -> Self {
+        Self::custom(format!("`{name}` is missing"))
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Repair {
+    StandIn,
+    LeaveOut,
+}
+
+/// The places whose values were made up, where any further complaint would be a false one.
+#[derive(Default)]
+pub(super) struct Doubts {
+    values: FxHashSet<Vec<Segment>>,
+    /// Tables with an unknown key, which may be one that they seem to lack.
+    tables: FxHashSet<Vec<Segment>>,
+}
+
+impl Doubts {
+    pub(super) fn cover(&self, path: &KeyPath) -> bool {
+        self.tables.contains(&path.0)
+            || (1..=path.0.len()).any(|length| self.values.contains(&path.0[..length]))
+    }
+}
+
+/// What the readings of one tree have learnt so far. Nodes are known by their addresses.
+#[derive(Default)]
+pub(super) struct Findings {
+    repairs: RefCell<FxHashMap<*const Node, Repair>>,
+    guesses: RefCell<FxHashMap<*const Node, Option<&'static str>>>,
+    report: RefCell<Report>,
+    doubts: RefCell<Doubts>,
+    visits: Cell<usize>,
+}
+
+impl Findings {
+    pub(super) fn repair(&self, node: &Node) -> Option<Repair> {
+        self.visits.set(self.visits.get() + 1);
+        self.repairs.borrow().get(&std::ptr::from_ref(node)).copied()
+    }
+
+    /// Pins an error on the value that was being read, unless one inside it has taken the blame.
+    pub(super) fn blame(&self, node: &Node, at: At, error: Error) -> Error {
+        let Error::Fresh { message, help } = error else { return error };
+        let repair = if self.repair(node).is_some() { Repair::LeaveOut } else { Repair::StandIn };
+        self.repairs.borrow_mut().insert(node, repair);
+        let (path, mut doubts) = (at.path(), self.doubts.borrow_mut());
+        if repair == Repair::StandIn && !doubts.cover(&path) {
+            let message = match at {
+                At::Key(_, key) => format!("`{key}`: {message}"),
+                _ => message,
+            };
+            self.report.borrow_mut().add(Diagnostic::error(path.clone(), message).suggesting(help));
+        }
+        if let Some((_, parent)) = path.0.split_last().filter(|_| repair == Repair::LeaveOut) {
+            doubts.tables.insert(parent.to_vec());
+        }
+        doubts.values.insert(path.0);
+        Error::Reported
+    }
+
+    /// Reports an unknown key of the table at `at`, once, and gives the field that it resembles.
+    pub(super) fn guess(
+        &self,
+        (at, key, node): (At, &str, &Node),
+        fields: &'static [&'static str],
+        others: &[&str],
+    ) -> Option<&'static str> {
+        *self.guesses.borrow_mut().entry(node).or_insert_with(|| {
+            let (mut report, mut doubts) = (self.report.borrow_mut(), self.doubts.borrow_mut());
+            if report.is_full() {
+                return None;
+            }
+            let known = || fields.iter().chain(others).copied();
+            if !doubts.cover(&at.key(key).path()) {
+                report.unknown((at.key(key), Part::Key), "key", key, known());
+            }
+            doubts.tables.insert(at.path().0);
+            let near = nearest(key, known())?;
+            fields.iter().copied().find(|&field| field == near)
+        })
+    }
+
+    pub(super) fn doubt(&self, at: At) {
+        self.doubts.borrow_mut().values.insert(at.path().0);
+    }
+}
+
+pub(super) struct Decoded<T> {
+    /// With stand-ins for its mistakes, if it could be read at all.
+    pub(super) value: Option<T>,
+    /// With paths that start at the node.
+    pub(super) report: Report,
+    pub(super) doubts: Doubts,
+}
+
+/// Reads a node as if it did not have the keys in `except`.
+pub(super) fn decode<T: DeserializeOwned>(node: &Node, except: &[&str]) -> Decoded<T> {
+    let findings = Findings::default();
+    let value = loop {
+        let reader = Reader { node, at: At::Root, except, findings: &findings };
+        match reader.read(std::marker::PhantomData::<T>) {
+            Ok(value) => break Some(value),
+            Err(_) if findings.repair(node).is_some() || findings.report.borrow().is_full() => {
+                break None;
+            }
+            Err(_) if findings.visits.get() > VISIT_BUDGET => break None,
+            Err(_) => {}
+        }
+    };
+    Decoded { value, report: findings.report.into_inner(), doubts: findings.doubts.into_inner() }
+}

@@ -1,0 +1,270 @@
+//! Compiles actions.
+
+use super::Compiler;
+use super::formula::{ROLES, role_named};
+use super::site::{Home, Site};
+use crate::diagnostics::{At, Diagnostic, Part};
+use crate::formula::{Formula, LocalSlot, Role};
+use crate::ids::{Area, Cue, EffectId, Input, Label, Tag};
+use crate::rules::{Arguments, Op, Recipient, Selection, Step, StepList, Write};
+use crate::spec::{ActionSpec, Value};
+
+/// The most locals in one list, and the most inputs of one effect, ability, cue or call.
+pub(super) const MAX_VALUES: usize = 1024;
+
+/// Each verb, with the keys that go with it besides those of every action.
+const VERBS: [(&str, &[&str]); 21] = [
+    ("add", &["amount"]),
+    ("set", &["amount"]),
+    ("scale", &["amount"]),
+    ("damage", &["kind", "labels", "as"]),
+    ("heal", &["labels", "as"]),
+    ("revive", &[]),
+    ("apply", &["inputs", "stacks", "required"]),
+    ("remove", &["stacks", "from"]),
+    ("refresh", &["from"]),
+    ("extend", &["amount", "from"]),
+    ("dispel", &["count"]),
+    ("add_tag", &["count"]),
+    ("remove_tag", &["count"]),
+    ("grant", &[]),
+    ("revoke", &[]),
+    ("reduce_cooldown", &["amount"]),
+    ("interrupt", &[]),
+    ("let", &["value"]),
+    ("raise", &[]),
+    ("cue", &["inputs"]),
+    ("call", &["inputs"]),
+];
+
+const COMMON_KEYS: [&str; 3] = ["when", "on", "by"];
+
+impl Compiler<'_> {
+    pub(super) fn steps(&mut self, at: At, site: &mut Site, specs: &[ActionSpec]) -> StepList {
+        let steps = self.each(at, specs, |this, at, spec| this.step(at, site, spec));
+        StepList { steps, locals: std::mem::take(&mut site.locals).len() as u16 }
+    }
+
+    pub(super) fn step(&mut self, at: At, site: &mut Site, spec: &ActionSpec) -> Option<Step> {
+        site.runs_first = spec.required && site.bar_on_required.is_none();
+        let when = self.optional(at.key("when"), site, &spec.when);
+        let on = self.recipient(at.key("on"), spec.on.as_deref());
+        let by = match &spec.by {
+            Some(name) => self.role(at.key("by"), name),
+            None => Some(if site.in_trigger { Role::Owner } else { Role::Source }),
+        };
+        let op = self.verb(at, spec).and_then(|verb| self.op(at, site, verb, spec));
+        site.runs_first = false;
+        // Even an action with a mistake sets its local, or every use of it would be another.
+        site.locals.extend(spec.r#let.iter().chain(&spec.r#as).cloned());
+        Some(Step { op: op?, when, on: on?, by: by? })
+    }
+
+    fn verb(&mut self, at: At, spec: &ActionSpec) -> Option<&'static str> {
+        let given: Vec<_> = spec.keys().filter_map(|(key, set)| set.then_some(key)).collect();
+        let verbs = VERBS.map(|(verb, keys)| (verb, given.contains(&verb).then_some(keys)));
+        let (verb, keys) = self.one_of(at, verbs)?;
+        let allowed = || keys.iter().copied().chain(COMMON_KEYS);
+        for stray in given.into_iter().filter(|&key| key != verb && allowed().all(|ok| ok != key)) {
+            let error =
+                Diagnostic::error(at.key(stray).path(), format!("`{verb}` takes no `{stray}`"));
+            let help = self.report.suggest(stray, allowed());
+            self.report.add(error.at_key().suggesting(help));
+        }
+        Some(verb)
+    }
+
+    fn op(&mut self, at: At, site: &mut Site, verb: &str, spec: &ActionSpec) -> Option<Op> {
+        let (rules, here) = (self.rules, at.key(verb));
+        match verb {
+            "add" => self.write(at, site, (verb, Write::Add), spec.add.as_ref()?, spec),
+            "set" => self.write(at, site, (verb, Write::Set), spec.set.as_ref()?, spec),
+            "scale" => self.write(at, site, (verb, Write::Scale), spec.scale.as_ref()?, spec),
+            "damage" => self.damage(at, site, spec),
+            "heal" => Some(Op::Heal {
+                amount: self.optional(here, site, &spec.heal)?,
+                labels: self.labels(at.key("labels"), &spec.labels),
+                store: self.store(at.key("as"), site, &spec.r#as),
+            }),
+            "revive" => Some(Op::Revive { amount: self.optional(here, site, &spec.revive)? }),
+            "apply" => self.apply(at, site, spec),
+            "remove" => Some(Op::Remove {
+                stacks: self.optional(at.key("stacks"), site, &spec.stacks),
+                selection: self.selection(at, site, verb, spec.remove.as_ref()?, spec)?,
+            }),
+            "refresh" => Some(Op::Refresh {
+                selection: self.selection(at, site, verb, spec.refresh.as_ref()?, spec)?,
+            }),
+            "extend" => Some(Op::Extend {
+                amount: self.needed_formula(at, site, "amount", &spec.amount),
+                selection: self.selection(at, site, verb, spec.extend.as_ref()?, spec)?,
+            }),
+            "dispel" => Some(Op::Dispel {
+                count: self.optional(at.key("count"), site, &spec.count),
+                label: Label(self.intern(here, spec.dispel.as_ref()?)?),
+            }),
+            "add_tag" => Some(Op::AddTag {
+                count: self.one_by_default(at.key("count"), site, &spec.count),
+                tag: Tag(self.intern(here, spec.add_tag.as_ref()?)?),
+            }),
+            "remove_tag" => Some(Op::RemoveTag {
+                count: self.one_by_default(at.key("count"), site, &spec.count),
+                tag: Tag(self.intern(here, spec.remove_tag.as_ref()?)?),
+            }),
+            "grant" => Some(Op::Grant {
+                ability: self.find(here, &rules.abilities, spec.grant.as_ref()?)?,
+            }),
+            "revoke" => Some(Op::Revoke {
+                ability: self.find(here, &rules.abilities, spec.revoke.as_ref()?)?,
+            }),
+            "reduce_cooldown" => Some(Op::ReduceCooldown {
+                amount: self.needed_formula(at, site, "amount", &spec.amount),
+                ability: self.find(here, &rules.abilities, spec.reduce_cooldown.as_ref()?)?,
+            }),
+            "let" => Some(Op::Let {
+                value: self.needed_formula(at, site, "value", &spec.value),
+                local: self.store(here, site, &spec.r#let)?,
+            }),
+            "raise" => {
+                Some(Op::Raise { event: self.find(here, &rules.events, spec.raise.as_ref()?)? })
+            }
+            "cue" => Some(Op::Cue {
+                inputs: self.arguments(at, site, None, spec),
+                cue: Cue(self.intern(here, spec.cue.as_ref()?)?),
+            }),
+            "call" => Some(Op::Call {
+                inputs: self.arguments(at, site, None, spec),
+                action: self.find(here, &rules.host_actions, spec.call.as_ref()?)?,
+            }),
+            _ => Some(Op::Interrupt),
+        }
+    }
+
+    pub(super) fn needed_formula(
+        &mut self,
+        at: At,
+        site: &mut Site,
+        key: &str,
+        value: &Option<Value>,
+    ) -> Formula {
+        self.needed(at, key, value).map_or(0.into(), |value| self.formula(at.key(key), site, value))
+    }
+
+    fn one_by_default(&mut self, at: At, site: &mut Site, value: &Option<Value>) -> Formula {
+        self.optional(at, site, value).unwrap_or_else(|| 1.into())
+    }
+
+    fn write(
+        &mut self,
+        at: At,
+        site: &mut Site,
+        (verb, how): (&str, Write),
+        name: &str,
+        spec: &ActionSpec,
+    ) -> Option<Op> {
+        let amount = self.needed_formula(at, site, "amount", &spec.amount);
+        Some(Op::Write {
+            how,
+            attribute: self.writable((at.key(verb), Part::Value), name)?,
+            amount,
+        })
+    }
+
+    fn damage(&mut self, at: At, site: &mut Site, spec: &ActionSpec) -> Option<Op> {
+        let rules = self.rules;
+        let kind =
+            spec.kind.as_ref().filter(|&name| name != "default" || rules.default_damage.is_some());
+        Some(Op::Damage {
+            amount: self.optional(at.key("damage"), site, &spec.damage)?,
+            kind: kind.and_then(|name| self.find(at.key("kind"), &rules.damage_kinds, name)),
+            labels: self.labels(at.key("labels"), &spec.labels),
+            store: self.store(at.key("as"), site, &spec.r#as),
+        })
+    }
+
+    fn apply(&mut self, at: At, site: &mut Site, spec: &ActionSpec) -> Option<Op> {
+        let effect = self.find(at.key("apply"), &self.rules.effects, spec.apply.as_ref()?);
+        if let Some(reason) = site.bar_on_required.filter(|_| spec.required) {
+            self.report.key_error(at.key("required"), reason);
+        }
+        Some(Op::Apply {
+            inputs: self.arguments(at, site, effect, spec),
+            stacks: self.one_by_default(at.key("stacks"), site, &spec.stacks),
+            effect: effect?,
+            required: spec.required,
+        })
+    }
+
+    /// The inputs of an action. Those for an effect must be ones that it declares.
+    fn arguments(
+        &mut self,
+        at: At,
+        site: &mut Site,
+        effect: Option<EffectId>,
+        spec: &ActionSpec,
+    ) -> Arguments {
+        let (rules, at) = (self.rules, at.key("inputs"));
+        if spec.inputs.len() > MAX_VALUES {
+            self.report.key_error(at, format!("an action takes at most {MAX_VALUES} inputs"));
+            return Arguments::new();
+        }
+        let arguments = spec.inputs.iter().filter_map(|(name, value)| {
+            let place = (at.key(name), Part::Key);
+            let formula = self.formula(place.0, site, value);
+            let input = match effect.map(|effect| &rules.effects[effect].inputs) {
+                Some(declared) => declared[self.input_slot(place, declared, name)?].0,
+                None => Input(self.intern_at(place, name)?),
+            };
+            Some((input, formula))
+        });
+        arguments.collect()
+    }
+
+    fn selection(
+        &mut self,
+        at: At,
+        site: &Site,
+        verb: &str,
+        name: &str,
+        spec: &ActionSpec,
+    ) -> Option<Selection> {
+        let from = spec.from.as_ref().and_then(|name| self.role(at.key("from"), name));
+        let effect = match name {
+            "self" if site.home == Home::LastingEffect => None,
+            "self" => {
+                let message = "`self` is the running instance, so it is only for a lasting effect";
+                self.report.error(at.key(verb), message);
+                return None;
+            }
+            _ => Some(self.find(at.key(verb), &self.rules.effects, name)?),
+        };
+        Some(Selection { effect, from })
+    }
+
+    fn store(&mut self, at: At, site: &mut Site, name: &Option<String>) -> Option<LocalSlot> {
+        let name = name.as_ref()?;
+        let (slot, is_new) = site.locals.insert_full(name.clone());
+        if name.is_empty() {
+            self.report.error(at, "a local needs a name");
+        } else if is_new && slot == MAX_VALUES {
+            self.report.error(at, format!("one list can set at most {MAX_VALUES} locals"));
+        }
+        Some(LocalSlot(slot as u16))
+    }
+
+    fn role(&mut self, at: At, name: &str) -> Option<Role> {
+        let role = role_named(name);
+        if role.is_none() {
+            self.report.unknown((at, Part::Value), "role", name, ROLES.map(|role| role.0));
+        }
+        role
+    }
+
+    fn recipient(&mut self, at: At, name: Option<&str>) -> Option<Recipient> {
+        let name = name.unwrap_or("target");
+        match name.strip_prefix("area:") {
+            Some(area) => Some(Recipient::Area(Area(self.intern(at, area)?))),
+            None => self.role(at, name).map(Recipient::Role),
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! Compiles attributes, and the damage kinds and templates that write them.
+
+use rustc_hash::FxHashSet;
+
+use super::Compiler;
+use super::link::{Purpose, Standing};
+use super::site::{Home, Site};
+use crate::diagnostics::{At, Part};
+use crate::formula::{Expr, Formula};
+use crate::ids::{AttributeId, DamageKindId};
+use crate::rules::{
+    AttributeDef, AttributeLinks, DamageKindDef, OnMaxChange, RegenDef, Side, TemplateDef,
+    ThresholdDef,
+};
+use crate::spec::{AttributeSpec, DamageSpec, RegenSpec, TemplateSpec, ThresholdSpec, Value};
+use crate::time::Time;
+
+impl Compiler<'_> {
+    /// Compiles a standing formula, and keeps it for the checks of what depends on what.
+    pub(super) fn standing(
+        &mut self,
+        at: At,
+        site: &mut Site,
+        (attribute, purpose): (Option<AttributeId>, Purpose),
+        value: &Value,
+    ) -> Formula {
+        site.standing = true;
+        let formula = self.formula(at, site, value);
+        site.standing = false;
+        if let Some((attribute, program)) = attribute.zip(formula.program()) {
+            self.standing.push(Standing::new(at.path(), attribute, purpose, &program.root));
+        }
+        formula
+    }
+
+    pub(super) fn attribute(
+        &mut self,
+        at: At,
+        id: AttributeId,
+        spec: &AttributeSpec,
+    ) -> AttributeDef {
+        if spec.formula.is_some() && self.rules.lethal.first() == Some(&id) {
+            let message =
+                "the first lethal attribute takes damage and healing, so it cannot be derived";
+            self.report.key_error(at.key("formula"), message);
+        }
+        let mut standing = |key, purpose, value: &Option<Value>| {
+            let site = &mut Site::new(Home::Attribute);
+            value.as_ref().map(|value| self.standing(at.key(key), site, (Some(id), purpose), value))
+        };
+        AttributeDef {
+            group: spec.group,
+            default: spec.default,
+            min: standing("min", Purpose::Bound, &spec.min).or(spec.lethal.then(|| 0.into())),
+            max: standing("max", Purpose::Bound, &spec.max),
+            on_max_change: if spec.max.is_some() { spec.on_max_change } else { OnMaxChange::Clamp },
+            lethal: spec.lethal,
+            derived: standing("formula", Purpose::Base, &spec.formula),
+            links: AttributeLinks::default(),
+        }
+    }
+
+    pub(super) fn thresholds(
+        &mut self,
+        at: At,
+        attribute: AttributeId,
+        specs: &[ThresholdSpec],
+    ) -> Vec<ThresholdDef> {
+        self.each(at, specs, |this, at, spec| {
+            let site = &mut Site::new(Home::Attribute);
+            let tags = this.tags(at.key("tags"), &spec.tags);
+            let on_enter = this.steps(at.key("on_enter"), site, &spec.on_enter);
+            let on_exit = this.steps(at.key("on_exit"), site, &spec.on_exit);
+            let (key, level) =
+                this.one_of(at, [("below", spec.below.as_ref()), ("above", spec.above.as_ref())])?;
+            let side = if spec.below.is_some() { Side::Below } else { Side::Above };
+            let level = this.standing(at.key(key), site, (Some(attribute), Purpose::Level), level);
+            Some(ThresholdDef { attribute, side, level, tags, on_enter, on_exit })
+        })
+    }
+
+    /// A damage or heal formula, unless it leaves the amount as it is.
+    pub(super) fn pipeline(&mut self, at: At, value: &Option<Value>) -> Option<Formula> {
+        self.optional(at, &mut Site::new(Home::Pipeline), value).filter(|formula| {
+            !formula.program().is_some_and(|program| matches!(program.root, Expr::Amount))
+        })
+    }
+
+    pub(super) fn damage_kind(
+        &mut self,
+        at: At,
+        id: DamageKindId,
+        spec: &DamageSpec,
+    ) -> DamageKindDef {
+        DamageKindDef {
+            formula: self.pipeline(at.key("formula"), &spec.formula),
+            attribute: match &spec.attribute {
+                Some(name) => self.writable((at.key("attribute"), Part::Value), name),
+                None => self.rules.lethal.first().copied(),
+            },
+            label: self.rules.damage_kinds[id].label,
+        }
+    }
+
+    pub(super) fn template(&mut self, at: At, spec: &TemplateSpec) -> TemplateDef {
+        let (rules, values) = (self.rules, at.key("attributes"));
+        let mut regenerating = FxHashSet::default();
+        TemplateDef {
+            attributes: (spec.attributes.iter())
+                .filter_map(|(name, &value)| {
+                    Some((self.writable((values.key(name), Part::Key), name)?, value))
+                })
+                .collect(),
+            tags: self.counted_tags(at.key("tags"), &spec.tags),
+            abilities: self.find_set(at.key("abilities"), &rules.abilities, &spec.abilities),
+            effects: self.each(at.key("effects"), &spec.effects, |this, at, name| {
+                this.find(at, &rules.effects, name)
+            }),
+            on_death: spec.on_death,
+            regen: self.each(at.key("regen"), &spec.regen, |this, at, spec| {
+                let regen = this.regen(at, spec)?;
+                if !regenerating.insert(regen.attribute) {
+                    let name = rules.attributes.name(regen.attribute);
+                    let message = format!("this template already has a `regen` rule for `{name}`");
+                    this.report.error(at.key("attribute"), message);
+                }
+                Some(regen)
+            }),
+        }
+    }
+
+    fn regen(&mut self, at: At, spec: &RegenSpec) -> Option<RegenDef> {
+        let name = self.needed(at, "attribute", &spec.attribute);
+        let attribute =
+            name.and_then(|name| self.writable((at.key("attribute"), Part::Value), name));
+        let forms = [("per_second", spec.per_second.as_ref()), ("amount", spec.amount.as_ref())];
+        let (key, amount) = self.one_of(at, forms)?;
+        let amount = self.standing(
+            at.key(key),
+            &mut Site::new(Home::Attribute),
+            (attribute, Purpose::Rate),
+            amount,
+        );
+        match spec.interval {
+            Some(_) if spec.per_second.is_some() => {
+                self.report.key_error(
+                    at.key("interval"),
+                    "`interval` goes with `amount`, not `per_second`",
+                );
+            }
+            Some(interval) if interval < Time::ZERO => {
+                self.report.error(at.key("interval"), "`interval` cannot be negative");
+            }
+            None if spec.amount.is_some() => {
+                self.report.key_error(at, "`amount` needs an `interval`")
+            }
+            _ => {}
+        }
+        let interval = spec.interval.map(|interval| interval.max(Time::SHORTEST));
+        Some(RegenDef { attribute: attribute?, amount, interval })
+    }
+}

@@ -1,0 +1,167 @@
+//! Turns a spec into [`Rules`], finding every mistake on the way.
+//!
+//! There are three passes: `declare` gives each name its ID, the `Compiler` compiles each definition
+//! by itself, and `link` checks and records what the definitions imply together.
+
+mod ability;
+mod action;
+mod attribute;
+mod call;
+mod declare;
+mod effect;
+mod formula;
+mod link;
+mod names;
+mod reverse;
+mod site;
+
+use std::sync::Arc;
+
+use self::link::Standing;
+use self::site::{Home, Site};
+use super::{Catalog, Definitions, GroupDef, Rules, Step};
+use crate::diagnostics::{At, Part, Report, RulesError};
+use crate::formula::{Formula, Scope};
+use crate::ids::DefinitionId;
+use crate::spec::{ActionSpec, Map, RulesSpec};
+use crate::symbols::Symbols;
+
+/// What a mistake is reported against.
+type Place<'a> = (At<'a>, Part);
+
+struct Compiler<'a> {
+    /// While rules load, these are only declared.
+    rules: &'a Definitions,
+    symbols: &'a mut Arc<Symbols>,
+    scope: Option<&'a mut dyn Scope>,
+    report: Report,
+    standing: Vec<Standing>,
+}
+
+impl Rules {
+    /// Checks and compiles rules that were built in code or read with serde.
+    ///
+    /// # Errors
+    /// Every mistake in the spec, each with the path of its key.
+    pub fn from_spec(spec: &RulesSpec) -> Result<Self, RulesError> {
+        let mut report = Report::default();
+        if !declare::fits(spec, &mut report) {
+            return report.finish(None);
+        }
+        let mut symbols = Symbols::default();
+        let declared = declare::declare(spec, &mut symbols, &mut report);
+        let mut symbols = Arc::new(symbols);
+        let mut compiler = Compiler {
+            rules: &declared,
+            symbols: &mut symbols,
+            scope: None,
+            report,
+            standing: Vec::new(),
+        };
+        let mut rules = compiler.definitions(spec);
+        let Compiler { mut report, standing, .. } = compiler;
+        rules.symbols = symbols;
+        link::link(&mut rules, spec, &standing, &mut report);
+        report.finish(Some(Self(Arc::new(rules))))
+    }
+}
+
+impl<'a> Compiler<'a> {
+    fn for_host(
+        rules: &'a Definitions,
+        symbols: &'a mut Arc<Symbols>,
+        scope: &'a mut dyn Scope,
+    ) -> Self {
+        Self { rules, symbols, scope: Some(scope), report: Report::default(), standing: Vec::new() }
+    }
+
+    fn definitions(&mut self, spec: &RulesSpec) -> Definitions {
+        let (declared, root) = (self.rules, At::Root);
+        let mut thresholds = Vec::new();
+        self.tags(root.key("host").key("tags"), &spec.host.tags);
+        Definitions {
+            attributes: self.all(
+                "attributes",
+                &declared.attributes,
+                &spec.attributes,
+                |this, at, id, spec| {
+                    thresholds.extend(this.thresholds(at.key("thresholds"), id, &spec.thresholds));
+                    this.attribute(at, id, spec)
+                },
+            ),
+            thresholds,
+            damage_kinds: self.all(
+                "damage",
+                &declared.damage_kinds,
+                &spec.damage,
+                Self::damage_kind,
+            ),
+            heal: self.pipeline(root.key("heal").key("formula"), &spec.heal.formula),
+            effects: self.all("effects", &declared.effects, &spec.effects, Self::effect),
+            groups: self.all(
+                "cooldown_groups",
+                &declared.groups,
+                &spec.cooldown_groups,
+                |this, at, _, spec| {
+                    let at = if spec.renamed_from.is_empty() { at } else { at.key("cooldown") };
+                    GroupDef {
+                        cooldown: this.formula(at, &mut Site::new(Home::Ability), &spec.cooldown),
+                    }
+                },
+            ),
+            abilities: self.all("abilities", &declared.abilities, &spec.abilities, Self::ability),
+            templates: self.all(
+                "templates",
+                &declared.templates,
+                &spec.templates,
+                |this, at, _, spec| this.template(at, spec),
+            ),
+            events: declared.events.clone(),
+            host_functions: declared.host_functions.clone(),
+            host_actions: declared.host_actions.clone(),
+            curves: declared.curves.clone(),
+            lethal: declared.lethal.clone(),
+            symbols: Arc::default(),
+            attribute_order: Vec::new(),
+            status_readers: Vec::new(),
+            ..*declared
+        }
+    }
+
+    fn all<I: DefinitionId, S, T>(
+        &mut self,
+        table: &str,
+        declared: &Catalog<I, T>,
+        specs: &Map<S>,
+        mut compile: impl FnMut(&mut Self, At, I, &S) -> T,
+    ) -> Catalog<I, T> {
+        let at = At::Root.key(table);
+        let specs = declared.ids().zip(specs);
+        declared
+            .with_definitions(specs.map(|(id, (name, spec))| compile(self, at.key(name), id, spec)))
+    }
+}
+
+/// Compiles a formula that the host wrote at run time.
+pub(crate) fn compile_host_formula(
+    rules: &Definitions,
+    symbols: &mut Arc<Symbols>,
+    text: &str,
+    scope: &mut dyn Scope,
+) -> Result<Formula, RulesError> {
+    let mut compiler = Compiler::for_host(rules, symbols, scope);
+    let formula = compiler.program(At::Root, &mut Site::new(Home::Host), text);
+    compiler.report.finish(formula)
+}
+
+/// Compiles an action that the host wrote at run time. A `let` or an `as` sets local 0.
+pub(crate) fn compile_host_step(
+    rules: &Definitions,
+    symbols: &mut Arc<Symbols>,
+    spec: &ActionSpec,
+    scope: &mut dyn Scope,
+) -> Result<Step, RulesError> {
+    let mut compiler = Compiler::for_host(rules, symbols, scope);
+    let step = compiler.step(At::Root, &mut Site::new(Home::Host), spec);
+    compiler.report.finish(step)
+}

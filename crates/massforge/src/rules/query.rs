@@ -1,0 +1,178 @@
+//! What a host can ask of the rules.
+
+use std::marker::PhantomData;
+use std::ops::Range;
+
+use super::{AttributeGroup, Limits, Rules, Targeting};
+use crate::ids::{
+    AbilityId, Area, AttributeId, Cue, CustomEventId, DamageKindId, DefinitionId, EffectId,
+    GroupId, HostActionId, HostFunctionId, Input, Label, Name, Tag, TemplateId, kind_of,
+};
+use crate::number::Number;
+use crate::symbols::NameError;
+
+/// The ID of a definition, such as an [`EffectId`]. [`Rules::name`] takes any of them.
+///
+/// This trait is sealed.
+pub trait Id: Copy + sealed::Sealed {}
+
+mod sealed {
+    pub trait Sealed {
+        fn name_in(self, rules: &crate::Rules) -> &str;
+    }
+}
+
+/// Unlike a mapped range, it skips in constant time.
+#[derive(Clone)]
+struct Ids<I>(Range<usize>, PhantomData<I>);
+
+impl<I: DefinitionId> Iterator for Ids<I> {
+    type Item = I;
+
+    fn next(&mut self) -> Option<I> {
+        self.nth(0)
+    }
+
+    fn nth(&mut self, skipped: usize) -> Option<I> {
+        self.0.nth(skipped).map(I::at)
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.0.size_hint()
+    }
+}
+
+impl<I: DefinitionId> ExactSizeIterator for Ids<I> {}
+
+macro_rules! definitions {
+    ($($id:ident in $catalog:ident: $one:ident, $all:ident, $kind:literal;)*) => {
+        impl Rules {$(
+            #[doc = concat!("The ", $kind, " of this name.")]
+            ///
+            /// # Errors
+            /// If there is none. The error suggests a similar name.
+            pub fn $one(&self, name: &str) -> Result<$id, NameError> {
+                self.0.$catalog.find(name)
+            }
+
+            #[doc = concat!("Every ", $kind, ", in the order of their indices.")]
+            pub fn $all(&self) -> impl ExactSizeIterator<Item = $id> + Clone + use<> {
+                Ids(0..self.0.$catalog.len(), PhantomData)
+            }
+        )*}
+
+        $(
+            impl Id for $id {}
+
+            impl sealed::Sealed for $id {
+                fn name_in(self, rules: &Rules) -> &str {
+                    rules.0.$catalog.name(self)
+                }
+            }
+        )*
+    };
+}
+
+definitions! {
+    AttributeId in attributes: attribute, attributes, "attribute";
+    EffectId in effects: effect, effects, "effect";
+    AbilityId in abilities: ability, abilities, "ability";
+    GroupId in groups: group, groups, "cooldown group";
+    TemplateId in templates: template, templates, "template";
+    DamageKindId in damage_kinds: damage_kind, damage_kinds, "kind of damage";
+    CustomEventId in events: custom_event, custom_events, "custom event";
+    HostFunctionId in host_functions: host_function, host_functions, "host function";
+    HostActionId in host_actions: host_action, host_actions, "host action";
+}
+
+macro_rules! mentioned {
+    ($($method:ident -> $name:ident;)*) => {
+        impl Rules {$(
+            #[doc = concat!("The ", stringify!($method), " of a name that the rules mention.")]
+            ///
+            /// # Errors
+            /// If they never mention it. The error suggests a similar name.
+            pub fn $method(&self, name: &str) -> Result<$name, NameError> {
+                self.mentioned(name)
+            }
+        )*}
+    };
+}
+
+mentioned! {
+    tag -> Tag;
+    label -> Label;
+    cue -> Cue;
+    input -> Input;
+    area -> Area;
+}
+
+/// Facts about one definition. For an ID that these rules did not give, each has a neutral answer.
+impl Rules {
+    /// The name of a definition.
+    pub fn name(&self, id: impl Id) -> &str {
+        id.name_in(self)
+    }
+
+    /// The project's own schema version, which snapshots store.
+    pub fn schema(&self) -> u32 {
+        self.0.schema
+    }
+
+    /// The bounds on a world's work and storage.
+    pub fn limits(&self) -> Limits {
+        self.0.limits
+    }
+
+    /// How snapshots and inspection arrange an attribute.
+    pub fn attribute_group(&self, attribute: AttributeId) -> AttributeGroup {
+        self.0.attributes.get(attribute).map(|attribute| attribute.group).unwrap_or_default()
+    }
+
+    /// An attribute's base value where a template gives none.
+    pub fn attribute_default(&self, attribute: AttributeId) -> Number {
+        self.0.attributes.get(attribute).map(|attribute| attribute.default).unwrap_or_default()
+    }
+
+    /// Whether an entity dies when this attribute is at its lower bound.
+    pub fn is_lethal(&self, attribute: AttributeId) -> bool {
+        self.0.attributes.get(attribute).is_some_and(|attribute| attribute.lethal)
+    }
+
+    /// Whether a formula gives this attribute's base, which then cannot be written.
+    pub fn is_derived(&self, attribute: AttributeId) -> bool {
+        self.0.attributes.get(attribute).is_some_and(|attribute| attribute.derived.is_some())
+    }
+
+    /// Whether an effect has no duration, and so leaves no instance.
+    pub fn is_instant(&self, effect: EffectId) -> bool {
+        self.0.effects.get(effect).is_some_and(|effect| effect.is_instant())
+    }
+
+    /// The most stacks that an instance of an effect can have.
+    pub fn stack_limit(&self, effect: EffectId) -> u32 {
+        self.0.effects.get(effect).map_or(0, |effect| effect.stacking.limit)
+    }
+
+    /// Whom an ability can be used on.
+    pub fn targeting(&self, ability: AbilityId) -> Targeting {
+        self.0.abilities.get(ability).map(|ability| ability.targeting).unwrap_or_default()
+    }
+
+    /// How many charges an ability stores, which is 0 if it does not use them.
+    pub fn max_charges(&self, ability: AbilityId) -> u32 {
+        let charges = self.0.abilities.get(ability).and_then(|ability| ability.charges.as_ref());
+        charges.map_or(0, |charges| charges.count)
+    }
+
+    /// How many arguments a host function takes.
+    pub fn argument_count(&self, function: HostFunctionId) -> usize {
+        self.0.host_functions.get(function).map_or(0, |function| function.arguments.into())
+    }
+
+    fn mentioned<N: Name>(&self, name: &str) -> Result<N, NameError> {
+        let symbols = &self.0.symbols;
+        let found = symbols.find(name).map(|symbol| N::from_bits(symbol.0));
+        found.ok_or_else(|| NameError::unknown(kind_of::<N>(), name, symbols.names()))
+    }
+}

@@ -1,0 +1,57 @@
+//! Abilities.
+
+use super::{ActionSpec, Value};
+use crate::number::Number;
+use crate::rules::{Commit, Targeting};
+
+table! {
+    /// Something that an entity can use once it has been granted.
+    AbilitySpec {
+        /// Raise this to refuse saves made in the middle of an older cast. The default is 1.
+        version: count u32,
+        /// What the ability is, for triggers.
+        labels: list String,
+        /// Whom it can be used on.
+        targeting: plain Targeting,
+        /// The numbers that a caller may pass, with their defaults.
+        inputs: map Number,
+        /// What it takes from the caster's base values.
+        cost: map Value,
+        /// The time before it can be used again.
+        cooldown: optional Value,
+        /// The cooldown groups that it waits for and starts.
+        groups: list String,
+        /// How many uses it stores. It needs `recharge`.
+        charges: count u32,
+        /// The time in which one charge returns.
+        recharge: optional Value,
+        /// The time from activation to execution.
+        cast: optional Value,
+        /// How long it goes on after execution.
+        channel: optional Value,
+        /// How many times the channel pulses.
+        pulses: count u32,
+        /// When a cast takes its cost, cooldown and charge.
+        commit: plain Commit,
+        /// Tags that the caster needs, all of them.
+        requires: list String,
+        /// Tags that stop the caster from using it.
+        blocked_by: list String,
+        /// A condition for using it.
+        usable_when: optional Value,
+        /// Tags that cancel the cast or channel when the caster gains one.
+        interrupted_by: list String,
+        /// Whether it ignores the `interrupt` action.
+        uninterruptible: plain bool,
+        /// Whether this instant ability may be used during a cast or channel.
+        while_busy: plain bool,
+        /// Lasting effects that the caster holds until the cast and channel end.
+        while_active: list String,
+        /// Runs when the cast ends, or at once if there is none.
+        on_execute: list ActionSpec,
+        /// Runs at each pulse of the channel.
+        on_pulse: list ActionSpec,
+        /// Former IDs, under which older saves still load.
+        renamed_from: list String,
+    }
+}
