@@ -2,33 +2,51 @@
 
 #![forbid(unsafe_code)]
 
+mod action;
+mod coordinator;
 mod diagnostics;
 #[cfg(feature = "toml")]
 mod document;
+mod events;
 mod formula;
+mod gameplay;
 mod handles;
 mod ids;
 mod number;
+mod outcome;
 mod random;
 mod rules;
 mod scalar_serde;
+mod schedule;
 pub mod spec;
+mod state;
+mod store;
 mod symbols;
 mod time;
+mod view;
+mod world;
 
+pub use action::{Action, Use};
 pub use diagnostics::{Diagnostic, KeyPath, Location, RulesError, Severity};
 #[cfg(feature = "toml")]
 pub use document::{Document, Sources};
+pub use events::{Detail, Drain, Event, EventId, EventKind, EventKinds, Origin};
 pub use formula::{Formula, Scope};
+pub use gameplay::{ActionContext, Context, WorldView};
 pub use handles::{Entity, HostKey, InstanceHandle, Lifecycle, SourceId, Ticket};
 pub use ids::{
     AbilityId, Area, AttributeId, Cue, CustomEventId, DamageKindId, EffectId, GroupId,
     HostActionId, HostFunctionId, Input, Label, Name, Tag, TemplateId,
 };
 pub use number::{Number, NumberError};
+pub use outcome::{CancelReason, Outcome, Refusal, RemovalReason, TicketStatus, Warning};
 pub use rules::{
     AtLimit, AttributeGroup, Commit, DurationPolicy, ExpiryPolicy, Id, Limits, OnDeath,
     OnMaxChange, Operation, PeriodPolicy, Rules, StackBy, Targeting,
 };
 pub use symbols::NameError;
 pub use time::{Time, TimeError};
+pub use world::{
+    CastPhase, CastStatus, Countdown, EffectStatus, Explanation, Inspection, ModifierShare,
+    Progress, Spawn, Statistics, World,
+};

@@ -1,0 +1,100 @@
+//! Moving time: the queues, the pass, and the slice-independent advance.
+
+mod due;
+mod queues;
+
+use crate::gameplay::Run;
+use crate::handles::Row;
+use crate::schedule::Entry;
+use crate::state::{CastSlot, InstanceSlot, Queue};
+use crate::time::Time;
+
+/// A world as the coordinator drives it. The listener gets the whole world, so the coordinator
+/// borrows it anew for each cause.
+pub(crate) trait Stage {
+    fn run(&mut self) -> Run<'_>;
+
+    fn ledger(&mut self) -> &mut Ledger;
+
+    /// Lets the listener hear what the last cause raised.
+    fn deliver(&mut self);
+
+    /// Runs one cause, then the listener.
+    #[inline]
+    fn cause<T>(&mut self, body: impl FnOnce(&mut Run<'_>) -> T) -> T {
+        let result = self.run().cause(body);
+        self.deliver();
+        result
+    }
+}
+
+/// What the last call of `tick`, `advance` or `flush` did.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Tally {
+    pub(crate) due: u64,
+    pub(crate) stale: u64,
+    pub(crate) validity_checks: u64,
+}
+
+/// The coordinator's own bookkeeping. The lists are empty between passes and kept for their capacity.
+#[derive(Debug, Default)]
+pub(crate) struct Ledger {
+    pub(crate) tally: Tally,
+    instances: Vec<Entry<InstanceSlot>>,
+    casts: Vec<Entry<CastSlot>>,
+    crossings: Vec<Entry<Row>>,
+}
+
+/// One pass, in which the clock moves to `time`.
+#[inline]
+pub(crate) fn pass(stage: &mut impl Stage, time: Time) {
+    let mut death_budget = stage.run().rules.limits.queue_budget;
+    if stage.run().state.requests.len() > 0 {
+        for queue in Queue::ALL {
+            if queue == Queue::Abilities {
+                queues::handle_deaths(stage, &mut death_budget);
+            }
+            queues::serve(stage, queue);
+        }
+    }
+    stage.run().state.clock.move_to(time);
+    if stage.run().state.regeneration.schedule.soonest() <= time {
+        due::crossings(stage);
+    }
+    if stage.run().state.instances.schedule.soonest() <= time {
+        due::instances(stage);
+    }
+    if stage.run().state.casts.schedule.soonest() <= time {
+        due::casts(stage);
+    }
+    if !stage.run().state.requests.deaths.is_empty() {
+        queues::handle_deaths(stage, &mut death_budget);
+    }
+}
+
+/// Settles the present, then each deadline up to the end of the banked time. Returns whether the
+/// budget stopped it early.
+pub(crate) fn advance(stage: &mut impl Stage) -> bool {
+    // Time that the listener banks meanwhile waits for the next call.
+    let end = stage.run().state.clock.limit();
+    stage.run().scratch.work = 0;
+    loop {
+        let Run { rules, state, scratch, .. } = stage.run();
+        if state.clock.paused || state.clock.held {
+            return false;
+        }
+        let soonest = (state.regeneration.schedule.soonest())
+            .min(state.instances.schedule.soonest())
+            .min(state.casts.schedule.soonest());
+        let next =
+            if state.requests.len() > 0 { state.clock.now } else { soonest.max(state.clock.now) };
+        if next > end {
+            state.clock.move_to(end);
+            return false;
+        }
+        if scratch.work >= rules.limits.advance_budget {
+            return true;
+        }
+        pass(stage, next);
+    }
+}

@@ -1,0 +1,13 @@
+//! What happened, in one order, for the host's buffer and its listener.
+
+mod detail;
+mod event;
+mod kind;
+mod log;
+
+pub use detail::Detail;
+pub(crate) use event::{CueInputs, Record};
+pub use event::{Event, EventId, Origin};
+pub use kind::{EventKind, EventKinds};
+pub use log::Drain;
+pub(crate) use log::EventLog;

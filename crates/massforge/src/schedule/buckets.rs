@@ -1,0 +1,208 @@
+//! Deadlines beyond the open window, grouped so that the heap holds buckets and not entries.
+//!
+//! A bucket's width grows with its distance, like a float's precision. That bounds the number of
+//! buckets for any spread of deadlines, and an entry less than six seconds away is never moved.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use rustc_hash::FxHashMap;
+
+use super::Entry;
+use crate::store::{Slab, Slot, flat_fields};
+use crate::time::Time;
+
+/// The narrowest bucket is 2¹⁹ flicks, or 0.74 ms.
+const WINDOW_BITS: u32 = 19;
+/// A wider bucket is at most 2⁻¹² of its distance.
+const PRECISION_BITS: u32 = 13;
+const CHUNK_ENTRIES: usize = 32;
+
+fn round_down(time: Time, bits: u32) -> Time {
+    Time::from_flicks(time.flicks() >> bits << bits)
+}
+
+/// The end of the narrowest bucket that holds `time`.
+pub(super) fn window_end(time: Time) -> Time {
+    round_down(time, WINDOW_BITS) + Time::from_flicks(1 << WINDOW_BITS)
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Chunk<K: Copy> {
+    entries: [Entry<K>; CHUNK_ENTRIES],
+    next: Option<Slot<Chunk<K>>>,
+}
+
+/// Entries in the order they came, in linked chunks. Never empty.
+#[derive(Clone, Copy, Debug)]
+struct Chain<K: Copy> {
+    first: Slot<Chunk<K>>,
+    last: Slot<Chunk<K>>,
+    /// The entries in the last chunk.
+    fill: usize,
+}
+
+#[derive(Clone, Debug)]
+struct Chunks<K: Copy> {
+    chunks: Vec<Chunk<K>>,
+    free: Option<Slot<Chunk<K>>>,
+}
+
+flat_fields!(Chunks<K> { chunks, free });
+
+impl<K: Copy> Chunks<K> {
+    fn start(&mut self, entry: Entry<K>) -> Chain<K> {
+        let slot = if let Some(slot) = self.free {
+            let chunk = &mut self.chunks[slot.index()];
+            self.free = chunk.next.take();
+            chunk.entries[0] = entry;
+            slot
+        } else {
+            self.chunks.push(Chunk { entries: [entry; CHUNK_ENTRIES], next: None });
+            Slot::at(self.chunks.len() - 1)
+        };
+        Chain { first: slot, last: slot, fill: 1 }
+    }
+
+    #[inline]
+    fn append(&mut self, chain: &mut Chain<K>, entry: Entry<K>) {
+        if let Some(place) = self.chunks[chain.last.index()].entries.get_mut(chain.fill) {
+            *place = entry;
+            chain.fill += 1;
+        } else {
+            self.grow(chain, entry);
+        }
+    }
+
+    #[inline(never)]
+    fn grow(&mut self, chain: &mut Chain<K>, entry: Entry<K>) {
+        let tail = self.start(entry);
+        self.chunks[chain.last.index()].next = Some(tail.first);
+        *chain = Chain { first: chain.first, ..tail };
+    }
+
+    /// Hands over the entries a chunk at a time, then frees the chain whole, which keeps its chunks in order.
+    fn consume(&mut self, chain: Chain<K>, mut take: impl FnMut(&mut Self, Slot<Chunk<K>>, usize)) {
+        let mut slot = chain.first;
+        while let Some(next) = self.chunks[slot.index()].next {
+            take(self, slot, CHUNK_ENTRIES);
+            slot = next;
+        }
+        take(self, slot, chain.fill);
+        self.chunks[slot.index()].next = self.free.replace(chain.first);
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Bucket<K: Copy> {
+    chain: Chain<K>,
+    earliest: Time,
+    latest: Time,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Buckets<K: Copy> {
+    starts: BinaryHeap<Reverse<Time>>,
+    by_start: FxHashMap<Time, Slot<Bucket<K>>>,
+    buckets: Slab<Bucket<K>>,
+    chunks: Chunks<K>,
+    /// The last deadline pushed and its bucket. Work that falls due together mostly does so again.
+    recent: Option<(Time, Slot<Bucket<K>>)>,
+}
+
+flat_fields!(Buckets<K> { starts, by_start, buckets, chunks, recent });
+
+impl<K: Copy> Default for Buckets<K> {
+    fn default() -> Self {
+        Self {
+            starts: BinaryHeap::new(),
+            by_start: FxHashMap::default(),
+            buckets: Slab::default(),
+            chunks: Chunks { chunks: Vec::new(), free: None },
+            recent: None,
+        }
+    }
+}
+
+impl<K: Copy> Buckets<K> {
+    #[inline]
+    pub(super) fn push(&mut self, entry: Entry<K>, now: Time) {
+        match self.recent {
+            Some((deadline, slot)) if deadline == { entry.deadline } => {
+                self.chunks.append(&mut self.buckets[slot].chain, entry);
+            }
+            _ => self.push_elsewhere(entry, now),
+        }
+    }
+
+    #[inline(never)]
+    fn push_elsewhere(&mut self, entry: Entry<K>, now: Time) {
+        let deadline = entry.deadline;
+        let distance_bits = i64::BITS - deadline.left_at(now).flicks().leading_zeros();
+        let width_bits = distance_bits.saturating_sub(PRECISION_BITS).max(WINDOW_BITS);
+        let start = round_down(deadline, width_bits);
+        let slot = if let Some(&slot) = self.by_start.get(&start) {
+            let bucket = &mut self.buckets[slot];
+            bucket.earliest = bucket.earliest.min(deadline);
+            bucket.latest = bucket.latest.max(deadline);
+            self.chunks.append(&mut bucket.chain, entry);
+            slot
+        } else {
+            let chain = self.chunks.start(entry);
+            let slot = self.buckets.insert(Bucket { chain, earliest: deadline, latest: deadline });
+            self.by_start.insert(start, slot);
+            self.starts.push(Reverse(start));
+            slot
+        };
+        self.recent = Some((deadline, slot));
+    }
+
+    /// A time before which no entry falls.
+    pub(super) fn soonest(&self) -> Time {
+        let Some(&Reverse(start)) = self.starts.peek() else { return Time::NEVER };
+        // A narrow bucket may begin inside a wide one, ahead of the wide one's earliest entry.
+        self.buckets[self.by_start[&start]].earliest.min(window_end(start))
+    }
+
+    /// If the first bucket starts by `now`, appends its entries to `out` and returns the latest of them.
+    pub(super) fn pop_started(&mut self, now: Time, out: &mut Vec<Entry<K>>) -> Option<Time> {
+        let &Reverse(start) = self.starts.peek().filter(|start| start.0 <= now)?;
+        self.starts.pop();
+        self.recent = None;
+        let slot = self.by_start.remove(&start)?;
+        self.buckets.free(slot);
+        self.chunks.consume(self.buckets[slot].chain, |chunks, chunk, len| {
+            out.extend_from_slice(&chunks.chunks[chunk.index()].entries[..len]);
+        });
+        Some(self.buckets[slot].latest)
+    }
+
+    /// Drops the entries that `keep` rejects, and returns how many are left.
+    pub(super) fn retain(&mut self, keep: impl Fn(Entry<K>) -> bool) -> usize {
+        let Self { starts, by_start, buckets, chunks, recent } = self;
+        *recent = None;
+        let mut left = 0;
+        starts.retain(|Reverse(start)| {
+            let slot = by_start[start];
+            let mut kept: Option<Chain<K>> = None;
+            chunks.consume(buckets[slot].chain, |chunks, chunk, len| {
+                let entries = chunks.chunks[chunk.index()].entries;
+                for &entry in entries[..len].iter().filter(|&&entry| keep(entry)) {
+                    left += 1;
+                    match &mut kept {
+                        Some(chain) => chunks.append(chain, entry),
+                        None => kept = Some(chunks.start(entry)),
+                    }
+                }
+            });
+            if let Some(chain) = kept {
+                buckets[slot].chain = chain;
+            } else {
+                by_start.remove(start);
+                buckets.free(slot);
+            }
+            kept.is_some()
+        });
+        left
+    }
+}

@@ -1,0 +1,117 @@
+//! Grants, cooldowns and charges. They are deadlines that reads compare with the clock, so time
+//! passes over them for free.
+
+use crate::handles::Row;
+use crate::ids::{AbilityId, GroupId};
+use crate::store::{Column, List, Lists, flat_fields};
+use crate::time::Time;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Cooldown {
+    pub(crate) ends: Time,
+    /// The full length, as last evaluated.
+    pub(crate) span: Time,
+}
+
+impl Cooldown {
+    pub(crate) fn starting(now: Time, span: Time) -> Self {
+        Self { ends: now.after(span), span }
+    }
+
+    /// Itself while it runs, and the default once it is over.
+    pub(crate) fn at(self, now: Time) -> Self {
+        if self.ends > now { self } else { Self::default() }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct AbilityState {
+    pub(crate) ability: AbilityId,
+    /// By the template or a `grant`. What instances grant is not recorded here.
+    pub(crate) granted: bool,
+    /// The charges that are missing.
+    pub(crate) spent: u32,
+    pub(crate) cooldown: Cooldown,
+    /// Of the next charge, if one is missing. Its span is then at least 1 ms.
+    pub(crate) recharge: Cooldown,
+}
+
+impl AbilityState {
+    pub(crate) fn unused(ability: AbilityId) -> Self {
+        let idle = Cooldown::default();
+        Self { ability, granted: false, spent: 0, cooldown: idle, recharge: idle }
+    }
+
+    /// The state with every charge that is due by `now` returned.
+    pub(crate) fn at(mut self, now: Time) -> Self {
+        self.cooldown = self.cooldown.at(now);
+        let Cooldown { ends, span } = self.recharge;
+        if self.spent > 0 && ends <= now {
+            let returned = ((now - ends).flicks() / span.flicks() + 1).min(self.spent.into());
+            self.spent -= returned as u32;
+            self.recharge.ends = ends.after(span.times(returned));
+        }
+        if self.spent == 0 {
+            self.recharge = Cooldown::default();
+        }
+        self
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Abilities {
+    heads: Column<List<AbilityState>>,
+    states: Lists<AbilityState>,
+    group_heads: Column<List<(GroupId, Cooldown)>>,
+    groups: Lists<(GroupId, Cooldown)>,
+}
+
+flat_fields!(Abilities { heads, states, group_heads, groups });
+
+impl Abilities {
+    /// The entity's abilities that differ from unused at `now`, in an order that must never show.
+    pub(crate) fn of(&self, row: Row, now: Time) -> impl Iterator<Item = AbilityState> {
+        let states = self.states.iter(self.heads.get(row.index())).map(move |state| state.at(now));
+        states.filter(|state| *state != AbilityState::unused(state.ability))
+    }
+
+    pub(crate) fn get(&self, row: Row, ability: AbilityId, now: Time) -> AbilityState {
+        let mut states = self.states.iter(self.heads.get(row.index()));
+        let found = states.find(|state| state.ability == ability);
+        found.map_or(AbilityState::unused(ability), |state| state.at(now))
+    }
+
+    /// The state, brought up to `now`, to change.
+    pub(crate) fn get_mut(&mut self, row: Row, ability: AbilityId, now: Time) -> &mut AbilityState {
+        let (list, unused) = (self.heads.get_mut(row.index()), AbilityState::unused(ability));
+        let state = self.states.find_or_push(list, |state| state.ability == ability, unused);
+        *state = state.at(now);
+        state
+    }
+
+    /// The entity's groups that are on cooldown, in an order that must never show.
+    pub(crate) fn groups_of(
+        &self,
+        row: Row,
+        now: Time,
+    ) -> impl Iterator<Item = (GroupId, Cooldown)> {
+        let groups = self.groups.iter(self.group_heads.get(row.index()));
+        groups.copied().filter(move |(_, cooldown)| cooldown.ends > now)
+    }
+
+    pub(crate) fn group(&self, row: Row, group: GroupId, now: Time) -> Cooldown {
+        let found = self.groups_of(row, now).find(|(other, _)| *other == group);
+        found.map(|(_, cooldown)| cooldown).unwrap_or_default()
+    }
+
+    pub(crate) fn set_group(&mut self, row: Row, group: GroupId, cooldown: Cooldown) {
+        let list = self.group_heads.get_mut(row.index());
+        self.groups.find_or_push(list, |(other, _)| *other == group, (group, cooldown)).1 =
+            cooldown;
+    }
+
+    pub(crate) fn clear(&mut self, row: Row) {
+        self.states.clear(&mut self.heads.take(row.index()));
+        self.groups.clear(&mut self.group_heads.take(row.index()));
+    }
+}

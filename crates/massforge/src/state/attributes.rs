@@ -1,0 +1,98 @@
+//! Attribute values as they were last settled, and which thresholds are held.
+
+use crate::handles::Row;
+use crate::ids::AttributeId;
+use crate::number::Number;
+use crate::rules::{AttributeLinks, Definitions};
+use crate::store::{Table, flat_fields};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Values {
+    pub(crate) base: Number,
+    pub(crate) current: Number,
+}
+
+/// An attribute that no effect modifies has one cell for both its values.
+#[derive(Clone, Debug)]
+pub(crate) struct Attributes {
+    currents: Table<Number>,
+    bases: Table<Number>,
+    /// The last maximum of each attribute that keeps its ratio.
+    maxima: Table<Number>,
+    /// One bit for each threshold.
+    held: Table<u64>,
+}
+
+flat_fields!(Attributes { currents, bases, maxima, held });
+
+impl Attributes {
+    pub(crate) fn new(rules: &Definitions) -> Self {
+        let columns = |column: fn(&AttributeLinks) -> Option<u16>| {
+            Table::new(rules.attributes.iter().filter_map(|(_, def)| column(&def.links)).count())
+        };
+        Self {
+            currents: Table::new(rules.attributes.len()),
+            bases: columns(|links| links.base_column),
+            maxima: columns(|links| links.max_column),
+            held: Table::new(rules.thresholds.len().div_ceil(64)),
+        }
+    }
+
+    /// Makes the row exist, with every value zero and no threshold held.
+    pub(crate) fn reset(&mut self, row: Row) {
+        self.currents.reset(row.index());
+        self.bases.reset(row.index());
+        self.maxima.reset(row.index());
+        self.held.reset(row.index());
+    }
+
+    pub(crate) fn reserve(&mut self, rows: usize) {
+        self.currents.reserve(rows);
+        self.bases.reserve(rows);
+    }
+
+    #[inline]
+    pub(crate) fn current(&self, row: Row, attribute: AttributeId) -> Number {
+        self.currents[(row.index(), attribute.index())]
+    }
+
+    /// The start of the row, for fetching it ahead of use.
+    #[inline]
+    pub(crate) fn first(&self, row: Row) -> Number {
+        self.currents.first(row.index()).unwrap_or_default()
+    }
+
+    #[inline]
+    pub(crate) fn get(&self, row: Row, attribute: AttributeId, links: &AttributeLinks) -> Values {
+        let current = self.current(row, attribute);
+        let base = links.base_column.map(|column| self.bases[(row.index(), column.into())]);
+        Values { base: base.unwrap_or(current), current }
+    }
+
+    #[inline]
+    pub(crate) fn set(
+        &mut self,
+        row: Row,
+        id: AttributeId,
+        links: &AttributeLinks,
+        values: Values,
+    ) {
+        self.currents[(row.index(), id.index())] = values.current;
+        if let Some(column) = links.base_column {
+            self.bases[(row.index(), column.into())] = values.base;
+        }
+    }
+
+    /// Remembers a maximum, and returns the one before.
+    pub(crate) fn swap_maximum(&mut self, row: Row, column: u16, max: Number) -> Number {
+        std::mem::replace(&mut self.maxima[(row.index(), column.into())], max)
+    }
+
+    pub(crate) fn holds(&self, row: Row, threshold: usize) -> bool {
+        self.held[(row.index(), threshold / 64)] >> (threshold % 64) & 1 != 0
+    }
+
+    pub(crate) fn flip(&mut self, row: Row, threshold: usize) {
+        self.held[(row.index(), threshold / 64)] ^= 1 << (threshold % 64);
+    }
+}

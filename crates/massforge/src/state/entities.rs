@@ -1,0 +1,170 @@
+//! Which entities exist, and how the host knows them.
+
+use std::ops::{Index, IndexMut};
+
+use rustc_hash::FxHashMap;
+
+use crate::handles::{HostKey, Row, SourceId, Who};
+use crate::ids::TemplateId;
+use crate::rules::Definitions;
+use crate::store::{Column, flat_fields};
+
+bitflags::bitflags! {
+    /// What an entity is and has, so that a hot path can skip the rest after reading eight bytes.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub(crate) struct Traits: u16 {
+        const EXISTS = 1;
+        const DEAD = 1 << 1;
+        /// A lethal attribute is at its minimum, and the death check has yet to run.
+        const DOOMED = 1 << 2;
+        const REGENERATES = 1 << 3;
+        /// It is being spawned or restored, so its thresholds run no actions.
+        const FORMING = 1 << 4;
+        const MODIFIERS = 1 << 5;
+        const SHIELDS = 1 << 6;
+        const TRIGGERS = 1 << 7;
+        const SUSPENDABLE = 1 << 8;
+        const IMMUNITY = 1 << 9;
+        /// The traits that come from an entity's instances, suspended or not.
+        const FROM_INSTANCES = Self::MODIFIERS.bits()
+            | Self::SHIELDS.bits()
+            | Self::TRIGGERS.bits()
+            | Self::SUSPENDABLE.bits()
+            | Self::IMMUNITY.bits();
+    }
+}
+
+impl Definitions {
+    /// The most entities that a world may hold, chosen so that their values fit in 4 GiB.
+    pub(crate) fn entity_limit(&self) -> usize {
+        (1 << 29) / self.attributes.len().max(32)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Header {
+    /// Of the entity in the row, or of the last one that was.
+    pub(crate) serial: u32,
+    pub(crate) traits: Traits,
+    pub(crate) template: TemplateId,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Entities {
+    pub(crate) headers: Vec<Header>,
+    /// Empty rows, reused from the back. One whose serials have run out never comes here.
+    pub(crate) free: Vec<Row>,
+    pub(crate) count: usize,
+    source_ids: Column<Option<SourceId>>,
+    keys: Column<Option<HostKey>>,
+    /// The reverse of `keys`.
+    by_key: FxHashMap<HostKey, Row>,
+}
+
+flat_fields!(Entities { headers, free, count, source_ids, keys, by_key });
+
+impl Entities {
+    /// The last serial. The one above it belongs to [`Who::STRANGER`].
+    pub(crate) const LAST_SERIAL: u32 = u32::MAX - 1;
+
+    pub(crate) fn create(&mut self, template: TemplateId) -> Row {
+        self.count += 1;
+        let header = |serial| Header { serial, traits: Traits::EXISTS, template };
+        if let Some(row) = self.free.pop() {
+            self[row] = header(self[row].serial + 1);
+            row
+        } else {
+            self.headers.push(header(1));
+            Row(self.headers.len() as u32 - 1)
+        }
+    }
+
+    pub(crate) fn destroy(&mut self, row: Row) {
+        self.count -= 1;
+        self[row].traits = Traits::empty();
+        self.source_ids.take(row.index());
+        self.set_key(row, None);
+        if self[row].serial < Self::LAST_SERIAL {
+            self.free.push(row);
+        }
+    }
+
+    /// The row of an entity that exists.
+    #[inline]
+    pub(crate) fn find(&self, who: Who) -> Option<Row> {
+        let header = self.headers.get(who.row.index())?;
+        (header.serial == who.serial && header.traits.contains(Traits::EXISTS)).then_some(who.row)
+    }
+
+    #[inline]
+    pub(crate) fn who(&self, row: Row) -> Who {
+        Who { row, serial: self[row].serial }
+    }
+
+    /// Whether the entity has any of the traits.
+    #[inline]
+    pub(crate) fn has(&self, row: Row, traits: Traits) -> bool {
+        self[row].traits.intersects(traits)
+    }
+
+    pub(crate) fn rows(&self) -> impl Iterator<Item = Row> {
+        (0..self.headers.len() as u32).map(Row).filter(|&row| self.has(row, Traits::EXISTS))
+    }
+
+    pub(crate) fn source_id(&self, row: Row) -> Option<SourceId> {
+        self.source_ids.get(row.index())
+    }
+
+    pub(crate) fn set_source_id(&mut self, row: Row, id: SourceId) {
+        *self.source_ids.get_mut(row.index()) = Some(id);
+    }
+
+    pub(crate) fn key(&self, row: Row) -> Option<HostKey> {
+        self.keys.get(row.index())
+    }
+
+    pub(crate) fn with_key(&self, key: HostKey) -> Option<Row> {
+        self.by_key.get(&key).copied()
+    }
+
+    /// No other entity may have the key.
+    pub(crate) fn set_key(&mut self, row: Row, key: Option<HostKey>) {
+        if let Some(old) = self.keys.take(row.index()) {
+            self.by_key.remove(&old);
+        }
+        if let Some(key) = key {
+            *self.keys.get_mut(row.index()) = Some(key);
+            self.by_key.insert(key, row);
+        }
+    }
+}
+
+impl Index<Row> for Entities {
+    type Output = Header;
+
+    #[inline]
+    fn index(&self, row: Row) -> &Header {
+        &self.headers[row.index()]
+    }
+}
+
+impl IndexMut<Row> for Entities {
+    #[inline]
+    fn index_mut(&mut self, row: Row) -> &mut Header {
+        &mut self.headers[row.index()]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_row_whose_serials_ran_out_is_never_reused() {
+        let mut entities = Entities::default();
+        let row = entities.create(TemplateId(0));
+        entities[row].serial = Entities::LAST_SERIAL;
+        entities.destroy(row);
+        assert_ne!(entities.create(TemplateId(0)), row);
+    }
+}

@@ -1,0 +1,150 @@
+//! Regeneration as a starting point and a rate, from which any later value can be computed.
+
+use crate::handles::Row;
+use crate::number::{Number, saturate};
+use crate::schedule::{Entry, Revision, Schedule};
+use crate::store::{Column, List, Lists, flat_fields};
+use crate::time::Time;
+
+const SECOND: i128 = Time::FLICKS_PER_SECOND as i128;
+
+/// One regeneration rule on one entity, as of the entity's anchor.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Flow {
+    /// For each interval, or for each second. Zero while the entity is dead.
+    pub(crate) rate: Number,
+    /// The flicks since the last interval. For a continuous rule, the part of a millionth that has
+    /// been earned, out of a second's flicks and signed like the rate that earned it.
+    pub(crate) carry: i64,
+}
+
+impl Flow {
+    /// The millionths gained in `elapsed`, and the flow after it.
+    pub(crate) fn run(self, interval: Option<Time>, elapsed: Time) -> (i128, Self) {
+        let (rate, elapsed) = (i128::from(self.rate.millionths()), i128::from(elapsed.flicks()));
+        let carry = i128::from(self.carry);
+        let (gain, carry) = match interval.map(|interval| i128::from(interval.flicks())) {
+            Some(interval) => ((carry + elapsed) / interval * rate, (carry + elapsed) % interval),
+            None => ((carry + rate * elapsed) / SECOND, (carry + rate * elapsed) % SECOND),
+        };
+        (gain, Self { carry: carry as i64, ..self })
+    }
+
+    /// The least time in which it moves the base by `distance` millionths, at least 1, the way that
+    /// its rate goes. The rate must not be zero.
+    pub(crate) fn time_to_cover(self, interval: Option<Time>, distance: u64) -> Time {
+        let speed = self.rate.millionths().unsigned_abs();
+        let carry = i128::from(self.carry);
+        let flicks = match interval {
+            Some(interval) => {
+                i128::from(distance.div_ceil(speed)) * i128::from(interval.flicks()) - carry
+            }
+            None => {
+                let ahead = carry * i128::from(self.rate.millionths().signum());
+                let needed = i128::from(distance) * SECOND - ahead;
+                needed.unsigned_abs().div_ceil(speed.into()) as i128
+            }
+        };
+        Time::from_flicks(saturate(flicks))
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Record {
+    /// When the stored bases and the flows were true.
+    pub(crate) anchor: Time,
+    /// The next crossing or death, else `NEVER`. Rates may change there, so no read goes past it.
+    pub(crate) wake: Time,
+    /// In the order of the template's rules.
+    flows: List<Flow>,
+    revision: Revision,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Regeneration {
+    records: Column<Record>,
+    flows: Lists<Flow>,
+    count: usize,
+    pub(crate) schedule: Schedule<Row>,
+}
+
+flat_fields!(Regeneration { records, flows, count, schedule });
+
+impl Regeneration {
+    pub(crate) fn start(&mut self, row: Row, flows: impl IntoIterator<Item = Flow>, now: Time) {
+        self.count += 1;
+        let record = self.records.get_mut(row.index());
+        (record.anchor, record.wake) = (now, Time::NEVER);
+        self.flows.extend(&mut record.flows, flows);
+    }
+
+    pub(crate) fn stop(&mut self, row: Row) {
+        self.count -= 1;
+        let record = self.records.get_mut(row.index());
+        record.revision.bump();
+        record.wake = Time::NEVER;
+        self.flows.clear(&mut record.flows);
+    }
+
+    pub(crate) fn get(&self, row: Row) -> Record {
+        self.records.get(row.index())
+    }
+
+    pub(crate) fn flows(&self, row: Row) -> impl Iterator<Item = Flow> {
+        self.flows.iter(self.get(row).flows).copied()
+    }
+
+    /// How long the flows have run since the anchor.
+    pub(crate) fn elapsed(&self, row: Row, now: Time) -> Time {
+        let record = self.get(row);
+        now.min(record.wake) - record.anchor
+    }
+
+    /// Replaces the flows with ones that are true `elapsed` after the anchor.
+    pub(crate) fn set_flows(&mut self, row: Row, flows: &[Flow], elapsed: Time) {
+        let record = self.records.get_mut(row.index());
+        record.anchor += elapsed;
+        let mut new = flows.iter();
+        self.flows
+            .update(record.flows, |flow| *flow = *new.next().expect("one flow for each rule"));
+    }
+
+    pub(crate) fn wake_at(&mut self, row: Row, wake: Time) {
+        self.records.get_mut(row.index()).wake = wake;
+    }
+
+    pub(crate) fn reschedule(&mut self, row: Row, now: Time) {
+        let record = self.records.get_mut(row.index());
+        let (deadline, revision) = (record.wake, record.revision.bump());
+        self.schedule.push(Entry { deadline, order: row.0, record: row, revision }, now);
+    }
+
+    pub(crate) fn is_current(&self, entry: Entry<Row>) -> bool {
+        self.get(entry.record).revision == entry.revision
+    }
+
+    #[inline]
+    pub(crate) fn tidy(&mut self) {
+        let records = &self.records;
+        let revision = |row: Row| records.get(row.index()).revision;
+        self.schedule.compact(self.count, |entry| revision(entry.record) == entry.revision);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_time_to_cover_is_the_first_flick_that_does() {
+        let second = Some(Time::from_secs(1));
+        for (rate, carry, interval) in
+            [(7, 0, None), (-7, 300, None), (7, -300, None), (-3, 12, second), (5, 0, second)]
+        {
+            let flow = Flow { rate: Number::from_millionths(rate), carry };
+            let time = flow.time_to_cover(interval, 10);
+            assert!(flow.run(interval, time).0.abs() >= 10);
+            assert!(flow.run(interval, time - Time::from_flicks(1)).0.abs() < 10);
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! Requests that wait for a pass, and what became of recent ones.
+
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashMap;
+
+use crate::handles::{TicketNumber, Who};
+use crate::ids::AbilityId;
+use crate::outcome::TicketStatus;
+use crate::rules::{Arguments, Definitions, Op, Step};
+use crate::store::{flat_fields, flat_values};
+
+/// How many finished tickets can still be polled.
+const REMEMBERED_TICKETS: usize = 65_536;
+
+/// The queues that hosts fill, in the order of their turns. Death handling comes before the last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Queue {
+    StateRestores,
+    AttributeRestores,
+    Attributes,
+    Tags,
+    InstantEffects,
+    LastingEffects,
+    Damage,
+    Abilities,
+}
+
+impl Queue {
+    pub(crate) const ALL: [Self; 8] = [
+        Self::StateRestores,
+        Self::AttributeRestores,
+        Self::Attributes,
+        Self::Tags,
+        Self::InstantEffects,
+        Self::LastingEffects,
+        Self::Damage,
+        Self::Abilities,
+    ];
+}
+
+/// The parties to an action that the host performs.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Call {
+    pub(crate) target: Who,
+    pub(crate) source: Who,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct UseRequest {
+    pub(crate) ability: AbilityId,
+    pub(crate) caster: Who,
+    pub(crate) target: Who,
+    pub(crate) inputs: Arguments,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Work {
+    Action(Step, Call),
+    Use(UseRequest),
+}
+
+impl Work {
+    /// Whom the request's events are about.
+    pub(crate) fn subject(&self) -> Who {
+        match self {
+            Self::Action(_, call) => call.target,
+            Self::Use(request) => request.caster,
+        }
+    }
+
+    pub(crate) fn queue(&self, rules: &Definitions) -> Queue {
+        let Self::Action(step, _) = self else { return Queue::Abilities };
+        match step.op {
+            Op::Write { .. } | Op::Heal { .. } | Op::Revive { .. } => Queue::Attributes,
+            Op::AddTag { .. } | Op::RemoveTag { .. } => Queue::Tags,
+            Op::Apply { effect, .. } if rules.effects[effect].is_instant() => Queue::InstantEffects,
+            Op::Apply { .. }
+            | Op::Remove { .. }
+            | Op::Refresh { .. }
+            | Op::Extend { .. }
+            | Op::Dispel { .. } => Queue::LastingEffects,
+            Op::Damage { .. } => Queue::Damage,
+            _ => Queue::Abilities,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Request {
+    pub(crate) ticket: TicketNumber,
+    pub(crate) work: Work,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Requests {
+    /// Each in ticket order.
+    queues: [VecDeque<Request>; Queue::ALL.len()],
+    queued: usize,
+    pub(crate) deaths: VecDeque<Who>,
+    pub(crate) last_ticket: TicketNumber,
+    /// The running tickets, and the finished ones that are in `finished`.
+    statuses: FxHashMap<TicketNumber, TicketStatus>,
+    finished: VecDeque<TicketNumber>,
+}
+
+flat_values!(TicketNumber);
+flat_fields!(Requests { queues, queued, deaths, last_ticket, statuses, finished });
+
+impl Requests {
+    /// The pending requests, death handling included.
+    #[inline]
+    pub(crate) fn len(&self) -> usize {
+        self.queued + self.deaths.len()
+    }
+
+    pub(crate) fn queue(&self, queue: Queue) -> &VecDeque<Request> {
+        &self.queues[queue as usize]
+    }
+
+    /// The request's ticket must be later than any in the queue.
+    pub(crate) fn push(&mut self, queue: Queue, request: Request) {
+        self.queued += 1;
+        self.queues[queue as usize].push_back(request);
+    }
+
+    /// Takes the queue's first request, unless it is later than `last`.
+    pub(crate) fn pop(&mut self, queue: Queue, last: TicketNumber) -> Option<Request> {
+        let request = self.queues[queue as usize].pop_front_if(|first| first.ticket <= last)?;
+        self.queued -= 1;
+        Some(request)
+    }
+
+    fn locate(&self, ticket: TicketNumber) -> Option<(usize, usize)> {
+        self.queues.iter().enumerate().find_map(|(queue, requests)| {
+            Some((queue, requests.binary_search_by_key(&ticket, |request| request.ticket).ok()?))
+        })
+    }
+
+    pub(crate) fn withdraw(&mut self, ticket: TicketNumber) -> Option<Request> {
+        let (queue, position) = self.locate(ticket)?;
+        self.queued -= 1;
+        self.queues[queue].remove(position)
+    }
+
+    pub(crate) fn status(&self, ticket: TicketNumber) -> Option<TicketStatus> {
+        let pending = || self.locate(ticket).map(|_| TicketStatus::Pending);
+        self.statuses.get(&ticket).copied().or_else(pending)
+    }
+
+    /// Records that a ticket is running or has finished. The oldest finished one may be forgotten.
+    pub(crate) fn set_status(&mut self, ticket: TicketNumber, status: TicketStatus) {
+        if !matches!(status, TicketStatus::Running(_)) {
+            if self.finished.len() == REMEMBERED_TICKETS
+                && let Some(oldest) = self.finished.pop_front()
+            {
+                self.statuses.remove(&oldest);
+            }
+            self.finished.push_back(ticket);
+        }
+        self.statuses.insert(ticket, status);
+    }
+}

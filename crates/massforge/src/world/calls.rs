@@ -1,0 +1,150 @@
+//! Direct calls and queued requests.
+
+use super::World;
+use crate::action::{Action, Use};
+use crate::coordinator::Stage;
+use crate::events::Origin;
+use crate::gameplay::{Blame, Run};
+use crate::handles::{Entity, InstanceHandle, Lifecycle, Ticket};
+use crate::outcome::{CancelReason, Outcome, Refusal, RemovalReason, TicketStatus};
+use crate::state::{Call, Request, UseRequest, Work};
+
+fn checked_use(usage: &Use, run: &mut Run) -> Result<UseRequest, Refusal> {
+    let request = usage.request(run.view());
+    let origin =
+        run.rules.abilities.contains(request.ability).then_some(Origin::Ability(request.ability));
+    match run.view().check_use(&request) {
+        Ok(()) => Ok(request),
+        Err(reason) => {
+            Err(run.refuse(reason, request.caster, Blame { by: request.target, origin }))
+        }
+    }
+}
+
+pub(super) fn enqueue(run: &mut Run, work: Work) -> Result<Ticket, Refusal> {
+    let queue = work.queue(run.rules);
+    if run.state.requests.queue(queue).len() >= run.rules.limits.queue_capacity as usize {
+        return Err(run.refuse(Refusal::QueueFull, work.subject(), Blame::default()));
+    }
+    let ticket = run.state.requests.last_ticket.next();
+    run.state.requests.push(queue, Request { ticket, work });
+    Ok(ticket.in_world(run.state.world))
+}
+
+impl World {
+    /// Performs an action now, with all its consequences. It works while paused or held too.
+    ///
+    /// # Errors
+    /// Why it was refused, in which case nothing has changed. A nested action's refusal only raises an event.
+    pub fn perform(&mut self, action: &Action) -> Result<Outcome, Refusal> {
+        self.call(|run| action.checked(run).and_then(|call| run.perform(action.step(), call)))
+    }
+
+    /// Performs an action on each target in turn, as that many calls of [`perform`](Self::perform) would.
+    ///
+    /// # Errors
+    /// The first refusal. The other targets have still had their turns.
+    pub fn perform_batch(&mut self, action: &Action, targets: &[Entity]) -> Result<(), Refusal> {
+        let call = self.call(|run| action.checked(run))?;
+        targets.iter().fold(Ok(()), |first, &target| {
+            let call = Call { target: self.view().who(Some(target)), ..call };
+            first.and(self.call(|run| run.perform(action.step(), call)).map(drop))
+        })
+    }
+
+    /// Queues an action for the next pass. It then does what [`perform`](Self::perform) would at that moment.
+    ///
+    /// # Errors
+    /// [`Refusal::QueueFull`], or the reason why the action does not suit the rules.
+    pub fn queue(&mut self, action: Action) -> Result<Ticket, Refusal> {
+        self.call(|run| {
+            action
+                .checked(run)
+                .and_then(|call| enqueue(run, Work::Action(action.into_step(), call)))
+        })
+    }
+
+    /// Uses an ability now. An instant one has completed by the time this returns.
+    ///
+    /// # Errors
+    /// The first reason that holds, in which case nothing has changed.
+    pub fn use_ability(&mut self, usage: &Use) -> Result<Lifecycle, Refusal> {
+        let number = self.call(|run| {
+            checked_use(usage, run).and_then(|request| run.use_ability(&request, None))
+        })?;
+        Ok(number.in_world(self.state.world))
+    }
+
+    /// Whether [`use_ability`](Self::use_ability) would be accepted. It changes nothing and raises no event.
+    ///
+    /// # Errors
+    /// The refusal that the use would get, except [`Refusal::RolledBack`], which only a commit finds.
+    pub fn can_use(&self, usage: &Use) -> Result<(), Refusal> {
+        let request = usage.request(self.view());
+        self.view().check_use(&request)?;
+        self.reader().permit(&request, &mut self.view().evaluation()).map(drop)
+    }
+
+    /// Queues a use for the next pass, where it is judged. Its ticket runs until its cast and channel end.
+    ///
+    /// # Errors
+    /// [`Refusal::QueueFull`], or the reason why the use does not suit the rules.
+    pub fn queue_use(&mut self, usage: &Use) -> Result<Ticket, Refusal> {
+        self.call(|run| {
+            checked_use(usage, run).and_then(|request| enqueue(run, Work::Use(request)))
+        })
+    }
+
+    /// Where a request stands. `None` means that the ticket is another world's, or that 65,536 others
+    /// have finished since it did.
+    pub fn ticket(&self, ticket: Ticket) -> Option<TicketStatus> {
+        self.state.requests.status(ticket.number).filter(|_| ticket.world == self.state.world)
+    }
+
+    /// Withdraws a pending request, or cancels the cast or channel that it began.
+    ///
+    /// # Errors
+    /// [`Refusal::Stale`] if it has finished, or is another world's.
+    pub fn cancel_ticket(&mut self, ticket: Ticket) -> Result<(), Refusal> {
+        match self.ticket(ticket) {
+            Some(TicketStatus::Running(lifecycle)) => self.cancel_lifecycle(lifecycle),
+            Some(TicketStatus::Pending) => self.cause(|run| {
+                let request = run.state.requests.withdraw(ticket.number).ok_or(Refusal::Stale)?;
+                let status = TicketStatus::Cancelled(CancelReason::Withdrawn);
+                run.finish_ticket(request.ticket, request.work.subject(), status);
+                Ok(())
+            }),
+            _ => Err(Refusal::Stale),
+        }
+    }
+
+    /// Cancels a cast or channel, even an uninterruptible one. No `interrupted` trigger fires.
+    ///
+    /// # Errors
+    /// [`Refusal::Stale`] if it has ended, or is another world's.
+    pub fn cancel_lifecycle(&mut self, lifecycle: Lifecycle) -> Result<(), Refusal> {
+        let slot = self.running(lifecycle).ok_or(Refusal::Stale)?;
+        self.cause(|run| run.cancel(slot, CancelReason::Withdrawn));
+        Ok(())
+    }
+
+    /// Removes one of an entity's instances, and runs its `on_remove`.
+    ///
+    /// # Errors
+    /// [`Refusal::Stale`] if the entity does not have it.
+    pub fn remove_instance(
+        &mut self,
+        owner: Entity,
+        instance: InstanceHandle,
+    ) -> Result<(), Refusal> {
+        let row = self.view().row(owner).filter(|_| instance.world == self.state.world);
+        let found = row.and_then(|row| {
+            self.state.instances.of(row).find(|(_, own)| own.number == instance.number)
+        });
+        let (slot, _) = found.ok_or(Refusal::Stale)?;
+        self.call(|run| {
+            run.remove(slot, RemovalReason::Removed, Blame::default());
+            Ok(())
+        })
+    }
+}

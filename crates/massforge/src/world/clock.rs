@@ -1,0 +1,159 @@
+//! Moving time, and the controls and statistics that go with it.
+
+use serde::Serialize;
+
+use super::World;
+use crate::coordinator::{self, Tally};
+use crate::number::Number;
+use crate::time::{Time, TimeError};
+
+/// What a call of [`World::advance`] or [`World::tick`] did with its time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// How far the clock moved.
+    pub elapsed: Time,
+    /// Scaled time that the next call will spend.
+    pub banked: Time,
+    /// The call stopped early at `advance_budget`. The next one resumes there, even with a zero delta.
+    pub out_of_budget: bool,
+}
+
+/// Counters for diagnosing the scheduler. Those named `last_tick` total the last call that ran.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Statistics {
+    /// Instances of lasting effects.
+    pub active_effects: u64,
+    /// Entries in their deadline heap, stale ones included. At most 2 × `scheduled_effects` + 64.
+    pub heap_entries: u64,
+    /// Their schedule records. An endless instance has one too, but no entry unless it pulses.
+    pub scheduled_effects: u64,
+    /// Instances whose deadlines were processed.
+    pub due_last_tick: u64,
+    /// Instances whose owners the liveness probe was asked about.
+    pub validity_checks_last_tick: u64,
+    /// Entries that fell due and were found stale.
+    pub stale_entries_last_tick: u64,
+    /// Requests in all the queues, death handling included.
+    pub pending_requests: u64,
+}
+
+impl World {
+    /// The game time since the world began.
+    #[inline]
+    pub fn time(&self) -> Time {
+        self.state.clock.now
+    }
+
+    /// Moves time on, stopping at every deadline on the way. Most games should call this each frame.
+    ///
+    /// The events and the final state do not depend on how time is sliced into calls, and a call
+    /// costs only the work that falls due in it.
+    ///
+    /// # Errors
+    /// If the delta is negative or would overflow the clock. Nothing has changed then.
+    pub fn advance(&mut self, delta: Time) -> Result<Progress, TimeError> {
+        self.spend(delta, coordinator::advance)
+    }
+
+    /// Runs one pass, whose work is bounded: the queues, then the whole delta at once, then what is due,
+    /// instance by instance. Unlike with [`advance`](Self::advance), the result depends on the slicing.
+    ///
+    /// # Errors
+    /// If the delta is negative or would overflow the clock. Nothing has changed then.
+    pub fn tick(&mut self, delta: Time) -> Result<Progress, TimeError> {
+        self.spend(delta, |world| {
+            coordinator::pass(world, world.state.clock.limit());
+            false
+        })
+    }
+
+    /// Runs one pass that uses no time, even while paused: queues, backlog and clean-up. While the
+    /// world is held, it does nothing.
+    pub fn flush(&mut self) {
+        if self.open_call() {
+            coordinator::pass(self, self.time());
+        }
+    }
+
+    #[inline]
+    fn spend(
+        &mut self,
+        delta: Time,
+        drive: impl FnOnce(&mut Self) -> bool,
+    ) -> Result<Progress, TimeError> {
+        self.state.clock.grant(delta)?;
+        let start = self.time();
+        let out_of_budget = !self.is_paused() && self.open_call() && drive(self);
+        Ok(Progress {
+            elapsed: self.time() - start,
+            banked: self.state.clock.banked,
+            out_of_budget,
+        })
+    }
+
+    /// Begins a call that runs passes, unless the world is held.
+    #[inline]
+    fn open_call(&mut self) -> bool {
+        let safe = !self.is_held() && !self.is_listening();
+        if safe {
+            self.ledger.tally = Tally::default();
+            if self.probe.is_some() {
+                self.sweep();
+            }
+        }
+        safe
+    }
+
+    /// While paused, `advance` and `tick` do nothing, and the time that they were given is not caught up later.
+    pub fn set_paused(&mut self, paused: bool) {
+        self.state.clock.paused = paused;
+    }
+
+    /// Whether the world is paused.
+    pub fn is_paused(&self) -> bool {
+        self.state.clock.paused
+    }
+
+    /// While held, `advance` and `tick` only bank their scaled delta for the first call after the hold.
+    pub fn set_held(&mut self, held: bool) {
+        self.state.clock.held = held;
+    }
+
+    /// Whether the host holds the world.
+    pub fn is_held(&self) -> bool {
+        self.state.clock.held
+    }
+
+    /// Scales every later delta: 0.5 is half speed.
+    ///
+    /// # Errors
+    /// If it is negative.
+    pub fn set_dilation(&mut self, dilation: Number) -> Result<(), TimeError> {
+        if dilation < Number::ZERO {
+            return Err(TimeError::Negative);
+        }
+        self.state.clock.dilation = dilation;
+        Ok(())
+    }
+
+    /// What deltas are scaled by.
+    pub fn dilation(&self) -> Number {
+        self.state.clock.dilation
+    }
+
+    /// The scheduler's counters.
+    pub fn statistics(&self) -> Statistics {
+        let (instances, tally) = (&self.state.instances, self.ledger.tally);
+        Statistics {
+            active_effects: instances.len() as u64,
+            heap_entries: instances.schedule.len() as u64,
+            scheduled_effects: instances.len() as u64,
+            due_last_tick: tally.due,
+            validity_checks_last_tick: tally.validity_checks,
+            stale_entries_last_tick: tally.stale,
+            pending_requests: self.state.requests.len() as u64,
+        }
+    }
+}

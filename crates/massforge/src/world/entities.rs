@@ -1,0 +1,219 @@
+//! Spawning, despawning and finding entities, and reading their attributes and tags.
+
+use smallvec::SmallVec;
+
+use super::World;
+use crate::coordinator::Stage;
+use crate::gameplay::{Birth, Run};
+use crate::handles::{Entity, HostKey, SourceId};
+use crate::ids::{AttributeId, Tag, TemplateId};
+use crate::number::Number;
+use crate::outcome::Refusal;
+use crate::state::Traits;
+use crate::view::View;
+
+/// A template, and what one new entity has differently. A [`TemplateId`] converts into it.
+#[derive(Clone, Debug)]
+#[must_use = "nothing is spawned until a world is given it"]
+pub struct Spawn {
+    template: TemplateId,
+    attributes: SmallVec<[(AttributeId, Number); 4]>,
+    source_id: Option<SourceId>,
+    key: Option<HostKey>,
+}
+
+impl Spawn {
+    /// The template as it is.
+    pub fn new(template: TemplateId) -> Self {
+        Self { template, attributes: SmallVec::new(), source_id: None, key: None }
+    }
+
+    /// Starts with this base value.
+    pub fn with(mut self, attribute: AttributeId, base: impl Into<Number>) -> Self {
+        self.attributes.push((attribute, base.into()));
+        self
+    }
+
+    /// Gives it a stable identity, which the instances that it applies keep and save.
+    pub fn source_id(mut self, id: SourceId) -> Self {
+        self.source_id = Some(id);
+        self
+    }
+
+    /// Gives it the host's key.
+    pub fn key(mut self, key: HostKey) -> Self {
+        self.key = Some(key);
+        self
+    }
+
+    fn check(&self, view: View, count: usize) -> Result<Birth<'_>, Refusal> {
+        let Self { template, ref attributes, source_id, key } = *self;
+        let entities = &view.state.entities;
+        view.rules.templates.get(template).ok_or(Refusal::UnknownId)?;
+        attributes.iter().try_for_each(|&(attribute, _)| view.check_writable(attribute))?;
+        if count > view.rules.entity_limit().saturating_sub(entities.count) {
+            return Err(Refusal::EntityLimit);
+        }
+        if key.is_some_and(|key| count > 1 || entities.with_key(key).is_some()) {
+            return Err(Refusal::KeyTaken);
+        }
+        Ok(Birth { template, attributes, source_id, key })
+    }
+
+    fn run(&self, run: &mut Run) -> Result<Entity, Refusal> {
+        let row = run.spawn(&self.check(run.view(), 1)?);
+        Ok(run.view().entity(row))
+    }
+}
+
+impl From<TemplateId> for Spawn {
+    fn from(template: TemplateId) -> Self {
+        Self::new(template)
+    }
+}
+
+impl World {
+    /// Spawns an entity and applies its template's effects.
+    ///
+    /// # Errors
+    /// [`Refusal::KeyTaken`], [`Refusal::EntityLimit`], or [`Refusal::NotWritable`] for a value given
+    /// to a derived attribute.
+    pub fn spawn(&mut self, spawn: impl Into<Spawn>) -> Result<Entity, Refusal> {
+        let spawn = spawn.into();
+        self.call(|run| spawn.run(run))
+    }
+
+    /// Spawns `count` entities alike, as that many calls of [`spawn`](Self::spawn) would.
+    ///
+    /// # Errors
+    /// As for `spawn`, with none spawned; a batch of several cannot have a key. If the listener uses
+    /// up the room or the chain's limits meanwhile, the batch is only shorter.
+    pub fn spawn_batch(
+        &mut self,
+        spawn: impl Into<Spawn>,
+        count: usize,
+    ) -> Result<Vec<Entity>, Refusal> {
+        let spawn = spawn.into();
+        spawn.check(self.view(), count)?;
+        self.state.attributes.reserve(count.saturating_sub(self.state.entities.free.len()));
+        let mut entities = Vec::with_capacity(count);
+        entities.extend((0..count).map_while(|_| self.call(|run| spawn.run(run)).ok()));
+        Ok(entities)
+    }
+
+    /// Retires the entity and all that it owns, with no gameplay action. Its handle is stale for ever.
+    ///
+    /// # Errors
+    /// [`Refusal::Stale`] if it is gone already.
+    pub fn despawn(&mut self, entity: Entity) -> Result<(), Refusal> {
+        let row = self.view().row(entity).ok_or(Refusal::Stale)?;
+        self.cause(|run| run.despawn(row));
+        Ok(())
+    }
+
+    /// How many entities exist, alive or dead.
+    pub fn entity_count(&self) -> usize {
+        self.state.entities.count
+    }
+
+    /// The most entities that may exist at once: 2²⁴, and fewer under rules with over 32 attributes.
+    pub fn entity_limit(&self) -> usize {
+        self.rules.0.entity_limit()
+    }
+
+    /// Every entity, in index order.
+    pub fn entities(&self) -> impl Iterator<Item = Entity> {
+        self.state.entities.rows().map(|row| self.view().entity(row))
+    }
+
+    /// Whether the entity is in this world, alive or dead.
+    pub fn exists(&self, entity: Entity) -> bool {
+        self.as_view().exists(entity)
+    }
+
+    /// Whether the entity exists and is not dead.
+    pub fn is_alive(&self, entity: Entity) -> bool {
+        self.as_view().is_alive(entity)
+    }
+
+    /// The template that the entity was spawned from.
+    pub fn template(&self, entity: Entity) -> Option<TemplateId> {
+        self.as_view().template(entity)
+    }
+
+    /// The stable identity that the entity was spawned with, if any.
+    pub fn source_id(&self, entity: Entity) -> Option<SourceId> {
+        self.state.entities.source_id(self.view().row(entity)?)
+    }
+
+    /// Gives the entity a host key, or takes its key away.
+    ///
+    /// # Errors
+    /// [`Refusal::Stale`], or [`Refusal::KeyTaken`] if another entity has the key.
+    pub fn set_key(
+        &mut self,
+        entity: Entity,
+        key: impl Into<Option<HostKey>>,
+    ) -> Result<(), Refusal> {
+        let (row, key) = (self.view().row(entity).ok_or(Refusal::Stale)?, key.into());
+        if key.and_then(|key| self.state.entities.with_key(key)).is_some_and(|other| other != row) {
+            return Err(Refusal::KeyTaken);
+        }
+        self.state.entities.set_key(row, key);
+        Ok(())
+    }
+
+    /// The host's key for the entity, if it has one.
+    #[inline]
+    pub fn key_of(&self, entity: Entity) -> Option<HostKey> {
+        self.as_view().key_of(entity)
+    }
+
+    /// The entity that has the host's key.
+    #[inline]
+    pub fn entity_with_key(&self, key: HostKey) -> Option<Entity> {
+        self.as_view().entity_with_key(key)
+    }
+
+    /// An attribute's current value, or `None` for a stale handle.
+    #[inline]
+    pub fn attribute(&self, entity: Entity, attribute: AttributeId) -> Option<Number> {
+        self.as_view().attribute(entity, attribute)
+    }
+
+    /// One attribute's current value for each of many entities, with no allocation.
+    pub fn attribute_batch(
+        &self,
+        entities: &[Entity],
+        attribute: AttributeId,
+    ) -> impl ExactSizeIterator<Item = Option<Number>> {
+        entities.iter().map(move |&entity| self.attribute(entity, attribute))
+    }
+
+    /// An attribute's base value, before modifiers, or `None` for a stale handle.
+    pub fn base(&self, entity: Entity, attribute: AttributeId) -> Option<Number> {
+        let row =
+            self.view().row(entity).filter(|_| self.rules.0.attributes.contains(attribute))?;
+        Some(self.view().values(row, attribute).base)
+    }
+
+    /// Whether regeneration is changing the attribute, or one that it is computed from, right now.
+    /// Such changes raise no event, so a display of it must be read every frame while this holds.
+    pub fn is_regenerating(&self, entity: Entity, attribute: AttributeId) -> bool {
+        let view = self.view();
+        let row = view.row(entity).filter(|&row| view.has(row, Traits::REGENERATES));
+        row.is_some_and(|row| {
+            view.rules.attributes.contains(attribute) && view.drifts(row, attribute)
+        })
+    }
+
+    /// The count of a tag and of all those under it.
+    pub fn tag_count(&self, entity: Entity, tag: Tag) -> u32 {
+        self.as_view().tag_count(entity, tag)
+    }
+
+    /// Whether the entity has the tag or one under it.
+    pub fn has_tag(&self, entity: Entity, tag: Tag) -> bool {
+        self.tag_count(entity, tag) > 0
+    }
+}

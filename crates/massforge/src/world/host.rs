@@ -1,0 +1,87 @@
+//! What the host answers for the world: areas, liveness, and functions and actions of its own.
+
+use super::World;
+use crate::gameplay::{ActionContext, Context};
+use crate::handles::{Entity, HostKey};
+use crate::ids::Area;
+use crate::number::Number;
+use crate::symbols::NameError;
+
+pub(super) type Probe = Box<dyn FnMut(Entity, Option<HostKey>) -> bool + Send + Sync>;
+
+impl World {
+    /// Answers `on = "area:NAME"`. The callback pushes the area's members, in an order that must be
+    /// the same on every machine for the world to be.
+    pub fn set_areas(
+        &mut self,
+        members: impl Fn(&Context<'_>, Area, &mut Vec<Entity>) + Send + Sync + 'static,
+    ) {
+        self.hooks.areas = Some(Box::new(members));
+    }
+
+    /// Drops the area callback. Areas are then empty, and raise a warning.
+    pub fn clear_areas(&mut self) {
+        self.hooks.areas = None;
+    }
+
+    /// Supplies a formula function that the rules declare under `[host]`. Queries call it too, so it
+    /// must have no side effect.
+    ///
+    /// # Errors
+    /// If the rules do not declare it.
+    pub fn define_function(
+        &mut self,
+        name: &str,
+        function: impl Fn(&Context<'_>, &[Number]) -> Number + Send + Sync + 'static,
+    ) -> Result<(), NameError> {
+        self.rules.0.host_functions.find(name)?;
+        self.hooks.functions.insert(name.into(), Box::new(function));
+        Ok(())
+    }
+
+    /// Supplies an action that the rules declare under `[host]` and run with `call`.
+    ///
+    /// # Errors
+    /// If the rules do not declare it.
+    pub fn define_action(
+        &mut self,
+        name: &str,
+        action: impl Fn(&mut ActionContext<'_>) + Send + Sync + 'static,
+    ) -> Result<(), NameError> {
+        self.rules.0.host_actions.find(name)?;
+        self.hooks.actions.insert(name.into(), Box::new(action));
+        Ok(())
+    }
+
+    /// For a host that destroys entities without telling the world. Each `advance`, `tick` or `flush`
+    /// first asks whether the owner of each instance and cast still exists, and despawns those that do not.
+    ///
+    /// That costs a call for each instance, so a host that can call [`despawn`](Self::despawn) should.
+    pub fn set_liveness_probe(
+        &mut self,
+        exists: impl FnMut(Entity, Option<HostKey>) -> bool + Send + Sync + 'static,
+    ) {
+        self.probe = Some(Box::new(exists));
+    }
+
+    /// Drops the liveness probe.
+    pub fn clear_liveness_probe(&mut self) {
+        self.probe = None;
+    }
+
+    pub(super) fn sweep(&mut self) {
+        let Some(mut exists) = self.probe.take() else { return };
+        let (view, state) = (self.view(), &self.state);
+        let owners = state.instances.iter().map(|(_, instance)| instance.owner);
+        let owners = owners.chain(state.casts.iter().map(|(_, cast)| cast.caster));
+        let missing = owners.filter(|&row| !exists(view.entity(row), state.entities.key(row)));
+        let mut gone: Vec<Entity> = missing.map(|row| view.entity(row)).collect();
+        self.probe = Some(exists);
+        self.ledger.tally.validity_checks = self.state.instances.len() as u64;
+        gone.sort_unstable();
+        for entity in gone {
+            // One with several instances is listed for each, and is stale after the first.
+            let _ = self.despawn(entity);
+        }
+    }
+}

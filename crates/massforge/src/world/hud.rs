@@ -1,0 +1,232 @@
+//! Queries for a HUD or an AI. None allocates or changes anything.
+
+use serde::Serialize;
+
+use super::World;
+use crate::handles::{Entity, InstanceHandle, Lifecycle, Row, SourceId};
+use crate::ids::{AbilityId, EffectId, GroupId, Tag};
+use crate::number::Number;
+use crate::state::{AbilityState, CastSlot, Cooldown, Phase};
+use crate::time::Time;
+
+/// Time that is running out. The default is one that is over.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Countdown {
+    /// What is left.
+    pub remaining: Time,
+    /// The full length, as it was last evaluated.
+    pub total: Time,
+}
+
+impl Countdown {
+    fn of(cooldown: Cooldown, now: Time) -> Self {
+        Self { remaining: cooldown.ends.left_at(now), total: cooldown.span }
+    }
+
+    /// Whether no time is left.
+    pub fn is_over(self) -> bool {
+        self.remaining == Time::ZERO
+    }
+
+    /// What is left as a share of the total, from 1 down to 0.
+    pub fn fraction_left(self) -> Number {
+        Number::ONE.scaled(self.remaining.flicks(), self.total.flicks()).min(Number::ONE)
+    }
+}
+
+/// One instance of a lasting effect.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct EffectStatus {
+    /// The effect.
+    pub effect: EffectId,
+    /// The instance.
+    pub instance: InstanceHandle,
+    /// Its stacks.
+    pub stacks: u32,
+    /// Its time left, or `None` if it is infinite.
+    pub duration: Option<Countdown>,
+    /// The time to its next pulse, or `None` if it does not pulse.
+    pub next_pulse: Option<Time>,
+    /// Who applied it last. The handle may be stale.
+    pub source: Option<Entity>,
+    /// That entity's stable identity.
+    pub source_id: Option<SourceId>,
+    /// What its shield can still absorb, if it has one.
+    pub shield: Option<Number>,
+    /// Whether a `suspended_by` tag has switched it off.
+    pub suspended: bool,
+}
+
+/// The part of a use that is running.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum CastPhase {
+    /// The wait before the ability takes effect.
+    Cast,
+    /// The pulses after it.
+    Channel,
+}
+
+/// A cast or channel in progress.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct CastStatus {
+    /// The ability.
+    pub ability: AbilityId,
+    /// The use.
+    pub lifecycle: Lifecycle,
+    /// Who is using it.
+    pub caster: Entity,
+    /// On whom, if it takes a target.
+    pub target: Option<Entity>,
+    /// The part that is running.
+    pub phase: CastPhase,
+    /// That part's time.
+    pub progress: Countdown,
+    /// Whether the cost, cooldown and charge have been taken.
+    pub committed: bool,
+    /// The channel's pulses so far.
+    pub pulses_done: u32,
+    /// The channel's pulses in all.
+    pub pulses: u32,
+}
+
+impl World {
+    /// The entity's lasting instances, oldest first.
+    pub fn effects(&self, entity: Entity) -> impl Iterator<Item = EffectStatus> {
+        let (view, world) = (self.view(), self.state.world);
+        view.row(entity).into_iter().flat_map(move |row| view.instances(row)).map(
+            move |(slot, instance, def)| {
+                let extras = view.state.instances.extras(slot);
+                let next_pulse = if extras.owed > 0 { view.now() } else { instance.next_pulse };
+                EffectStatus {
+                    effect: instance.effect,
+                    instance: instance.number.in_world(world),
+                    stacks: instance.stacks,
+                    duration: view
+                        .time_left(slot)
+                        .map(|remaining| Countdown { remaining, total: extras.duration }),
+                    next_pulse: (next_pulse != Time::NEVER).then(|| next_pulse.left_at(view.now())),
+                    source: instance.source.in_world(world),
+                    source_id: extras.source_id,
+                    shield: view.shield_of(slot, def),
+                    suspended: !instance.is_on(),
+                }
+            },
+        )
+    }
+
+    /// The stacks of an effect on the entity, over all its instances.
+    pub fn stacks(&self, entity: Entity, effect: EffectId) -> u32 {
+        self.view().row(entity).map_or(0, |row| self.view().stacks(row, effect))
+    }
+
+    /// What the entity's shields can still absorb.
+    pub fn shield(&self, entity: Entity) -> Number {
+        self.view().row(entity).map_or(Number::ZERO, |row| self.view().shield(row))
+    }
+
+    /// The tags that the entity holds, each with its count apart from its children's, in name order.
+    pub fn tags(&self, entity: Entity) -> impl Iterator<Item = (Tag, u32)> {
+        let row = self.view().row(entity);
+        // The lists are short, and picking the next each time needs no buffer to sort in.
+        let after = move |last: Option<Tag>| {
+            let counts = self.state.tags.of(row?);
+            let later = counts
+                .filter(|count| last.is_none_or(|last| self.name(count.tag) > self.name(last)));
+            later
+                .min_by_key(|count| self.name(count.tag))
+                .map(|count| (count.tag, count.own.saturating_add(count.held)))
+        };
+        std::iter::successors(after(None), move |&(last, _)| after(Some(last)))
+    }
+
+    fn ability_row(&self, entity: Entity, ability: AbilityId) -> Option<Row> {
+        self.view().row(entity).filter(|_| self.rules.0.abilities.contains(ability))
+    }
+
+    fn ability_state(&self, entity: Entity, ability: AbilityId) -> AbilityState {
+        let state = |row| self.state.abilities.get(row, ability, self.time());
+        self.view().row(entity).map_or(AbilityState::unused(ability), state)
+    }
+
+    /// Whether the entity has the ability, from its template, a grant or an effect.
+    pub fn is_granted(&self, entity: Entity, ability: AbilityId) -> bool {
+        self.view().row(entity).is_some_and(|row| self.view().is_granted(row, ability))
+    }
+
+    /// The abilities that the entity has, in ID order.
+    pub fn abilities(&self, entity: Entity) -> impl Iterator<Item = AbilityId> {
+        self.rules.0.abilities.ids().filter(move |&ability| self.is_granted(entity, ability))
+    }
+
+    /// The ability's own cooldown.
+    pub fn cooldown(&self, entity: Entity, ability: AbilityId) -> Countdown {
+        Countdown::of(self.ability_state(entity, ability).cooldown, self.time())
+    }
+
+    /// A shared group's cooldown.
+    pub fn group_cooldown(&self, entity: Entity, group: GroupId) -> Countdown {
+        let cooldown =
+            self.view().row(entity).map(|row| self.state.abilities.group(row, group, self.time()));
+        Countdown::of(cooldown.unwrap_or_default(), self.time())
+    }
+
+    /// The charges that are ready. An ability without charges has none.
+    pub fn charges(&self, entity: Entity, ability: AbilityId) -> u32 {
+        self.ability_row(entity, ability).map_or(0, |row| self.view().charges(row, ability))
+    }
+
+    /// The return of the next charge. It is over when none is missing.
+    pub fn recharge(&self, entity: Entity, ability: AbilityId) -> Countdown {
+        Countdown::of(self.ability_state(entity, ability).recharge, self.time())
+    }
+
+    /// The time until the ability's cooldown, groups and charges all allow a use, so that an AI can sleep until then.
+    pub fn ready_in(&self, entity: Entity, ability: AbilityId) -> Time {
+        let Some(def) = self.rules.0.abilities.get(ability) else { return Time::ZERO };
+        let groups = def.groups.iter().map(|&group| self.group_cooldown(entity, group));
+        let recharge = (self.charges(entity, ability) == 0).then(|| self.recharge(entity, ability));
+        let waits = groups.chain(recharge).chain([self.cooldown(entity, ability)]);
+        waits.map(|wait| wait.remaining).max().unwrap_or_default()
+    }
+
+    /// The entity's cast or channel, if it has one.
+    pub fn cast(&self, entity: Entity) -> Option<CastStatus> {
+        self.state.casts.of(self.view().row(entity)?).map(|slot| self.cast_status(slot))
+    }
+
+    /// The cast or channel of a use, until it ends.
+    pub fn lifecycle(&self, lifecycle: Lifecycle) -> Option<CastStatus> {
+        self.running(lifecycle).map(|slot| self.cast_status(slot))
+    }
+
+    pub(super) fn running(&self, lifecycle: Lifecycle) -> Option<CastSlot> {
+        self.state
+            .casts
+            .with_lifecycle(lifecycle.number)
+            .filter(|_| lifecycle.world == self.state.world)
+    }
+
+    fn cast_status(&self, slot: CastSlot) -> CastStatus {
+        let cast = &self.state.casts[slot];
+        let (phase, span) = match cast.phase {
+            Phase::Casting => (CastPhase::Cast, cast.cast),
+            Phase::Channelling => (CastPhase::Channel, cast.channel),
+        };
+        CastStatus {
+            ability: cast.ability,
+            lifecycle: cast.lifecycle.in_world(self.state.world),
+            caster: self.view().entity(cast.caster),
+            target: cast.target.in_world(self.state.world),
+            phase,
+            progress: Countdown::of(Cooldown { ends: cast.phase_ends(), span }, self.time()),
+            committed: cast.committed,
+            pulses_done: cast.pulses_done,
+            pulses: cast.pulses,
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! How events reach the host: the buffer, the listener and observers.
+
+use rustc_hash::FxHashMap;
+
+use super::World;
+use crate::events::{Drain, Event, EventKind, EventKinds};
+use crate::handles::{Lifecycle, LifecycleNumber};
+use crate::ids::AttributeId;
+use crate::outcome::Refusal;
+
+type Callback = Box<dyn FnMut(&mut World, &Event) + Send + Sync>;
+type Observer = Box<dyn FnMut(&Event) + Send + Sync>;
+
+/// The events of a use after its activation, and the one that ends a use without one of its own.
+const OBSERVED: [EventKind; 5] = [
+    EventKind::Executed,
+    EventKind::ChannelPulse,
+    EventKind::Completed,
+    EventKind::Cancelled,
+    EventKind::Restored,
+];
+
+#[derive(Default)]
+pub(super) struct Audience {
+    /// What the listener asks for. Empty if there is none.
+    kinds: EventKinds,
+    /// Taken out while it runs.
+    listener: Option<Callback>,
+    observers: FxHashMap<LifecycleNumber, Vec<Observer>>,
+}
+
+impl World {
+    /// Chooses the kinds of event that are buffered for [`drain_events`](Self::drain_events). At first none is.
+    pub fn record_events(&mut self, kinds: impl Into<EventKinds>) {
+        self.events.recorded = kinds.into();
+    }
+
+    /// The kinds of event that are buffered.
+    pub fn recorded_events(&self) -> EventKinds {
+        self.events.recorded
+    }
+
+    /// Raises [`EventKind::AttributeChanged`] only for these attributes, or with `None` for all, as at first.
+    pub fn watch_attributes(&mut self, attributes: Option<&[AttributeId]>) {
+        self.events.watched = attributes.map(<[_]>::to_vec);
+    }
+
+    /// Takes the buffered events, oldest first.
+    #[inline]
+    pub fn drain_events(&mut self) -> Drain<'_> {
+        self.events.drain(self.state.world)
+    }
+
+    /// How many events of a kind have been raised, recorded or not. A rollback does not lower it.
+    pub fn event_count(&self, kind: EventKind) -> u64 {
+        self.events.count(kind)
+    }
+
+    /// How many events have been lost to a buffer that was at `event_capacity`.
+    pub fn dropped_events(&self) -> u64 {
+        self.events.dropped()
+    }
+
+    /// Sets the one listener, which hears these kinds of event after each direct call, request,
+    /// pulse, expiry or cast boundary.
+    ///
+    /// It sees complete state and may call back into the world. The events that it causes reach it
+    /// after it returns, and time that it passes is banked for the next call.
+    pub fn set_listener(
+        &mut self,
+        kinds: impl Into<EventKinds>,
+        listener: impl FnMut(&mut World, &Event) + Send + Sync + 'static,
+    ) {
+        self.audience.kinds = kinds.into();
+        self.audience.listener = Some(Box::new(listener));
+        self.update_heard();
+    }
+
+    /// Drops the listener.
+    pub fn clear_listener(&mut self) {
+        self.audience.kinds = EventKinds::NONE;
+        self.audience.listener = None;
+        self.update_heard();
+    }
+
+    /// Shows the remaining events of one cast or channel to a callback, and drops it after the last.
+    ///
+    /// # Errors
+    /// [`Refusal::Stale`] if the use has ended, or is another world's.
+    pub fn observe(
+        &mut self,
+        lifecycle: Lifecycle,
+        observer: impl FnMut(&Event) + Send + Sync + 'static,
+    ) -> Result<(), Refusal> {
+        self.running(lifecycle).ok_or(Refusal::Stale)?;
+        self.audience.observers.entry(lifecycle.number).or_default().push(Box::new(observer));
+        self.update_heard();
+        Ok(())
+    }
+
+    fn update_heard(&mut self) {
+        let observed = OBSERVED.into_iter().filter(|_| !self.audience.observers.is_empty());
+        self.events.heard = self.audience.kinds | observed.collect::<EventKinds>();
+    }
+
+    /// Drops, without a call, the observers of the uses that `keep` rejects.
+    pub(super) fn retain_observers(
+        &mut self,
+        keep: impl Fn(&crate::state::State, LifecycleNumber) -> bool,
+    ) {
+        self.audience.observers.retain(|&lifecycle, _| keep(&self.state, lifecycle));
+        self.update_heard();
+    }
+
+    pub(super) fn tell_audience(&mut self) {
+        let mut restored = false;
+        while let Some(unheard) = self.events.unheard.pop_front() {
+            let event =
+                Event { record: unheard.record, world: self.state.world, inputs: unheard.inputs };
+            self.scratch.chain.hearing = Some((event.id(), unheard.depth));
+            restored |= event.kind() == EventKind::Restored;
+            self.tell_observers(&event);
+            if self.audience.kinds.contains(event.kind())
+                && let Some(mut listener) = self.audience.listener.take()
+            {
+                listener(self, &event);
+                // It may have replaced or cleared itself.
+                if self.audience.kinds != EventKinds::NONE {
+                    self.audience.listener.get_or_insert(listener);
+                }
+            }
+        }
+        self.scratch.chain.hearing = None;
+        if restored {
+            self.retain_observers(|state, lifecycle| {
+                state.casts.with_lifecycle(lifecycle).is_some()
+            });
+        }
+    }
+
+    fn tell_observers(&mut self, event: &Event) {
+        let Some(Lifecycle { number, .. }) = event.detail().lifecycle() else { return };
+        let Some(observers) = self.audience.observers.get_mut(&number) else { return };
+        observers.iter_mut().for_each(|observer| observer(event));
+        if matches!(event.kind(), EventKind::Completed | EventKind::Cancelled) {
+            self.audience.observers.remove(&number);
+            self.update_heard();
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! The public front of the engine. Each file here is one group of [`World`]'s methods.
+
+mod calls;
+mod clock;
+mod entities;
+mod explain;
+mod host;
+mod hud;
+mod inspect;
+mod listening;
+mod names;
+
+use std::fmt;
+
+pub use clock::{Progress, Statistics};
+pub use entities::Spawn;
+pub use explain::{Explanation, ModifierShare};
+pub use hud::{CastPhase, CastStatus, Countdown, EffectStatus};
+pub use inspect::Inspection;
+
+use crate::coordinator::{Ledger, Stage};
+use crate::events::EventLog;
+use crate::gameplay::{Hooks, Reader, Run, Scratch, WorldView};
+use crate::outcome::Refusal;
+use crate::rules::Rules;
+use crate::state::State;
+use crate::view::View;
+
+/// All the mutable state of one game: entities, effects, casts, queues, the clock and the generator.
+///
+/// Given the same rules, seed and calls, two worlds are bit for bit the same on any machine.
+/// Dropping one calls no callback.
+///
+/// ```
+/// use massforge::{Action, Number, Rules, Time, World};
+///
+/// let rules = Rules::from_toml(r#"
+///     attributes.health = { default = 100, lethal = true }
+///     effects.poison = { duration = "6s", period = "2s", on_pulse = [{ damage = 10 }] }
+///     templates.orc = {}
+/// "#)?;
+/// let mut world = World::new(&rules, 0);
+/// let orc = world.spawn(rules.template("orc")?)?;
+/// world.perform(&Action::apply(rules.effect("poison")?).on(orc))?;
+/// world.advance(Time::from_secs(5))?;
+/// assert_eq!(world.attribute(orc, rules.attribute("health")?), Some(Number::from(80)));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct World {
+    rules: Rules,
+    state: State,
+    events: EventLog,
+    scratch: Scratch,
+    ledger: Ledger,
+    hooks: Hooks,
+    audience: listening::Audience,
+    probe: Option<host::Probe>,
+    providers: Vec<inspect::Provider>,
+}
+
+impl World {
+    /// An empty world at time zero, whose randomness all comes from `seed`.
+    pub fn new(rules: &Rules, seed: u64) -> Self {
+        Self {
+            rules: rules.clone(),
+            state: State::new(&rules.0, seed),
+            events: EventLog::new(rules.0.limits.event_capacity),
+            scratch: Scratch::default(),
+            ledger: Ledger::default(),
+            hooks: Hooks::default(),
+            audience: listening::Audience::default(),
+            probe: None,
+            providers: Vec::new(),
+        }
+    }
+
+    /// The rules that it runs.
+    pub fn rules(&self) -> &Rules {
+        &self.rules
+    }
+
+    /// The world as callbacks see it, for code that serves both them and the game loop.
+    #[inline]
+    pub fn as_view(&self) -> WorldView<'_> {
+        WorldView(self.view())
+    }
+
+    #[inline]
+    fn view(&self) -> View<'_> {
+        View { rules: &self.rules.0, state: &self.state }
+    }
+
+    fn reader(&self) -> Reader<'_> {
+        Reader { view: self.view(), hooks: &self.hooks }
+    }
+
+    fn is_listening(&self) -> bool {
+        self.scratch.chain.hearing.is_some()
+    }
+
+    /// Runs a direct call as one cause.
+    #[inline]
+    fn call<T>(&mut self, body: impl FnOnce(&mut Run) -> Result<T, Refusal>) -> Result<T, Refusal> {
+        self.cause(|run| run.admit_call().and_then(|()| body(run)))
+    }
+}
+
+impl Stage for World {
+    #[inline]
+    fn run(&mut self) -> Run<'_> {
+        let Self { rules, state, events, hooks, scratch, .. } = self;
+        Run { rules: &rules.0, state, events, hooks, scratch }
+    }
+
+    #[inline]
+    fn ledger(&mut self) -> &mut Ledger {
+        &mut self.ledger
+    }
+
+    #[inline]
+    fn deliver(&mut self) {
+        if !self.events.unheard.is_empty() && !self.is_listening() {
+            self.tell_audience();
+        }
+    }
+}
+
+impl fmt::Debug for World {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("World")
+            .field("time", &self.time())
+            .field("entities", &self.entity_count())
+            .field("statistics", &self.statistics())
+            .finish_non_exhaustive()
+    }
+}
+
+const _: fn() = || {
+    fn shareable<T: Send + Sync>() {}
+    shareable::<World>();
+};

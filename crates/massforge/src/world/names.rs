@@ -1,0 +1,80 @@
+//! Names, formulas and actions that the host makes while the game runs.
+
+use std::sync::Arc;
+
+use super::World;
+use crate::action::Action;
+use crate::diagnostics::RulesError;
+use crate::formula::{Formula, Scope};
+use crate::gameplay::Frame;
+use crate::handles::Entity;
+use crate::ids::Name;
+use crate::number::Number;
+use crate::outcome::Refusal;
+use crate::rules;
+use crate::spec::ActionSpec;
+use crate::symbols::NameError;
+
+impl World {
+    /// The [`Tag`](crate::Tag), [`Label`](crate::Label), [`Cue`](crate::Cue), [`Input`](crate::Input)
+    /// or [`Area`](crate::Area) with this name, whether or not the rules mention it.
+    ///
+    /// A new name is kept for the world's life, so do not make one for each entity.
+    ///
+    /// # Errors
+    /// If the text cannot be a dotted name.
+    pub fn intern<N: Name>(&mut self, name: &str) -> Result<N, NameError> {
+        let symbols = &mut self.state.symbols;
+        let symbol = symbols.find(name).map_or_else(|| Arc::make_mut(symbols).intern(name), Ok)?;
+        Ok(N::from_bits(symbol.0))
+    }
+
+    /// The same, but only if the rules or the host have used the name already.
+    pub fn find_name<N: Name>(&self, name: &str) -> Option<N> {
+        self.state.symbols.find(name).map(|symbol| N::from_bits(symbol.0))
+    }
+
+    /// The text of a tag, label, cue, input or area. It is empty for one that the world does not know.
+    pub fn name(&self, name: impl Name) -> &str {
+        self.as_view().name(name)
+    }
+
+    /// Compiles a formula of the host's own. `scope` answers the names that the rules do not; pass
+    /// `&mut ()` if there are none.
+    ///
+    /// # Errors
+    /// Every mistake in the text.
+    pub fn formula(&mut self, text: &str, scope: &mut dyn Scope) -> Result<Formula, RulesError> {
+        rules::compile_host_formula(&self.rules.0, &mut self.state.symbols, text, scope)
+    }
+
+    /// Compiles an action that is written as the rules write theirs.
+    ///
+    /// # Errors
+    /// Every mistake in it.
+    pub fn action(
+        &mut self,
+        spec: &ActionSpec,
+        scope: &mut dyn Scope,
+    ) -> Result<Action, RulesError> {
+        rules::compile_host_step(&self.rules.0, &mut self.state.symbols, spec, scope)
+            .map(Action::from_step)
+    }
+
+    /// A formula's value now, with the roles as an ability has them: `actor` is the owner and the
+    /// source, and the target too if none is given. It changes nothing, not even the generator.
+    ///
+    /// # Errors
+    /// [`Refusal::UnknownId`] if the formula was compiled under other rules.
+    pub fn evaluate(
+        &self,
+        formula: &Formula,
+        actor: Option<Entity>,
+        target: Option<Entity>,
+    ) -> Result<Number, Refusal> {
+        let view = self.view();
+        view.check_formula(formula)?;
+        let frame = Frame::acting(view.who(actor), view.who(target));
+        Ok(self.reader().read(formula, &frame, &mut view.evaluation()))
+    }
+}
