@@ -24,6 +24,11 @@ pub(crate) struct Chain {
 }
 
 impl Chain {
+    #[inline]
+    pub(super) fn caused_by(event: EventId) -> Self {
+        Self { cause: Some(event), ..Self::default() }
+    }
+
     /// Numbers an event and hands it to the log.
     #[inline(always)]
     pub(super) fn emit(

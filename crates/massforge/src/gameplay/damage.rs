@@ -6,10 +6,10 @@ use super::{Blame, Frame, Run};
 use crate::events::Detail;
 use crate::formula::Formula;
 use crate::handles::Row;
-use crate::ids::{AttributeId, DamageKindId, Label};
+use crate::ids::{DamageKindId, Label};
 use crate::number::Number;
 use crate::outcome::{Refusal, RemovalReason};
-use crate::rules::{DamageKindDef, Definitions, TriggerEvent};
+use crate::rules::{Harm, TriggerEvent};
 use crate::state::{Layout, Traits};
 
 /// A hit or a heal before its formula.
@@ -17,27 +17,6 @@ pub(super) struct Blow<'a> {
     pub(super) amount: Number,
     pub(super) labels: &'a [Label],
     pub(super) blame: Blame,
-}
-
-/// What a `kind`, or the lack of one, comes to.
-pub(super) struct Harm<'a> {
-    pub(super) kind: Option<DamageKindId>,
-    pub(super) def: Option<&'a DamageKindDef>,
-    pub(super) attribute: AttributeId,
-}
-
-impl<'a> Harm<'a> {
-    #[inline]
-    pub(super) fn of(rules: &'a Definitions, kind: Option<DamageKindId>) -> Option<Self> {
-        let kind = kind.or(rules.default_damage);
-        let def = kind.map(|kind| &rules.damage_kinds[kind]);
-        let attribute = def.map_or(rules.lethal.first().copied(), |def| def.attribute)?;
-        Some(Self { kind, def, attribute })
-    }
-
-    pub(super) fn formula(&self) -> Option<&'a Formula> {
-        self.def?.formula.as_ref()
-    }
 }
 
 impl Run<'_> {

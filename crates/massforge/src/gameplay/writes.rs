@@ -1,35 +1,15 @@
 //! Writing base values, tag counts and grants.
 
 use super::{Blame, Run};
-use crate::formula::{Body, Expr, Formula};
 use crate::handles::Row;
 use crate::ids::{AbilityId, AttributeId, Tag};
 use crate::number::Number;
-use crate::rules::AttributeDef;
-use crate::state::{State, Traits, Values};
+use crate::rules::{PlainAttribute, PlainBound};
+use crate::state::{State, Traits};
 use crate::time::Time;
 
-/// A bound that can be read without evaluating anything.
-#[derive(Clone, Copy, Debug)]
-enum PlainBound {
-    Fixed(Number),
-    Attribute(AttributeId),
-}
-
 impl PlainBound {
-    #[inline]
-    fn of(formula: Option<&Formula>, none: Number) -> Option<Self> {
-        match formula.map(|formula| &formula.0) {
-            None => Some(Self::Fixed(none)),
-            Some(&Body::Constant(value)) => Some(Self::Fixed(value)),
-            Some(Body::Program(program)) => match program.root {
-                Expr::Attribute(_, attribute) => Some(Self::Attribute(attribute)),
-                _ => None,
-            },
-        }
-    }
-
-    #[inline]
+    #[inline(always)]
     fn read(self, state: &State, row: Row) -> Number {
         match self {
             Self::Fixed(value) => value,
@@ -38,29 +18,14 @@ impl PlainBound {
     }
 }
 
-/// An attribute on which nothing depends, so that a write to it mostly leaves nothing to settle.
-#[derive(Clone, Copy)]
-pub(super) struct PlainAttribute<'a> {
-    id: AttributeId,
-    def: &'a AttributeDef,
-    min: PlainBound,
-    max: Option<PlainBound>,
+impl PlainAttribute {
     /// An entity with any of these needs the general path after all.
-    pub(super) obstacles: Traits,
-}
-
-impl<'a> PlainAttribute<'a> {
     #[inline]
-    pub(super) fn of(id: AttributeId, def: &'a AttributeDef) -> Option<Self> {
-        let links = &def.links;
-        if links.watched || !links.readers.is_empty() {
-            return None;
-        }
+    pub(super) fn obstacles(&self) -> Traits {
         let mut obstacles = Traits::DEAD | Traits::DOOMED;
-        obstacles.set(Traits::REGENERATES, links.volatile);
-        obstacles.set(Traits::MODIFIERS, links.base_column.is_some());
-        let min = PlainBound::of(def.min.as_ref(), Number::MIN)?;
-        Some(Self { id, def, min, max: PlainBound::of(def.max.as_ref(), Number::MAX), obstacles })
+        obstacles.set(Traits::REGENERATES, self.volatile);
+        obstacles.set(Traits::MODIFIERS, self.base_column.is_some());
+        obstacles
     }
 
     /// The base before and after a write, or `None` if the write would kill or needs a formula.
@@ -78,12 +43,12 @@ impl<'a> PlainAttribute<'a> {
             return Some((before, wanted.min(self.max?.read(state, row)).max(before)));
         }
         let min = self.min.read(state, row);
-        (wanted > min || !self.def.lethal).then_some((before, wanted.max(min)))
+        (wanted > min || !self.lethal).then_some((before, wanted.max(min)))
     }
 
     #[inline(always)]
     pub(super) fn store(&self, state: &mut State, row: Row, base: Number) {
-        state.attributes.set(row, self.id, &self.def.links, Values { base, current: base });
+        state.attributes.set_unmodified(row, self.id, self.base_column, base);
     }
 }
 
@@ -98,8 +63,8 @@ impl Run<'_> {
         new: impl Fn(Number) -> Number,
     ) -> (Number, Number) {
         if self.scratch.wanted.is_empty()
-            && let Some(plain) = PlainAttribute::of(attribute, &self.rules.attributes[attribute])
-            && !self.view().has(row, plain.obstacles)
+            && let Some(plain) = self.rules.plain.attribute(attribute)
+            && !self.view().has(row, plain.obstacles())
             && let Some((before, after)) = plain.preview(self.state, row, &new)
         {
             plain.store(self.state, row, after);

@@ -5,6 +5,7 @@ mod choices;
 mod compile;
 mod definitions;
 mod graph;
+mod plain;
 mod query;
 mod step;
 
@@ -14,6 +15,7 @@ pub(crate) use catalog::Catalog;
 pub use choices::*;
 pub(crate) use compile::{compile_host_formula, compile_host_step};
 pub(crate) use definitions::*;
+pub(crate) use plain::{Harm, PlainAttribute, PlainBound, PlainPulse};
 pub use query::Id;
 pub(crate) use step::*;
 
@@ -80,4 +82,5 @@ pub(crate) struct Definitions {
     pub(crate) attribute_order: Vec<AttributeId>,
     /// The attributes whose bounds, derived base or live modifiers read tags, stacks or instances.
     pub(crate) status_readers: Vec<AttributeId>,
+    pub(crate) plain: plain::Plain,
 }

@@ -19,6 +19,7 @@ use std::sync::Arc;
 
 use self::link::Standing;
 use self::site::{Home, Site};
+use super::plain::Plain;
 use super::{Catalog, Definitions, GroupDef, Rules, Step};
 use crate::diagnostics::{At, Part, Report, RulesError};
 use crate::formula::{Formula, Scope};
@@ -62,7 +63,9 @@ impl Rules {
         let Compiler { mut report, standing, .. } = compiler;
         rules.symbols = symbols;
         link::link(&mut rules, spec, &standing, &mut report);
-        report.finish(Some(Self(Arc::new(rules))))
+        let mut rules = report.finish(Some(rules))?;
+        rules.plain = Plain::find(&rules);
+        Ok(Self(Arc::new(rules)))
     }
 }
 
@@ -124,6 +127,7 @@ impl<'a> Compiler<'a> {
             symbols: Arc::default(),
             attribute_order: Vec::new(),
             status_readers: Vec::new(),
+            plain: Plain::default(),
             ..*declared
         }
     }
