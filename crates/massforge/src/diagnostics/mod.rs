@@ -9,9 +9,10 @@ use std::ops::Range;
 
 pub(crate) use path::At;
 pub use path::KeyPath;
-#[cfg(feature = "toml")]
 pub(crate) use path::Segment;
 use render::printable;
+#[cfg(feature = "csv")]
+pub(crate) use report::MAX_DIAGNOSTICS;
 pub(crate) use report::{Report, alternatives};
 
 use crate::symbols::NameError;

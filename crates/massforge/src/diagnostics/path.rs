@@ -65,6 +65,9 @@ impl fmt::Display for KeyPath {
     }
 }
 
+/// A longer key is a mistake anyway, and is cut so that each path through it stays cheap.
+const LONGEST_KEY: usize = 1024;
+
 /// A path held on the stack, which costs nothing until a mistake is found there.
 #[derive(Clone, Copy)]
 pub(crate) enum At<'a> {
@@ -85,7 +88,9 @@ impl<'a> At<'a> {
     pub(crate) fn path(self) -> KeyPath {
         match self {
             Self::Root => KeyPath::root(),
-            Self::Key(parent, key) => parent.path().key(key),
+            Self::Key(parent, key) => {
+                parent.path().key(&key[..key.floor_char_boundary(LONGEST_KEY)])
+            }
             Self::Index(parent, index) => parent.path().index(index),
         }
     }

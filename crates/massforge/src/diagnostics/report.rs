@@ -4,13 +4,13 @@ use std::fmt::Display;
 use std::ops::RangeInclusive;
 
 use super::{At, Diagnostic, KeyPath, Part, RulesError};
-use crate::symbols::nearest;
+use crate::symbols::{MAX_NAME_LENGTH, nearest};
 
 /// The most diagnostics that one load reports.
 pub(crate) const MAX_DIAGNOSTICS: usize = 1000;
 
-/// How many known names one load may compare with unknown ones.
-const COMPARISON_BUDGET: usize = 500_000;
+/// How many known names one load may compare with unknown ones. Long names count for more.
+const COMPARISON_BUDGET: usize = 1_000_000;
 
 /// A choice among at most this many names is spelt out when none of them is near.
 const SHORT_LIST: usize = 8;
@@ -80,18 +80,30 @@ impl Report {
         name: &str,
         known: impl IntoIterator<Item = &'a str>,
     ) -> Option<String> {
+        let mut first = Vec::new();
+        let known = known
+            .into_iter()
+            .inspect(|&known| first.extend((first.len() <= SHORT_LIST).then_some(known)));
+        let near = self.suggest_near(name, known);
+        near.or_else(|| {
+            (1..=SHORT_LIST)
+                .contains(&first.len())
+                .then(|| format!("did you mean {}?", alternatives(first)))
+        })
+    }
+
+    /// Suggests a name only if one is close.
+    pub(crate) fn suggest_near<'a>(
+        &mut self,
+        name: &str,
+        known: impl IntoIterator<Item = &'a str>,
+    ) -> Option<String> {
         if self.comparisons > COMPARISON_BUDGET {
             return None;
         }
-        let known: Vec<_> = known.into_iter().collect();
-        self.comparisons += known.len();
-        match nearest(name, known.iter().copied()) {
-            Some(near) => Some(format!("did you mean `{near}`?")),
-            None if (1..=SHORT_LIST).contains(&known.len()) => {
-                Some(format!("did you mean {}?", alternatives(known)))
-            }
-            None => None,
-        }
+        let cost = 1 + name.len().min(MAX_NAME_LENGTH).pow(2) / 100;
+        let near = nearest(name, known.into_iter().inspect(|_| self.comparisons += cost))?;
+        Some(format!("did you mean `{near}`?"))
     }
 
     pub(crate) fn into_diagnostics(self) -> Vec<Diagnostic> {

@@ -15,7 +15,7 @@ use super::tree::Node;
 use crate::diagnostics::{At, Diagnostic, KeyPath, Part, Report, Segment};
 use crate::symbols::nearest;
 
-/// How many values all the readings together may visit, beyond the first.
+/// How many values all the readings together may visit before the search is given up.
 const VISIT_BUDGET: usize = 10_000_000;
 
 #[derive(Debug, thiserror::Error)]
@@ -92,10 +92,25 @@ pub(super) struct Doubts {
     values: FxHashSet<Vec<Segment>>,
     /// Tables with an unknown key, which may be one that they seem to lack.
     tables: FxHashSet<Vec<Segment>>,
+    /// Arrays with a made-up element, however deep.
+    arrays: FxHashSet<Vec<Segment>>,
+}
+
+/// The path up to its last key.
+fn without_indices(path: &KeyPath) -> &[Segment] {
+    let last_key = path.0.iter().rposition(|segment| matches!(segment, Segment::Key(_)));
+    &path.0[..last_key.map_or(0, |last| last + 1)]
 }
 
 impl Doubts {
-    pub(super) fn cover(&self, path: &KeyPath) -> bool {
+    /// Whether a mistake that the compiler found at a path may be a stand-in's doing.
+    pub(super) fn explain(&self, path: &KeyPath) -> bool {
+        // The keys of a curve are judged against each other.
+        let is_curve = matches!(path.0.first(), Some(Segment::Key(table)) if table == "curves");
+        self.cover(path) || (is_curve && self.arrays.contains(without_indices(path)))
+    }
+
+    fn cover(&self, path: &KeyPath) -> bool {
         self.tables.contains(&path.0)
             || (1..=path.0.len()).any(|length| self.values.contains(&path.0[..length]))
     }
@@ -133,7 +148,19 @@ impl Findings {
         if let Some((_, parent)) = path.0.split_last().filter(|_| repair == Repair::LeaveOut) {
             doubts.tables.insert(parent.to_vec());
         }
+        doubts.arrays.insert(without_indices(&path).to_vec());
         doubts.values.insert(path.0);
+        Error::Reported
+    }
+
+    /// Pins an error on a key of the table at `at`, for a type that did not say which keys it has.
+    pub(super) fn blame_key(&self, (at, key, node): (At, &str, &Node), error: Error) -> Error {
+        let Error::Fresh { message, help } = error else { return error };
+        self.repairs.borrow_mut().insert(node, Repair::LeaveOut);
+        self.doubts.borrow_mut().tables.insert(at.path().0);
+        self.report
+            .borrow_mut()
+            .add(Diagnostic::error(at.key(key).path(), message).at_key().suggesting(help));
         Error::Reported
     }
 
@@ -182,7 +209,13 @@ pub(super) fn decode<T: DeserializeOwned>(node: &Node, except: &[&str]) -> Decod
             Err(_) if findings.repair(node).is_some() || findings.report.borrow().is_full() => {
                 break None;
             }
-            Err(_) if findings.visits.get() > VISIT_BUDGET => break None,
+            Err(_) if findings.visits.get() > VISIT_BUDGET => {
+                findings
+                    .report
+                    .borrow_mut()
+                    .error(At::Root, "there are too many mistakes to look for more");
+                break None;
+            }
             Err(_) => {}
         }
     };

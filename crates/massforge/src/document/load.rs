@@ -13,10 +13,17 @@ use super::syntax::{self, Flaw};
 use super::tree::{Content, Node, Span, Table};
 use crate::diagnostics::{Diagnostic, KeyPath, Report, RulesError};
 
-pub(super) const MAX_FILE_BYTES: usize = 16 << 20;
-const MAX_TOTAL_BYTES: usize = 64 << 20;
+pub(super) const MAX_FILE_BYTES: usize = 8 << 20;
+const MAX_TOTAL_BYTES: usize = 32 << 20;
 const MAX_FILES: usize = 4096;
 const MAX_INCLUDE_DEPTH: usize = 32;
+
+/// What the rows of a CSV file are.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum SheetKind {
+    Curves,
+    Templates,
+}
 
 pub(super) fn load(main: &Path, origin: &mut dyn Origin) -> Result<Document, RulesError> {
     let mut loader = Loader {
@@ -26,15 +33,22 @@ pub(super) fn load(main: &Path, origin: &mut dyn Origin) -> Result<Document, Rul
         open: Vec::new(),
         total_bytes: 0,
         root: Table::new(),
+        sheets: Vec::new(),
         report: Report::default(),
         is_whole: true,
     };
     loader.rules_file(main, None);
+    let sheet_curves = loader.merge_sheets();
     if !loader.is_whole {
         return loader.report.finish(None);
     }
     let root = Node::new(Content::Table(loader.root), Span::default());
-    Ok(Document { files: loader.files, root, conflicts: loader.report.into_diagnostics() })
+    Ok(Document {
+        files: loader.files,
+        root,
+        conflicts: loader.report.into_diagnostics(),
+        sheet_curves,
+    })
 }
 
 struct Loader<'a> {
@@ -45,6 +59,8 @@ struct Loader<'a> {
     open: Vec<PathBuf>,
     total_bytes: usize,
     root: Table,
+    /// Merged last, so that they can add to a template of any file.
+    sheets: Vec<(SheetKind, Node)>,
     report: Report,
     /// False once a file is missing or unreadable. Checking the rest would then blame sound names.
     is_whole: bool,
@@ -120,12 +136,44 @@ impl Loader<'_> {
             table.shift_remove("scenario");
         }
         let includes = self.named_files(&mut table, "include", path);
-        self.merge_into_root(table);
+        for (key, kind) in
+            [("curve_tables", SheetKind::Curves), ("template_tables", SheetKind::Templates)]
+        {
+            for (path, span) in self.named_files(&mut table, key, path) {
+                self.sheet_file(&path, span, kind);
+            }
+        }
+        self.merge_into_root(table, |key| if key == "host" { 2 } else { 1 });
         self.open.push(identity);
         for (path, span) in includes {
             self.rules_file(&path, Some(&span));
         }
         self.open.pop().map(drop)
+    }
+
+    fn sheet_file(&mut self, path: &Path, named_at: Span, kind: SheetKind) -> Option<()> {
+        let (file, _) = self.read(path, Some(&named_at))?;
+        #[cfg(feature = "csv")]
+        let rows = super::sheet::parse(&self.files[file].text, file, kind);
+        #[cfg(not(feature = "csv"))]
+        let rows = Err(vec![(0..0, "reading CSV needs massforge's `csv` feature".to_owned())]);
+        let rows = self.parsed(file, rows)?;
+        self.sheets.push((kind, Node::new(Content::Table(rows), named_at)));
+        Some(())
+    }
+
+    /// Gives the names of the curves.
+    fn merge_sheets(&mut self) -> Vec<String> {
+        let mut curves = Vec::new();
+        for (kind, rows) in std::mem::take(&mut self.sheets) {
+            if let (SheetKind::Curves, Content::Table(rows)) = (kind, &rows.content) {
+                curves.extend(rows.keys().cloned());
+            }
+            let (key, levels) =
+                if kind == SheetKind::Curves { ("curves", 1) } else { ("templates", 3) };
+            self.merge_into_root([(key.to_owned(), rows)].into(), |_| levels);
+        }
+        curves
     }
 
     /// Takes a list of files out of the top-level table of the file at `from`.
@@ -143,9 +191,9 @@ impl Loader<'_> {
         files.collect()
     }
 
-    fn merge_into_root(&mut self, table: Table) {
+    fn merge_into_root(&mut self, table: Table, levels: impl Fn(&str) -> usize) {
         let mut root = std::mem::take(&mut self.root);
-        self.merge(&mut root, table, &KeyPath::root(), |key| if key == "host" { 2 } else { 1 });
+        self.merge(&mut root, table, &KeyPath::root(), levels);
         self.root = root;
     }
 

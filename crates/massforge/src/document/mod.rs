@@ -4,9 +4,12 @@ mod decode;
 mod file;
 mod load;
 mod reader;
+#[cfg(feature = "csv")]
+mod sheet;
 mod sources;
 mod syntax;
 mod tree;
+mod warnings;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -74,6 +77,8 @@ pub struct Document {
     root: Node,
     /// What two files both define. It is reported along with the mistakes in the rules.
     conflicts: Vec<Diagnostic>,
+    /// The names of the curves that came from CSV files.
+    sheet_curves: Vec<String>,
 }
 
 impl Document {
@@ -125,7 +130,10 @@ impl Document {
         let rules = value.and_then(|spec| {
             let keep = |error: RulesError| {
                 mistakes.extend(
-                    error.into_diagnostics().into_iter().filter(|found| !doubts.cover(&found.path)),
+                    error
+                        .into_diagnostics()
+                        .into_iter()
+                        .filter(|found| !doubts.explain(&found.path)),
                 );
             };
             Rules::from_spec(&spec).map_err(keep).ok()
@@ -239,6 +247,11 @@ impl Document {
         located.sort_by_cached_key(|found| match &found.location {
             Some(at) => (false, self.files().position(|name| name == at.file), at.line, at.column),
             None => (true, None, 0, 0),
+        });
+        // Every row of a CSV file repeats a mistake in its header.
+        located.dedup_by(|one, other| {
+            one.location.is_some()
+                && (&one.location, &one.message) == (&other.location, &other.message)
         });
         located
     }

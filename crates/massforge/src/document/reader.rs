@@ -8,7 +8,7 @@ use serde::de::{
 use serde::forward_to_deserialize_any;
 
 use super::decode::{Error, Findings, Repair};
-use super::tree::{Content, Node, Table};
+use super::tree::{Content, Node, Table, without_exponent};
 use crate::diagnostics::{At, alternatives};
 use crate::number::NumberError;
 
@@ -84,12 +84,10 @@ impl<'de> Deserializer<'de> for Reader<'_> {
                 _ => Err(Error::custom(NumberError::OutOfRange)),
             },
             // Numbers and times read a string without loss.
-            Content::Float(digits)
-                if digits.len() > FLOAT_DIGITS && !digits.contains(['e', 'E']) =>
-            {
-                visitor.visit_str(digits)
-            }
-            Content::Float(_) => self.deserialize_f64(visitor),
+            Content::Float(digits) => match without_exponent(digits) {
+                Some(plain) if digits.len() > FLOAT_DIGITS => visitor.visit_str(&plain),
+                _ => self.deserialize_f64(visitor),
+            },
             Content::Boolean(truth) => visitor.visit_bool(*truth),
             Content::Date => Err(self.mismatch(&visitor)),
             Content::Array(items) => {
@@ -211,7 +209,11 @@ impl<'de> MapAccess<'de> for Entries<'_> {
         seed: S,
     ) -> Result<Option<S::Value>, Error> {
         self.pending = self.entries.next();
-        self.pending.map(|(key, _)| seed.deserialize(key.into_deserializer())).transpose()
+        let Some((key, node)) = self.pending else { return Ok(None) };
+        let Reader { at, findings, .. } = self.parent;
+        seed.deserialize(key.into_deserializer())
+            .map(Some)
+            .map_err(|error| findings.blame_key((at, key, node), error))
     }
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Error> {

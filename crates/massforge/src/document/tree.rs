@@ -66,3 +66,24 @@ impl Node {
         path.0.iter().try_fold(self, step).unwrap_or_else(|node| node)
     }
 }
+
+/// A decimal such as `1.5e3` with its point moved instead, so that it can be read digit by digit.
+pub(super) fn without_exponent(text: &str) -> Option<String> {
+    /// Further than this, any number is zero or out of range.
+    const FARTHEST: i64 = 400;
+
+    let Some((mantissa, exponent)) = text.split_once(['e', 'E']) else {
+        return Some(text.to_owned());
+    };
+    let shift = exponent.parse::<i64>().ok()?.clamp(-FARTHEST, FARTHEST);
+    let unsigned = mantissa.trim_start_matches(['+', '-']);
+    let sign = &mantissa[..mantissa.len() - unsigned.len()];
+    let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, ""));
+    let zeros = "0".repeat(shift.unsigned_abs() as usize);
+    let (digits, point) = match shift {
+        ..0 => (format!("{zeros}{whole}{fraction}"), whole.len()),
+        0.. => (format!("{whole}{fraction}{zeros}"), whole.len() + zeros.len()),
+    };
+    let (whole, fraction) = digits.split_at_checked(point)?;
+    Some(format!("{sign}{whole}.{fraction}"))
+}

@@ -74,10 +74,9 @@ impl<Note> Graph<Note> {
 }
 
 impl<Note> Cycle<'_, Note> {
-    /// Writes the cycle as "`a` -> `b` -> `a`", leaving out nodes that have no name.
-    pub(crate) fn describe<'n>(&self, name: impl Fn(usize) -> Option<&'n str>) -> String {
-        let names = self.links.iter().filter_map(|link| name(link.0));
-        let mut names: Vec<_> = names.map(|name| format!("`{name}`")).collect();
+    /// Writes the cycle as `a -> b -> a`.
+    pub(crate) fn describe(&self, name: impl Fn(usize) -> String) -> String {
+        let mut names: Vec<_> = self.links.iter().map(|link| name(link.0)).collect();
         let first = names.first().cloned();
         names.extend((!self.is_whole).then(|| "…".to_owned()).into_iter().chain(first));
         names.join(" -> ")

@@ -5,6 +5,7 @@ mod choices;
 mod compile;
 mod definitions;
 mod graph;
+mod lint;
 mod plain;
 mod query;
 mod step;

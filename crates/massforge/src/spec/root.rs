@@ -68,6 +68,8 @@ table! {
         actions: list String,
         /// Tags that the host gives, so that no warning takes them for typos.
         tags: list String,
+        /// Definitions and labels that only the host uses, so that no warning calls them unused.
+        uses: list String,
     }
 }
 

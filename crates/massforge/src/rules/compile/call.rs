@@ -1,8 +1,10 @@
 //! The functions of formulas.
 
 use super::formula::Resolver;
+use crate::diagnostics::Diagnostic;
 use crate::formula::{Binary, Expr, Form, Query, Syntax, Unary, Word};
 use crate::ids::{DefinitionId, HostFunctionId, Tag};
+use crate::number::Number;
 use crate::rules::Catalog;
 
 /// Each function with its parameters. `...` stands for any number more.
@@ -61,6 +63,7 @@ impl Resolver<'_, '_, '_> {
         }
         match name {
             "chance" | "random" if self.site.standing => self.not_standing(function),
+            "chance" => self.chance(&arguments[0]),
             "curve" => self.curve(&arguments[0], &arguments[1]),
             "live" => self.live(&arguments[0]),
             _ if parameters[0] == "entity" => self.query(function, arguments),
@@ -92,6 +95,7 @@ impl Resolver<'_, '_, '_> {
     fn curve(&mut self, name: &Syntax, x: &Syntax) -> Option<Expr> {
         let curves = &self.compiler.rules.curves;
         let curve = self.word(name).and_then(|name| {
+            self.compiler.note_use(self.at, "curve", &name.text);
             let found = curves.get(&name.text);
             if found.is_none() {
                 let known = curves.keys().map(String::as_str);
@@ -101,6 +105,20 @@ impl Resolver<'_, '_, '_> {
         });
         let x = self.expr(x);
         Some(Expr::Curve(curve?.clone()?, x?.into()))
+    }
+
+    fn chance(&mut self, argument: &Syntax) -> Option<Expr> {
+        let probability = self.expr(argument)?;
+        if let Some((notes, value)) = self.compiler.notes.as_mut().zip(probability.as_constant())
+            && !(Number::ZERO..=Number::ONE).contains(&value)
+        {
+            let warning = Diagnostic::warning(
+                self.at.path(),
+                format!("a chance runs from 0 to 1, but this is {value}"),
+            );
+            notes.warnings.push(warning.at_text(argument.span.clone()));
+        }
+        Some(Expr::Unary(Unary::Chance, probability.into()))
     }
 
     fn live(&mut self, argument: &Syntax) -> Option<Expr> {
@@ -143,6 +161,7 @@ impl Resolver<'_, '_, '_> {
     fn foreign_call(&mut self, function: &Word, arguments: &[Syntax]) -> Option<Expr> {
         let declared = &self.compiler.rules.host_functions;
         if let Some(id) = declared.lookup(&function.text) {
+            self.compiler.note_use(self.at, HostFunctionId::KIND, &function.text);
             return self.host_call(id, function, arguments);
         }
         let words: Option<Vec<_>> = arguments.iter().map(as_word).collect();
@@ -188,8 +207,7 @@ fn arithmetic(name: &str, mut values: Vec<Expr>) -> Option<Expr> {
         "abs" => Unary::Abs,
         "floor" => Unary::Floor,
         "ceil" => Unary::Ceil,
-        "round" => Unary::Round,
-        _ => Unary::Chance,
+        _ => Unary::Round,
     };
     Some(Expr::Unary(operator, values.pop()?.into()))
 }

@@ -220,7 +220,9 @@ impl Declarer<'_> {
                     self.report.error(list.index(index), message);
                 }
             }
-            catalog.push(name, former_names, definition);
+            // A name that is too long has been refused. Cut, it keeps later messages about it cheap.
+            let kept = &name[..name.floor_char_boundary(2 * MAX_NAME_LENGTH)];
+            catalog.push(kept, former_names, definition);
         }
         catalog
     }
@@ -266,8 +268,7 @@ impl Declarer<'_> {
         for (before, pair) in keys.windows(2).enumerate().filter(|(_, pair)| pair[0].0 >= pair[1].0)
         {
             let (last, next) = (pair[0].0, pair[1].0);
-            let message =
-                format!("the keys of the curve `{name}` must rise, but {next} follows {last}");
+            let message = format!("a curve's keys must rise, but {next} follows {last}");
             self.report.error(at.index(before + 1), message);
         }
         Curve::new(keys.to_vec()).map(Arc::new)

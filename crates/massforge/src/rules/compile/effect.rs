@@ -4,7 +4,7 @@ use super::Compiler;
 use super::link::Purpose;
 use super::site::{Home, Site};
 use crate::diagnostics::{At, Diagnostic, Part};
-use crate::ids::EffectId;
+use crate::ids::{CustomEventId, DefinitionId, EffectId};
 use crate::rules::{
     EffectDef, ExpiryPolicy, Lifetime, ModifierDef, Operation, Rhythm, ShieldDef, Stacking,
     TriggerDef, TriggerEvent,
@@ -168,6 +168,7 @@ impl Compiler<'_> {
 
     fn event(&mut self, at: At, name: &str) -> Option<TriggerEvent> {
         let custom = &self.rules.events;
+        self.note_use(at, CustomEventId::KIND, name);
         let built_in = TRIGGER_EVENTS.iter().find(|event| event.0 == name).map(|event| event.1);
         let event = built_in.or_else(|| custom.lookup(name).map(TriggerEvent::Custom));
         if event.is_none() {

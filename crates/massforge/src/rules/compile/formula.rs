@@ -65,7 +65,7 @@ impl Compiler<'_> {
 pub(super) struct Resolver<'r, 'c, 's> {
     pub(super) compiler: &'r mut Compiler<'c>,
     pub(super) site: &'r mut Site<'s>,
-    at: At<'r>,
+    pub(super) at: At<'r>,
     bindings: Vec<Binding>,
 }
 
@@ -105,9 +105,10 @@ impl<'r> Resolver<'r, '_, '_> {
             role_named(&first.text).is_some() || ["input", "local"].contains(&&*first.text);
         if self.site.home == Home::Attribute
             && (rest.is_empty() || !is_prefix)
-            && let Some(attribute) = rules.attributes.lookup(&Word::joined(parts).text)
+            && let whole = Word::joined(parts)
+            && rules.attributes.lookup(&whole.text).is_some()
         {
-            return Some(Expr::Attribute(Subject::Role(Role::Owner), attribute));
+            return Some(Expr::Attribute(Subject::Role(Role::Owner), self.attribute(&whole)?));
         }
         match first.text.as_str() {
             _ if rest.is_empty() => self.bare(first),
@@ -236,8 +237,7 @@ impl<'r> Resolver<'r, '_, '_> {
         } else if self.site.inputs.iter().any(|input| symbols.name(input.0.0) == name) {
             Some(format!("did you mean `input.{name}`?"))
         } else {
-            crate::symbols::nearest(name, BARE_NAMES.into_iter().chain(["infinite"]))
-                .map(|near| format!("did you mean `{near}`?"))
+            report.suggest_near(name, BARE_NAMES.into_iter().chain(["infinite"]))
         };
         self.unknown(word, "name", help)
     }

@@ -80,7 +80,8 @@ fn order_attributes(rules: &mut Definitions, standing: &[Standing], report: &mut
     }
     let order = graph.order(|cycle| {
         let Some(&(_, &path)) = cycle.links.last().filter(|_| !report.is_full()) else { return };
-        let names = cycle.describe(|node| Some(rules.attributes.name(AttributeId::at(node))));
+        let names =
+            cycle.describe(|node| format!("`{}`", rules.attributes.name(AttributeId::at(node))));
         report.add(Diagnostic::error(
             path.clone(),
             format!("attributes depend on each other in a cycle: {names}"),
@@ -188,8 +189,8 @@ fn check_suspension(rules: &Definitions, spec: &RulesSpec, report: &mut Report) 
     }
     graph.order(|cycle| {
         let names = cycle.describe(|node| match node.checked_sub(effects) {
-            Some(tag) => Some(symbols.name(Symbol(tag as u32))),
-            None => Some(rules.effects.name(EffectId::at(node))),
+            Some(tag) => format!("tag `{}`", symbols.name(Symbol(tag as u32))),
+            None => format!("effect `{}`", rules.effects.name(EffectId::at(node))),
         });
         let message = format!("`tags` and `suspended_by` form a cycle: {names}");
         let table = At::Root.key("effects");

@@ -14,11 +14,14 @@ mod link;
 mod names;
 mod reverse;
 mod site;
+#[cfg(all(test, feature = "toml"))]
+mod tests;
 
 use std::sync::Arc;
 
 use self::link::Standing;
 use self::site::{Home, Site};
+use super::lint::Notes;
 use super::plain::Plain;
 use super::{Catalog, Definitions, GroupDef, Rules, Step};
 use crate::diagnostics::{At, Part, Report, RulesError};
@@ -35,6 +38,8 @@ struct Compiler<'a> {
     rules: &'a Definitions,
     symbols: &'a mut Arc<Symbols>,
     scope: Option<&'a mut dyn Scope>,
+    /// Present when the rules are being linted.
+    notes: Option<&'a mut Notes>,
     report: Report,
     standing: Vec<Standing>,
 }
@@ -45,28 +50,33 @@ impl Rules {
     /// # Errors
     /// Every mistake in the spec, each with the path of its key.
     pub fn from_spec(spec: &RulesSpec) -> Result<Self, RulesError> {
-        let mut report = Report::default();
-        if !declare::fits(spec, &mut report) {
-            return report.finish(None);
-        }
-        let mut symbols = Symbols::default();
-        let declared = declare::declare(spec, &mut symbols, &mut report);
-        let mut symbols = Arc::new(symbols);
-        let mut compiler = Compiler {
-            rules: &declared,
-            symbols: &mut symbols,
-            scope: None,
-            report,
-            standing: Vec::new(),
-        };
-        let mut rules = compiler.definitions(spec);
-        let Compiler { mut report, standing, .. } = compiler;
-        rules.symbols = symbols;
-        link::link(&mut rules, spec, &standing, &mut report);
-        let mut rules = report.finish(Some(rules))?;
-        rules.plain = Plain::find(&rules);
-        Ok(Self(Arc::new(rules)))
+        compile(spec, None)
     }
+}
+
+pub(super) fn compile(spec: &RulesSpec, notes: Option<&mut Notes>) -> Result<Rules, RulesError> {
+    let mut report = Report::default();
+    if !declare::fits(spec, &mut report) {
+        return report.finish(None);
+    }
+    let mut symbols = Symbols::default();
+    let declared = declare::declare(spec, &mut symbols, &mut report);
+    let mut symbols = Arc::new(symbols);
+    let mut compiler = Compiler {
+        rules: &declared,
+        symbols: &mut symbols,
+        scope: None,
+        notes,
+        report,
+        standing: Vec::new(),
+    };
+    let mut rules = compiler.definitions(spec);
+    let Compiler { mut report, standing, .. } = compiler;
+    rules.symbols = symbols;
+    link::link(&mut rules, spec, &standing, &mut report);
+    let mut rules = report.finish(Some(rules))?;
+    rules.plain = Plain::find(&rules);
+    Ok(Rules(Arc::new(rules)))
 }
 
 impl<'a> Compiler<'a> {
@@ -75,7 +85,14 @@ impl<'a> Compiler<'a> {
         symbols: &'a mut Arc<Symbols>,
         scope: &'a mut dyn Scope,
     ) -> Self {
-        Self { rules, symbols, scope: Some(scope), report: Report::default(), standing: Vec::new() }
+        Self {
+            rules,
+            symbols,
+            scope: Some(scope),
+            notes: None,
+            report: Report::default(),
+            standing: Vec::new(),
+        }
     }
 
     fn definitions(&mut self, spec: &RulesSpec) -> Definitions {

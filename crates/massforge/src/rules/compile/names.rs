@@ -25,11 +25,18 @@ impl Compiler<'_> {
         catalog: &Catalog<I, T>,
         name: &str,
     ) -> Option<I> {
+        self.note_use(place.0, I::KIND, name);
         let found = catalog.lookup(name);
         if found.is_none() {
             self.report.unknown(place, I::KIND, name, catalog.names());
         }
         found
+    }
+
+    pub(super) fn note_use(&mut self, at: At, kind: &'static str, name: &str) {
+        if let Some(notes) = &mut self.notes {
+            notes.definition(at, kind, name);
+        }
     }
 
     /// The definitions in a list that stands for a set, without repeats.
@@ -75,10 +82,18 @@ impl Compiler<'_> {
 
     /// Copies a shared table only for a name that is really new.
     pub(super) fn intern_at(&mut self, place: Place, name: &str) -> Option<Symbol> {
-        self.symbols.find(name).or_else(|| match Arc::make_mut(self.symbols).intern(name) {
-            Ok(symbol) => Some(symbol),
-            Err(error) => self.refuse_name(place, error),
-        })
+        let symbol = match self
+            .symbols
+            .find(name)
+            .map_or_else(|| Arc::make_mut(self.symbols).intern(name), Ok)
+        {
+            Ok(symbol) => symbol,
+            Err(error) => return self.refuse_name(place, error),
+        };
+        if let Some(notes) = &mut self.notes {
+            notes.symbol(place.0, place.1, symbol);
+        }
+        Some(symbol)
     }
 
     pub(super) fn refuse_name<T>(&mut self, (at, part): Place, error: NameError) -> Option<T> {

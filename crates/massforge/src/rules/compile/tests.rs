@@ -1,0 +1,238 @@
+//! What the runtime takes on trust, and a user cannot see directly.
+
+use super::*;
+use crate::formula::{Binding, Expr, Role, Subject, ValueSlot, Variable};
+use crate::ids::{AttributeId, EffectId};
+use crate::number::Number;
+use crate::rules::{Lifetime, Op};
+use crate::symbols::NameError;
+use crate::{Document, KeyPath};
+
+const RULES: &str = r#"
+    events = ["turn"]
+    host = { actions = ["push"], functions = { distance = 0 } }
+    [attributes]
+    health = { lethal = true, max = "max_health", on_max_change = "keep_ratio" }
+    max_health = { formula = "10 * stamina + tag(owner, 'big')" }
+    stamina = {}
+    rage = {}
+    power = { formula = "rage / 2" }
+    [damage]
+    fire = { formula = "amount - owner.stamina" }
+    plain = { formula = "amount" }
+    [effects.burn]
+    inputs = { level = 1 }
+    duration = "source.power + input.level"
+    modifiers = [{ attribute = "stamina", add = "base(owner, stamina)", live = true }]
+    triggers = [{ event = "damaged", actions = [{ heal = "live(source.rage)", as = "a" }, { let = "a", value = 1 }] }]
+    [abilities.blink]
+    [templates.orc]
+    regen = [{ attribute = "rage", amount = "stamina", interval = 0 }]
+"#;
+
+struct Names;
+
+impl Scope for Names {
+    fn entity(&mut self, name: &str) -> Result<Option<crate::Entity>, NameError> {
+        if ["boss", "other"].contains(&name) {
+            Ok(None)
+        } else {
+            Err(NameError::unknown("entity", name, ["boss"]))
+        }
+    }
+
+    fn value(&mut self, name: &str, arguments: &[&str]) -> Option<Result<Number, NameError>> {
+        match (name, arguments) {
+            ("time", []) => Some(Ok(7.into())),
+            ("sum", ["horde.health"]) => Some(Ok(100.into())),
+            ("sum", [crowd]) => Some(Err(NameError::unknown("crowd", crowd, ["horde.health"]))),
+            _ => None,
+        }
+    }
+}
+
+fn rules() -> Arc<Definitions> {
+    Rules::from_toml(RULES).unwrap().0
+}
+
+fn formula(text: &str) -> Result<Formula, RulesError> {
+    let rules = rules();
+    compile_host_formula(&rules, &mut rules.symbols.clone(), text, &mut Names)
+}
+
+fn root(formula: &Formula) -> &Expr {
+    &formula.program().unwrap().root
+}
+
+#[test]
+fn constants_fold_to_their_values() {
+    for (text, value) in [
+        ("2 + 3 * 4", "14"),
+        ("10 - 4 - 3", "3"),
+        ("12 / 2 / 3", "2"),
+        ("-2 * -3 - -1", "7"),
+        ("1 or 0 and 0", "1"),
+        ("not 1 == 2", "1"),
+        ("not 0 and 0", "0"),
+        ("2 and 3", "1"),
+        ("1h + 2min + 3s + 250ms", "3723.25"),
+        ("0.0005ms + .5", "0.500001"),
+        ("9000000000000.000001 + 0", "9000000000000.000001"),
+        ("min(4, 2, 3) + max(1, 9, 5)", "11"),
+        ("clamp(12, 0, 10) + floor(-1.5) + ceil(1.2) + round(2.5) + abs(-1)", "14"),
+        ("if(0, 1 / 0, 5) + (0 and boss.health) + (true or chance(0.5))", "6"),
+        ("time + sum(horde.health)", "107"),
+    ] {
+        assert_eq!(formula(text).unwrap().as_constant(), Some(value.parse().unwrap()), "{text}");
+    }
+}
+
+#[test]
+fn what_warns_or_draws_is_never_folded() {
+    for text in
+        ["1 / 0", "0 * (1 / 0)", "chance(1)", "random(2, 2)", "distance()", "chance(0.5) and 0"]
+    {
+        assert_eq!(formula(text).unwrap().as_constant(), None, "{text}");
+    }
+}
+
+#[test]
+fn the_hosts_names_win_over_roles_and_are_recorded() {
+    assert!(matches!(
+        root(&formula("other.health").unwrap()),
+        Expr::Attribute(Subject::Named(None), _)
+    ));
+    assert!(matches!(
+        root(&formula("source.health").unwrap()),
+        Expr::Attribute(Subject::Role(Role::Source), _)
+    ));
+    let both = formula("alive(boss) + sum(horde.health)").unwrap();
+    let [Binding::Entity { name, .. }, Binding::Value { arguments, .. }] =
+        &both.program().unwrap().bindings[..]
+    else {
+        panic!("{both:?}");
+    };
+    assert_eq!((&**name, &*arguments[0]), ("boss", "horde.health"));
+    let error = formula("bos.health + sum(hord.health)").unwrap_err();
+    let found: Vec<_> = error
+        .diagnostics()
+        .iter()
+        .map(|found| (found.text_range().unwrap(), found.help().unwrap()))
+        .collect();
+    assert_eq!(found, [(0..3, "did you mean `boss`?"), (17..28, "did you mean `horde.health`?")]);
+}
+
+#[test]
+fn shared_symbols_are_copied_only_for_a_new_name() {
+    let rules = rules();
+    let mut symbols = rules.symbols.clone();
+    compile_host_formula(&rules, &mut symbols, "tag(owner, big)", &mut ()).unwrap();
+    assert!(Arc::ptr_eq(&symbols, &rules.symbols));
+    compile_host_formula(&rules, &mut symbols, "tag(owner, 'brand.new')", &mut ()).unwrap();
+    assert!(symbols.find("brand").is_some() && rules.symbols.find("brand").is_none());
+}
+
+#[test]
+fn every_action_turns_back_into_its_spec() {
+    let document = Document::from_toml(
+        r#"actions = [
+            { add = "rage", amount = -1.5, when = "chance(0.5)", on = "area:nova", by = "owner" },
+            { set = "rage", amount = "target.power", on = "source" },
+            { scale = "rage", amount = 2 },
+            { damage = 3, kind = "fire", labels = ["a.b"], as = "result" },
+            { heal = 3, labels = ["c"] },
+            { revive = 1 },
+            { apply = "burn", inputs = { level = "boss.power" }, stacks = 2 },
+            { remove = "burn", stacks = 1, from = "source" },
+            { refresh = "burn" },
+            { extend = "burn", amount = 1 },
+            { dispel = "magic", count = 2 },
+            { add_tag = "x", count = 1 },
+            { remove_tag = "x", count = 3 },
+            { grant = "blink" },
+            { revoke = "blink" },
+            { reduce_cooldown = "blink", amount = 1 },
+            { interrupt = true },
+            { let = "result", value = 4 },
+            { raise = "turn" },
+            { cue = "fx", inputs = { radius = 2 } },
+            { call = "push", inputs = { force = 2 } },
+        ]"#,
+    );
+    let rules = rules();
+    for spec in document.unwrap().get::<Vec<ActionSpec>>(&KeyPath::root().key("actions")).unwrap() {
+        let mut symbols = rules.symbols.clone();
+        let step = compile_host_step(&rules, &mut symbols, &spec, &mut Names).unwrap();
+        assert_eq!(step.to_spec(&rules, &symbols), spec);
+    }
+}
+
+#[test]
+fn a_lasting_effect_captures_its_source_after_its_inputs() {
+    let rules = rules();
+    let burn = &rules.effects[EffectId(0)];
+    assert_eq!(burn.captures, [AttributeId(4), AttributeId(3)]);
+    let Lifetime::Finite(duration) = &burn.lifetime else { panic!() };
+    let slots = root(duration).children();
+    assert!(matches!(
+        slots,
+        [
+            Expr::Variable(Variable::Value(ValueSlot(1))),
+            Expr::Variable(Variable::Value(ValueSlot(0)))
+        ]
+    ));
+    let actions = &burn.triggers[0].actions;
+    let Op::Heal { amount, .. } = &actions.steps[0].op else { panic!() };
+    assert!(matches!(root(amount), Expr::Variable(Variable::Live(AttributeId(3), ValueSlot(2)))));
+    assert_eq!((actions.locals, actions.steps[0].by), (1, Role::Owner));
+}
+
+#[test]
+fn attributes_are_linked_by_what_they_read() {
+    let rules = rules();
+    let [health, max_health, stamina, rage, power] = [0, 1, 2, 3, 4].map(AttributeId);
+    let links = |attribute| &rules.attributes[attribute].links;
+    assert_eq!(rules.attribute_order, [stamina, max_health, health, rage, power]);
+    assert_eq!(
+        (links(health).rank, &links(health).reads, &links(stamina).readers),
+        (2, &vec![max_health], &vec![max_health])
+    );
+    assert!(links(stamina).reads.is_empty() && links(stamina).watched && !links(rage).watched);
+    assert!(
+        links(rage).regenerates
+            && links(power).volatile
+            && !links(power).regenerates
+            && !links(health).volatile
+    );
+    assert_eq!(
+        (links(stamina).base_column, links(health).base_column, links(health).max_column),
+        (Some(0), None, Some(0))
+    );
+    assert_eq!(rules.status_readers, [max_health]);
+}
+
+#[test]
+fn defaults_are_filled_in() {
+    let rules = rules();
+    assert_eq!(
+        rules.attributes[AttributeId(0)].min.as_ref().unwrap().as_constant(),
+        Some(Number::ZERO)
+    );
+    let kinds: Vec<_> = rules.damage_kinds.iter().map(|(_, kind)| kind).collect();
+    let victim = &root(kinds[0].formula.as_ref().unwrap()).children()[1];
+    assert!(matches!(victim, Expr::Attribute(Subject::Role(Role::Target), _)));
+    assert!(kinds[1].formula.is_none() && kinds[1].attribute == Some(AttributeId(0)));
+    assert_eq!(
+        rules.templates.iter().next().unwrap().1.regen[0].interval,
+        Some(crate::Time::SHORTEST)
+    );
+}
+
+#[test]
+fn the_fingerprint_follows_names_and_their_order_only() {
+    let fingerprint = |text| Rules::from_toml(text).unwrap().0.fingerprint;
+    let plain = fingerprint("attributes = { a = {}, b = {} }");
+    assert_eq!(plain, fingerprint("attributes = { a = { default = 1 }, b = {} }"));
+    assert_ne!(plain, fingerprint("attributes = { b = {}, a = {} }"));
+    assert_ne!(plain, fingerprint("attributes = { a = {} }\neffects = { b = {} }"));
+}
