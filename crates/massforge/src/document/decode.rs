@@ -16,7 +16,7 @@ use crate::diagnostics::{At, Diagnostic, KeyPath, Part, Report, Segment};
 use crate::symbols::nearest;
 
 /// How many values all the readings together may visit before the search is given up.
-const VISIT_BUDGET: usize = 10_000_000;
+const VISIT_BUDGET: usize = 5_000_000;
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Error {
@@ -137,6 +137,9 @@ impl Findings {
         let Error::Fresh { message, help } = error else { return error };
         let repair = if self.repair(node).is_some() { Repair::LeaveOut } else { Repair::StandIn };
         self.repairs.borrow_mut().insert(node, repair);
+        if self.report.borrow().is_full() {
+            return Error::Reported;
+        }
         let (path, mut doubts) = (at.path(), self.doubts.borrow_mut());
         if repair == Repair::StandIn && !doubts.cover(&path) {
             let message = match at {

@@ -126,6 +126,8 @@ impl Document {
     /// Every mistake in them.
     pub fn rules(&self) -> Result<Rules, RulesError> {
         let Decoded { value, report, doubts } = decode(&self.root, &[]);
+        // Past the limit, stand-ins are no longer kept track of.
+        let value = value.filter(|_| !report.is_full());
         let mut mistakes = report.into_diagnostics();
         let rules = value.and_then(|spec| {
             let keep = |error: RulesError| {

@@ -50,6 +50,12 @@ impl<'a> Reader<'a> {
         Error::invalid_type(found, expected)
     }
 
+    /// Reports a value of the wrong type, and reads on without starting again.
+    fn stand_in(&self, expected: &dyn serde::de::Expected) -> StandIn {
+        self.findings.blame(self.node, self.at, self.mismatch(expected));
+        StandIn
+    }
+
     /// The entries to read. With `fields`, an unknown key is reported and mended or left out.
     fn entries(self, table: &'a Table, fields: Option<Names>) -> Entries<'a> {
         let mut guessed = Vec::new();
@@ -70,6 +76,17 @@ impl<'a> Reader<'a> {
         });
         Entries { entries: entries.collect::<Vec<_>>().into_iter(), pending: None, parent: self }
     }
+}
+
+macro_rules! of_one_type {
+    ($($method:ident: $content:pat,)*) => {$(
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+            match self.node.content {
+                $content => self.deserialize_any(visitor),
+                _ => self.stand_in(&visitor).$method(visitor),
+            }
+        }
+    )*};
 }
 
 impl<'de> Deserializer<'de> for Reader<'_> {
@@ -108,8 +125,11 @@ impl<'de> Deserializer<'de> for Reader<'_> {
         self.deserialize_f64(visitor)
     }
 
-    fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        self.deserialize_f64(visitor)
+    of_one_type! {
+        deserialize_string: Content::Text(_),
+        deserialize_bool: Content::Boolean(_),
+        deserialize_seq: Content::Array(_),
+        deserialize_map: Content::Table(_),
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
@@ -149,7 +169,7 @@ impl<'de> Deserializer<'de> for Reader<'_> {
     ) -> Result<V::Value, Error> {
         match &self.node.content {
             Content::Table(table) => visitor.visit_map(self.entries(table, Some(fields))),
-            _ => Err(self.mismatch(&"a table")),
+            _ => self.stand_in(&"a table").deserialize_map(visitor),
         }
     }
 
@@ -169,7 +189,7 @@ impl<'de> Deserializer<'de> for Reader<'_> {
     }
 
     forward_to_deserialize_any! {
-        bool i8 i16 i32 i64 u8 u16 u32 u64 char str bytes byte_buf unit unit_struct seq tuple_struct map identifier
+        i8 i16 i32 i64 u8 u16 u32 u64 char str bytes byte_buf unit unit_struct tuple_struct identifier
     }
 }
 

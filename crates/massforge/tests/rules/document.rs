@@ -32,7 +32,7 @@ fn an_action_is_read_without_the_tools_own_keys() {
         [
             "6:5 unknown key `damge` | did you mean `damage`?",
             "6:16 unknown key `outcom` | did you mean `outcome`?",
-            "6:38 `kind`: expected a string, found integer `3`",
+            "6:38 `kind`: expected a string, found a number",
         ]
     );
 }
