@@ -1,0 +1,107 @@
+//! Every row of the table, with its target.
+
+use crate::engine;
+use crate::measure::abbreviate;
+use crate::peers::{alchemy, floor, timers};
+use crate::table::Metric::{self, Allocations, Max, Mean, Median, P99, Peak};
+use crate::table::Target::{AtMost, TimesAtMost, TimesFaster};
+use crate::table::{Figure, Row};
+use crate::workload::Workload;
+
+const SMALL: usize = 1000;
+const LARGE: usize = 100_000;
+const MILLION: usize = 1_000_000;
+
+/// The workloads that must scale and stay off the heap, each with the frame that it is judged by.
+const STEADY: [(&Workload, Metric); 8] = [
+    (&engine::DENSE_ADVANCE, Mean),
+    (&engine::DENSE_TICK, Mean),
+    (&engine::SPARSE, Mean),
+    (&engine::DISTINCT, Mean),
+    (&engine::ALIGNED, Max),
+    (&engine::IDLE, Mean),
+    (&engine::CHURN, Mean),
+    (&engine::CASTERS, Mean),
+];
+
+pub fn all() -> Vec<Row> {
+    let mut rows = Vec::new();
+    rows.extend(dense());
+    rows.extend(other_schedules());
+    rows.extend(nothing_due());
+    rows.extend(STEADY.into_iter().flat_map(growth));
+    rows
+}
+
+fn dense() -> Vec<Row> {
+    let mut rows = Vec::new();
+    for entities in [MILLION, LARGE] {
+        for (call, workload) in [("advance", &engine::DENSE_ADVANCE), ("tick", &engine::DENSE_TICK)]
+        {
+            let name = format!("Dense {} by `{call}`", abbreviate(entities));
+            let ours = Figure::of(workload, entities);
+            let speed = TimesFaster(5.0, Figure::of(&timers::DENSE, entities));
+            let steadiness = TimesAtMost(2.0, ours.with(Median));
+            rows.push(Row::new(format!("{name}, against Timers"), ours, speed));
+            rows.push(Row::new(format!("{name}, p99 against median"), ours.with(P99), steadiness));
+        }
+    }
+    let ours = Figure::of(&engine::DENSE_ADVANCE, MILLION);
+    let near_floor = TimesAtMost(1.5, Figure::of(&floor::DENSE, MILLION));
+    rows.push(Row::new("Dense 1M, against the floor (a stretch goal)", ours, near_floor));
+    rows.push(Row::new("Dense 1M, peak memory", ours.with(Peak), AtMost(300.0)));
+    rows
+}
+
+fn other_schedules() -> [Row; 4] {
+    [
+        Row::new(
+            "Sparse 1M (1% poisoned), against Timers",
+            Figure::of(&engine::SPARSE, MILLION),
+            TimesFaster(5.0, Figure::of(&timers::SPARSE, MILLION)),
+        ),
+        Row::new(
+            "Distinct deadlines 1M, against Timers",
+            Figure::of(&engine::DISTINCT, MILLION),
+            TimesFaster(2.0, Figure::of(&timers::DISTINCT, MILLION)),
+        ),
+        Row::new(
+            "Aligned 1M, the worst frame against a Timers frame",
+            Figure::of(&engine::ALIGNED, MILLION).with(Max),
+            TimesAtMost(3.0, Figure::of(&timers::DENSE, MILLION)),
+        ),
+        Row::new(
+            "Churn 100k, against bevy_alchemy",
+            Figure::of(&engine::CHURN, LARGE),
+            TimesFaster(2.0, Figure::of(&alchemy::CHURN, LARGE)),
+        ),
+    ]
+}
+
+fn nothing_due() -> [Row; 3] {
+    let idle = Figure::of(&engine::IDLE, MILLION);
+    let timers = Figure::of(&timers::DENSE, MILLION);
+    [
+        Row::new("Idle 1M, against 1k", idle, TimesAtMost(2.0, Figure::of(&engine::IDLE, SMALL))),
+        Row::new("Idle 1M, against Timers", idle, TimesFaster(1000.0, timers)),
+        Row::new(
+            "Casters 100k on cooldown, against 1k",
+            Figure::of(&engine::CASTERS, LARGE),
+            TimesAtMost(2.0, Figure::of(&engine::CASTERS, SMALL)),
+        ),
+    ]
+}
+
+fn growth((workload, frame): (&'static Workload, Metric)) -> [Row; 3] {
+    let (name, ours) = (workload.name, Figure::of(workload, MILLION));
+    let grows = |what: &str, metric| {
+        let limit = TimesAtMost(15.0, Figure::of(workload, LARGE).with(metric));
+        Row::new(format!("Growth of `{name}` from 100k to 1M, {what}"), ours.with(metric), limit)
+    };
+    let allocations = format!("Allocations in the steady frames of `{name}` 1M");
+    [
+        grows("time", frame),
+        grows("memory", Peak),
+        Row::new(allocations, ours.with(Allocations), AtMost(0.0)),
+    ]
+}
