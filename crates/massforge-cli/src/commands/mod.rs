@@ -1,0 +1,55 @@
+//! The command line. Each command with work of its own has a file here.
+
+mod run;
+
+use clap::{CommandFactory, Parser, Subcommand};
+use clap_complete::Shell;
+
+use crate::failure::{Failure, Verdict};
+use crate::output::Stdout;
+
+/// Runs combat rules and scenarios on the massforge engine.
+#[derive(Debug, Parser)]
+#[command(
+    name = "massforge",
+    version,
+    after_help = "\
+Example:
+  massforge demo
+  massforge run examples/horde.toml
+
+The exit status is 0 if every check held, 1 if one failed, and 2 for bad input."
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Debug, Subcommand)]
+enum Command {
+    Run(run::Run),
+    Demo(run::Demo),
+    /// Print a script that completes commands and options in a shell
+    #[command(after_help = "Example:\n  source <(massforge completions bash)")]
+    Completions {
+        /// The shell to write it for
+        shell: Shell,
+    },
+}
+
+impl Cli {
+    pub fn execute(self) -> Result<Verdict, Failure> {
+        match self.command {
+            Command::Run(run) => run.execute(),
+            Command::Demo(demo) => demo.execute(),
+            Command::Completions { shell } => completions(shell),
+        }
+    }
+}
+
+fn completions(shell: Shell) -> Result<Verdict, Failure> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "massforge", &mut script);
+    Stdout::print(String::from_utf8_lossy(&script).trim_end())?;
+    Ok(Verdict::Held)
+}

@@ -1,0 +1,18 @@
+//! The `massforge` program.
+
+mod commands;
+mod failure;
+mod output;
+mod runner;
+mod scenario;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+fn main() -> ExitCode {
+    match commands::Cli::parse().execute() {
+        Ok(verdict) => verdict.into(),
+        Err(failure) => failure.report(),
+    }
+}

@@ -1,0 +1,193 @@
+//! A play as JSON Lines.
+
+use std::fmt::{self, Display, Write};
+
+use massforge::{Detail, Event, EventKind, EventKinds, Number, Origin, Time};
+use serde_json::json;
+
+use super::Stdout;
+use super::text::is_unsafe;
+use crate::failure::Failure;
+use crate::runner::{Check, Finding, Observer, Scene, Summary, Timing};
+use crate::scenario::Step;
+
+/// One JSON object, built in order. It takes numbers as text, since a float would lose their digits.
+#[derive(Default)]
+pub struct Object(String);
+
+impl Object {
+    /// A value whose `Display` is JSON: a number, a flag or another object.
+    pub fn with(mut self, key: &str, value: impl Display) -> Self {
+        let comma = if self.0.is_empty() { "" } else { ", " };
+        let _ = write!(self.0, "{comma}{}: {value}", Text(key));
+        self
+    }
+
+    pub fn text(self, key: &str, value: impl AsRef<str>) -> Self {
+        self.with(key, Text(value.as_ref()))
+    }
+
+    fn optional(self, key: &str, value: Option<impl AsRef<str>>) -> Self {
+        value.into_iter().fold(self, |object, value| object.text(key, value))
+    }
+
+    /// In seconds, always with a decimal point.
+    pub fn time(self, key: &str, time: Time) -> Self {
+        let seconds = time.seconds();
+        self.with(
+            key,
+            format_args!("{seconds}{}", if seconds == seconds.floor() { ".0" } else { "" }),
+        )
+    }
+}
+
+impl Display for Object {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{{{}}}", self.0)
+    }
+}
+
+/// A JSON string that also escapes what JSON allows but a terminal would obey.
+struct Text<'a>(&'a str);
+
+impl Display for Text<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        json!(self.0).to_string().chars().try_for_each(|character| match character {
+            _ if is_unsafe(character) => write!(f, "\\u{:04x}", u32::from(character)),
+            _ => f.write_char(character),
+        })
+    }
+}
+
+/// Prints a line for each mistake. They go to standard error too, so a failure here loses nothing.
+pub fn print_json_errors(failure: &Failure) {
+    let mut out = Stdout::new();
+    for mistake in failure.diagnostics() {
+        let mut error = Object::default().text("message", mistake.message());
+        if let Some(at) = mistake.location() {
+            error =
+                error.text("file", at.file()).with("line", at.line()).with("column", at.column());
+        }
+        out.line(Object::default().with("error", error.optional("help", mistake.help())));
+    }
+}
+
+pub struct JsonLines {
+    out: Stdout,
+    events: bool,
+}
+
+impl JsonLines {
+    pub fn new(out: Stdout, events: bool) -> Self {
+        Self { out, events }
+    }
+}
+
+impl Observer for JsonLines {
+    fn wants(&self) -> EventKinds {
+        let gameplay = EventKinds::ALL.without(EventKind::AttributeChanged | EventKind::TagChanged);
+        if self.events { gameplay } else { EventKinds::NONE }
+    }
+
+    fn step_ended(&mut self, _: Scene<'_>, _: &Step) {
+        self.out.flush();
+    }
+
+    fn event(&mut self, scene: Scene<'_>, event: &Event) {
+        if self.out.is_open() {
+            self.out.line(describe(scene, event));
+        }
+    }
+
+    fn check(&mut self, _: Scene<'_>, check: &Check<'_>) {
+        let line = Object::default().text("check", check.subject());
+        let line = match check.finding {
+            Finding::Formula { value, expected: Some(expected), .. } => {
+                line.with("value", value).with("expected", expected)
+            }
+            Finding::Formula { value, expected: None, .. } => {
+                line.with("value", value).with("expected", true)
+            }
+            Finding::Outcome { answer, expected } => {
+                line.text("value", answer.name()).text("expected", expected.name())
+            }
+        };
+        self.out.line(line.with("ok", check.held()));
+    }
+
+    fn timing(&mut self, _: Scene<'_>, timing: &Timing) {
+        let Timing { frames, mean_ms, median_ms, p99_ms, max_ms } = *timing;
+        let figures = [
+            ("mean_ms", mean_ms),
+            ("median_ms", median_ms),
+            ("p99_ms", p99_ms),
+            ("max_ms", max_ms),
+        ];
+        let timing = figures
+            .into_iter()
+            .fold(Object::default().with("frames", frames), |object, (key, ms)| {
+                object.with(key, format_args!("{ms:.6}"))
+            });
+        self.out.line(Object::default().with("timing", timing));
+    }
+
+    fn finish(&mut self, _: Scene<'_>, summary: &Summary) -> Result<(), Failure> {
+        let line = Object::default().time("time", summary.time);
+        let line = line.with("checks", summary.checks).with("failed", summary.failed);
+        self.out.line(Object::default().with("summary", line));
+        Ok(self.out.close()?)
+    }
+}
+
+/// An event with names in place of its handles and IDs.
+pub fn describe(scene: Scene<'_>, event: &Event) -> Object {
+    let rules = scene.world.rules();
+    let line = Object::default()
+        .text("event", event.kind().name())
+        .time("time", event.time())
+        .optional("entity", event.entity().map(|entity| scene.directory.name(entity)))
+        .optional("other", event.other().map(|entity| scene.directory.name(entity)));
+    let line = match event.origin() {
+        Some(Origin::Effect(effect)) => line.text("effect", rules.name(effect)),
+        Some(Origin::Ability(ability)) => line.text("ability", rules.name(ability)),
+        _ => line,
+    };
+    details(line, scene, event)
+}
+
+fn details(line: Object, scene: Scene<'_>, event: &Event) -> Object {
+    let (world, rules) = (scene.world, scene.world.rules());
+    match *event.detail() {
+        Detail::Applied { stacks, .. }
+        | Detail::Reapplied { stacks, .. }
+        | Detail::StacksDropped { stacks, .. } => line.with("stacks", stacks),
+        Detail::Pulse { number, .. } | Detail::ChannelPulse { number, .. } => {
+            line.with("number", number)
+        }
+        Detail::Removed { reason, .. } => line.text("reason", reason.name()),
+        Detail::Refused { reason, .. } => line.text("reason", reason.name()),
+        Detail::Cancelled { reason, .. } => line.text("reason", reason.name()),
+        Detail::Warning { warning, .. } => line.text("warning", warning.name()),
+        Detail::Damaged { kind, amount, absorbed, overkill, .. } => line
+            .optional("kind", kind.map(|kind| rules.name(kind)))
+            .with("amount", amount)
+            .with("absorbed", absorbed)
+            .with("overkill", overkill),
+        Detail::Healed { amount, overheal, .. } => {
+            line.with("amount", amount).with("overheal", overheal)
+        }
+        Detail::Cue { cue, .. } => {
+            let add = |object: Object, &(input, value): &(_, Number)| {
+                object.with(world.name(input), value)
+            };
+            line.text("cue", world.name(cue))
+                .with("inputs", event.inputs().iter().fold(Object::default(), add))
+        }
+        Detail::Raised { event, .. } => line.text("name", rules.name(event)),
+        Detail::Crossed { attribute, level, entered, .. } => line
+            .text("attribute", rules.name(attribute))
+            .with("level", level)
+            .with("entered", entered),
+        _ => line,
+    }
+}

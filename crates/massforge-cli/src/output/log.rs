@@ -1,0 +1,293 @@
+//! A play as a combat log.
+
+use std::sync::Arc;
+
+use anstyle::Style;
+use massforge::{
+    AttributeGroup, Detail, Diagnostic, Entity, Event, EventKind, EventKinds, Number,
+    RemovalReason, Time, World,
+};
+
+use super::Stdout;
+use super::phrase::{self, BAD, GOOD, QUIET};
+use super::tally::Tally;
+use super::text::{counted, grouped, printable};
+use crate::failure::Failure;
+use crate::runner::{Check, Finding, Member, Observer, Scene, Summary, Timing};
+use crate::scenario::{Op, Scenario, Step};
+
+/// The members of a larger group are summed, not shown one by one.
+const LARGEST_PARTY: usize = 8;
+/// Past this many lines in one step of the scenario, all its events are summed.
+const LINES_PER_STEP: usize = 400;
+/// The most names whose state the summary gives.
+const STANDINGS: usize = 40;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verbosity {
+    /// No events, so that watching costs a timed frame nothing.
+    Steps,
+    /// What a designer wants to read.
+    Story,
+    Everything,
+}
+
+pub struct Log {
+    out: Stdout,
+    scenario: Arc<Scenario>,
+    verbosity: Verbosity,
+    tally: Tally,
+    /// An attribute's change, held back because the next event may be the hit that explains it.
+    held: Option<Event>,
+    /// How many steps are open. There are several within a loop.
+    depth: usize,
+    /// The lines since the outermost step began.
+    lines: usize,
+}
+
+impl Log {
+    pub fn new(out: Stdout, scenario: &Arc<Scenario>, verbosity: Verbosity) -> Self {
+        let scenario = Arc::clone(scenario);
+        Self { out, scenario, verbosity, tally: Tally::default(), held: None, depth: 0, lines: 0 }
+    }
+
+    fn has_room(&self) -> bool {
+        self.lines < LINES_PER_STEP || self.verbosity == Verbosity::Everything
+    }
+
+    fn line(&mut self, time: Time, who: &str, style: Style, what: &str) {
+        let time = self.out.paint(QUIET, format_args!("{:>9.3}s", time.as_secs_f64()));
+        let who = self.out.paint(Style::new().bold(), format_args!("{:<10}", printable(who)));
+        let what = self.out.paint(style, printable(what));
+        self.out.line(format_args!("{time}  {who} {what}"));
+        self.lines += 1;
+        if self.lines == LINES_PER_STEP && !self.has_room() {
+            let note = "(the rest of this step is summed; --events shows all of it)";
+            self.out.line(self.out.paint(QUIET, note));
+        }
+    }
+
+    fn is_summed(&self, scene: Scene<'_>, member: Option<Member>) -> bool {
+        let in_crowd =
+            member.is_some_and(|it| scene.directory.group(it.group).size > LARGEST_PARTY);
+        self.verbosity == Verbosity::Story && (in_crowd || !self.has_room())
+    }
+
+    fn print(&mut self, scene: Scene<'_>, event: &Event, suffix: &str) {
+        let name = |entity| scene.directory.name(entity);
+        let other = event.other().filter(|&other| Some(other) != event.entity()).map(name);
+        let sentence = phrase::sentence(scene.world, event, other.as_deref()) + suffix;
+        let who = event.entity().map(name).unwrap_or_default();
+        self.line(event.time(), &who, phrase::style(event.kind()), &sentence);
+    }
+
+    fn release(&mut self, scene: Scene<'_>) {
+        if let Some(held) = self.held.take() {
+            self.print(scene, &held, "");
+        }
+    }
+
+    fn print_tally(&mut self, scene: Scene<'_>) {
+        self.release(scene);
+        for (heading, total) in self.tally.take() {
+            let who = heading.group.map_or("", |group| &scene.directory.group(group).name);
+            let sentence = heading.sentence(scene, &total);
+            self.line(self.tally.latest, who, phrase::style(heading.kind), &sentence);
+        }
+    }
+
+    /// Takes the held change if this is the hit or heal behind it, and words what is left.
+    fn absorb(&mut self, world: &World, event: &Event) -> Option<String> {
+        let held = self.held.as_ref().filter(|held| held.entity() == event.entity())?;
+        let Detail::AttributeChanged { attribute, after, .. } = *held.detail() else { return None };
+        let (Detail::Damaged { amount, .. } | Detail::Healed { amount, .. }) = *event.detail()
+        else {
+            return None;
+        };
+        self.held.take_if(|_| amount != Number::ZERO)?;
+        Some(format!(" → {} {}", world.rules().name(attribute), grouped(after)))
+    }
+
+    fn failed(&mut self, check: &Check<'_>) {
+        let (key, message) = match check.finding {
+            Finding::Formula { value, expected: Some(expected), .. } => {
+                ("expect", format!("is {value}, not {expected}"))
+            }
+            Finding::Formula { expected: None, .. } => ("expect", "is false".to_owned()),
+            Finding::Outcome { answer, expected } => {
+                ("outcome", format!("gave `{answer}`, not `{expected}`"))
+            }
+        };
+        let message = format!("check failed: `{}` {message}", check.subject());
+        let failure =
+            self.scenario.document.locate(Diagnostic::error(check.step.path.key(key), message));
+        let text = if self.out.has_colour() { format!("{failure:#}") } else { failure.to_string() };
+        self.out.line(text);
+        self.lines += 1;
+    }
+}
+
+impl Observer for Log {
+    fn wants(&self) -> EventKinds {
+        use EventKind::{
+            ChannelPulse, Completed, Despawned, Pulse, RequestDone, Spawned, TagChanged,
+        };
+        match self.verbosity {
+            Verbosity::Steps => EventKinds::NONE,
+            Verbosity::Story => EventKinds::ALL.without(
+                Pulse | ChannelPulse | Completed | Spawned | Despawned | RequestDone | TagChanged,
+            ),
+            Verbosity::Everything => EventKinds::ALL,
+        }
+    }
+
+    fn step_begun(&mut self, scene: Scene<'_>, step: &Step) {
+        if self.depth == 0 {
+            (self.lines, self.tally) = (0, Tally::default());
+        }
+        self.depth += 1;
+        if let Some((who, what)) = direction(step) {
+            // The world may be about to change, and with it the meaning of the tally's IDs.
+            if self.has_room() || !matches!(step.op, Op::Spawn(_) | Op::Despawn(_) | Op::Vanish(_))
+            {
+                self.print_tally(scene);
+            }
+            if self.has_room() {
+                self.line(scene.world.time(), who, QUIET, &what);
+            }
+        }
+    }
+
+    fn step_ended(&mut self, scene: Scene<'_>, _: &Step) {
+        self.depth -= 1;
+        self.release(scene);
+        if self.depth == 0 {
+            self.print_tally(scene);
+        }
+        self.out.flush();
+    }
+
+    fn progress(&mut self, scene: Scene<'_>) {
+        if self.tally.is_over(scene.world.time()) {
+            self.print_tally(scene);
+        }
+        self.out.flush();
+    }
+
+    fn event(&mut self, scene: Scene<'_>, event: &Event) {
+        if !self.out.is_open() {
+            return;
+        }
+        if self.verbosity == Verbosity::Everything {
+            return self.print(scene, event, "");
+        }
+        if self.tally.is_over(event.time()) {
+            self.print_tally(scene);
+        }
+        let suffix = self.absorb(scene.world, event).unwrap_or_default();
+        self.release(scene);
+        let [member, other] = [event.entity(), event.other()].map(|it| scene.directory.member(it?));
+        let summed = self.is_summed(scene, member) || self.is_summed(scene, other);
+        match *event.detail() {
+            Detail::Removed { reason: RemovalReason::Died | RemovalReason::Despawned, .. } => {}
+            Detail::AttributeChanged { .. } if self.is_summed(scene, member) => {}
+            // An instant use is over already, and `Executed` tells of it.
+            Detail::Activated { lifecycle, .. }
+                if summed || scene.world.lifecycle(lifecycle).is_none() => {}
+            Detail::AttributeChanged { .. } => self.held = Some(event.clone()),
+            Detail::Died { .. } if !self.is_summed(scene, member) => self.print(scene, event, ""),
+            _ if summed => {
+                self.tally.add(event, member.map(|it| it.group), other.map(|it| it.group))
+            }
+            _ => self.print(scene, event, &suffix),
+        }
+    }
+
+    fn check(&mut self, scene: Scene<'_>, check: &Check<'_>) {
+        if !self.has_room() && check.held() {
+            return;
+        }
+        self.print_tally(scene);
+        let result = match check.finding {
+            _ if !check.held() => return self.failed(check),
+            Finding::Formula { expected: None, .. } => String::new(),
+            Finding::Formula { value, .. } => format!(" is {}", grouped(value)),
+            Finding::Outcome { answer, .. } => format!(" gives {answer}"),
+        };
+        self.line(scene.world.time(), "", GOOD, &format!("✓ {}{result}", check.subject()));
+    }
+
+    fn timing(&mut self, scene: Scene<'_>, timing: &Timing) {
+        let Timing { frames, mean_ms, median_ms, p99_ms, max_ms } = *timing;
+        let frames = counted(frames as u64, "frame");
+        let text = format!(
+            "{frames}: mean {mean_ms:.4} ms, median {median_ms:.4}, p99 {p99_ms:.4}, max {max_ms:.4}"
+        );
+        self.line(scene.world.time(), "", Style::new(), &text);
+    }
+
+    fn finish(&mut self, scene: Scene<'_>, summary: &Summary) -> Result<(), Failure> {
+        self.out.line("");
+        for (name, members) in scene.roster.iter().take(STANDINGS) {
+            let name = self.out.paint(Style::new().bold(), format_args!("{:<10}", printable(name)));
+            self.out.line(format_args!("{name} {}", printable(&standing(scene.world, members))));
+        }
+        if let more @ 1.. = scene.roster.iter().len().saturating_sub(STANDINGS) {
+            self.out.line(format_args!("and {}", counted(more as u64, "more name")));
+        }
+        let checks = counted(summary.checks, "check");
+        let verdict = match summary.failed {
+            0 => self.out.paint(GOOD, format_args!("{checks} held")),
+            failed => {
+                self.out.paint(BAD.bold(), format_args!("{} of {checks} failed", grouped(failed)))
+            }
+        };
+        self.out.line(format_args!("\n{verdict} in {}s of game time", summary.time.seconds()));
+        Ok(self.out.close()?)
+    }
+}
+
+/// Who and what, for a step that raises no event to tell of it.
+fn direction(step: &Step) -> Option<(&str, String)> {
+    Some(match &step.op {
+        Op::Spawn(spawn) => {
+            let count = if spawn.count() == 1 {
+                String::new()
+            } else {
+                format!("{} × ", grouped(spawn.count()))
+            };
+            (
+                spawn.name.as_ref().unwrap_or(&spawn.template),
+                format!("enters ({count}{})", spawn.template),
+            )
+        }
+        Op::Despawn(name) => (name, "leaves".to_owned()),
+        Op::Vanish(name) => (name, "vanishes".to_owned()),
+        Op::Pause(paused) => ("", if *paused { "paused" } else { "unpaused" }.to_owned()),
+        Op::Hold(held) => ("", if *held { "held" } else { "released" }.to_owned()),
+        Op::Dilation(dilation) => ("", format!("time runs at ×{dilation}")),
+        Op::Act(_) | Op::Use(_) | Op::Time(_) | Op::Flush | Op::Repeat { .. } | Op::Expect(_) => {
+            return None;
+        }
+        _ => ("", step.title.clone()),
+    })
+}
+
+/// What is left of an entity or a crowd.
+fn standing(world: &World, members: &[Entity]) -> String {
+    let rules = world.rules();
+    let living = members.iter().filter(|&&entity| world.is_alive(entity)).count();
+    let head = match (members, living) {
+        ([entity], 0) => return if world.exists(*entity) { "dead" } else { "gone" }.to_owned(),
+        ([_], _) => "alive".to_owned(),
+        _ => format!("{} of {} alive", grouped(living), grouped(members.len())),
+    };
+    let is_vital =
+        |&id: &_| rules.is_lethal(id) || rules.attribute_group(id) == AttributeGroup::Vital;
+    let totals = rules.attributes().filter(is_vital).map(|attribute| {
+        let alive = members.iter().filter(|&&entity| world.is_alive(entity));
+        let total: Number = alive.filter_map(|&entity| world.attribute(entity, attribute)).sum();
+        phrase::aside(total, rules.name(attribute))
+    });
+    head + &totals.collect::<String>()
+}

@@ -1,0 +1,149 @@
+//! Plays a scenario on a world, and tells observers what happens.
+
+mod calls;
+mod clock;
+mod directory;
+mod formulas;
+mod host;
+mod observer;
+mod roster;
+
+use massforge::{EventKind, KeyPath, Number, World};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub use directory::{GroupId, Member};
+use host::SharedHost;
+pub use observer::{Check, Finding, Observer, Scene, Summary, Timing};
+
+use crate::failure::Failure;
+use crate::scenario::{Answer, ExpectStep, Op, Scenario, Step};
+
+/// One play of a scenario.
+pub struct Runner<'a> {
+    scenario: &'a Scenario,
+    seed: u64,
+    world: World,
+    host: SharedHost,
+    timed: bool,
+    /// The events of the worlds that were left behind.
+    earlier_events: FxHashMap<EventKind, u64>,
+    /// The steps that have been reported as out of budget.
+    over_budget: FxHashSet<KeyPath>,
+    checks: u64,
+    failed: u64,
+}
+
+impl<'a> Runner<'a> {
+    /// With no observer it plays in silence, and listens only for the events that formulas count.
+    pub fn new(scenario: &'a Scenario, seed: u64, observers: Vec<Box<dyn Observer>>) -> Self {
+        let mut runner = Self {
+            scenario,
+            seed,
+            world: World::new(&scenario.rules, seed),
+            host: SharedHost::new(scenario, observers),
+            timed: false,
+            earlier_events: FxHashMap::default(),
+            over_budget: FxHashSet::default(),
+            checks: 0,
+            failed: 0,
+        };
+        runner.host.serve(&mut runner.world, scenario);
+        runner
+    }
+
+    /// Whether observers get a [`Timing`] of each `tick` and `advance` step.
+    pub fn set_timed(&mut self, timed: bool) {
+        self.timed = timed;
+    }
+
+    /// Runs every step. A failed check does not stop it.
+    ///
+    /// # Errors
+    /// If a step overflows the clock or the world.
+    pub fn play(&mut self) -> Result<(), Failure> {
+        self.steps(&self.scenario.steps)
+    }
+
+    /// Gives observers the summary.
+    ///
+    /// # Errors
+    /// If one of them could not write its output.
+    pub fn finish(self) -> Result<Summary, Failure> {
+        let summary = Summary { time: self.world.time(), checks: self.checks, failed: self.failed };
+        let mut result = Ok(());
+        self.tell(|observer, scene| {
+            if let Err(failure) = observer.finish(scene, &summary) {
+                result = Err(failure);
+            }
+        });
+        result.map(|()| summary)
+    }
+
+    fn tell(&self, message: impl FnMut(&mut dyn Observer, Scene<'_>)) {
+        self.host.lock().tell(&self.world, message);
+    }
+
+    fn steps(&mut self, steps: &[Step]) -> Result<(), Failure> {
+        for step in steps {
+            self.tell(|observer, scene| observer.step_begun(scene, step));
+            let answer = self.step(step)?;
+            if let Some(expected) = step.outcome {
+                self.check(Check { step, finding: Finding::Outcome { answer, expected } });
+            }
+            self.tell(|observer, scene| observer.step_ended(scene, step));
+        }
+        Ok(())
+    }
+
+    fn step(&mut self, step: &Step) -> Result<Answer, Failure> {
+        match &step.op {
+            Op::Act(act) => return self.act(act),
+            Op::Use(usage) => return self.use_ability(usage),
+            Op::Spawn(spawn) => return self.spawn(step, spawn),
+            Op::Despawn(name) => return Ok(self.despawn(name)),
+            Op::Vanish(name) => self.vanish(name),
+            Op::Time(time) => self.pass_time(step, time)?,
+            Op::Pause(paused) => self.world.set_paused(*paused),
+            Op::Hold(held) => self.world.set_held(*held),
+            Op::Dilation(dilation) => self.world.set_dilation(*dilation).map_err(Failure::new)?,
+            Op::Flush => self.world.flush(),
+            Op::Repeat { times, steps } => (0..*times).try_for_each(|_| {
+                self.tell(|observer, scene| observer.progress(scene));
+                self.steps(steps)
+            })?,
+            Op::Travel(edition) => {
+                let rules = edition.as_ref().and_then(|edition| edition.rules.as_ref());
+                self.move_to(World::new(rules.unwrap_or(self.world.rules()), self.seed));
+            }
+            Op::Expect(expect) => self.expect(step, expect)?,
+        }
+        Ok(Answer(Ok(())))
+    }
+
+    /// Drops the present world for another.
+    fn move_to(&mut self, world: World) {
+        let former = std::mem::replace(&mut self.world, world);
+        for &kind in EventKind::ALL {
+            *self.earlier_events.entry(kind).or_default() += former.event_count(kind);
+        }
+        self.host.serve(&mut self.world, self.scenario);
+    }
+
+    fn expect(
+        &mut self,
+        step: &Step,
+        ExpectStep { expect, is }: &ExpectStep,
+    ) -> Result<(), Failure> {
+        let formula = self.formula(expect)?;
+        let value: Number = self.world.evaluate(&formula, None, None).map_err(Failure::new)?;
+        let finding = Finding::Formula { formula: expect, value, expected: *is };
+        self.check(Check { step, finding });
+        Ok(())
+    }
+
+    fn check(&mut self, check: Check<'_>) {
+        self.checks += 1;
+        self.failed += u64::from(!check.held());
+        self.tell(|observer, scene| observer.check(scene, &check));
+    }
+}

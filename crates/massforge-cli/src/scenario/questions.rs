@@ -1,0 +1,132 @@
+//! What scenario formulas add to those of the rules.
+
+use massforge::{AttributeId, Entity, EventKind, NameError, Number, Rules, Scope, Statistics};
+
+/// Each added name, and how it is written.
+pub(super) const FORMS: [(&str, &str); 5] = [
+    ("time", "`time`"),
+    ("living", "`living(crowd)`"),
+    ("sum", "`sum(crowd.attribute)`"),
+    ("events", "`events(kind)` or `events(kind, entity)`"),
+    ("stat", "`stat(name)`"),
+];
+
+type Statistic = fn(&Statistics) -> u64;
+
+const STATISTICS: [(&str, Statistic); 7] = [
+    ("active_effects", |all| all.active_effects),
+    ("heap_entries", |all| all.heap_entries),
+    ("scheduled_effects", |all| all.scheduled_effects),
+    ("due_last_tick", |all| all.due_last_tick),
+    ("validity_checks_last_tick", |all| all.validity_checks_last_tick),
+    ("stale_entries_last_tick", |all| all.stale_entries_last_tick),
+    ("pending_requests", |all| all.pending_requests),
+];
+
+/// The names that `as` has bound so far.
+pub trait Names {
+    /// How many entities the name stands for.
+    fn size(&self, name: &str) -> Option<usize>;
+
+    /// The first of them, once they exist.
+    fn first(&self, name: &str) -> Option<Entity>;
+
+    fn all(&self) -> Vec<&str>;
+
+    fn find(&self, name: &str) -> Result<usize, NameError> {
+        self.size(name).ok_or_else(|| NameError::unknown("entity", name, self.all()))
+    }
+}
+
+/// A number that a formula wants from the running scenario.
+#[derive(Debug)]
+pub enum Query {
+    Time,
+    Living(String),
+    Sum(String, AttributeId),
+    Events(EventKind, Option<String>),
+    Stat(Statistic),
+}
+
+/// The scope of a scenario's formulas.
+///
+/// A world cannot be read while it compiles. So a formula is compiled once to learn its queries, and
+/// again with their answers.
+pub struct Questions<'a> {
+    names: &'a dyn Names,
+    rules: Rules,
+    pub asked: Vec<Query>,
+    pub answers: Vec<Number>,
+    /// Each word that was misused, and how.
+    pub(super) misused: Vec<(String, String)>,
+}
+
+impl<'a> Questions<'a> {
+    pub fn new(names: &'a dyn Names, rules: &Rules) -> Self {
+        let rules = rules.clone();
+        Self { names, rules, asked: Vec::new(), answers: Vec::new(), misused: Vec::new() }
+    }
+
+    fn crowd(&self, name: &str) -> Result<String, NameError> {
+        self.names.find(name).map(|_| name.to_owned())
+    }
+
+    /// Both a crowd's name and an attribute's may have dots in them.
+    fn sum(&self, text: &str) -> Option<Result<Query, NameError>> {
+        let splits = text.match_indices('.').map(|(dot, _)| (&text[..dot], &text[dot + 1..]));
+        let bound = splits.rev().find(|(crowd, _)| self.names.size(crowd).is_some());
+        let (crowd, attribute) = bound.or(text.split_once('.'))?;
+        let sum = |crowd| Ok(Query::Sum(crowd, self.rules.attribute(attribute)?));
+        Some(self.crowd(crowd).and_then(sum))
+    }
+
+    fn query(&self, name: &str, arguments: &[&str]) -> Option<Result<Query, NameError>> {
+        let events = |kind, of: Option<&str>| {
+            let kinds = EventKind::ALL.iter().map(|&kind| (kind.name(), kind));
+            let kind = choose("kind of event", kind, kinds)?;
+            Ok(Query::Events(kind, of.map(|name| self.crowd(name)).transpose()?))
+        };
+        Some(match (name, arguments) {
+            ("time", []) => Ok(Query::Time),
+            ("living", [crowd]) => self.crowd(crowd).map(Query::Living),
+            ("sum", [text]) => self.sum(text)?,
+            ("events", [kind]) => events(kind, None),
+            ("events", [kind, of]) => events(kind, Some(of)),
+            ("stat", [name]) => choose("statistic", name, STATISTICS.into_iter()).map(Query::Stat),
+            _ => return None,
+        })
+    }
+}
+
+fn choose<'a, T>(
+    kind: &'static str,
+    name: &str,
+    choices: impl Iterator<Item = (&'a str, T)> + Clone,
+) -> Result<T, NameError> {
+    let found = choices.clone().find(|(known, _)| *known == name).map(|(_, value)| value);
+    found.ok_or_else(|| NameError::unknown(kind, name, choices.map(|(known, _)| known)))
+}
+
+pub(super) fn not_one_entity(name: &str, size: usize) -> String {
+    format!("`{name}` is a crowd of {size}, but one entity is needed here")
+}
+
+impl Scope for Questions<'_> {
+    fn entity(&mut self, name: &str) -> Result<Option<Entity>, NameError> {
+        let size = self.names.find(name)?;
+        if size != 1 {
+            self.misused.push((name.to_owned(), not_one_entity(name, size)));
+        }
+        Ok(self.names.first(name))
+    }
+
+    fn value(&mut self, name: &str, arguments: &[&str]) -> Option<Result<Number, NameError>> {
+        let (_, form) = FORMS.iter().find(|(known, _)| *known == name)?;
+        let Some(query) = self.query(name, arguments) else {
+            self.misused.push((name.to_owned(), format!("`{name}` is written {form}")));
+            return Some(Ok(Number::ZERO));
+        };
+        let answer = self.answers.get(self.asked.len()).copied().unwrap_or_default();
+        Some(query.map(|query| self.asked.push(query)).map(|()| answer))
+    }
+}

@@ -1,0 +1,176 @@
+//! The steps of a scenario. The structs that derive `Deserialize` mirror the file key for key.
+
+use std::fmt;
+use std::sync::Arc;
+
+use massforge::spec::{ActionSpec, Map, Value};
+use massforge::{KeyPath, Number, Refusal, Time};
+use serde::Deserialize;
+
+use super::outline::Edition;
+
+/// One step, and where it was written.
+#[derive(Debug)]
+pub struct Step {
+    pub path: KeyPath,
+    /// The key that says what it does, and that key's text if it has any: `use fireball`.
+    pub title: String,
+    pub op: Op,
+    /// What its `outcome` wants the call to answer.
+    pub outcome: Option<Answer>,
+}
+
+#[derive(Debug)]
+pub enum Op {
+    Act(Box<ActStep>),
+    Use(UseStep),
+    Spawn(SpawnStep),
+    Despawn(String),
+    Vanish(String),
+    Time(TimeStep),
+    Pause(bool),
+    Hold(bool),
+    Dilation(Number),
+    Flush,
+    Repeat { times: u32, steps: Vec<Step> },
+    Travel(Option<Arc<Edition>>),
+    Expect(ExpectStep),
+}
+
+/// A call's own result. It displays as `ok` or as the refusal's name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Answer(pub Result<(), Refusal>);
+
+impl Answer {
+    pub fn all() -> impl Iterator<Item = Self> {
+        Refusal::ALL.iter().copied().map(Err).chain([Ok(())]).map(Self)
+    }
+
+    pub fn name(self) -> &'static str {
+        self.0.map_or_else(Refusal::name, |()| "ok")
+    }
+}
+
+impl fmt::Display for Answer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+/// Any action of the rules, as a call from the host.
+#[derive(Debug)]
+pub struct ActStep {
+    /// Its `on` is set only for an area, and its `by` never.
+    pub action: ActionSpec,
+    pub on: Option<String>,
+    pub by: Option<String>,
+    pub queued: bool,
+}
+
+/// Uses an ability.
+#[derive(Debug, Deserialize)]
+pub struct UseStep {
+    /// The ability.
+    #[serde(rename = "use")]
+    pub ability: String,
+    /// The caster, or a crowd of them.
+    pub by: String,
+    /// The target, or a crowd or area of them.
+    pub on: Option<String>,
+    /// The numbers passed to the ability.
+    #[serde(default)]
+    pub inputs: Map<Value>,
+    /// Leaves the use for the next pass.
+    #[serde(default)]
+    pub queued: bool,
+}
+
+/// Spawns an entity or a crowd.
+#[derive(Debug, Deserialize)]
+pub struct SpawnStep {
+    /// The template.
+    #[serde(rename = "spawn")]
+    pub template: String,
+    /// The name that later steps know it by.
+    #[serde(rename = "as")]
+    pub name: Option<String>,
+    /// How many. The default is 1.
+    count: Option<u32>,
+    /// Base values in place of the template's.
+    #[serde(default)]
+    pub attributes: Map<Number>,
+    /// A stable identity, which the instances that it applies keep and save.
+    pub source_id: Option<String>,
+}
+
+impl SpawnStep {
+    pub fn count(&self) -> usize {
+        self.count.unwrap_or(1) as usize
+    }
+}
+
+/// Checks a formula.
+#[derive(Debug, Deserialize)]
+pub struct ExpectStep {
+    /// The formula.
+    pub expect: Value,
+    /// Its exact value. Without this, it must be true.
+    pub is: Option<Number>,
+}
+
+/// Which of the world's two calls moves time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pace {
+    Tick,
+    Advance,
+}
+
+#[derive(Debug)]
+pub struct TimeStep {
+    pub pace: Pace,
+    pub span: Time,
+    /// The longest delta of one call, which is above zero.
+    pub frame: Option<Time>,
+    pub times: u32,
+}
+
+impl TimeStep {
+    /// Even a span of no time is one call.
+    fn frames_in_span(&self) -> u64 {
+        let flicks = |time: Time| time.flicks().unsigned_abs();
+        self.frame.map_or(1, |frame| flicks(self.span).div_ceil(flicks(frame)).max(1))
+    }
+
+    /// The delta of each call.
+    pub fn deltas(&self) -> impl Iterator<Item = Time> {
+        let frame = self.frame.unwrap_or(self.span);
+        (0..self.times).flat_map(move |_| {
+            (0..self.frames_in_span()).scan(self.span, move |left, _| {
+                let delta = frame.min(*left);
+                *left = *left - delta;
+                Some(delta)
+            })
+        })
+    }
+}
+
+impl Step {
+    /// One for the step, and one for each frame, turn of a loop and step within it.
+    pub fn calls(&self) -> u64 {
+        let (times, each) = match &self.op {
+            Op::Time(time) => (time.times, time.frames_in_span()),
+            Op::Repeat { times, steps } => (*times, calls(steps).saturating_add(1)),
+            _ => (0, 0),
+        };
+        each.saturating_mul(times.into()).saturating_add(1)
+    }
+}
+
+pub(super) fn calls(steps: &[Step]) -> u64 {
+    steps.iter().map(Step::calls).fold(0, u64::saturating_add)
+}
+
+/// The crowd in `area:NAME`.
+pub fn area_name(on: &str) -> Option<&str> {
+    on.strip_prefix("area:")
+}

@@ -1,0 +1,31 @@
+//! Every scenario under `tests/cases` holds. One whose first line is `# error: WORD` must be refused by that word.
+
+use std::path::Path;
+
+use crate::support::{CRATE, massforge, scenarios_in};
+
+fn fault(case: &Path) -> Option<String> {
+    let text = std::fs::read_to_string(case).unwrap();
+    let printed = massforge(Path::new(CRATE), &["run", case.to_str().unwrap()]);
+    let holds = match text.lines().next().and_then(|line| line.strip_prefix("# error:")) {
+        Some(word) => printed.status == Some(2) && printed.stderr.contains(word.trim()),
+        None => printed.status == Some(0) && printed.stdout.contains('✓'),
+    };
+    (!holds).then(|| format!("{}\n{}{}", case.display(), printed.stdout, printed.stderr))
+}
+
+fn all_hold(folder: &str) {
+    let cases = scenarios_in(&Path::new(CRATE).join("tests/cases").join(folder));
+    let faults: Vec<_> = cases.iter().filter_map(|case| fault(case)).collect();
+    assert!(!cases.is_empty() && faults.is_empty(), "{}", faults.join("\n"));
+}
+
+#[test]
+fn core() {
+    all_hold("core");
+}
+
+#[test]
+fn combat() {
+    all_hold("combat");
+}
