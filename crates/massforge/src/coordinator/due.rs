@@ -1,16 +1,14 @@
 //! The steps of a pass that visit only what is due.
 
-use std::hint::black_box;
 use std::mem::take;
 
 use super::Stage;
 use crate::gameplay::{CATCH_UP, Run};
-use crate::handles::Row;
 use crate::schedule::Entry;
-use crate::state::{InstanceSlot, State};
+use crate::state::InstanceSlot;
 
-/// How many due instances are fetched together, ahead of their use.
-const BATCH: usize = 64;
+/// How many entries ahead of their use the records are fetched.
+const AHEAD: usize = 16;
 
 pub(super) fn crossings(stage: &mut impl Stage) {
     let mut due = take(&mut stage.ledger().crossings);
@@ -18,6 +16,7 @@ pub(super) fn crossings(stage: &mut impl Stage) {
     let now = state.clock.now;
     state.regeneration.schedule.take_due(now, &mut due);
     due.retain(|&entry| state.regeneration.is_current(entry));
+    due.sort_unstable_by_key(|entry| entry.order);
     for Entry { record: row, .. } in due.drain(..) {
         for _ in 0..CATCH_UP {
             if stage.run().state.regeneration.get(row).wake > now {
@@ -32,53 +31,33 @@ pub(super) fn crossings(stage: &mut impl Stage) {
 pub(super) fn instances(stage: &mut impl Stage) {
     let mut due = take(&mut stage.ledger().instances);
     let Run { state, .. } = stage.run();
-    if state.instances.schedule.take_due(state.clock.now, &mut due) {
-        fetch(state, state.instances.schedule.upcoming());
+    state.instances.schedule.take_due(state.clock.now, &mut due);
+    if !due.is_sorted_by(|one, other| one.order < other.order) {
+        due.sort_unstable_by_key(|entry| entry.order);
+        for same_owner in due.chunk_by_mut(|one, other| one.order == other.order) {
+            same_owner.sort_unstable_by_key(|entry| state.instances[entry.record].number);
+        }
     }
-    let mut rest = &mut due[..];
-    while !rest.is_empty() {
-        // A batch holds all of an owner's entries, since those are ordered among themselves.
-        let edge = BATCH.min(rest.len()) - 1;
-        let same_owner =
-            rest[edge..].iter().take_while(|entry| entry.order == rest[edge].order).count();
-        let (batch, later) = rest.split_at_mut(edge + same_owner);
-        run_batch(stage, batch);
+    // Where deadlines all differ, the next entries are not in this pass but in the next few.
+    if let Some(upcoming) = state.instances.schedule.upcoming(AHEAD) {
+        state.prefetch(upcoming);
+    }
+    due.iter().take(2 * AHEAD).skip(1).for_each(|&entry| state.prefetch(entry));
+
+    let mut rest = &due[..];
+    loop {
+        let plain = stage.run().plain_pulses(rest);
+        stage.ledger().tally.due += plain as u64;
+        let Some((&entry, later)) = rest[plain..].split_first() else { break };
+        if let Some(&ahead) = later.get(AHEAD) {
+            stage.run().state.prefetch(ahead);
+        }
+        take_turn(stage, entry);
         rest = later;
     }
     due.clear();
     stage.ledger().instances = due;
     stage.run().state.instances.tidy();
-}
-
-fn run_batch(stage: &mut impl Stage, batch: &mut [Entry<InstanceSlot>]) {
-    if batch.len() > 1 {
-        let Run { state, .. } = stage.run();
-        fetch(state, batch);
-        for same_owner in batch.chunk_by_mut(|one, other| one.order == other.order) {
-            same_owner.sort_unstable_by_key(|entry| state.instances[entry.record].number);
-        }
-    }
-    let mut rest = &*batch;
-    loop {
-        let plain = stage.run().plain_pulses(rest);
-        stage.ledger().tally.due += plain as u64;
-        let Some((&entry, later)) = rest[plain..].split_first() else { break };
-        take_turn(stage, entry);
-        rest = later;
-    }
-}
-
-/// Reads a word of each record that the entries will need. The reads do not depend on each other,
-/// so their cache misses overlap, where those of the work itself would come one after another.
-fn fetch(state: &State, entries: &[Entry<InstanceSlot>]) {
-    let mut sum = 0_i64;
-    for entry in entries {
-        let row = Row(entry.order);
-        sum ^= state.instances[entry.record].next_pulse.flicks();
-        sum ^= i64::from(state.entities[row].serial);
-        sum ^= state.attributes.first(row).millionths();
-    }
-    black_box(sum);
 }
 
 fn take_turn(stage: &mut impl Stage, entry: Entry<InstanceSlot>) {
@@ -99,6 +78,7 @@ pub(super) fn casts(stage: &mut impl Stage) {
     let Run { state, .. } = stage.run();
     let now = state.clock.now;
     state.casts.schedule.take_due(now, &mut due);
+    due.sort_unstable_by_key(|entry| entry.order);
     for entry in due.drain(..) {
         let casts = &stage.run().state.casts;
         if !casts.is_current(entry) {

@@ -62,6 +62,26 @@ impl EventLog {
         }
     }
 
+    #[inline]
+    pub(crate) fn count_unwanted(&mut self, kind: EventKind, count: usize) {
+        self.counts[kind as usize] += count as u64;
+    }
+
+    /// Pushes many events of a kind that no listener hears.
+    #[inline(always)]
+    pub(crate) fn extend(
+        &mut self,
+        kind: EventKind,
+        records: impl ExactSizeIterator<Item = Record>,
+    ) {
+        self.count_unwanted(kind, records.len());
+        if self.recorded.contains(kind) {
+            let room = self.capacity.saturating_sub(self.buffer.len());
+            self.dropped += records.len().saturating_sub(room) as u64;
+            self.buffer.extend(records.take(room));
+        }
+    }
+
     #[inline(never)]
     fn tell(&mut self, record: Record, depth: u32) {
         self.unheard.push_back(Unheard { record, inputs: CueInputs::new(), depth });
@@ -88,14 +108,16 @@ impl EventLog {
     }
 
     pub(crate) fn drain(&mut self, world: WorldId) -> Drain<'_> {
-        Drain { records: self.buffer.drain(..), cue_inputs: self.cue_inputs.drain(..), world }
+        Drain { records: &mut self.buffer, read: 0, cue_inputs: self.cue_inputs.drain(..), world }
     }
 }
 
 /// The buffered events, oldest first. Dropping it discards those that were not read.
 #[derive(Debug)]
 pub struct Drain<'a> {
-    records: std::vec::Drain<'a, Record>,
+    /// Read in place, which compiles to much less than a `vec::Drain` of them does.
+    records: &'a mut Vec<Record>,
+    read: usize,
     cue_inputs: std::vec::Drain<'a, CueInputs>,
     world: WorldId,
 }
@@ -105,14 +127,22 @@ impl Iterator for Drain<'_> {
 
     #[inline]
     fn next(&mut self) -> Option<Event> {
-        let record = self.records.next()?;
+        let record = self.records.get(self.read)?;
+        self.read += 1;
         let is_cue = record.detail.kind() == EventKind::Cue;
         let inputs = if is_cue { self.cue_inputs.next() } else { None };
-        Some(Event { record, world: self.world, inputs: inputs.unwrap_or_default() })
+        Some(Event { record: *record, world: self.world, inputs: inputs.unwrap_or_default() })
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        self.records.size_hint()
+        let left = self.records.len() - self.read;
+        (left, Some(left))
+    }
+}
+
+impl Drop for Drain<'_> {
+    fn drop(&mut self) {
+        self.records.clear();
     }
 }
 

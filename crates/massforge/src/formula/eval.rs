@@ -50,6 +50,45 @@ impl Evaluation {
         }
     }
 
+    /// Evaluates in up to `N` environments at once, a node at a time. The expression must draw no
+    /// random number, since the order of the draws would differ.
+    pub(crate) fn lanes<const N: usize, E: Environment>(
+        &mut self,
+        expr: &Expr,
+        results: &mut [Number],
+        environment: &impl Fn(usize) -> E,
+    ) {
+        fn fill(results: &mut [Number], mut value: impl FnMut(usize, Number) -> Number) {
+            results
+                .iter_mut()
+                .enumerate()
+                .for_each(|(lane, result)| *result = value(lane, *result));
+        }
+        match *expr {
+            Expr::Constant(value) => results.fill(value),
+            Expr::Amount => fill(results, |lane, _| environment(lane).amount()),
+            Expr::Attribute(subject, id) => {
+                fill(results, |lane, _| environment(lane).attribute(subject, id))
+            }
+            Expr::Binary(operator, ref pair) => {
+                let right = &mut [Number::ZERO; N][..results.len()];
+                self.lanes::<N, E>(&pair[0], results, environment);
+                self.lanes::<N, E>(&pair[1], right, environment);
+                // Naming the commonest operators takes the choice among them out of their loops.
+                match operator {
+                    Binary::Subtract => fill(results, |lane, left| {
+                        self.operate(Binary::Subtract, left, right[lane])
+                    }),
+                    Binary::Multiply => fill(results, |lane, left| {
+                        self.operate(Binary::Multiply, left, right[lane])
+                    }),
+                    _ => fill(results, |lane, left| self.operate(operator, left, right[lane])),
+                }
+            }
+            _ => fill(results, |lane, _| self.uncommon(expr, &environment(lane))),
+        }
+    }
+
     fn binary(&mut self, operator: Binary, pair: &[Expr; 2], env: &impl Environment) -> Number {
         let left = self.expr(&pair[0], env);
         let right = self.expr(&pair[1], env);

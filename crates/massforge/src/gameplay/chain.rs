@@ -3,7 +3,7 @@
 use std::num::NonZeroU32;
 
 use super::{Blame, Run};
-use crate::events::{CueInputs, Detail, EventId, EventLog, Record};
+use crate::events::{CueInputs, Detail, EventId, EventKind, EventLog, Record};
 use crate::formula::Evaluation;
 use crate::handles::{Row, TicketNumber, Who};
 use crate::outcome::{Refusal, TicketStatus, Warning};
@@ -27,6 +27,36 @@ impl Chain {
     #[inline]
     pub(super) fn caused_by(event: EventId) -> Self {
         Self { cause: Some(event), ..Self::default() }
+    }
+
+    /// Numbers pairs of a cause that nobody wants and its answer, which no listener does, and hands
+    /// the answers to the log. Returns the last number.
+    #[inline(always)]
+    pub(super) fn emit_answers(
+        (state, events): (&State, &mut EventLog),
+        (cause, answer): (EventKind, EventKind),
+        answers: impl ExactSizeIterator<Item = ((Who, Blame), Detail)>,
+    ) -> EventId {
+        let (time, last) = (state.clock.now, state.last_event.0);
+        let nth = |pairs: usize| EventId(last.wrapping_add(2 * pairs as u64));
+        let count = answers.len();
+        events.count_unwanted(cause, count);
+        events.extend(
+            answer,
+            answers.enumerate().map(|(index, ((entity, blame), detail))| {
+                let (id, cause_distance) = (nth(index + 1), Some(NonZeroU32::MIN));
+                Record {
+                    time,
+                    id,
+                    cause_distance,
+                    origin: blame.origin,
+                    entity,
+                    other: blame.by,
+                    detail,
+                }
+            }),
+        );
+        nth(count)
     }
 
     /// Numbers an event and hands it to the log.

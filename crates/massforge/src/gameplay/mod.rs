@@ -56,6 +56,7 @@ pub(crate) struct Scratch {
     running_triggers: Vec<(InstanceSlot, usize)>,
     /// Bases that an operation of several steps was given, kept whole while the bounds still move.
     wanted: Vec<(Row, AttributeId, Number)>,
+    lanes: plain_pulse::Lanes,
     /// Emptied lists of area members, kept for their capacity.
     spare_members: Vec<Vec<crate::handles::Entity>>,
 }

@@ -1,33 +1,38 @@
 //! The commonest due work, specialised: one pulse that deals damage to an entity on which nothing
 //! else depends. It gives the same state and events as the general path, which takes all the rest.
+//!
+//! Neighbouring pulses of one effect go through each stage together, so that each loop is short
+//! and a formula is walked once for them all.
 
 use super::{Blame, Chain, Run};
 use crate::events::{Detail, EventKind, Origin};
 use crate::formula::{Environment, Evaluation, Query, Role, Subject, Variable};
 use crate::handles::{Row, Who};
-use crate::ids::{AttributeId, HostFunctionId};
+use crate::ids::{AttributeId, EffectId, HostFunctionId};
 use crate::number::Number;
-use crate::rules::{Definitions, PlainPulse};
+use crate::rules::PlainPulse;
 use crate::schedule::Entry;
-use crate::state::{Instance, InstanceSlot, Marks, State, Traits};
+use crate::state::{InstanceSlot, Marks, State, Traits};
+use crate::view::View;
+
+/// The most pulses that go together.
+const LANES: usize = 32;
 
 /// All that a plain pulse's formulas can read.
 struct Reading<'a> {
-    rules: &'a Definitions,
-    state: &'a State,
-    slot: InstanceSlot,
-    owner: Row,
+    view: View<'a>,
+    entry: Entry<InstanceSlot>,
     amount: Number,
 }
 
 impl Environment for Reading<'_> {
     #[inline(always)]
     fn attribute(&self, subject: Subject, attribute: AttributeId) -> Number {
-        let Self { rules, state, slot, owner, .. } = *self;
+        let View { rules, state } = self.view;
         if !matches!(subject, Subject::Role(Role::Source)) {
-            return state.attributes.current(owner, attribute);
+            return state.attributes.current(Row(self.entry.order), attribute);
         }
-        match state.entities.find(state.instances[slot].source) {
+        match state.entities.find(state.instances[self.entry.record].source) {
             Some(source) => state.attributes.current(source, attribute),
             None => rules.attributes[attribute].default,
         }
@@ -38,10 +43,12 @@ impl Environment for Reading<'_> {
         self.amount
     }
 
+    #[inline]
     fn variable(&self, variable: Variable) -> Number {
+        let (instances, slot) = (&self.view.state.instances, self.entry.record);
         match variable {
-            Variable::Value(at) => self.state.instances.values(self.slot)[usize::from(at.0)],
-            _ => self.state.instances[self.slot].stacks.into(),
+            Variable::Value(at) => instances.values(slot)[usize::from(at.0)],
+            _ => instances[slot].stacks.into(),
         }
     }
 
@@ -54,6 +61,43 @@ impl Environment for Reading<'_> {
     }
 }
 
+/// What each pulse of a group does to its owner.
+#[derive(Debug, Default)]
+pub(super) struct Lanes {
+    amounts: [Number; LANES],
+    /// After the damage formula.
+    through: [Number; LANES],
+    before: [Number; LANES],
+    lost: [Number; LANES],
+}
+
+impl State {
+    /// How many of the leading entries are single pulses of the effect, on distinct and plain owners.
+    #[inline]
+    fn count_plain(
+        &self,
+        entries: &[Entry<InstanceSlot>],
+        effect: EffectId,
+        obstacles: Traits,
+    ) -> usize {
+        let (now, mut previous_owner) = (self.clock.now, None);
+        let is_plain = |entry: &&Entry<InstanceSlot>| {
+            let instance = &self.instances[entry.record];
+            let has_triggers = |source| self.entities.has(source, Traits::TRIGGERS);
+            self.instances.is_current(**entry)
+                && instance.effect == effect
+                && !instance.marks.intersects(Marks::SUSPENDED | Marks::OWES)
+                && instance.expires > now
+                && instance.period > now - instance.next_pulse
+                && previous_owner.replace(instance.owner) != Some(instance.owner)
+                && !self.entities.has(instance.owner, obstacles)
+                && (instance.source.is_nobody()
+                    || !self.entities.find(instance.source).is_some_and(has_triggers))
+        };
+        entries.iter().take_while(is_plain).count()
+    }
+}
+
 impl Run<'_> {
     /// Runs the leading entries that are plain, and returns how many those were.
     pub(crate) fn plain_pulses(&mut self, due: &[Entry<InstanceSlot>]) -> usize {
@@ -61,75 +105,120 @@ impl Run<'_> {
         if raised.iter().any(|&kind| self.events.heard.contains(kind)) {
             return 0;
         }
-        let mut done = 0;
-        while let Some(entry) = due.get(done)
-            && let Some(pulse) = self.rules.plain.pulse(self.state.instances[entry.record].effect)
-        {
-            let run = self.plain_pulses_of(pulse, &due[done..]);
-            if run == 0 {
-                break;
+        // Groups start small, since the work on those behind a killing blow is thrown away.
+        let (mut done, mut width) = (0, 2);
+        while let Some(entry) = due.get(done) {
+            let effect = self.state.instances[entry.record].effect;
+            let Some(pulse) = self.rules.plain.pulse(effect) else { break };
+            match self.plain_group((effect, pulse), &due[done..], width) {
+                0 => break,
+                count => done += count,
             }
-            done += run;
+            width = LANES.min(width * 2);
         }
         self.scratch.work += done as u64;
         done
     }
 
-    /// Runs leading entries for as long as they are of the first one's effect.
-    #[inline]
-    fn plain_pulses_of(&mut self, pulse: &PlainPulse, due: &[Entry<InstanceSlot>]) -> usize {
-        let Run { rules, state, events, .. } = self;
-        let (effect, now) = (state.instances[due[0].record].effect, state.clock.now);
+    fn plain_group(
+        &mut self,
+        (effect, pulse): (EffectId, &PlainPulse),
+        due: &[Entry<InstanceSlot>],
+        width: usize,
+    ) -> usize {
         let mut obstacles = pulse.attribute.obstacles() | Traits::SHIELDS | Traits::TRIGGERS;
         if pulse.reads_volatile {
             obstacles |= Traits::REGENERATES;
         }
-        let attribute = pulse.attribute.id;
-        let reports_change = events.wants(EventKind::AttributeChanged) && events.watches(attribute);
-        let mut evaluation = Evaluation::new(state.random);
+        let group = &due[..self.state.count_plain(&due[..width.min(due.len())], effect, obstacles)];
+        if group.is_empty() || !self.evaluate_group(pulse, group) {
+            return 0;
+        }
+        let group = &group[..self.write_group(pulse, group, due)];
+        self.state.instances.pass_one_pulse(group, self.state.clock.now);
+        self.report_group((effect, pulse), group);
+        group.len()
+    }
 
-        for (done, &entry) in due.iter().enumerate() {
-            let slot = entry.record;
-            let instance = &state.instances[slot];
-            let Instance { owner, source, number: handle, .. } = *instance;
-            let (header, next_pulse) =
-                (state.entities[owner], instance.next_pulse.after(instance.period));
-            let only_one_pulse = next_pulse > now && instance.expires > now;
-            let has_triggers = |source| state.entities.has(source, Traits::TRIGGERS);
-            if !(state.instances.is_current(entry) && instance.effect == effect && only_one_pulse)
-                || instance.marks.intersects(Marks::SUSPENDED | Marks::OWES)
-                || header.traits.intersects(obstacles)
-                || !source.is_nobody() && state.entities.find(source).is_some_and(has_triggers)
-            {
-                return done;
+    /// Returns false if a formula divided by zero, which only the general path reports.
+    #[inline]
+    fn evaluate_group(&mut self, pulse: &PlainPulse, group: &[Entry<InstanceSlot>]) -> bool {
+        let view = View { rules: self.rules, state: self.state };
+        let Lanes { amounts, through, .. } = &mut self.scratch.lanes;
+        let (amounts, through) = (&mut amounts[..group.len()], &mut through[..group.len()]);
+        let mut evaluation = Evaluation::new(view.state.random);
+        let reading =
+            |entry, amount: Number| Reading { view, entry, amount: amount.max(Number::ZERO) };
+        evaluation
+            .lanes::<LANES, _>(&pulse.amount, amounts, &|lane| reading(group[lane], Number::ZERO));
+        evaluation.lanes::<LANES, _>(&pulse.mitigation, through, &|lane| {
+            reading(group[lane], amounts[lane])
+        });
+        !evaluation.divided_by_zero
+    }
+
+    /// Deals the damage, up to the first blow that would kill, and returns how many it dealt.
+    #[inline]
+    fn write_group(
+        &mut self,
+        pulse: &PlainPulse,
+        group: &[Entry<InstanceSlot>],
+        due: &[Entry<InstanceSlot>],
+    ) -> usize {
+        let (state, lanes, attribute) =
+            (&mut *self.state, &mut self.scratch.lanes, pulse.attribute);
+        for (lane, entry) in (0..LANES).zip(group) {
+            if let Some(&ahead) = due.get(lane + LANES) {
+                state.prefetch(ahead);
             }
-
-            let mut reading = Reading { rules, state, slot, owner, amount: Number::ZERO };
-            reading.amount = evaluation.expr(&pulse.amount, &reading).max(Number::ZERO);
-            let through = evaluation.expr(&pulse.mitigation, &reading).max(Number::ZERO);
-            let written = pulse.attribute.preview(state, owner, |base| base - through);
-            let Some((before, after)) = written.filter(|_| !evaluation.divided_by_zero) else {
-                return done;
+            let (owner, through) = (Row(entry.order), lanes.through[lane].max(Number::ZERO));
+            let Some((before, after)) = attribute.preview(state, owner, |base| base - through)
+            else {
+                return lane;
             };
+            attribute.store(state, owner, after);
+            (lanes.through[lane], lanes.before[lane], lanes.lost[lane]) =
+                (through, before, before - after);
+        }
+        group.len()
+    }
 
-            pulse.attribute.store(state, owner, after);
-            let instance = &mut state.instances[slot];
-            instance.next_pulse = next_pulse;
-            instance.pulses = instance.pulses.saturating_add(1);
-            let number = instance.pulses;
-            state.instances.reschedule(slot, now);
-
-            let about = (
-                Who { row: owner, serial: header.serial },
-                Blame { by: source, origin: Some(Origin::Effect(effect)) },
-            );
-            let instance = handle.in_world(state.world);
-            let pulsed = Chain::default().emit(
-                (state, events),
-                about,
-                Detail::Pulse { effect, instance, number },
-            );
-            let chain = Chain::caused_by(pulsed);
+    #[inline]
+    fn report_group(
+        &mut self,
+        (effect, pulse): (EffectId, &PlainPulse),
+        group: &[Entry<InstanceSlot>],
+    ) {
+        let Run { state, events, scratch, .. } = self;
+        let (lanes, attribute) = (&scratch.lanes, pulse.attribute.id);
+        let parties = |state: &State, entry: &Entry<InstanceSlot>| -> (Who, Blame) {
+            let blame = Blame {
+                by: state.instances[entry.record].source,
+                origin: Some(Origin::Effect(effect)),
+            };
+            (state.entities.who(Row(entry.order)), blame)
+        };
+        let hit = |lane: usize| {
+            let (amount, overkill) = (lanes.lost[lane], lanes.through[lane] - lanes.lost[lane]);
+            Detail::Damaged { kind: pulse.kind, amount, absorbed: Number::ZERO, overkill }
+        };
+        let reports_change = events.wants(EventKind::AttributeChanged) && events.watches(attribute);
+        if !reports_change && !events.wants(EventKind::Pulse) {
+            let hits =
+                (0..LANES).zip(group).map(|(lane, entry)| (parties(state, entry), hit(lane)));
+            state.last_event =
+                Chain::emit_answers((state, events), (EventKind::Pulse, EventKind::Damaged), hits);
+            return;
+        }
+        for (lane, entry) in group.iter().enumerate() {
+            let (about, record) = (parties(state, entry), &state.instances[entry.record]);
+            let detail = Detail::Pulse {
+                effect,
+                instance: record.number.in_world(state.world),
+                number: record.pulses,
+            };
+            let chain = Chain::caused_by(Chain::default().emit((state, events), about, detail));
+            let (before, after) = (lanes.before[lane], lanes.before[lane] - lanes.lost[lane]);
             if reports_change && before != after {
                 chain.emit(
                     (state, events),
@@ -137,15 +226,7 @@ impl Run<'_> {
                     Detail::AttributeChanged { attribute, before, after },
                 );
             }
-            let (kind, amount) = (pulse.kind, before - after);
-            let hit = Detail::Damaged {
-                kind,
-                amount,
-                absorbed: Number::ZERO,
-                overkill: through - amount,
-            };
-            chain.emit((state, events), about, hit);
+            chain.emit((state, events), about, hit(lane));
         }
-        due.len()
     }
 }

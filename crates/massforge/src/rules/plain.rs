@@ -104,7 +104,9 @@ impl PlainPulse {
                     reads_volatile |= rules.attributes[attribute].links.volatile;
                 }
                 Expr::Attribute(Subject::Role(Role::Source), attribute) => {
-                    plain &= !rules.attributes[attribute].links.volatile;
+                    // Pulses are evaluated together, so one may not read what another writes.
+                    plain &=
+                        !rules.attributes[attribute].links.volatile && attribute != harm.attribute;
                 }
                 Expr::Variable(Variable::Stacks | Variable::Value(_)) => {}
                 Expr::Attribute(..) | Expr::Variable(_) | Expr::Query(..) | Expr::Host(..) => {

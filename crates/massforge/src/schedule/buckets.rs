@@ -64,7 +64,7 @@ impl<K: Copy> Chunks<K> {
         Chain { first: slot, last: slot, fill: 1 }
     }
 
-    #[inline]
+    #[inline(always)]
     fn append(&mut self, chain: &mut Chain<K>, entry: Entry<K>) {
         if let Some(place) = self.chunks[chain.last.index()].entries.get_mut(chain.fill) {
             *place = entry;
@@ -125,7 +125,7 @@ impl<K: Copy> Default for Buckets<K> {
 }
 
 impl<K: Copy> Buckets<K> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn push(&mut self, entry: Entry<K>, now: Time) {
         match self.recent {
             Some((deadline, slot)) if deadline == { entry.deadline } => {
@@ -172,7 +172,7 @@ impl<K: Copy> Buckets<K> {
         let slot = self.by_start.remove(&start)?;
         self.buckets.free(slot);
         self.chunks.consume(self.buckets[slot].chain, |chunks, chunk, len| {
-            out.extend_from_slice(&chunks.chunks[chunk.index()].entries[..len]);
+            out.extend(&chunks.chunks[chunk.index()].entries[..len]);
         });
         Some(self.buckets[slot].latest)
     }

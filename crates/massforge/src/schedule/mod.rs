@@ -106,7 +106,7 @@ impl<K: Copy> Schedule<K> {
     }
 
     /// Adds an entry, unless it has no deadline.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn push(&mut self, entry: Entry<K>, now: Time) {
         let deadline = entry.deadline;
         if deadline == Time::NEVER {
@@ -127,10 +127,9 @@ impl<K: Copy> Schedule<K> {
         self.soonest
     }
 
-    /// Moves every entry due by `now` into the empty `due`, sorted by order.
-    ///
-    /// Returns whether [`upcoming`](Self::upcoming) has new entries.
-    pub(crate) fn take_due(&mut self, now: Time, due: &mut Vec<Entry<K>>) -> bool {
+    /// Moves every entry due by `now` into the empty `due`, for the caller to put in order.
+    #[inline]
+    pub(crate) fn take_due(&mut self, now: Time, due: &mut Vec<Entry<K>>) {
         while let Some(entry) = self.open.pop_if(|entry| { entry.deadline } <= now) {
             due.push(entry);
         }
@@ -140,24 +139,21 @@ impl<K: Copy> Schedule<K> {
             due.push(entry);
             self.late.pop();
         }
-        let opening = now >= self.horizon;
-        if opening {
+        if now >= self.horizon {
             self.open_window(now, due);
         }
         self.len -= due.len();
         self.find_soonest();
-        if due.len() > 1 {
-            due.sort_unstable_by_key(|entry| entry.order);
-        }
-        opening
     }
 
-    /// Entries that fall due within a millisecond, so that their records can be fetched together.
-    pub(crate) fn upcoming(&self) -> &[Entry<K>] {
-        &self.open
+    /// An entry that falls due very soon, after `skip` others, so that its record can be fetched early.
+    #[inline]
+    pub(crate) fn upcoming(&self, skip: usize) -> Option<Entry<K>> {
+        self.open.iter().nth_back(skip).copied()
     }
 
     /// Empties every bucket that starts by `now`. A wide one's later entries go to narrower ones.
+    #[inline(never)]
     fn open_window(&mut self, now: Time, due: &mut Vec<Entry<K>>) {
         self.horizon = window_end(now);
         loop {
@@ -174,7 +170,7 @@ impl<K: Copy> Schedule<K> {
                 }
             }
         }
-        self.open.sort_unstable_by_key(|entry| Reverse((entry.deadline, entry.order)));
+        self.open.sort_unstable_by_key(|entry| Reverse(entry.deadline));
     }
 
     #[inline]

@@ -12,6 +12,7 @@ fn entry(deadline: Time, id: u32) -> Entry<u32> {
 fn take(schedule: &mut Schedule<u32>, now: Time) -> Vec<u32> {
     let mut due = Vec::new();
     schedule.take_due(now, &mut due);
+    due.sort_by_key(|entry| entry.order);
     due.iter().map(|entry| entry.record).collect()
 }
 

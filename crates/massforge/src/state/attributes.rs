@@ -56,10 +56,9 @@ impl Attributes {
         self.currents[(row.index(), attribute.index())]
     }
 
-    /// The start of the row, for fetching it ahead of use.
     #[inline]
-    pub(crate) fn first(&self, row: Row) -> Number {
-        self.currents.first(row.index()).unwrap_or_default()
+    pub(crate) fn prefetch(&self, row: Row) {
+        self.currents.prefetch(row.index());
     }
 
     #[inline]

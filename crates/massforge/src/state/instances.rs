@@ -234,6 +234,24 @@ impl Instances {
             .push(Entry { deadline, order: instance.owner.0, record: slot, revision }, now);
     }
 
+    /// Counts one pulse of each instance, whose next pulse and expiry lie ahead, and reschedules it.
+    #[inline]
+    pub(crate) fn pass_one_pulse(&mut self, due: &[Entry<InstanceSlot>], now: Time) {
+        let rescheduled = due.iter().map(|&entry| {
+            let instance = &mut self.records[entry.record];
+            instance.next_pulse = instance.next_pulse.after(instance.period);
+            instance.pulses = instance.pulses.saturating_add(1);
+            let deadline = instance.next_pulse.min(instance.expires);
+            Entry { deadline, revision: instance.revision.bump(), ..entry }
+        });
+        rescheduled.for_each(|entry| self.schedule.push(entry, now));
+    }
+
+    #[inline]
+    pub(crate) fn prefetch(&self, slot: InstanceSlot) {
+        self.records.prefetch(slot);
+    }
+
     #[inline]
     pub(crate) fn extras(&self, slot: InstanceSlot) -> Extras {
         self.extras.get(slot.index())

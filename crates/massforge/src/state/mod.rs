@@ -23,10 +23,11 @@ pub(crate) use requests::{Call, Queue, Request, Requests, UseRequest, Work};
 pub(crate) use tags::Tags;
 
 use crate::events::EventId;
-use crate::handles::WorldId;
+use crate::handles::{Row, WorldId};
 use crate::random::Random;
 use crate::rules::Definitions;
-use crate::store::{flat_fields, flat_values};
+use crate::schedule::Entry;
+use crate::store::{flat_fields, flat_values, prefetch};
 use crate::symbols::Symbols;
 
 #[derive(Clone, Debug)]
@@ -65,6 +66,15 @@ flat_fields!(State {
 });
 
 impl State {
+    /// Starts loading what any due instance needs, so that cache misses overlap with other work.
+    #[inline(always)]
+    pub(crate) fn prefetch(&self, entry: Entry<InstanceSlot>) {
+        let owner = Row(entry.order);
+        self.instances.prefetch(entry.record);
+        prefetch(self.entities.headers.get(owner.index()));
+        self.attributes.prefetch(owner);
+    }
+
     pub(crate) fn new(rules: &Definitions, seed: u64) -> Self {
         Self {
             world: WorldId::fresh(),

@@ -5,6 +5,7 @@ mod arena;
 mod column;
 mod flat;
 mod lists;
+mod prefetch;
 mod slab;
 mod table;
 
@@ -12,5 +13,6 @@ pub(crate) use arena::{Arena, Block};
 pub(crate) use column::Column;
 pub(crate) use flat::{Flat, flat_fields, flat_values};
 pub(crate) use lists::{List, Lists};
+pub(crate) use prefetch::prefetch;
 pub(crate) use slab::{Slab, Slot};
 pub(crate) use table::Table;

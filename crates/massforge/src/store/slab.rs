@@ -87,6 +87,11 @@ impl<T> Slab<T> {
         self.free.push(slot);
     }
 
+    #[inline]
+    pub(crate) fn prefetch(&self, slot: Slot<T>) {
+        super::prefetch(self.records.get(slot.index()));
+    }
+
     pub(crate) fn len(&self) -> usize {
         self.records.len() - self.free.len()
     }

@@ -37,8 +37,8 @@ impl<T: Copy + Default> Table<T> {
     }
 
     #[inline]
-    pub(crate) fn first(&self, row: usize) -> Option<T> {
-        self.lines.get(row * self.width / CELLS_PER_LINE).map(|line| line.0[0])
+    pub(crate) fn prefetch(&self, row: usize) {
+        super::prefetch(self.lines.get(row * self.width / CELLS_PER_LINE));
     }
 
     pub(crate) fn reserve(&mut self, rows: usize) {
