@@ -1,6 +1,8 @@
 //! The command line. Each command with work of its own has a file here.
 
+mod check;
 mod run;
+mod schema;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
@@ -29,6 +31,8 @@ pub struct Cli {
 enum Command {
     Run(run::Run),
     Demo(run::Demo),
+    Check(check::Check),
+    Schema(schema::Schema),
     /// Print a script that completes commands and options in a shell
     #[command(after_help = "Example:\n  source <(massforge completions bash)")]
     Completions {
@@ -42,6 +46,8 @@ impl Cli {
         match self.command {
             Command::Run(run) => run.execute(),
             Command::Demo(demo) => demo.execute(),
+            Command::Check(check) => check.execute(),
+            Command::Schema(schema) => schema.execute(),
             Command::Completions { shell } => completions(shell),
         }
     }

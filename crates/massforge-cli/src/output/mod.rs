@@ -6,7 +6,7 @@ mod phrase;
 mod progress;
 mod stdout;
 mod tally;
-mod text;
+pub mod text;
 
 pub use json::{JsonLines, print_json_errors};
 pub use log::{Log, Verbosity};

@@ -4,6 +4,7 @@ mod check;
 mod outline;
 mod questions;
 mod read;
+mod schema;
 mod step;
 
 use std::fmt;
@@ -13,6 +14,7 @@ use rustc_hash::FxHashSet;
 
 pub use check::Sizes;
 pub use questions::{Names, Query, Questions};
+pub use schema::schema;
 pub use step::{
     ActStep, Answer, ExpectStep, Op, Pace, SpawnStep, Step, TimeStep, UseStep, area_name,
 };
@@ -67,6 +69,16 @@ impl Scenario {
     pub fn error(&self, step: &Step, message: impl fmt::Display) -> Diagnostic {
         self.document.locate(Diagnostic::error(step.path.clone(), message.to_string()))
     }
+}
+
+/// Checks a document that has no `[scenario]`.
+///
+/// # Errors
+/// Every mistake in its rules.
+pub fn check_rules(document: &Document) -> Result<(), RulesError> {
+    let mut mistakes = Mistakes::default();
+    outline::Edition::compile(document, &mut mistakes);
+    if mistakes.found.is_empty() { Ok(()) } else { Err(document.arrange(mistakes.found).into()) }
 }
 
 /// The mistakes so far, each once: a loop's steps are checked more than once.

@@ -37,6 +37,10 @@ const STEPS: &[(&str, Reading)] = &[
     ("expect", |reader, table| reader.rest(table, &[]).map(Op::Expect)),
 ];
 
+pub(super) fn step_verbs() -> impl Iterator<Item = &'static str> {
+    STEPS.iter().map(|(verb, _)| *verb)
+}
+
 #[rustfmt::skip]
 const ACTIONS: [&str; 21] = [
     "add", "set", "scale", "damage", "heal", "revive", "apply", "remove", "refresh", "extend", "dispel",
@@ -44,15 +48,15 @@ const ACTIONS: [&str; 21] = [
 ];
 
 /// The keys of `[scenario]` besides its steps.
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, schemars::JsonSchema)]
 #[serde(default)]
 pub(super) struct Header {
     pub(super) seed: u64,
     pub(super) host_owns_entities: bool,
 }
 
-#[derive(Deserialize)]
-struct Slicing {
+#[derive(Deserialize, schemars::JsonSchema)]
+pub(super) struct Slicing {
     fps: Option<u32>,
     times: Option<u32>,
 }
@@ -180,7 +184,7 @@ impl Reader<'_> {
             self.mistakes.error(path.clone(), "a step is a table, such as `{ advance = \"1s\" }`");
             return None;
         };
-        let verbs = || STEPS.iter().map(|(verb, _)| *verb).chain(ACTIONS);
+        let verbs = || step_verbs().chain(ACTIONS);
         let mut given = keys.iter().filter_map(|key| verbs().find(|verb| verb == key));
         let mistake = match (given.next(), given.next()) {
             (Some(verb), None) => return Some(verb),

@@ -68,7 +68,7 @@ pub struct ActStep {
 }
 
 /// Uses an ability.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, schemars::JsonSchema)]
 pub struct UseStep {
     /// The ability.
     #[serde(rename = "use")]
@@ -86,7 +86,7 @@ pub struct UseStep {
 }
 
 /// Spawns an entity or a crowd.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, schemars::JsonSchema)]
 pub struct SpawnStep {
     /// The template.
     #[serde(rename = "spawn")]
@@ -110,7 +110,7 @@ impl SpawnStep {
 }
 
 /// Checks a formula.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, schemars::JsonSchema)]
 pub struct ExpectStep {
     /// The formula.
     pub expect: Value,

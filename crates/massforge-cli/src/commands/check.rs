@@ -1,0 +1,56 @@
+//! `massforge check`.
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueHint};
+use massforge::{Diagnostic, Document, KeyPath};
+
+use crate::failure::{Failure, Verdict};
+use crate::output::Stdout;
+use crate::output::text::{counted, printable};
+use crate::scenario::{Scenario, Sizes};
+
+/// Find the mistakes in a rules file, and warn of what loads but cannot be meant
+#[derive(Debug, Args)]
+#[command(after_help = "\
+Example:
+  massforge check rules.toml
+  massforge check rules.toml --strict
+
+The exit status is 2 if the file does not load.")]
+pub struct Check {
+    /// A rules file. Its [scenario], if it has one, is checked but not played
+    #[arg(value_hint = ValueHint::FilePath)]
+    file: PathBuf,
+    /// Exit with status 1 if there is a warning
+    #[arg(long)]
+    strict: bool,
+}
+
+impl Check {
+    pub fn execute(self) -> Result<Verdict, Failure> {
+        let warnings = self.warnings()?;
+        let mut out = Stdout::new();
+        for warning in &warnings {
+            out.line(if out.has_colour() {
+                format!("{warning:#}\n")
+            } else {
+                format!("{warning}\n")
+            });
+        }
+        let name = printable(&self.file.to_string_lossy());
+        out.line(format_args!("{name}: no errors, {}", counted(warnings.len() as u64, "warning")));
+        out.close()?;
+        Ok(if self.strict && !warnings.is_empty() { Verdict::Failed } else { Verdict::Held })
+    }
+
+    fn warnings(&self) -> Result<Vec<Diagnostic>, Failure> {
+        let mut document = Document::load(&self.file)?;
+        if document.contains(&KeyPath::root().key("scenario")) {
+            document = Scenario::new(document, Sizes::default())?.document;
+        } else {
+            crate::scenario::check_rules(&document)?;
+        }
+        Ok(document.warnings()?)
+    }
+}

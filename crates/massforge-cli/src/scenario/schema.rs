@@ -1,0 +1,46 @@
+//! The JSON Schema of `[scenario]`, from the types that read it.
+
+use massforge::spec::ActionSpec;
+use schemars::{JsonSchema, SchemaGenerator};
+use serde_json::{Map, Value, json};
+
+use super::read::{Header, Slicing, step_verbs};
+use super::step::{Answer, ExpectStep, SpawnStep, UseStep};
+
+fn properties<T: JsonSchema>(generator: &mut SchemaGenerator) -> Map<String, Value> {
+    match T::json_schema(generator).remove("properties") {
+        Some(Value::Object(properties)) => properties,
+        _ => Map::new(),
+    }
+}
+
+/// A step offers the keys of every kind of step, and leaves it to `check` to say which go together.
+pub fn schema(generator: &mut SchemaGenerator) -> Value {
+    let steps = json!({ "type": "array", "items": { "$ref": "#/definitions/Step" } });
+    let mut keys: Map<_, _> = step_verbs().map(|verb| (verb.to_owned(), json!({}))).collect();
+    // Where two kinds share a key, the later one accepts more.
+    keys.extend(properties::<SpawnStep>(generator));
+    keys.extend(properties::<UseStep>(generator));
+    keys.extend(properties::<ExpectStep>(generator));
+    keys.extend(properties::<Slicing>(generator));
+    keys.extend(properties::<ActionSpec>(generator));
+    let text = |description| json!({ "type": "string", "description": description });
+    keys.extend([
+        ("on".into(), text("The entity, crowd or `area:NAME` that receives it.")),
+        ("by".into(), text("The entity that does it.")),
+        ("as".into(), text("The name that later steps know the result by.")),
+        ("outcome".into(), json!({ "enum": Vec::from_iter(Answer::all().map(Answer::name)) })),
+        ("steps".into(), steps.clone()),
+    ]);
+    generator
+        .definitions_mut()
+        .insert("Step".into(), json!({ "type": "object", "properties": keys }));
+    let mut header = properties::<Header>(generator);
+    header.insert("steps".into(), steps);
+    json!({
+        "description": "What `massforge run` plays.",
+        "type": "object",
+        "properties": header,
+        "additionalProperties": false,
+    })
+}

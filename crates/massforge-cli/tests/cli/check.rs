@@ -1,0 +1,67 @@
+//! `check` tells errors from warnings, and `schema` describes the files that load.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use crate::support::{CRATE, Printed, massforge};
+
+fn check(text: &str, options: &[&str]) -> Printed {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("r.toml"), text).unwrap();
+    massforge(folder.path(), &[&["check", "r.toml"], options].concat())
+}
+
+#[test]
+fn sound_rules_pass_with_or_without_a_scenario() {
+    let scenario = "[effects.a]\n[templates.t]\n[scenario]\nsteps = [{ spawn = 't', as = 'x' }, { apply = 'a', on = 'x' }, { expect = 0 }]";
+    for text in ["[templates.t]", scenario] {
+        let printed = check(text, &["--strict"]);
+        assert_eq!(
+            (printed.status, &*printed.stdout),
+            (Some(0), "r.toml: no errors, 0 warnings\n"),
+            "{printed:?}"
+        );
+    }
+}
+
+#[test]
+fn a_warning_fails_only_a_strict_check() {
+    let text = "host.uses = ['a']\n[effects.a]\nduration = 1\nperiod = 2";
+    let printed = check(text, &[]);
+    assert!(
+        printed.stdout.contains("longer than the duration of 1s\n --> r.toml:4:1"),
+        "{printed:?}"
+    );
+    assert!(printed.stdout.ends_with("no errors, 1 warning\n"));
+    assert_eq!((printed.status, check(text, &["--strict"]).status), (Some(0), Some(1)));
+}
+
+#[test]
+fn mistakes_in_the_rules_and_the_scenario_come_together() {
+    let printed = check("[effects.a]\ndurration = 1\n[scenario]\nsteps = [{ advanse = 1 }]", &[]);
+    assert_eq!(printed.status, Some(2));
+    assert!(
+        printed.stderr.contains("`duration`?") && printed.stderr.contains("`advance`?"),
+        "{printed:?}"
+    );
+}
+
+#[test]
+fn the_schema_covers_rules_and_scenarios_and_is_whole() {
+    let text = massforge(Path::new(CRATE), &["schema"]).stdout;
+    let schema: Value = serde_json::from_str(&text).unwrap();
+    for pointer in [
+        "/definitions/EffectSpec/properties/duration/description",
+        "/definitions/ActionSpec/properties/as",
+        "/definitions/Step/properties/advance",
+        "/properties/scenario/properties/seed",
+    ] {
+        assert!(schema.pointer(pointer).is_some(), "{pointer}");
+    }
+    assert_eq!(schema["definitions"]["EffectSpec"]["additionalProperties"], false);
+    for rest in text.split("\"$ref\": \"#").skip(1) {
+        assert!(schema.pointer(rest.split('"').next().unwrap()).is_some(), "{rest:.40}");
+    }
+    assert!(!text.contains("null"));
+}
