@@ -111,7 +111,17 @@ impl Number {
     }
 
     /// `self × numerator / denominator`, rounded once.
+    #[inline]
     pub(crate) fn scaled(self, numerator: i64, denominator: i64) -> Self {
+        // Dividing in 64 bits is several times quicker, and free of division for a constant.
+        if let Some(product) = self.0.checked_mul(numerator).filter(|&product| product != i64::MIN)
+            && denominator > 0
+        {
+            let divisor = denominator.unsigned_abs();
+            return Self(
+                ((product.unsigned_abs() + divisor / 2) / divisor) as i64 * product.signum(),
+            );
+        }
         let product = i128::from(self.0) * i128::from(numerator);
         Self(divide_rounding(product, denominator.into()))
     }
@@ -264,6 +274,7 @@ impl Mul for Number {
 
 impl Div for Number {
     type Output = Self;
+    #[inline]
     fn div(self, other: Self) -> Self {
         self.scaled(SCALE, other.0)
     }
@@ -309,6 +320,17 @@ mod tests {
         assert_eq!(number("-0.000005") / number("2"), number("-0.000003"));
         assert_eq!(number("2") / number("-3"), number("-0.666667"));
         assert_eq!(number("9000000.000005") * number("10.5"), number("94500000.000053"));
+    }
+
+    #[test]
+    fn narrow_and_wide_division_agree() {
+        let values = [i64::MIN, i64::MIN + 1, -7, -1, 0, 1, 2, 5, SCALE, i64::MAX];
+        for (a, b, c) in
+            values.iter().flat_map(|&a| values.iter().flat_map(move |&b| values.map(|c| (a, b, c))))
+        {
+            let wide = divide_rounding(i128::from(a) * i128::from(b), c.into());
+            assert_eq!(Number(a).scaled(b, c).0, wide, "{a} × {b} / {c}");
+        }
     }
 
     #[test]

@@ -5,7 +5,7 @@ use std::mem::take;
 use super::Stage;
 use crate::gameplay::{CATCH_UP, Run};
 use crate::schedule::Entry;
-use crate::state::InstanceSlot;
+use crate::state::{Depth, InstanceSlot};
 
 /// How many entries ahead of their use the records are fetched.
 const AHEAD: usize = 16;
@@ -49,8 +49,10 @@ pub(super) fn instances(stage: &mut impl Stage) {
         let plain = stage.run().plain_pulses(rest);
         stage.ledger().tally.due += plain as u64;
         let Some((&entry, later)) = rest[plain..].split_first() else { break };
-        if let Some(&ahead) = later.get(AHEAD) {
-            stage.run().state.prefetch(ahead);
+        for (distance, depth) in [(AHEAD / 2, Depth::Heads), (AHEAD / 4, Depth::Lists)] {
+            if let Some(&ahead) = later.get(distance) {
+                stage.run().state.prefetch_deeply(ahead, depth);
+            }
         }
         take_turn(stage, entry);
         rest = later;

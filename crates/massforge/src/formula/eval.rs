@@ -65,6 +65,7 @@ impl Evaluation {
                 .for_each(|(lane, result)| *result = value(lane, *result));
         }
         match *expr {
+            _ if results.len() == 1 => results[0] = self.expr(expr, &environment(0)),
             Expr::Constant(value) => results.fill(value),
             Expr::Amount => fill(results, |lane, _| environment(lane).amount()),
             Expr::Attribute(subject, id) => {

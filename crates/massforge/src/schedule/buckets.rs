@@ -8,7 +8,7 @@ use std::collections::BinaryHeap;
 
 use rustc_hash::FxHashMap;
 
-use super::Entry;
+use super::{Entry, Revision};
 use crate::store::{Slab, Slot, flat_fields};
 use crate::time::Time;
 
@@ -33,7 +33,7 @@ struct Chunk<K: Copy> {
     next: Option<Slot<Chunk<K>>>,
 }
 
-/// Entries in the order they came, in linked chunks. Never empty.
+/// Entries in the order they came, in linked chunks.
 #[derive(Clone, Copy, Debug)]
 struct Chain<K: Copy> {
     first: Slot<Chunk<K>>,
@@ -51,32 +51,33 @@ struct Chunks<K: Copy> {
 flat_fields!(Chunks<K> { chunks, free });
 
 impl<K: Copy> Chunks<K> {
-    fn start(&mut self, entry: Entry<K>) -> Chain<K> {
+    /// A chain with room for an entry. The record only fills the places that are not in use.
+    fn start(&mut self, record: K) -> Chain<K> {
         let slot = if let Some(slot) = self.free {
-            let chunk = &mut self.chunks[slot.index()];
-            self.free = chunk.next.take();
-            chunk.entries[0] = entry;
+            self.free = self.chunks[slot.index()].next.take();
             slot
         } else {
-            self.chunks.push(Chunk { entries: [entry; CHUNK_ENTRIES], next: None });
+            let unused =
+                Entry { deadline: Time::NEVER, order: 0, record, revision: Revision::default() };
+            self.chunks.push(Chunk { entries: [unused; CHUNK_ENTRIES], next: None });
             Slot::at(self.chunks.len() - 1)
         };
-        Chain { first: slot, last: slot, fill: 1 }
+        Chain { first: slot, last: slot, fill: 0 }
     }
 
+    /// No call here takes the whole entry, so that it can go from registers straight to its place.
     #[inline(always)]
     fn append(&mut self, chain: &mut Chain<K>, entry: Entry<K>) {
-        if let Some(place) = self.chunks[chain.last.index()].entries.get_mut(chain.fill) {
-            *place = entry;
-            chain.fill += 1;
-        } else {
-            self.grow(chain, entry);
+        if chain.fill >= CHUNK_ENTRIES {
+            self.grow(chain, entry.record);
         }
+        self.chunks[chain.last.index()].entries[chain.fill] = entry;
+        chain.fill += 1;
     }
 
     #[inline(never)]
-    fn grow(&mut self, chain: &mut Chain<K>, entry: Entry<K>) {
-        let tail = self.start(entry);
+    fn grow(&mut self, chain: &mut Chain<K>, record: K) {
+        let tail = self.start(record);
         self.chunks[chain.last.index()].next = Some(tail.first);
         *chain = Chain { first: chain.first, ..tail };
     }
@@ -127,34 +128,28 @@ impl<K: Copy> Default for Buckets<K> {
 impl<K: Copy> Buckets<K> {
     #[inline(always)]
     pub(super) fn push(&mut self, entry: Entry<K>, now: Time) {
-        match self.recent {
-            Some((deadline, slot)) if deadline == { entry.deadline } => {
-                self.chunks.append(&mut self.buckets[slot].chain, entry);
-            }
-            _ => self.push_elsewhere(entry, now),
-        }
+        let slot = match self.recent {
+            Some((deadline, slot)) if deadline == { entry.deadline } => slot,
+            _ => self.bucket_for(entry.deadline, entry.record, now),
+        };
+        self.chunks.append(&mut self.buckets[slot].chain, entry);
     }
 
     #[inline(never)]
-    fn push_elsewhere(&mut self, entry: Entry<K>, now: Time) {
-        let deadline = entry.deadline;
+    fn bucket_for(&mut self, deadline: Time, record: K, now: Time) -> Slot<Bucket<K>> {
         let distance_bits = i64::BITS - deadline.left_at(now).flicks().leading_zeros();
         let width_bits = distance_bits.saturating_sub(PRECISION_BITS).max(WINDOW_BITS);
         let start = round_down(deadline, width_bits);
-        let slot = if let Some(&slot) = self.by_start.get(&start) {
-            let bucket = &mut self.buckets[slot];
-            bucket.earliest = bucket.earliest.min(deadline);
-            bucket.latest = bucket.latest.max(deadline);
-            self.chunks.append(&mut bucket.chain, entry);
-            slot
-        } else {
-            let chain = self.chunks.start(entry);
-            let slot = self.buckets.insert(Bucket { chain, earliest: deadline, latest: deadline });
-            self.by_start.insert(start, slot);
+        let slot = *self.by_start.entry(start).or_insert_with(|| {
             self.starts.push(Reverse(start));
-            slot
-        };
+            let chain = self.chunks.start(record);
+            self.buckets.insert(Bucket { chain, earliest: deadline, latest: deadline })
+        });
+        let bucket = &mut self.buckets[slot];
+        bucket.earliest = bucket.earliest.min(deadline);
+        bucket.latest = bucket.latest.max(deadline);
         self.recent = Some((deadline, slot));
+        slot
     }
 
     /// A time before which no entry falls.
@@ -189,10 +184,8 @@ impl<K: Copy> Buckets<K> {
                 let entries = chunks.chunks[chunk.index()].entries;
                 for &entry in entries[..len].iter().filter(|&&entry| keep(entry)) {
                     left += 1;
-                    match &mut kept {
-                        Some(chain) => chunks.append(chain, entry),
-                        None => kept = Some(chunks.start(entry)),
-                    }
+                    let chain = kept.get_or_insert_with(|| chunks.start(entry.record));
+                    chunks.append(chain, entry);
                 }
             });
             if let Some(chain) = kept {

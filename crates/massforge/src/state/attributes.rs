@@ -62,6 +62,11 @@ impl Attributes {
     }
 
     #[inline]
+    pub(super) fn prefetch_bases(&self, row: Row) {
+        self.bases.prefetch(row.index());
+    }
+
+    #[inline]
     pub(crate) fn get(&self, row: Row, attribute: AttributeId, links: &AttributeLinks) -> Values {
         let current = self.current(row, attribute);
         let base = links.base_column.map(|column| self.bases[(row.index(), column.into())]);

@@ -2,6 +2,7 @@
 
 use std::ops::{Index, IndexMut};
 
+use super::Depth;
 use crate::handles::{InstanceNumber, Row, SourceId, Who};
 use crate::ids::EffectId;
 use crate::number::Number;
@@ -248,8 +249,22 @@ impl Instances {
     }
 
     #[inline]
-    pub(crate) fn prefetch(&self, slot: InstanceSlot) {
+    pub(super) fn prefetch(&self, slot: InstanceSlot) {
         self.records.prefetch(slot);
+    }
+
+    #[inline]
+    pub(super) fn prefetch_extras(&self, slot: InstanceSlot, owner: Row, depth: Depth) {
+        match depth {
+            Depth::Heads => {
+                self.extras.prefetch(slot.index());
+                self.heads.prefetch(owner.index());
+            }
+            Depth::Lists => {
+                self.values.prefetch(self.extras(slot).values);
+                self.heads.get(owner.index()).into_iter().for_each(|oldest| self.prefetch(oldest));
+            }
+        }
     }
 
     #[inline]

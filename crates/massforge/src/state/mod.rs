@@ -65,6 +65,13 @@ flat_fields!(State {
     requests,
 });
 
+/// How far to fetch ahead. The lists can be found only once their heads have arrived.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Depth {
+    Heads,
+    Lists,
+}
+
 impl State {
     /// Starts loading what any due instance needs, so that cache misses overlap with other work.
     #[inline(always)]
@@ -73,6 +80,18 @@ impl State {
         self.instances.prefetch(entry.record);
         prefetch(self.entities.headers.get(owner.index()));
         self.attributes.prefetch(owner);
+    }
+
+    /// The same for all else that the general path reads.
+    #[inline]
+    pub(crate) fn prefetch_deeply(&self, entry: Entry<InstanceSlot>, depth: Depth) {
+        let owner = Row(entry.order);
+        if depth == Depth::Heads {
+            self.prefetch(entry);
+            self.attributes.prefetch_bases(owner);
+        }
+        self.instances.prefetch_extras(entry.record, owner, depth);
+        self.tags.prefetch(owner, depth);
     }
 
     pub(crate) fn new(rules: &Definitions, seed: u64) -> Self {

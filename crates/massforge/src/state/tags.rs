@@ -1,5 +1,6 @@
 //! Counted tags.
 
+use super::Depth;
 use crate::handles::Row;
 use crate::ids::Tag;
 use crate::store::{Column, List, Lists, flat_fields};
@@ -43,6 +44,14 @@ impl Tags {
         change(count);
         if (count.own, count.held) == (0, 0) {
             self.counts.retain(list, |count| count.tag != tag);
+        }
+    }
+
+    #[inline]
+    pub(super) fn prefetch(&self, row: Row, depth: Depth) {
+        match depth {
+            Depth::Heads => self.heads.prefetch(row.index()),
+            Depth::Lists => self.counts.prefetch(self.heads.get(row.index())),
         }
     }
 

@@ -41,6 +41,11 @@ impl Arena {
         Block { start: narrow(start), len: narrow(len) }
     }
 
+    #[inline]
+    pub(crate) fn prefetch(&self, block: Block) {
+        super::prefetch(self.cells.get(block.start as usize));
+    }
+
     pub(crate) fn free(&mut self, block: Block) {
         let len = block.len as usize;
         if len == 0 {

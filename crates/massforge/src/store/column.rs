@@ -30,6 +30,11 @@ impl<T: Copy + Default> Column<T> {
         &mut self.cells[row]
     }
 
+    #[inline]
+    pub(crate) fn prefetch(&self, row: usize) {
+        super::prefetch(self.cells.get(row));
+    }
+
     /// Leaves the default in the cell, and returns what was there.
     pub(crate) fn take(&mut self, row: usize) -> T {
         self.cells.get_mut(row).map(std::mem::take).unwrap_or_default()

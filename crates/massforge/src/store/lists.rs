@@ -41,6 +41,11 @@ impl<T: Copy> Lists<T> {
         self.slots(list).map(|slot| &self.nodes[slot.index()].item)
     }
 
+    #[inline]
+    pub(crate) fn prefetch(&self, list: List<T>) {
+        super::prefetch(list.0.and_then(|first| self.nodes.get(first.index())));
+    }
+
     /// The first item that `matches`, after appending `new` if there is none.
     pub(crate) fn find_or_push(
         &mut self,
