@@ -6,7 +6,7 @@ mod queues;
 use crate::gameplay::Run;
 use crate::handles::Row;
 use crate::schedule::Entry;
-use crate::state::{CastSlot, InstanceSlot, Queue};
+use crate::state::{CastSlot, InstanceSlot, Queue, State};
 use crate::time::Time;
 
 /// A world as the coordinator drives it. The listener gets the whole world, so the coordinator
@@ -72,6 +72,15 @@ pub(crate) fn pass(stage: &mut impl Stage, time: Time) {
     }
 }
 
+/// A time, not before now, before which no pass has work to do.
+#[inline]
+pub(crate) fn next_pass(state: &State) -> Time {
+    let soonest = (state.regeneration.schedule.soonest())
+        .min(state.instances.schedule.soonest())
+        .min(state.casts.schedule.soonest());
+    if state.requests.len() > 0 { state.clock.now } else { soonest.max(state.clock.now) }
+}
+
 /// Settles the present, then each deadline up to the end of the banked time. Returns whether the
 /// budget stopped it early.
 pub(crate) fn advance(stage: &mut impl Stage) -> bool {
@@ -83,11 +92,7 @@ pub(crate) fn advance(stage: &mut impl Stage) -> bool {
         if state.clock.paused || state.clock.held {
             return false;
         }
-        let soonest = (state.regeneration.schedule.soonest())
-            .min(state.instances.schedule.soonest())
-            .min(state.casts.schedule.soonest());
-        let next =
-            if state.requests.len() > 0 { state.clock.now } else { soonest.max(state.clock.now) };
+        let next = next_pass(state);
         if next > end {
             state.clock.move_to(end);
             return false;

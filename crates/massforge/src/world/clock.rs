@@ -46,6 +46,17 @@ impl World {
         self.state.clock.now
     }
 
+    /// A span of game time before whose end nothing falls due, or `None` if nothing ever will. It is
+    /// zero while a request is pending.
+    ///
+    /// A host that must react at the very instant of an event can [`advance`](Self::advance) by this
+    /// much at a time. It may end before the next deadline does, so it must not steer gameplay.
+    #[inline]
+    pub fn idle_for(&self) -> Option<Time> {
+        let next = coordinator::next_pass(&self.state);
+        (next != Time::NEVER).then(|| next - self.time())
+    }
+
     /// Moves time on, stopping at every deadline on the way. Most games should call this each frame.
     ///
     /// The events and the final state do not depend on how time is sliced into calls, and a call
