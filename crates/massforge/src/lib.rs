@@ -16,6 +16,7 @@ mod number;
 mod outcome;
 mod random;
 mod rules;
+mod save;
 mod scalar_serde;
 mod schedule;
 pub mod spec;
@@ -44,9 +45,15 @@ pub use rules::{
     AtLimit, AttributeGroup, Commit, DurationPolicy, ExpiryPolicy, Id, Limits, OnDeath,
     OnMaxChange, Operation, PeriodPolicy, Rules, StackBy, Targeting,
 };
+#[cfg(feature = "files")]
+pub use save::write_atomically;
+pub use save::{
+    AttributeSnapshot, EntitySnapshot, HandleMap, HashSection, Misfit, OnMisfit, Restore, Save,
+    SaveError, SaveKind, SavedEntity, SnapshotFormat, StateHash, WorldSave,
+};
 pub use symbols::NameError;
 pub use time::{Time, TimeError};
 pub use world::{
-    CastPhase, CastStatus, Countdown, EffectStatus, Explanation, Inspection, ModifierShare,
-    Progress, Spawn, Statistics, World,
+    CastPhase, CastStatus, Checkpoint, Countdown, EffectStatus, Explanation, Inspection, Loaded,
+    ModifierShare, Progress, Spawn, Statistics, World,
 };

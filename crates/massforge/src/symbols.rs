@@ -86,17 +86,31 @@ impl Symbols {
         self.by_name.get(name).copied()
     }
 
-    /// The symbol for a name, adding it and its parents if they are new.
-    pub(crate) fn intern(&mut self, name: &str) -> Result<Symbol, NameError> {
-        if let Some(symbol) = self.find(name) {
-            return Ok(symbol);
-        }
+    /// Checks that the text can be a dotted name.
+    pub(crate) fn check(name: &str) -> Result<(), NameError> {
         if name.len() > MAX_NAME_LENGTH
             || name.split('.').any(str::is_empty)
             || name.chars().any(char::is_control)
         {
             return Err(NameError::Malformed { name: name.to_owned() });
         }
+        Ok(())
+    }
+
+    /// Whether every symbol of `earlier` means the same here.
+    pub(crate) fn extends(&self, earlier: &Self) -> bool {
+        let shared = self.entries.get(..earlier.entries.len());
+        shared.is_some_and(|own| {
+            own.iter().zip(&earlier.entries).all(|(one, other)| one.digest == other.digest)
+        })
+    }
+
+    /// The symbol for a name, adding it and its parents if they are new.
+    pub(crate) fn intern(&mut self, name: &str) -> Result<Symbol, NameError> {
+        if let Some(symbol) = self.find(name) {
+            return Ok(symbol);
+        }
+        Self::check(name)?;
         let parent = name.rsplit_once('.').map(|(parent, _)| self.intern(parent)).transpose()?;
         let symbol = Symbol(self.entries.len() as u32);
         let digest = xxhash_rust::xxh3::xxh3_64(name.as_bytes());

@@ -2,7 +2,7 @@
 
 use super::Stage;
 use crate::gameplay::Run;
-use crate::outcome::TicketStatus;
+use crate::outcome::{Outcome, TicketStatus};
 use crate::state::{Queue, Request, Work};
 
 /// Runs, under the budget, the requests that were in the queue when its turn began.
@@ -19,6 +19,7 @@ fn fulfil(run: &mut Run, Request { ticket, work }: &Request) {
     run.scratch.work += 1;
     let result = match work {
         Work::Action(step, call) => run.perform(step, *call),
+        Work::Restore(request) => run.restore(request).map(|_| Outcome::default()),
         Work::Use(request) => match run.use_ability(request, Some(*ticket)) {
             // An accepted use finishes its own ticket, when it ends.
             Ok(_) => return,

@@ -14,6 +14,10 @@ impl Curve {
         (!keys.is_empty() && keys.is_sorted_by(|a, b| a.0 < b.0)).then_some(Self { keys })
     }
 
+    pub(crate) fn keys(&self) -> &[(Number, Number)] {
+        &self.keys
+    }
+
     pub(crate) fn at(&self, x: Number) -> Number {
         let after = self.keys.partition_point(|key| key.0 <= x);
         if after == 0 || after == self.keys.len() {

@@ -7,7 +7,9 @@ use crate::handles::Entity;
 use crate::ids::{AbilityId, AttributeId, EffectId, GroupId, HostFunctionId, Tag};
 use crate::number::Number;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Saves hold these by position.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub(crate) enum Role {
     Owner,
     Source,

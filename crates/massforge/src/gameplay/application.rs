@@ -246,7 +246,7 @@ impl Run<'_> {
     }
 
     pub(super) fn snapshot_modifiers(&mut self, slot: InstanceSlot, def: &EffectDef) {
-        let frame = Frame { snapshot: true, ..self.instance_frame(slot) };
+        let frame = self.instance_frame(slot).for_snapshots();
         for (at, modifier) in (Layout::of(def).modifiers..).zip(&def.modifiers) {
             if !modifier.live {
                 self.state.instances.values_mut(slot)[at] = self.eval(&modifier.amount, &frame);
@@ -254,9 +254,9 @@ impl Run<'_> {
         }
     }
 
-    fn fill_shield(&mut self, slot: InstanceSlot, def: &EffectDef) {
+    pub(crate) fn fill_shield(&mut self, slot: InstanceSlot, def: &EffectDef) {
         if let Some(shield) = &def.shield {
-            let frame = Frame { snapshot: true, ..self.instance_frame(slot) };
+            let frame = self.instance_frame(slot).for_snapshots();
             let amount = self.eval(&shield.amount, &frame).max(Number::ZERO);
             self.state.instances.values_mut(slot)[Layout::of(def).shield] = amount;
         }

@@ -159,7 +159,7 @@ impl Run<'_> {
 
     /// Runs `body` as the consequences of an event.
     #[inline]
-    pub(super) fn because<T>(&mut self, event: EventId, body: impl FnOnce(&mut Self) -> T) -> T {
+    pub(crate) fn because<T>(&mut self, event: EventId, body: impl FnOnce(&mut Self) -> T) -> T {
         let outer = self.scratch.chain.cause.replace(event);
         let result = body(self);
         self.scratch.chain.cause = outer;

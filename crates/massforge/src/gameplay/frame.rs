@@ -69,6 +69,12 @@ impl Frame<'_> {
         }
     }
 
+    /// The same, reading the owner without the instance's own modifiers.
+    #[inline]
+    pub(crate) fn for_snapshots(self) -> Self {
+        Self { snapshot: true, ..self }
+    }
+
     #[inline]
     pub(super) fn role(&self, role: Role) -> Who {
         match role {
@@ -228,7 +234,7 @@ impl Run<'_> {
     }
 
     #[inline]
-    pub(super) fn eval(&mut self, formula: &Formula, frame: &Frame) -> Number {
+    pub(crate) fn eval(&mut self, formula: &Formula, frame: &Frame) -> Number {
         match formula.0 {
             Body::Constant(value) => value,
             Body::Program(_) => self.eval_program(formula, frame),
@@ -250,7 +256,7 @@ impl Run<'_> {
     }
 
     #[inline]
-    pub(super) fn instance_frame(&self, slot: InstanceSlot) -> Frame<'static> {
+    pub(crate) fn instance_frame(&self, slot: InstanceSlot) -> Frame<'static> {
         let instance = &self.state.instances[slot];
         Frame {
             origin: Some(Origin::Effect(instance.effect)),

@@ -28,6 +28,7 @@ pub(crate) use frame::{Blame, Frame, Reader};
 pub(crate) use hooks::Hooks;
 pub use hooks::{ActionContext, Context, WorldView};
 pub(crate) use population::Birth;
+pub(crate) use settle::Change;
 
 use crate::events::EventLog;
 use crate::handles::Row;

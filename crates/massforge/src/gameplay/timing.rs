@@ -30,7 +30,7 @@ pub(super) fn count(pulses: i64) -> u32 {
 
 impl Run<'_> {
     /// Evaluates and stores the duration and the period. Each is `None` if the effect has none.
-    fn evaluate_timing(
+    pub(crate) fn evaluate_timing(
         &mut self,
         slot: InstanceSlot,
         def: &EffectDef,

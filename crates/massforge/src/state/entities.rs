@@ -84,9 +84,30 @@ impl Entities {
         self[row].traits = Traits::empty();
         self.source_ids.take(row.index());
         self.set_key(row, None);
-        if self[row].serial < Self::LAST_SERIAL {
+        self.release(row);
+    }
+
+    /// Whether no entity can follow the row's present or last one.
+    pub(crate) fn is_last_of_row(&self, row: Row) -> bool {
+        self[row].serial == Self::LAST_SERIAL
+    }
+
+    /// Lets an empty row be reused.
+    pub(crate) fn release(&mut self, row: Row) {
+        if !self.is_last_of_row(row) {
             self.free.push(row);
         }
+    }
+
+    /// For a loader, which then gives each row a serial, and either occupies or releases it.
+    pub(crate) fn make_vacant_rows(&mut self, rows: usize) {
+        self.headers
+            .resize(rows, Header { serial: 0, traits: Traits::empty(), template: TemplateId(0) });
+    }
+
+    pub(crate) fn occupy(&mut self, row: Row, template: TemplateId) {
+        self.count += 1;
+        self[row] = Header { traits: Traits::EXISTS, template, ..self[row] };
     }
 
     /// The row of an entity that exists.

@@ -8,6 +8,7 @@ use crate::handles::{TicketNumber, Who};
 use crate::ids::AbilityId;
 use crate::outcome::TicketStatus;
 use crate::rules::{Arguments, Definitions, Op, Step};
+use crate::save::RestoreRequest;
 use crate::store::{flat_fields, flat_values};
 
 /// How many finished tickets can still be polled.
@@ -58,6 +59,7 @@ pub(crate) struct UseRequest {
 pub(crate) enum Work {
     Action(Step, Call),
     Use(UseRequest),
+    Restore(RestoreRequest),
 }
 
 impl Work {
@@ -66,11 +68,16 @@ impl Work {
         match self {
             Self::Action(_, call) => call.target,
             Self::Use(request) => request.caster,
+            Self::Restore(request) => request.onto,
         }
     }
 
     pub(crate) fn queue(&self, rules: &Definitions) -> Queue {
-        let Self::Action(step, _) = self else { return Queue::Abilities };
+        let step = match self {
+            Self::Action(step, _) => step,
+            Self::Use(_) => return Queue::Abilities,
+            Self::Restore(request) => return request.queue(),
+        };
         match step.op {
             Op::Write { .. } | Op::Heal { .. } | Op::Revive { .. } => Queue::Attributes,
             Op::AddTag { .. } | Op::RemoveTag { .. } => Queue::Tags,
@@ -146,6 +153,13 @@ impl Requests {
     pub(crate) fn status(&self, ticket: TicketNumber) -> Option<TicketStatus> {
         let pending = || self.locate(ticket).map(|_| TicketStatus::Pending);
         self.statuses.get(&ticket).copied().or_else(pending)
+    }
+
+    /// Takes over the finished tickets of the requests that these replace.
+    pub(crate) fn remember_finished(&mut self, earlier: &Self) {
+        for ticket in &earlier.finished {
+            self.set_status(*ticket, earlier.statuses[ticket]);
+        }
     }
 
     /// Records that a ticket is running or has finished. The oldest finished one may be forgotten.

@@ -1,6 +1,7 @@
 //! Copying state into storage that already exists.
 
 use std::collections::{BinaryHeap, HashMap, VecDeque};
+use std::hash::{BuildHasher, Hash};
 
 /// State that can be copied over an earlier copy without allocating.
 ///
@@ -62,9 +63,15 @@ pub(crate) use {flat_fields, flat_values};
 flat_values!(u32, u64, usize, crate::time::Time);
 flat_collections!(Vec, VecDeque, BinaryHeap);
 
-impl<K: Clone, V: Clone, S: Clone> Flat for HashMap<K, V, S> {
+impl<K: Clone + Eq + Hash, V: Clone, S: Clone + BuildHasher> Flat for HashMap<K, V, S> {
     fn copy_from(&mut self, source: &Self) {
-        self.clone_from(source);
+        // `clone_from` would trade a larger table for one of the source's size, only to grow again.
+        if self.capacity().next_power_of_two() > source.capacity().next_power_of_two() {
+            self.clear();
+            self.extend(source.iter().map(|(key, value)| (key.clone(), value.clone())));
+        } else {
+            self.clone_from(source);
+        }
     }
 
     fn size(&self) -> usize {

@@ -31,7 +31,7 @@ impl<'a> View<'a> {
         (bounds.clamp(base), flow)
     }
 
-    pub(super) fn regenerated_base(self, row: Row, attribute: AttributeId) -> Number {
+    pub(crate) fn regenerated_base(self, row: Row, attribute: AttributeId) -> Number {
         match self.flows(row).find(|(rule, _)| rule.attribute == attribute) {
             Some((rule, flow)) => self.regenerated(row, rule, flow).0,
             None => self.stored(row, attribute).base,

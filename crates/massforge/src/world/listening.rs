@@ -132,9 +132,7 @@ impl World {
         }
         self.scratch.chain.hearing = None;
         if restored {
-            self.retain_observers(|state, lifecycle| {
-                state.casts.with_lifecycle(lifecycle).is_some()
-            });
+            self.drop_idle_observers();
         }
     }
 

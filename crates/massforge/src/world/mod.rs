@@ -1,6 +1,7 @@
 //! The public front of the engine. Each file here is one group of [`World`]'s methods.
 
 mod calls;
+mod checkpoints;
 mod clock;
 mod entities;
 mod explain;
@@ -9,14 +10,18 @@ mod hud;
 mod inspect;
 mod listening;
 mod names;
+mod saves;
+mod snapshots;
 
 use std::fmt;
 
+pub use checkpoints::Checkpoint;
 pub use clock::{Progress, Statistics};
 pub use entities::Spawn;
 pub use explain::{Explanation, ModifierShare};
 pub use hud::{CastPhase, CastStatus, Countdown, EffectStatus};
 pub use inspect::Inspection;
+pub use saves::Loaded;
 
 use crate::coordinator::{Ledger, Stage};
 use crate::events::EventLog;

@@ -12,7 +12,6 @@ mod effect;
 mod formula;
 mod link;
 mod names;
-mod reverse;
 mod site;
 #[cfg(all(test, feature = "toml"))]
 mod tests;

@@ -6,7 +6,6 @@ use crate::ids::{AttributeId, EffectId};
 use crate::number::Number;
 use crate::rules::{Lifetime, Op};
 use crate::symbols::NameError;
-use crate::{Document, KeyPath};
 
 const RULES: &str = r#"
     events = ["turn"]
@@ -130,41 +129,6 @@ fn shared_symbols_are_copied_only_for_a_new_name() {
     assert!(Arc::ptr_eq(&symbols, &rules.symbols));
     compile_host_formula(&rules, &mut symbols, "tag(owner, 'brand.new')", &mut ()).unwrap();
     assert!(symbols.find("brand").is_some() && rules.symbols.find("brand").is_none());
-}
-
-#[test]
-fn every_action_turns_back_into_its_spec() {
-    let document = Document::from_toml(
-        r#"actions = [
-            { add = "rage", amount = -1.5, when = "chance(0.5)", on = "area:nova", by = "owner" },
-            { set = "rage", amount = "target.power", on = "source" },
-            { scale = "rage", amount = 2 },
-            { damage = 3, kind = "fire", labels = ["a.b"], as = "result" },
-            { heal = 3, labels = ["c"] },
-            { revive = 1 },
-            { apply = "burn", inputs = { level = "boss.power" }, stacks = 2 },
-            { remove = "burn", stacks = 1, from = "source" },
-            { refresh = "burn" },
-            { extend = "burn", amount = 1 },
-            { dispel = "magic", count = 2 },
-            { add_tag = "x", count = 1 },
-            { remove_tag = "x", count = 3 },
-            { grant = "blink" },
-            { revoke = "blink" },
-            { reduce_cooldown = "blink", amount = 1 },
-            { interrupt = true },
-            { let = "result", value = 4 },
-            { raise = "turn" },
-            { cue = "fx", inputs = { radius = 2 } },
-            { call = "push", inputs = { force = 2 } },
-        ]"#,
-    );
-    let rules = rules();
-    for spec in document.unwrap().get::<Vec<ActionSpec>>(&KeyPath::root().key("actions")).unwrap() {
-        let mut symbols = rules.symbols.clone();
-        let step = compile_host_step(&rules, &mut symbols, &spec, &mut Names).unwrap();
-        assert_eq!(step.to_spec(&rules, &symbols), spec);
-    }
 }
 
 #[test]

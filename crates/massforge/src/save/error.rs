@@ -1,0 +1,162 @@
+//! Why a save could not be made, opened or loaded.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use super::SaveKind;
+use crate::ids::DefinitionId;
+
+/// Why a save could not be made, opened or loaded. No world has changed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum SaveError {
+    /// The bytes begin neither with the magic number nor as JSON.
+    #[error("this is not a massforge save: it begins neither with the magic number nor as JSON")]
+    NotASave,
+    /// The save ends too early.
+    #[error("the save is truncated: it ends after {length} bytes")]
+    #[non_exhaustive]
+    Truncated {
+        /// The bytes that are there.
+        length: usize,
+    },
+    /// The bytes are not those that were written.
+    #[error("the save is damaged: its checksum does not match")]
+    Checksum,
+    /// A later release of the engine wrote it.
+    #[error("{of} format {found} is newer than this release, which reads up to format {newest}")]
+    #[non_exhaustive]
+    NewerFormat {
+        /// What the format number belongs to, such as "world save".
+        of: &'static str,
+        /// The save's format.
+        found: u32,
+        /// The newest one that can be read.
+        newest: u32,
+    },
+    /// It was written under rules with a higher `schema`.
+    #[error("the save has schema {found}, which is newer than the rules' schema {rules}")]
+    #[non_exhaustive]
+    NewerSchema {
+        /// The save's schema.
+        found: u32,
+        /// The rules' schema.
+        rules: u32,
+    },
+    /// It is a good save of another kind.
+    #[error("wrong kind of save: expected `{expected}` but found `{found}`")]
+    #[non_exhaustive]
+    WrongKind {
+        /// The kind that was asked for.
+        expected: SaveKind,
+        /// The kind that it is.
+        found: SaveKind,
+    },
+    /// It cannot be parsed, or describes a state that no world can be in. The text says where and why.
+    #[error("the save is invalid: {0}")]
+    Invalid(String),
+    /// It holds state that the rules have no place for.
+    #[error("the save does not fit the rules: {}", listed(.0))]
+    Misfits(Vec<Misfit>),
+    /// The listener is running, perhaps in the middle of a pass.
+    #[error("a whole world cannot be saved, copied or replaced from inside its listener")]
+    Listening,
+    /// A file could not be read or written.
+    #[error("cannot {action} {}: {cause}", path.display())]
+    #[non_exhaustive]
+    Io {
+        /// "read" or "write".
+        action: &'static str,
+        /// The file.
+        path: std::path::PathBuf,
+        /// What the system said.
+        cause: std::io::Error,
+    },
+}
+
+fn listed(misfits: &[Misfit]) -> String {
+    misfits.iter().map(Misfit::to_string).collect::<Vec<_>>().join("; ")
+}
+
+/// Saved state that the rules have no place for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Misfit {
+    /// What it is about, such as "effect" or "cooldown group".
+    pub kind: &'static str,
+    /// The name that it was saved under.
+    pub name: String,
+    /// What is wrong with it, such as "is not in the rules".
+    pub reason: &'static str,
+    /// How many saved values, instances, entities or requests that goes for.
+    pub count: u64,
+}
+
+impl fmt::Display for Misfit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { kind, name, reason, count } = self;
+        write!(f, "{kind} `{}` {reason} ({count} saved)", name.escape_debug())
+    }
+}
+
+pub(super) const MISSING: &str = "is not in the rules";
+
+/// Misfits as they are found, counted by name.
+#[derive(Debug, Default)]
+pub(super) struct Misfits(BTreeMap<(&'static str, String, &'static str), u64>);
+
+impl Misfits {
+    pub(super) fn add(&mut self, kind: &'static str, name: &str, reason: &'static str, count: u64) {
+        *self.0.entry((kind, name.to_owned(), reason)).or_default() += count;
+    }
+
+    /// Notes one, and gives nothing in its place.
+    #[cold]
+    pub(super) fn reject<I: DefinitionId, T>(
+        &mut self,
+        name: &str,
+        reason: &'static str,
+    ) -> Option<T> {
+        self.add(I::KIND, name, reason, 1);
+        None
+    }
+
+    pub(super) fn into_list(self) -> Vec<Misfit> {
+        let misfit = |((kind, name, reason), count)| Misfit { kind, name, reason, count };
+        self.0.into_iter().map(misfit).collect()
+    }
+}
+
+/// What is wrong with a save by itself, whatever the rules.
+#[derive(Debug)]
+pub(super) struct Flaw(String);
+
+impl Flaw {
+    #[cold]
+    pub(super) fn new(what: impl fmt::Display) -> Self {
+        Self(what.to_string())
+    }
+
+    #[cold]
+    pub(super) fn within(self, place: impl fmt::Display) -> Self {
+        Self(format!("{place}: {}", self.0))
+    }
+}
+
+impl fmt::Display for Flaw {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl From<Flaw> for SaveError {
+    fn from(flaw: Flaw) -> Self {
+        // The text may quote a damaged name, which must not reach a terminal raw.
+        Self::Invalid(flaw.0.replace(char::is_control, "\u{fffd}"))
+    }
+}
+
+#[inline]
+pub(super) fn ensure(holds: bool, otherwise: &str) -> Result<(), Flaw> {
+    if holds { Ok(()) } else { Err(Flaw::new(otherwise)) }
+}

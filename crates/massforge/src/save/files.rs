@@ -1,0 +1,54 @@
+//! Files that are either whole or as they were.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::Path;
+
+use super::SaveError;
+
+fn failure(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> SaveError {
+    move |cause| SaveError::Io { action, path: path.to_owned(), cause }
+}
+
+/// Only a regular file is opened, since a pipe or a device may never end.
+pub(super) fn read(path: &Path) -> Result<Vec<u8>, SaveError> {
+    let regular = fs::metadata(path).and_then(|metadata| check_regular(&metadata));
+    regular.and_then(|()| fs::read(path)).map_err(failure("read", path))
+}
+
+fn check_regular(metadata: &fs::Metadata) -> io::Result<()> {
+    if metadata.is_file() { Ok(()) } else { Err(io::Error::other("it is not a regular file")) }
+}
+
+/// Replaces a file's contents so that a crash or a full disk leaves either the old ones or the new.
+///
+/// The bytes go to a temporary file beside it, which is synced and then renamed. A symbolic link is
+/// followed, and the file keeps its permissions.
+///
+/// # Errors
+/// If it cannot be written. A file that was there is then as it was.
+pub fn write_atomically(path: impl AsRef<Path>, bytes: &[u8]) -> Result<(), SaveError> {
+    let path = path.as_ref();
+    replace(path, bytes).map_err(failure("write", path))
+}
+
+fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+    let old = fs::metadata(&path).ok();
+    old.iter().try_for_each(check_regular)?;
+    if old.as_ref().is_some_and(|old| old.permissions().readonly()) {
+        return Err(io::Error::new(io::ErrorKind::PermissionDenied, "the file is read-only"));
+    }
+    let folder = path.parent().unwrap_or(&path);
+    let create = |temporary: &Path| File::create_new(temporary);
+    let mut file = tempfile::Builder::new().prefix(".save-").make_in(folder, create)?;
+    if let Some(old) = old {
+        file.as_file().set_permissions(old.permissions())?;
+    }
+    file.as_file_mut().write_all(bytes)?;
+    file.as_file().sync_all()?;
+    file.persist(&path)?;
+    // This makes the rename durable. Not every system can sync a folder, and the file is whole either way.
+    let _ = File::open(folder).and_then(|folder| folder.sync_all());
+    Ok(())
+}

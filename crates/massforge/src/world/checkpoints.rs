@@ -1,0 +1,97 @@
+//! Exact copies and the state hash, for rollback netcode.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::World;
+use crate::rules::Rules;
+use crate::save::{SaveError, StateHash};
+use crate::state::State;
+use crate::store::Flat;
+use crate::time::Time;
+
+/// An exact copy of a world's state in memory, with its handles, free lists, counters and queues.
+///
+/// It has no callbacks and no events, and cannot be written to a file.
+#[derive(Clone)]
+pub struct Checkpoint {
+    rules: Rules,
+    state: Box<State>,
+}
+
+impl Checkpoint {
+    /// The game time at which it was taken.
+    pub fn time(&self) -> Time {
+        self.state.clock.now
+    }
+
+    /// The bytes that taking or restoring it copies.
+    pub fn size(&self) -> usize {
+        self.state.size()
+    }
+}
+
+impl fmt::Debug for Checkpoint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Checkpoint")
+            .field("time", &self.time())
+            .field("size", &self.size())
+            .finish_non_exhaustive()
+    }
+}
+
+impl World {
+    /// The hash of the gameplay state as of now.
+    pub fn state_hash(&self) -> StateHash {
+        StateHash::of(self.view())
+    }
+
+    /// Takes a new checkpoint.
+    ///
+    /// # Errors
+    /// [`SaveError::Listening`] from inside the listener.
+    pub fn checkpoint(&self) -> Result<Checkpoint, SaveError> {
+        self.check_idle()?;
+        Ok(Checkpoint { rules: self.rules.clone(), state: Box::new(self.state.clone()) })
+    }
+
+    /// Takes a checkpoint over an earlier one. It allocates only if the state has outgrown that.
+    ///
+    /// # Errors
+    /// [`SaveError::Listening`] from inside the listener.
+    pub fn checkpoint_into(&self, checkpoint: &mut Checkpoint) -> Result<(), SaveError> {
+        self.check_idle()?;
+        checkpoint.rules.clone_from(&self.rules);
+        checkpoint.state.copy_from(&self.state);
+        Ok(())
+    }
+
+    /// Becomes exactly the world that the checkpoint was taken of, rules and handles included.
+    ///
+    /// Handles made since will be given out again, so forget them. Callbacks, event counts and
+    /// buffered events stay, unless the checkpoint is of another world, when the buffer is emptied.
+    ///
+    /// # Errors
+    /// [`SaveError::Listening`] from inside the listener.
+    pub fn rollback(&mut self, checkpoint: &Checkpoint) -> Result<(), SaveError> {
+        self.check_idle()?;
+        if self.state.world != checkpoint.state.world {
+            self.forget_former_world();
+        }
+        let same_rules = Arc::ptr_eq(&self.rules.0, &checkpoint.rules.0);
+        if !same_rules {
+            self.change_rules(&checkpoint.rules);
+        }
+        let symbols = Arc::clone(&self.state.symbols);
+        self.state.copy_from(&checkpoint.state);
+        // Names that the host has interned since stay good.
+        if same_rules
+            && !Arc::ptr_eq(&symbols, &self.state.symbols)
+            && symbols.extends(&self.state.symbols)
+        {
+            self.state.symbols = symbols;
+        }
+        self.drop_idle_observers();
+        Ok(())
+    }
+}
