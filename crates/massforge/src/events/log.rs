@@ -103,6 +103,10 @@ impl EventLog {
         self.counts[kind as usize]
     }
 
+    pub(crate) fn buffered(&self) -> usize {
+        self.buffer.len()
+    }
+
     pub(crate) fn dropped(&self) -> u64 {
         self.dropped
     }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::{Frame, Run};
 use crate::action::Action;
 use crate::formula::Role;
-use crate::handles::{Entity, HostKey, Who};
+use crate::handles::{Entity, HostKey, SourceId, Who};
 use crate::ids::{Area, AttributeId, HostActionId, Input, Name, Symbol, Tag, TemplateId};
 use crate::number::Number;
 use crate::outcome::{Outcome, Refusal, Warning};
@@ -50,6 +50,11 @@ impl<'a> WorldView<'a> {
     /// The template that the entity was spawned from.
     pub fn template(self, entity: Entity) -> Option<TemplateId> {
         self.0.row(entity).map(|row| self.0.state.entities[row].template)
+    }
+
+    /// The stable identity that the entity was spawned with, if any.
+    pub fn source_id(self, entity: Entity) -> Option<SourceId> {
+        self.0.state.entities.source_id(self.0.row(entity)?)
     }
 
     /// An attribute's current value, or `None` for a stale handle.

@@ -143,7 +143,7 @@ impl World {
 
     /// The stable identity that the entity was spawned with, if any.
     pub fn source_id(&self, entity: Entity) -> Option<SourceId> {
-        self.state.entities.source_id(self.view().row(entity)?)
+        self.as_view().source_id(entity)
     }
 
     /// Gives the entity a host key, or takes its key away.

@@ -51,6 +51,11 @@ impl World {
         self.events.drain(self.state.world)
     }
 
+    /// How many events wait to be drained.
+    pub fn buffered_events(&self) -> usize {
+        self.events.buffered()
+    }
+
     /// How many events of a kind have been raised, recorded or not. A rollback does not lower it.
     pub fn event_count(&self, kind: EventKind) -> u64 {
         self.events.count(kind)

@@ -1,0 +1,1145 @@
+// massforge: deterministic attributes, effects, abilities and saves. The guide is docs/c.md.
+//
+// Generated; do not edit. To update it: MASSFORGE_BLESS=1 cargo test -p massforge-ffi header
+//
+// - A call that can fail returns an MfStatus, and mf_last_error() then says why.
+// - A pointer must be null, or valid for its type and count until the call returns. Null is an error
+//   unless the call allows it or the count is 0. Strings are UTF-8. The library keeps only callbacks
+//   and their `user` pointers.
+// - A struct that begins with `size` can grow. Zero it and set `size` to its sizeof, for an output
+//   too. Arrays of structs that can grow are passed with their element size.
+// - A list goes into your buffer. `count` or `length` takes its full size even if `capacity` is less,
+//   which is MF_ERROR_SHORT_BUFFER; so null and 0 ask for the size.
+// - A callback runs on the thread that called the world, and must return: no exception, no longjmp.
+//   It reaches its world through its MfCall; a direct call may fail with MF_ERROR_IN_USE.
+
+#ifndef MASSFORGE_H
+#define MASSFORGE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define MF_ONE INT64_C(1000000)
+#define MF_NUMBER(whole) (MF_ONE * (whole))
+
+#define MF_FLICKS_PER_SECOND INT64_C(705600000)
+#define MF_SECONDS(whole) (MF_FLICKS_PER_SECOND * (whole))
+#define MF_MILLISECONDS(whole) (MF_FLICKS_PER_SECOND / 1000 * (whole))
+// Exact for 24, 25, 30, 50, 60, 90, 120 and 144.
+#define MF_FRAME(per_second) (MF_FLICKS_PER_SECOND / (per_second))
+
+#define MF_KIND_OF(id) ((id) >> MF_KIND_SHIFT)
+#define MF_SAME(a, b) ((a).low == (b).low && (a).high == (b).high)
+#define MF_IS_NULL(handle) (((handle).low | (handle).high) == 0)
+
+#define MF_ALL_EVENTS UINT64_MAX
+
+// The handle is missing, has ended, or belongs to another world.
+#define MF_REFUSED_STALE 1
+
+// The entity is dead.
+#define MF_REFUSED_DEAD 2
+
+// A required tag is missing, a blocking tag is present, or `usable_when` is false.
+#define MF_REFUSED_BLOCKED 3
+
+// The entity is immune to one of the effect's labels.
+#define MF_REFUSED_IMMUNE 4
+
+// The effect is at its stack limit and denies more.
+#define MF_REFUSED_STACK_LIMIT 5
+
+// The entity would have more lasting instances than `effect_slots`.
+#define MF_REFUSED_NO_SLOT 6
+
+// The caster does not have the ability.
+#define MF_REFUSED_NOT_GRANTED 7
+
+// The caster is casting or channelling.
+#define MF_REFUSED_BUSY 8
+
+// The ability cannot be used on that target.
+#define MF_REFUSED_BAD_TARGET 9
+
+// The ability is on cooldown.
+#define MF_REFUSED_COOLDOWN 10
+
+// One of the ability's groups is on cooldown.
+#define MF_REFUSED_GROUP_COOLDOWN 11
+
+// The ability has no charge left.
+#define MF_REFUSED_NO_CHARGES 12
+
+// The caster cannot pay the cost.
+#define MF_REFUSED_COST 13
+
+// A required effect would have been refused.
+#define MF_REFUSED_ROLLED_BACK 14
+
+// The request's queue is at `queue_capacity`.
+#define MF_REFUSED_QUEUE_FULL 15
+
+// The snapshot's schema is newer than the rules.
+#define MF_REFUSED_SCHEMA 16
+
+// The destination regenerates other attributes, or at other intervals.
+#define MF_REFUSED_REGEN_MISMATCH 17
+
+// The destination has effects or a cast that the snapshot's format cannot describe.
+#define MF_REFUSED_ACTIVE_STATE 18
+
+// A saved effect or cast no longer fits its definition.
+#define MF_REFUSED_DEFINITION_CHANGED 19
+
+// The saved cast's target was not resolved.
+#define MF_REFUSED_UNRESOLVED_TARGET 20
+
+// The listener's call is past `chain_depth` or `chain_actions`.
+#define MF_REFUSED_CHAIN_CUT 21
+
+// An ID or a formula belongs to other rules.
+#define MF_REFUSED_UNKNOWN_ID 22
+
+// The effect or ability has no input of that name.
+#define MF_REFUSED_UNKNOWN_INPUT 23
+
+// The action was given an option that its kind does not take.
+#define MF_REFUSED_BAD_OPTION 24
+
+// The attribute is derived, or the rules have no lethal attribute to damage or heal.
+#define MF_REFUSED_NOT_WRITABLE 25
+
+// Another entity has that host key.
+#define MF_REFUSED_KEY_TAKEN 26
+
+// The world would hold more entities than its limit.
+#define MF_REFUSED_ENTITY_LIMIT 27
+
+// A lasting instance began.
+#define MF_EVENT_APPLIED (UINT64_C(1) << 0)
+
+// A lasting instance was applied again.
+#define MF_EVENT_REAPPLIED (UINT64_C(1) << 1)
+
+// An instance lost stacks, but not its last.
+#define MF_EVENT_STACKS_DROPPED (UINT64_C(1) << 2)
+
+// An instance pulsed.
+#define MF_EVENT_PULSE (UINT64_C(1) << 3)
+
+// An instance ran out.
+#define MF_EVENT_EXPIRED (UINT64_C(1) << 4)
+
+// An instance ended before its time.
+#define MF_EVENT_REMOVED (UINT64_C(1) << 5)
+
+// An action, a use or a restore was refused.
+#define MF_EVENT_REFUSED (UINT64_C(1) << 6)
+
+// An entity was hit.
+#define MF_EVENT_DAMAGED (UINT64_C(1) << 7)
+
+// An entity was healed.
+#define MF_EVENT_HEALED (UINT64_C(1) << 8)
+
+// An entity died.
+#define MF_EVENT_DIED (UINT64_C(1) << 9)
+
+// A dead entity was revived.
+#define MF_EVENT_REVIVED (UINT64_C(1) << 10)
+
+// A use of an ability began.
+#define MF_EVENT_ACTIVATED (UINT64_C(1) << 11)
+
+// An ability took effect.
+#define MF_EVENT_EXECUTED (UINT64_C(1) << 12)
+
+// A channel pulsed.
+#define MF_EVENT_CHANNEL_PULSE (UINT64_C(1) << 13)
+
+// A use of an ability ran to its end.
+#define MF_EVENT_COMPLETED (UINT64_C(1) << 14)
+
+// A cast or channel was cut short.
+#define MF_EVENT_CANCELLED (UINT64_C(1) << 15)
+
+// A snapshot was restored onto an entity.
+#define MF_EVENT_RESTORED (UINT64_C(1) << 16)
+
+// The rules asked for a visual or a sound.
+#define MF_EVENT_CUE (UINT64_C(1) << 17)
+
+// Something happened that the rules cannot have meant.
+#define MF_EVENT_WARNING (UINT64_C(1) << 18)
+
+// An entity was spawned.
+#define MF_EVENT_SPAWNED (UINT64_C(1) << 19)
+
+// An entity was despawned.
+#define MF_EVENT_DESPAWNED (UINT64_C(1) << 20)
+
+// A custom event was raised on an entity.
+#define MF_EVENT_RAISED (UINT64_C(1) << 21)
+
+// An attribute crossed a threshold.
+#define MF_EVENT_CROSSED (UINT64_C(1) << 22)
+
+// A queued request reached its final status.
+#define MF_EVENT_REQUEST_DONE (UINT64_C(1) << 23)
+
+// A current value changed, other than by regeneration. It is raised only while asked for.
+#define MF_EVENT_ATTRIBUTE_CHANGED (UINT64_C(1) << 24)
+
+// A tag's count changed. It is raised only while asked for.
+#define MF_EVENT_TAG_CHANGED (UINT64_C(1) << 25)
+
+// An `interrupt` action or an `interrupted_by` tag ended it.
+#define MF_CANCELLED_INTERRUPTED 1
+
+// The caster died.
+#define MF_CANCELLED_CASTER_DIED 2
+
+// The caster was despawned.
+#define MF_CANCELLED_CASTER_DESPAWNED 3
+
+// The target died.
+#define MF_CANCELLED_TARGET_DIED 4
+
+// The target was despawned.
+#define MF_CANCELLED_TARGET_DESPAWNED 5
+
+// The cost could not be paid at the commit.
+#define MF_CANCELLED_COST 6
+
+// A required effect would have been refused at the commit.
+#define MF_CANCELLED_ROLLED_BACK 7
+
+// The host cancelled it.
+#define MF_CANCELLED_WITHDRAWN 8
+
+// A restore replaced it.
+#define MF_CANCELLED_RESTORED 9
+
+// A `remove` action or the host removed it.
+#define MF_REMOVED_REMOVED 1
+
+// It was dispelled.
+#define MF_REMOVED_DISPELLED 2
+
+// Its shield was used up.
+#define MF_REMOVED_SHIELD_SPENT 3
+
+// A new instance took its place.
+#define MF_REMOVED_REPLACED 4
+
+// The cast or channel that held it ended.
+#define MF_REMOVED_CAST_ENDED 5
+
+// Its owner died.
+#define MF_REMOVED_DIED 6
+
+// Its owner was despawned.
+#define MF_REMOVED_DESPAWNED 7
+
+// A formula divided by zero, which gave 0.
+#define MF_WARNING_DIVISION_BY_ZERO 1
+
+// A chain of consequences was cut at `chain_depth`.
+#define MF_WARNING_CHAIN_DEPTH 2
+
+// A chain of consequences was cut at `chain_actions`.
+#define MF_WARNING_CHAIN_ACTIONS 3
+
+// Thresholds kept undoing each other through their tags, and were left as they stood.
+#define MF_WARNING_UNSTABLE_THRESHOLDS 4
+
+// The rules use a function, action or area that the host has not supplied.
+#define MF_WARNING_HOST_MISSING 5
+
+
+// Where in an ID its kind is.
+#define MF_KIND_SHIFT 26
+
+// The version of this header: the major number in the high 16 bits, and the minor in the low.
+#define MF_ABI_VERSION (1 << 16)
+
+// One run of a callback, and its only way into the world. It is valid on the callback's thread,
+// until the callback returns.
+typedef struct MfCall MfCall;
+
+// Compiled rules. They never change, so any number of worlds and threads can share them.
+typedef struct MfRules MfRules;
+
+// All the mutable state of one game.
+//
+// Any thread may use it. Calls that take it as `const` may run together; a call that would overlap
+// any other fails with `MF_ERROR_IN_USE`.
+typedef struct MfWorld MfWorld;
+
+// How a call ended: `MF_OK`, a negative `MF_ERROR_*`, or a positive `MF_REFUSED_*` where the game
+// said no. Later releases may add to both.
+typedef int32_t MfStatus;
+
+// What an action does: an `MF_DO_*`.
+typedef uint32_t MfVerb;
+
+// A definition or a name in some rules, resolved once with `mf_rules_find`. Zero is none.
+//
+// It is the same in every world of those rules. It must not be saved, or used with other rules.
+typedef uint32_t MfId;
+
+// An entity. All zero is nobody. Once it is despawned, and in any other world, the handle is stale.
+//
+// Two handles are the same if both halves are. No handle may be saved.
+typedef struct MfEntity {
+    uint64_t low;
+    uint64_t high;
+} MfEntity;
+
+// A fixed-point number, in millionths. `MF_NUMBER(25)` makes one.
+typedef int64_t MfNumber;
+
+// Zero is false, and anything else is true. The library writes 0 or 1.
+typedef uint32_t MfBool;
+
+// An input or an attribute, and a number for it. It will never grow.
+typedef struct MfValue {
+    MfId id;
+    // Zero.
+    uint32_t reserved;
+    MfNumber value;
+} MfValue;
+
+// Something to do to an entity. A field that the verb does not take must be zero, or the action
+// gets `MF_REFUSED_BAD_OPTION`.
+typedef struct MfAction {
+    uint32_t size;
+    MfVerb verb;
+    MfId subject;
+    // If set, the action is done to each member of this area, and `target` is only shown to the callback.
+    MfId area;
+    MfEntity target;
+    // Who is credited, if anybody.
+    MfEntity source;
+    MfNumber amount;
+    // Zero is the verb's default, which for a removal or a dispel is all.
+    uint32_t count;
+    // Touches only the instances that `source` applied.
+    MfBool only_from_source;
+    const MfId *labels;
+    size_t label_count;
+    const MfValue *inputs;
+    size_t input_count;
+} MfAction;
+
+// One instance of a lasting effect. All zero is none.
+typedef struct MfInstance {
+    uint64_t low;
+    uint64_t high;
+} MfInstance;
+
+// What an accepted action did.
+typedef struct MfOutcome {
+    uint32_t size;
+    uint32_t reserved;
+    // What the attribute lost to damage or gained by healing, or the change that a write made.
+    MfNumber amount;
+    // The lasting instance that an application made or reapplied.
+    MfInstance instance;
+} MfOutcome;
+
+// A time or a span, in flicks. `MF_SECONDS(3)`, `MF_MILLISECONDS(250)` and `MF_FRAME(60)` make one.
+typedef int64_t MfTime;
+
+// The time, and the roles as the formula or action that called the host has them.
+typedef struct MfContext {
+    uint32_t size;
+    uint32_t reserved;
+    MfTime time;
+    // The entity that has the effect, or the caster.
+    MfEntity owner;
+    // Whoever applied the effect, or the caster.
+    MfEntity source;
+    // The effect's owner, or the ability's target.
+    MfEntity target;
+    // In a trigger, the second party to its event.
+    MfEntity other;
+} MfContext;
+
+// The host's own name for an entity, which is saved with the world. Zero is none.
+typedef uint64_t MfKey;
+
+// A stable identity, such as a player's, that effects remember their source by. Zero is none.
+typedef uint64_t MfSourceId;
+
+// The facts about an entity that exists.
+typedef struct MfEntityInfo {
+    uint32_t size;
+    MfBool alive;
+    MfId template_id;
+    uint32_t reserved;
+    MfKey key;
+    MfSourceId source_id;
+} MfEntityInfo;
+
+// Lists an area with `mf_call_add_members` or `mf_call_add_keys`. The order must be the same on
+// every machine for the world to be.
+typedef void (*MfAreaCallback)(void *user, MfCall *call, MfId area);
+
+// Says whether the host still has an entity.
+typedef MfBool (*MfProbeCallback)(void *user, MfEntity entity, MfKey key);
+
+// Gives the value of a formula function. Queries call it too, so it must have no side effect.
+typedef MfNumber (*MfFunctionCallback)(void *user,
+                                       const MfCall *call,
+                                       const MfNumber *arguments,
+                                       size_t count);
+
+// Carries out a host action, with `mf_call_perform` if it changes the world.
+typedef void (*MfActionCallback)(void *user,
+                                 MfCall *call,
+                                 const MfValue *inputs,
+                                 size_t count);
+
+// What a call did with its time.
+typedef struct MfProgress {
+    uint32_t size;
+    // The call stopped early at `advance_budget`. The next one resumes there.
+    MfBool out_of_budget;
+    // How far the clock moved.
+    MfTime elapsed;
+    // Scaled time that the next call will spend.
+    MfTime banked;
+} MfProgress;
+
+// The clock and its controls.
+typedef struct MfClock {
+    uint32_t size;
+    MfBool paused;
+    MfBool held;
+    uint32_t reserved;
+    // The game time since the world began.
+    MfTime now;
+    MfNumber dilation;
+} MfClock;
+
+// Counters for diagnosis. Those named `last_tick` total the last call that moved time.
+typedef struct MfStatistics {
+    uint32_t size;
+    uint32_t reserved;
+    // Entities, alive or dead.
+    uint64_t entities;
+    // Instances of lasting effects.
+    uint64_t active_effects;
+    // Entries in their deadline heap, stale ones included.
+    uint64_t heap_entries;
+    // Their schedule records.
+    uint64_t scheduled_effects;
+    // Instances whose deadlines were processed.
+    uint64_t due_last_tick;
+    // Instances whose owners the liveness probe was asked about.
+    uint64_t validity_checks_last_tick;
+    // Entries that fell due and were found stale.
+    uint64_t stale_entries_last_tick;
+    // Requests in all the queues.
+    uint64_t pending_requests;
+    // Events that were lost to a buffer at `event_capacity`.
+    uint64_t dropped_events;
+} MfStatistics;
+
+// A template, and what a new entity has differently.
+typedef struct MfSpawn {
+    uint32_t size;
+    MfId template_id;
+    MfKey key;
+    MfSourceId source_id;
+    // Base values to start with.
+    const MfValue *attributes;
+    size_t attribute_count;
+} MfSpawn;
+
+// A tag and its count, apart from its children's. It will never grow.
+typedef struct MfTagCount {
+    MfId tag;
+    uint32_t count;
+} MfTagCount;
+
+// One `MF_EVENT_*`, or several joined with `|`. Later releases may add kinds.
+typedef uint64_t MfEventKinds;
+
+// An `MF_REFUSED_*`, `MF_CANCELLED_*`, `MF_REMOVED_*` or `MF_WARNING_*`. Later releases may add to each.
+typedef int32_t MfReason;
+
+// One use of an ability, from its activation to its end. All zero is none.
+typedef struct MfLifecycle {
+    uint64_t low;
+    uint64_t high;
+} MfLifecycle;
+
+// A queued request. All zero is none.
+typedef struct MfTicket {
+    uint64_t low;
+    uint64_t high;
+} MfTicket;
+
+// Something that happened. A field that its kind does not use is zero.
+typedef struct MfEvent {
+    MfEventKinds kind;
+    MfTime time;
+    // Its place in the world's order, from 1.
+    uint64_t id;
+    // The `id` of the event that led to it.
+    uint64_t cause;
+    // Whom it is about: the owner, victim or caster.
+    MfEntity entity;
+    // The second party: the source, attacker, healer, killer or ability target.
+    MfEntity other;
+    // The effect or ability whose actions brought it about.
+    MfId origin;
+    // The effect, ability, kind of damage, cue, custom event, attribute or tag that it is about.
+    MfId subject;
+    // Why, for `REFUSED`, `CANCELLED`, `REMOVED` and `WARNING`.
+    MfReason reason;
+    // The stacks now, for `APPLIED`, `REAPPLIED` and `STACKS_DROPPED`; which pulse, for `PULSE` and
+    // `CHANNEL_PULSE`; how many inputs, for `CUE`; 1 on the way in and 0 on the way out, for `CROSSED`.
+    uint32_t count;
+    // What the attribute lost or gained, for `DAMAGED` and `HEALED`; the level, for `CROSSED`.
+    MfNumber amount;
+    // What shields took, for `DAMAGED`.
+    MfNumber absorbed;
+    // The overkill or the overheal, for `DAMAGED` and `HEALED`.
+    MfNumber excess;
+    // The old value or count, for `ATTRIBUTE_CHANGED` and `TAG_CHANGED`.
+    MfNumber before;
+    // The new one.
+    MfNumber after;
+    // The key that the entity had, for `DESPAWNED`.
+    MfKey key;
+    // For the events of a lasting effect.
+    MfInstance instance;
+    // For the events of a use.
+    MfLifecycle lifecycle;
+    // For `REQUEST_DONE`.
+    MfTicket ticket;
+} MfEvent;
+
+// Time that is running out. It will never grow.
+typedef struct MfCountdown {
+    // Zero once it is over.
+    MfTime remaining;
+    // The full length, as it was last evaluated.
+    MfTime total;
+} MfCountdown;
+
+// One instance of a lasting effect.
+typedef struct MfEffectStatus {
+    MfId effect;
+    uint32_t stacks;
+    MfInstance instance;
+    // Both parts are `MF_NEVER` if it is infinite.
+    MfCountdown duration;
+    // The time to its next pulse, or `MF_NEVER`.
+    MfTime next_pulse;
+    // Who applied it last. The handle may be stale.
+    MfEntity source;
+    MfSourceId source_id;
+    // What its shield can still absorb.
+    MfNumber shield;
+    // Whether a `suspended_by` tag has switched it off.
+    MfBool suspended;
+    uint32_t reserved;
+} MfEffectStatus;
+
+// One entity's standing with one ability.
+typedef struct MfAbilityStatus {
+    uint32_t size;
+    MfBool granted;
+    // The charges that are ready.
+    uint32_t charges;
+    // Zero if the ability does not use charges.
+    uint32_t max_charges;
+    // The ability's own cooldown.
+    MfCountdown cooldown;
+    // The return of the next charge.
+    MfCountdown recharge;
+    // The time until its cooldown, groups and charges all allow a use.
+    MfTime ready_in;
+} MfAbilityStatus;
+
+// The part of a use that is running: an `MF_PHASE_*`.
+typedef uint32_t MfPhase;
+
+// A cast or channel in progress.
+typedef struct MfCastStatus {
+    uint32_t size;
+    MfPhase phase;
+    MfId ability;
+    // Whether the cost, cooldown and charge have been taken.
+    MfBool committed;
+    MfLifecycle lifecycle;
+    MfEntity caster;
+    MfEntity target;
+    // The time of the present phase.
+    MfCountdown progress;
+    // The channel's pulses so far.
+    uint32_t pulses_done;
+    // The channel's pulses in all.
+    uint32_t pulses;
+} MfCastStatus;
+
+// One entity's use of an ability.
+typedef struct MfUse {
+    uint32_t size;
+    MfId ability;
+    MfEntity caster;
+    // Nobody, if the ability takes no target.
+    MfEntity target;
+    const MfValue *inputs;
+    size_t input_count;
+} MfUse;
+
+// Where a queued request stands: an `MF_TICKET_*`.
+typedef uint32_t MfTicketState;
+
+// Where a queued request stands, and how it ended.
+typedef struct MfTicketStatus {
+    uint32_t size;
+    MfTicketState state;
+    // The `MF_REFUSED_*` or `MF_CANCELLED_*` that ended it.
+    MfReason reason;
+    uint32_t reserved;
+    // The use, while it runs.
+    MfLifecycle lifecycle;
+    // As in `MfOutcome`, once it is completed.
+    MfNumber amount;
+    // As in `MfOutcome`, once it is completed.
+    MfInstance instance;
+} MfTicketStatus;
+
+// One rules file in memory. It will never grow.
+typedef struct MfSource {
+    // Its path, with `/`. An include is relative to the file that names it.
+    const char *name;
+    // Its contents, which need no NUL.
+    const uint8_t *bytes;
+    size_t length;
+} MfSource;
+
+// What an `MfId` stands for: an `MF_KIND_*`. `MF_KIND_OF(id)` gives it.
+typedef uint32_t MfKind;
+
+// Adds `amount` to the base of the attribute `subject`.
+#define MF_DO_ADD 1
+
+// Sets the base of the attribute `subject` to `amount`.
+#define MF_DO_SET 2
+
+// Multiplies the base of the attribute `subject` by `amount`.
+#define MF_DO_SCALE 3
+
+// Deals `amount` of damage, of the kind `subject` if there is one. It takes `labels`.
+#define MF_DO_DAMAGE 4
+
+// Heals by `amount`. It takes `labels`.
+#define MF_DO_HEAL 5
+
+// Brings a dead entity back with `amount` of the first lethal attribute.
+#define MF_DO_REVIVE 6
+
+// Applies one stack, or `count`, of the effect `subject`. It takes `inputs`.
+#define MF_DO_APPLY 7
+
+// Removes the effect `subject`, or `count` stacks of it. It takes `only_from_source`.
+#define MF_DO_REMOVE 8
+
+// Restarts the effect `subject`. It takes `only_from_source`.
+#define MF_DO_REFRESH 9
+
+// Lengthens the effect `subject` by `amount`, a number of seconds. It takes `only_from_source`.
+#define MF_DO_EXTEND 10
+
+// Removes all the instances, or the `count` oldest, with the label `subject`.
+#define MF_DO_DISPEL 11
+
+// Adds one, or `count`, to the tag `subject`.
+#define MF_DO_ADD_TAG 12
+
+// Takes one, or `count`, from the tag `subject`.
+#define MF_DO_REMOVE_TAG 13
+
+// Grants the ability `subject`.
+#define MF_DO_GRANT 14
+
+// Revokes the ability `subject`.
+#define MF_DO_REVOKE 15
+
+// Shortens the cooldown and recharge of the ability `subject` by `amount`, a number of seconds.
+#define MF_DO_REDUCE_COOLDOWN 16
+
+// Cancels the cast or channel, unless it is uninterruptible.
+#define MF_DO_INTERRUPT 17
+
+// Fires the triggers for the custom event `subject`.
+#define MF_DO_RAISE 18
+
+// Raises an event for the cue `subject`. It takes `inputs`.
+#define MF_DO_CUE 19
+
+// Runs the host action `subject`. It takes `inputs`.
+#define MF_DO_CALL 20
+
+// The time until what will not happen.
+#define MF_NEVER -1
+
+// No use is running.
+#define MF_PHASE_NONE 0
+
+// The wait before the ability takes effect.
+#define MF_PHASE_CAST 1
+
+// The pulses after it.
+#define MF_PHASE_CHANNEL 2
+
+// An attribute.
+#define MF_KIND_ATTRIBUTE 1
+
+// An effect.
+#define MF_KIND_EFFECT 2
+
+// An ability.
+#define MF_KIND_ABILITY 3
+
+// A shared cooldown group.
+#define MF_KIND_GROUP 4
+
+// A template.
+#define MF_KIND_TEMPLATE 5
+
+// A kind of damage.
+#define MF_KIND_DAMAGE 6
+
+// A custom event.
+#define MF_KIND_CUSTOM_EVENT 7
+
+// An action that the host supplies.
+#define MF_KIND_HOST_ACTION 8
+
+// A tag. This kind and the next four are names, which need no definition.
+#define MF_KIND_TAG 9
+
+// A label.
+#define MF_KIND_LABEL 10
+
+// A cue.
+#define MF_KIND_CUE 11
+
+// An input.
+#define MF_KIND_INPUT 12
+
+// An area.
+#define MF_KIND_AREA 13
+
+// It waits in its queue.
+#define MF_TICKET_PENDING 1
+
+// It began a cast or channel that has not ended.
+#define MF_TICKET_RUNNING 2
+
+// It was done.
+#define MF_TICKET_COMPLETED 3
+
+// It was refused when its turn came.
+#define MF_TICKET_REFUSED 4
+
+// It was withdrawn, or its cast or channel was cancelled.
+#define MF_TICKET_CANCELLED 5
+
+// The call did what it was asked.
+#define MF_OK 0
+
+// A pointer that the call needs is null.
+#define MF_ERROR_NULL -1
+
+// A string is not UTF-8.
+#define MF_ERROR_UTF8 -2
+
+// A value is out of range, or an ID is of the wrong kind.
+#define MF_ERROR_ARGUMENT -3
+
+// The buffer is too short. The count says what it needs, and the call can be repeated.
+#define MF_ERROR_SHORT_BUFFER -4
+
+// The caller asks for something that only another version of the library has.
+#define MF_ERROR_VERSION -5
+
+// A name is unknown or malformed.
+#define MF_ERROR_NAME -6
+
+// The rules or a formula cannot be read, or have mistakes. The message lists them all.
+#define MF_ERROR_RULES -7
+
+// A save or a snapshot cannot be made or read.
+#define MF_ERROR_SAVE -8
+
+// Another call is using the object: the one that runs this callback, or one on another thread.
+#define MF_ERROR_IN_USE -9
+
+// The call met a bug in the library. If it was changing a world, that world is now poisoned.
+#define MF_ERROR_PANIC -10
+
+// An earlier call on this world ended in `MF_ERROR_PANIC`. It can only be destroyed.
+#define MF_ERROR_POISONED -11
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+// Performs an action now, with all its consequences. A refusal changes nothing. `outcome` may be null.
+MfStatus mf_world_perform(MfWorld *world,
+                          const MfAction *action,
+                          MfOutcome *outcome);
+
+// Performs an action on each target in turn, in place of its own. The status is the first refusal;
+// the other targets have still had their turns.
+MfStatus mf_world_perform_batch(MfWorld *world,
+                                const MfAction *action,
+                                const MfEntity *targets,
+                                size_t count);
+
+// Removes one of an entity's instances, and runs its `on_remove`.
+MfStatus mf_world_remove_instance(MfWorld *world,
+                                  MfEntity owner,
+                                  MfInstance instance);
+
+// The time and the roles.
+MfStatus mf_call_context(const MfCall *call, MfContext *context);
+
+// As `mf_entity_info`.
+MfStatus mf_call_entity_info(const MfCall *call, MfEntity entity, MfEntityInfo *info);
+
+// As `mf_world_entity_with_key`.
+MfStatus mf_call_entity_with_key(const MfCall *call, MfKey key, MfEntity *entity);
+
+// As `mf_entity_attribute`.
+MfStatus mf_call_attribute(const MfCall *call,
+                           MfEntity entity,
+                           MfId attribute,
+                           MfNumber *value);
+
+// As `mf_entity_tag_count`.
+MfStatus mf_call_tag_count(const MfCall *call, MfEntity entity, MfId tag, uint32_t *count);
+
+// In an area callback, appends members. Null handles are left out.
+MfStatus mf_call_add_members(MfCall *call, const MfEntity *entities, size_t count);
+
+// In an area callback, appends members by their keys. Keys that no entity has are left out.
+MfStatus mf_call_add_keys(MfCall *call, const MfKey *keys, size_t count);
+
+// In a host action, performs an action at once, in the same chain. `outcome` may be null.
+MfStatus mf_call_perform(MfCall *call, const MfAction *action, MfOutcome *outcome);
+
+// Answers `on = "area:NAME"`. With a null callback, areas are empty and raise a warning.
+MfStatus mf_world_set_areas(MfWorld *world, MfAreaCallback callback, void *user);
+
+// For a host that destroys entities without telling the world. Each advance, tick or flush first asks
+// about the owner of every instance and cast, and despawns those that are gone. Null removes it.
+MfStatus mf_world_set_liveness_probe(MfWorld *world,
+                                     MfProbeCallback callback,
+                                     void *user);
+
+// Supplies a formula function that the rules declare under `[host]`.
+MfStatus mf_world_define_function(MfWorld *world,
+                                  const char *name,
+                                  MfFunctionCallback callback,
+                                  void *user);
+
+// Supplies an action that the rules declare under `[host]` and run with `call`.
+MfStatus mf_world_define_action(MfWorld *world,
+                                const char *name,
+                                MfActionCallback callback,
+                                void *user);
+
+// Moves time on, stopping at every deadline, so that the result does not depend on the frame rate.
+// Most games call this each frame. `progress` may be null.
+MfStatus mf_world_advance(MfWorld *world, MfTime delta, MfProgress *progress);
+
+// Runs one pass of bounded work: the queues, the whole delta at once, then what is due. The result
+// depends on the frame rate. `progress` may be null.
+MfStatus mf_world_tick(MfWorld *world, MfTime delta, MfProgress *progress);
+
+// Runs one pass that uses no time, even while paused.
+MfStatus mf_world_flush(MfWorld *world);
+
+// While paused, time that the world is given is dropped, and the queues wait.
+MfStatus mf_world_set_paused(MfWorld *world, MfBool paused);
+
+// While held, time that the world is given is banked for the first call after the hold.
+MfStatus mf_world_set_held(MfWorld *world, MfBool held);
+
+// Scales every later delta: `MF_ONE / 2` is half speed.
+MfStatus mf_world_set_dilation(MfWorld *world, MfNumber dilation);
+
+// Reads the clock.
+MfStatus mf_world_clock(const MfWorld *world, MfClock *clock);
+
+// Reads the counters.
+MfStatus mf_world_statistics(const MfWorld *world, MfStatistics *statistics);
+
+// The source ID for a name, which is the same on every machine and in every release.
+MfStatus mf_source_id_named(const char *name, MfSourceId *id);
+
+// Spawns an entity and applies its template's effects.
+MfStatus mf_world_spawn(MfWorld *world, const MfSpawn *spawn, MfEntity *entity);
+
+// Spawns `count` entities alike, or none. Several cannot share a key.
+MfStatus mf_world_spawn_batch(MfWorld *world,
+                              const MfSpawn *spawn,
+                              MfEntity *entities,
+                              size_t count);
+
+// Retires an entity and all that it owns, with no gameplay action.
+MfStatus mf_world_despawn(MfWorld *world, MfEntity entity);
+
+// Every entity, in index order.
+MfStatus mf_world_entities(const MfWorld *world,
+                           MfEntity *entities,
+                           size_t capacity,
+                           size_t *count);
+
+// The entity that has a key, or nobody.
+MfStatus mf_world_entity_with_key(const MfWorld *world, MfKey key, MfEntity *entity);
+
+// One attribute's current value for each of `count` entities.
+//
+// A stale entity reads as 0, and makes the status `MF_REFUSED_STALE` once the rest have been read.
+// `found` may be null; otherwise it takes, for each entity, whether it exists.
+MfStatus mf_world_attribute_batch(const MfWorld *world,
+                                  MfId attribute,
+                                  const MfEntity *entities,
+                                  size_t count,
+                                  MfNumber *values,
+                                  MfBool *found);
+
+// A small number that no other existing entity of its world has, for the host's own tables. It can
+// still be read from a stale handle.
+MfStatus mf_entity_index(MfEntity entity, uint32_t *index);
+
+// Whether an entity is in this world, alive or dead.
+MfStatus mf_entity_exists(const MfWorld *world, MfEntity entity, MfBool *exists);
+
+// Whether an entity is alive, and its template, key and source ID.
+MfStatus mf_entity_info(const MfWorld *world, MfEntity entity, MfEntityInfo *info);
+
+// Gives an entity a key, or with zero takes its key away.
+MfStatus mf_entity_set_key(MfWorld *world, MfEntity entity, MfKey key);
+
+// An attribute's current value.
+MfStatus mf_entity_attribute(const MfWorld *world,
+                             MfEntity entity,
+                             MfId attribute,
+                             MfNumber *value);
+
+// An attribute's base value, before modifiers.
+MfStatus mf_entity_base(const MfWorld *world,
+                        MfEntity entity,
+                        MfId attribute,
+                        MfNumber *value);
+
+// Whether regeneration is moving an attribute now. That raises no event, so read it each frame.
+MfStatus mf_entity_is_regenerating(const MfWorld *world,
+                                   MfEntity entity,
+                                   MfId attribute,
+                                   MfBool *regenerating);
+
+// The count of a tag and of all those under it.
+MfStatus mf_entity_tag_count(const MfWorld *world,
+                             MfEntity entity,
+                             MfId tag,
+                             uint32_t *count);
+
+// The tags that an entity holds, in name order.
+MfStatus mf_entity_tags(const MfWorld *world,
+                        MfEntity entity,
+                        MfTagCount *tags,
+                        size_t capacity,
+                        size_t *count);
+
+// Chooses the kinds of event that are buffered. At first none is.
+MfStatus mf_world_record_events(MfWorld *world, MfEventKinds kinds);
+
+// Raises `MF_EVENT_ATTRIBUTE_CHANGED` only for these attributes. With none, it is raised for all,
+// as at first.
+MfStatus mf_world_watch_attributes(MfWorld *world, const MfId *attributes, size_t count);
+
+// Takes the oldest buffered events. `element_size` is `sizeof(MfEvent)`.
+//
+// A short buffer is no error here: `count` takes how many were written, and the rest stay buffered.
+// `left`, which may be null, takes how many those are.
+MfStatus mf_world_drain_events(MfWorld *world,
+                               MfEvent *events,
+                               size_t capacity,
+                               size_t element_size,
+                               size_t *count,
+                               size_t *left);
+
+// The inputs of a cue, by its event's `id`. That goes stale at the next `mf_world_drain_events`.
+MfStatus mf_world_cue_inputs(const MfWorld *world,
+                             uint64_t event_id,
+                             MfValue *inputs,
+                             size_t capacity,
+                             size_t *count);
+
+// An entity's lasting instances, oldest first. `element_size` is `sizeof(MfEffectStatus)`.
+MfStatus mf_entity_effects(const MfWorld *world,
+                           MfEntity entity,
+                           MfEffectStatus *effects,
+                           size_t capacity,
+                           size_t element_size,
+                           size_t *count);
+
+// The stacks of an effect on an entity, over all its instances.
+MfStatus mf_entity_stacks(const MfWorld *world,
+                          MfEntity entity,
+                          MfId effect,
+                          uint32_t *stacks);
+
+// What an entity's shields can still absorb.
+MfStatus mf_entity_shield(const MfWorld *world, MfEntity entity, MfNumber *shield);
+
+// The abilities that an entity has.
+MfStatus mf_entity_abilities(const MfWorld *world,
+                             MfEntity entity,
+                             MfId *abilities,
+                             size_t capacity,
+                             size_t *count);
+
+// An ability's grant, cooldown and charges.
+MfStatus mf_entity_ability(const MfWorld *world,
+                           MfEntity entity,
+                           MfId ability,
+                           MfAbilityStatus *status);
+
+// A shared group's cooldown.
+MfStatus mf_entity_group_cooldown(const MfWorld *world,
+                                  MfEntity entity,
+                                  MfId group,
+                                  MfCountdown *cooldown);
+
+// An entity's cast or channel. With none, the phase is `MF_PHASE_NONE`.
+MfStatus mf_entity_cast(const MfWorld *world, MfEntity entity, MfCastStatus *cast);
+
+// The cast or channel of a use. Once that has ended, the handle is stale.
+MfStatus mf_world_lifecycle(const MfWorld *world,
+                            MfLifecycle lifecycle,
+                            MfCastStatus *cast);
+
+// Uses an ability now. An instant one has completed on return. `lifecycle` may be null.
+MfStatus mf_world_use(MfWorld *world, const MfUse *usage, MfLifecycle *lifecycle);
+
+// The status that `mf_world_use` would give, short of `MF_REFUSED_ROLLED_BACK`. It changes nothing.
+MfStatus mf_world_can_use(const MfWorld *world, const MfUse *usage);
+
+// Cancels a cast or channel, even an uninterruptible one. No `interrupted` trigger fires.
+MfStatus mf_world_cancel_use(MfWorld *world, MfLifecycle lifecycle);
+
+// Queues an action for the next pass, where it is judged. `ticket` may be null.
+MfStatus mf_world_queue(MfWorld *world, const MfAction *action, MfTicket *ticket);
+
+// Queues a use for the next pass. Its ticket, which may be null, runs until its cast and channel end.
+MfStatus mf_world_queue_use(MfWorld *world,
+                            const MfUse *usage,
+                            MfTicket *ticket);
+
+// Where a request stands. Its ticket goes stale once 65,536 others have finished after it.
+MfStatus mf_world_ticket(const MfWorld *world,
+                         MfTicket ticket,
+                         MfTicketStatus *status);
+
+// Withdraws a pending request, or cancels the cast or channel that it began.
+MfStatus mf_world_cancel_ticket(MfWorld *world, MfTicket ticket);
+
+// Loads a rules file and those that it includes.
+MfStatus mf_rules_load(const char *path, MfRules **rules);
+
+// Compiles rules from TOML text that includes no other file.
+MfStatus mf_rules_parse(const char *toml, MfRules **rules);
+
+// Compiles rules from files that the host has read itself. The first is the main one.
+MfStatus mf_rules_from_sources(const MfSource *sources, size_t count, MfRules **rules);
+
+// Frees the rules. Worlds keep what they need of them. Null is allowed.
+MfStatus mf_rules_destroy(MfRules *rules);
+
+// The ID of a definition, or of a name that the rules mention. A failure suggests a similar name.
+MfStatus mf_rules_find(const MfRules *rules, MfKind kind, const char *name, MfId *id);
+
+// Every definition of a kind.
+MfStatus mf_rules_list(const MfRules *rules,
+                       MfKind kind,
+                       MfId *ids,
+                       size_t capacity,
+                       size_t *count);
+
+// The name of a definition. The length counts its NUL.
+MfStatus mf_rules_name(const MfRules *rules,
+                       MfId id,
+                       char *text,
+                       size_t capacity,
+                       size_t *length);
+
+// The number nearest to a double. NaN and what does not fit are errors.
+MfStatus mf_number_from_double(double value, MfNumber *number);
+
+// A number as a double, for display.
+double mf_number_to_double(MfNumber number);
+
+// The flick nearest to some seconds. NaN, a negative time and one that does not fit are errors.
+MfStatus mf_time_from_seconds(double seconds, MfTime *time);
+
+// A time as seconds, for display.
+double mf_time_to_seconds(MfTime time);
+
+// Why this thread's last failed call failed, or an empty string. It is never null, and is valid
+// until the thread's next failed call.
+const char *mf_last_error(void);
+
+// The `MF_ABI_VERSION` that the library was built with.
+uint32_t mf_abi_version(void);
+
+// Given `MF_ABI_VERSION`, checks that the library has the header's major version and is no older.
+MfStatus mf_abi_check(uint32_t version);
+
+// An empty world at time zero, whose randomness all comes from `seed`.
+MfStatus mf_world_create(const MfRules *rules, uint64_t seed, MfWorld **world);
+
+// Frees a world, even a poisoned one, and calls no callback. Null is allowed. From one of the
+// world's own callbacks it fails with `MF_ERROR_IN_USE`.
+MfStatus mf_world_destroy(MfWorld *world);
+
+// The ID of a tag, label, cue, input or area, whether or not the rules mention it. A new one belongs
+// to this world alone, and is kept for its life.
+MfStatus mf_world_intern(MfWorld *world,
+                         MfKind kind,
+                         const char *name,
+                         MfId *id);
+
+// The name behind an ID of any kind. The length counts its NUL.
+MfStatus mf_world_name(const MfWorld *world,
+                       MfId id,
+                       char *text,
+                       size_t capacity,
+                       size_t *length);
+
+// Compiles a formula and gives its value now, changing no gameplay state. `actor` is its owner and
+// source, and its target too if that is nobody.
+MfStatus mf_world_evaluate(MfWorld *world,
+                           const char *formula,
+                           MfEntity actor,
+                           MfEntity target,
+                           MfNumber *value);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* MASSFORGE_H */

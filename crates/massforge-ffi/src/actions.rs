@@ -1,0 +1,202 @@
+//! Actions, performed at once.
+
+use massforge::{Action, Area, DamageKindId, Label, Number, Outcome, Refusal, Rules};
+
+use crate::handles::{MfEntity, MfInstance};
+use crate::ids::{Identified, MfId, MfValue, with_values};
+use crate::pointers::{Count, In, InArray, Mut, OutSized};
+use crate::scalars::{MfBool, MfNumber};
+use crate::status::{Error, MfStatus, Result};
+use crate::world::MfWorld;
+
+/// What an action does: an `MF_DO_*`.
+pub type MfVerb = u32;
+
+/// Adds `amount` to the base of the attribute `subject`.
+pub const MF_DO_ADD: MfVerb = 1;
+/// Sets the base of the attribute `subject` to `amount`.
+pub const MF_DO_SET: MfVerb = 2;
+/// Multiplies the base of the attribute `subject` by `amount`.
+pub const MF_DO_SCALE: MfVerb = 3;
+/// Deals `amount` of damage, of the kind `subject` if there is one. It takes `labels`.
+pub const MF_DO_DAMAGE: MfVerb = 4;
+/// Heals by `amount`. It takes `labels`.
+pub const MF_DO_HEAL: MfVerb = 5;
+/// Brings a dead entity back with `amount` of the first lethal attribute.
+pub const MF_DO_REVIVE: MfVerb = 6;
+/// Applies one stack, or `count`, of the effect `subject`. It takes `inputs`.
+pub const MF_DO_APPLY: MfVerb = 7;
+/// Removes the effect `subject`, or `count` stacks of it. It takes `only_from_source`.
+pub const MF_DO_REMOVE: MfVerb = 8;
+/// Restarts the effect `subject`. It takes `only_from_source`.
+pub const MF_DO_REFRESH: MfVerb = 9;
+/// Lengthens the effect `subject` by `amount`, a number of seconds. It takes `only_from_source`.
+pub const MF_DO_EXTEND: MfVerb = 10;
+/// Removes all the instances, or the `count` oldest, with the label `subject`.
+pub const MF_DO_DISPEL: MfVerb = 11;
+/// Adds one, or `count`, to the tag `subject`.
+pub const MF_DO_ADD_TAG: MfVerb = 12;
+/// Takes one, or `count`, from the tag `subject`.
+pub const MF_DO_REMOVE_TAG: MfVerb = 13;
+/// Grants the ability `subject`.
+pub const MF_DO_GRANT: MfVerb = 14;
+/// Revokes the ability `subject`.
+pub const MF_DO_REVOKE: MfVerb = 15;
+/// Shortens the cooldown and recharge of the ability `subject` by `amount`, a number of seconds.
+pub const MF_DO_REDUCE_COOLDOWN: MfVerb = 16;
+/// Cancels the cast or channel, unless it is uninterruptible.
+pub const MF_DO_INTERRUPT: MfVerb = 17;
+/// Fires the triggers for the custom event `subject`.
+pub const MF_DO_RAISE: MfVerb = 18;
+/// Raises an event for the cue `subject`. It takes `inputs`.
+pub const MF_DO_CUE: MfVerb = 19;
+/// Runs the host action `subject`. It takes `inputs`.
+pub const MF_DO_CALL: MfVerb = 20;
+
+/// Something to do to an entity. A field that the verb does not take must be zero, or the action
+/// gets `MF_REFUSED_BAD_OPTION`.
+#[derive(Default)]
+#[repr(C)]
+pub struct MfAction {
+    pub(crate) size: u32,
+    verb: MfVerb,
+    subject: MfId,
+    /// If set, the action is done to each member of this area, and `target` is only shown to the callback.
+    area: MfId,
+    target: MfEntity,
+    /// Who is credited, if anybody.
+    source: MfEntity,
+    amount: MfNumber,
+    /// Zero is the verb's default, which for a removal or a dispel is all.
+    count: u32,
+    /// Touches only the instances that `source` applied.
+    only_from_source: MfBool,
+    labels: InArray<MfId>,
+    label_count: Count,
+    inputs: InArray<MfValue>,
+    input_count: Count,
+}
+
+impl MfAction {
+    /// The action with none of its options. What the verb uses is taken, so the rest was misplaced.
+    fn plain(&self, rules: &Rules) -> Result<Action> {
+        let (mut subject, mut amount) = (self.subject, self.amount);
+        let mut id = || std::mem::take(&mut subject);
+        let mut number = || Number::from_millionths(std::mem::take(&mut amount));
+        let action = match self.verb {
+            MF_DO_ADD => Action::add(Identified::resolve(id(), rules)?, number()),
+            MF_DO_SET => Action::set(Identified::resolve(id(), rules)?, number()),
+            MF_DO_SCALE => Action::scale(Identified::resolve(id(), rules)?, number()),
+            MF_DO_DAMAGE => {
+                with(Action::damage(number()), DamageKindId::optional(id(), rules)?, Action::kind)
+            }
+            MF_DO_HEAL => Action::heal(number()),
+            MF_DO_REVIVE => Action::revive(number()),
+            MF_DO_APPLY => Action::apply(Identified::resolve(id(), rules)?),
+            MF_DO_REMOVE => Action::remove(Identified::resolve(id(), rules)?),
+            MF_DO_REFRESH => Action::refresh(Identified::resolve(id(), rules)?),
+            MF_DO_EXTEND => Action::extend(Identified::resolve(id(), rules)?, number()),
+            MF_DO_DISPEL => Action::dispel(Identified::resolve(id(), rules)?),
+            MF_DO_ADD_TAG => Action::add_tag(Identified::resolve(id(), rules)?),
+            MF_DO_REMOVE_TAG => Action::remove_tag(Identified::resolve(id(), rules)?),
+            MF_DO_GRANT => Action::grant(Identified::resolve(id(), rules)?),
+            MF_DO_REVOKE => Action::revoke(Identified::resolve(id(), rules)?),
+            MF_DO_REDUCE_COOLDOWN => {
+                Action::reduce_cooldown(Identified::resolve(id(), rules)?, number())
+            }
+            MF_DO_INTERRUPT => Action::interrupt(),
+            MF_DO_RAISE => Action::raise(Identified::resolve(id(), rules)?),
+            MF_DO_CUE => Action::cue(Identified::resolve(id(), rules)?),
+            MF_DO_CALL => Action::call(Identified::resolve(id(), rules)?),
+            verb => return Err(Error::argument(format_args!("{verb} is not an MF_DO verb"))),
+        };
+        if subject == 0 && amount == 0 { Ok(action) } else { Err(Refusal::BadOption.into()) }
+    }
+}
+
+fn with<T>(action: Action, option: Option<T>, set: impl FnOnce(Action, T) -> Action) -> Action {
+    match option {
+        Some(value) => set(action, value),
+        None => action,
+    }
+}
+
+impl In<MfAction> {
+    pub(crate) fn build(&self, rules: &Rules) -> Result<Action> {
+        let given = self.read("action")?;
+        let mut action = given.plain(rules)?.by(given.source.optional()?);
+        action = with(action, given.target.optional()?, Action::on);
+        action = with(action, Area::optional(given.area, rules)?, Action::in_area);
+        action = with(action, (given.count != 0).then_some(given.count), Action::count);
+        if given.only_from_source != 0 {
+            action = action.only_from_source();
+        }
+        for label in given.labels.read(given.label_count, "labels")? {
+            action = action.label(Label::resolve(label, rules)?);
+        }
+        with_values(action, rules, (given.inputs, given.input_count, "inputs"), Action::input)
+    }
+}
+
+/// What an accepted action did.
+#[derive(Default)]
+#[repr(C)]
+pub struct MfOutcome {
+    pub(crate) size: u32,
+    reserved: u32,
+    /// What the attribute lost to damage or gained by healing, or the change that a write made.
+    amount: MfNumber,
+    /// The lasting instance that an application made or reapplied.
+    instance: MfInstance,
+}
+
+impl From<Outcome> for MfOutcome {
+    fn from(outcome: Outcome) -> Self {
+        let (amount, instance) = (outcome.amount.millionths(), outcome.instance.into());
+        Self { amount, instance, ..Self::default() }
+    }
+}
+
+/// Performs an action now, with all its consequences. A refusal changes nothing. `outcome` may be null.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_world_perform(
+    world: Mut<MfWorld>,
+    action: In<MfAction>,
+    outcome: OutSized<MfOutcome>,
+) -> MfStatus {
+    world.write(|world| {
+        let put = outcome.optional("outcome")?;
+        put(world.perform(&action.build(world.rules())?)?.into());
+        Ok(())
+    })
+}
+
+/// Performs an action on each target in turn, in place of its own. The status is the first refusal;
+/// the other targets have still had their turns.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_world_perform_batch(
+    world: Mut<MfWorld>,
+    action: In<MfAction>,
+    targets: InArray<MfEntity>,
+    count: Count,
+) -> MfStatus {
+    world.write(|world| {
+        let action = action.build(world.rules())?;
+        // A callback may change the host's array, so it is read before any can run.
+        let targets: Vec<_> = targets.read(count, "targets")?.collect();
+        targets.into_iter().fold(Ok(()), |first, target| {
+            let done = target.get().and_then(|one| Ok(world.perform_batch(&action, &[one])?));
+            first.and(done)
+        })
+    })
+}
+
+/// Removes one of an entity's instances, and runs its `on_remove`.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_world_remove_instance(
+    world: Mut<MfWorld>,
+    owner: MfEntity,
+    instance: MfInstance,
+) -> MfStatus {
+    world.write(|world| Ok(world.remove_instance(owner.get()?, instance.get()?)?))
+}

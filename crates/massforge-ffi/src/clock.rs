@@ -1,0 +1,165 @@
+//! Moving time, and the controls and statistics that go with it.
+
+use massforge::{Number, Progress, Time, TimeError, World};
+
+use crate::pointers::{Mut, OutSized, Ref};
+use crate::scalars::{MfBool, MfNumber, MfTime};
+use crate::status::MfStatus;
+use crate::world::MfWorld;
+
+/// What a call did with its time.
+#[derive(Default)]
+#[repr(C)]
+pub struct MfProgress {
+    pub(crate) size: u32,
+    /// The call stopped early at `advance_budget`. The next one resumes there.
+    out_of_budget: MfBool,
+    /// How far the clock moved.
+    elapsed: MfTime,
+    /// Scaled time that the next call will spend.
+    banked: MfTime,
+}
+
+/// The clock and its controls.
+#[derive(Default)]
+#[repr(C)]
+pub struct MfClock {
+    pub(crate) size: u32,
+    paused: MfBool,
+    held: MfBool,
+    reserved: u32,
+    /// The game time since the world began.
+    now: MfTime,
+    dilation: MfNumber,
+}
+
+/// Counters for diagnosis. Those named `last_tick` total the last call that moved time.
+#[derive(Default)]
+#[repr(C)]
+pub struct MfStatistics {
+    pub(crate) size: u32,
+    reserved: u32,
+    /// Entities, alive or dead.
+    entities: u64,
+    /// Instances of lasting effects.
+    active_effects: u64,
+    /// Entries in their deadline heap, stale ones included.
+    heap_entries: u64,
+    /// Their schedule records.
+    scheduled_effects: u64,
+    /// Instances whose deadlines were processed.
+    due_last_tick: u64,
+    /// Instances whose owners the liveness probe was asked about.
+    validity_checks_last_tick: u64,
+    /// Entries that fell due and were found stale.
+    stale_entries_last_tick: u64,
+    /// Requests in all the queues.
+    pending_requests: u64,
+    /// Events that were lost to a buffer at `event_capacity`.
+    dropped_events: u64,
+}
+
+fn spend(
+    world: Mut<MfWorld>,
+    delta: MfTime,
+    progress: OutSized<MfProgress>,
+    how: impl FnOnce(&mut World, Time) -> Result<Progress, TimeError>,
+) -> MfStatus {
+    world.write(|world| {
+        let put = progress.optional("progress")?;
+        let done = how(world, Time::from_flicks(delta))?;
+        put(MfProgress {
+            size: 0,
+            out_of_budget: done.out_of_budget.into(),
+            elapsed: done.elapsed.flicks(),
+            banked: done.banked.flicks(),
+        });
+        Ok(())
+    })
+}
+
+/// Moves time on, stopping at every deadline, so that the result does not depend on the frame rate.
+/// Most games call this each frame. `progress` may be null.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_world_advance(
+    world: Mut<MfWorld>,
+    delta: MfTime,
+    progress: OutSized<MfProgress>,
+) -> MfStatus {
+    spend(world, delta, progress, World::advance)
+}
+
+/// Runs one pass of bounded work: the queues, the whole delta at once, then what is due. The result
+/// depends on the frame rate. `progress` may be null.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_world_tick(
+    world: Mut<MfWorld>,
+    delta: MfTime,
+    progress: OutSized<MfProgress>,
+) -> MfStatus {
+    spend(world, delta, progress, World::tick)
+}
+
+/// Runs one pass that uses no time, even while paused.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_world_flush(world: Mut<MfWorld>) -> MfStatus {
+    world.change(World::flush)
+}
+
+/// While paused, time that the world is given is dropped, and the queues wait.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_world_set_paused(world: Mut<MfWorld>, paused: MfBool) -> MfStatus {
+    world.change(|world| world.set_paused(paused != 0))
+}
+
+/// While held, time that the world is given is banked for the first call after the hold.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_world_set_held(world: Mut<MfWorld>, held: MfBool) -> MfStatus {
+    world.change(|world| world.set_held(held != 0))
+}
+
+/// Scales every later delta: `MF_ONE / 2` is half speed.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_world_set_dilation(world: Mut<MfWorld>, dilation: MfNumber) -> MfStatus {
+    world.write(|world| Ok(world.set_dilation(Number::from_millionths(dilation))?))
+}
+
+/// Reads the clock.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_world_clock(world: Ref<MfWorld>, clock: OutSized<MfClock>) -> MfStatus {
+    let read = |world: &World| MfClock {
+        paused: world.is_paused().into(),
+        held: world.is_held().into(),
+        now: world.time().flicks(),
+        dilation: world.dilation().millionths(),
+        ..MfClock::default()
+    };
+    world.read(|world| clock.answer("clock", read(world)))
+}
+
+/// Reads the counters.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_world_statistics(
+    world: Ref<MfWorld>,
+    statistics: OutSized<MfStatistics>,
+) -> MfStatus {
+    world.read(|world| statistics.answer("statistics", MfStatistics::of(world)))
+}
+
+impl MfStatistics {
+    fn of(world: &World) -> Self {
+        let counted = world.statistics();
+        Self {
+            entities: world.entity_count() as u64,
+            active_effects: counted.active_effects,
+            heap_entries: counted.heap_entries,
+            scheduled_effects: counted.scheduled_effects,
+            due_last_tick: counted.due_last_tick,
+            validity_checks_last_tick: counted.validity_checks_last_tick,
+            stale_entries_last_tick: counted.stale_entries_last_tick,
+            pending_requests: counted.pending_requests,
+            dropped_events: world.dropped_events(),
+            ..Self::default()
+        }
+    }
+}

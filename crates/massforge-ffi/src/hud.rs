@@ -1,0 +1,259 @@
+//! Queries for a HUD or an AI.
+
+use massforge::{
+    AbilityId, CastPhase, CastStatus, Countdown, EffectId, EffectStatus, Entity, GroupId, Number,
+    Refusal, SourceId, Time, World,
+};
+
+use crate::handles::{MfEntity, MfInstance, MfLifecycle};
+use crate::ids::{Identified, MfId};
+use crate::pointers::{Count, Out, OutArray, OutSized, Ref};
+use crate::scalars::{MfBool, MfNumber, MfSourceId, MfTime};
+use crate::status::MfStatus;
+use crate::world::MfWorld;
+
+/// The time until what will not happen.
+pub const MF_NEVER: MfTime = -1;
+
+/// Time that is running out. It will never grow.
+#[derive(Default)]
+#[repr(C)]
+pub struct MfCountdown {
+    /// Zero once it is over.
+    remaining: MfTime,
+    /// The full length, as it was last evaluated.
+    total: MfTime,
+}
+
+impl From<Countdown> for MfCountdown {
+    fn from(countdown: Countdown) -> Self {
+        Self { remaining: countdown.remaining.flicks(), total: countdown.total.flicks() }
+    }
+}
+
+/// One instance of a lasting effect.
+#[repr(C)]
+pub struct MfEffectStatus {
+    effect: MfId,
+    stacks: u32,
+    instance: MfInstance,
+    /// Both parts are `MF_NEVER` if it is infinite.
+    duration: MfCountdown,
+    /// The time to its next pulse, or `MF_NEVER`.
+    next_pulse: MfTime,
+    /// Who applied it last. The handle may be stale.
+    source: MfEntity,
+    source_id: MfSourceId,
+    /// What its shield can still absorb.
+    shield: MfNumber,
+    /// Whether a `suspended_by` tag has switched it off.
+    suspended: MfBool,
+    reserved: u32,
+}
+
+impl From<EffectStatus> for MfEffectStatus {
+    fn from(status: EffectStatus) -> Self {
+        let endless = MfCountdown { remaining: MF_NEVER, total: MF_NEVER };
+        Self {
+            effect: status.effect.id(),
+            stacks: status.stacks,
+            instance: status.instance.into(),
+            duration: status.duration.map_or(endless, Into::into),
+            next_pulse: status.next_pulse.map_or(MF_NEVER, Time::flicks),
+            source: status.source.into(),
+            source_id: status.source_id.map_or(0, SourceId::to_bits),
+            shield: status.shield.map_or(0, Number::millionths),
+            suspended: status.suspended.into(),
+            reserved: 0,
+        }
+    }
+}
+
+/// One entity's standing with one ability.
+#[derive(Default)]
+#[repr(C)]
+pub struct MfAbilityStatus {
+    pub(crate) size: u32,
+    granted: MfBool,
+    /// The charges that are ready.
+    charges: u32,
+    /// Zero if the ability does not use charges.
+    max_charges: u32,
+    /// The ability's own cooldown.
+    cooldown: MfCountdown,
+    /// The return of the next charge.
+    recharge: MfCountdown,
+    /// The time until its cooldown, groups and charges all allow a use.
+    ready_in: MfTime,
+}
+
+impl MfAbilityStatus {
+    fn of(world: &World, entity: Entity, ability: AbilityId) -> Self {
+        Self {
+            size: 0,
+            granted: world.is_granted(entity, ability).into(),
+            charges: world.charges(entity, ability),
+            max_charges: world.rules().max_charges(ability),
+            cooldown: world.cooldown(entity, ability).into(),
+            recharge: world.recharge(entity, ability).into(),
+            ready_in: world.ready_in(entity, ability).flicks(),
+        }
+    }
+}
+
+/// The part of a use that is running: an `MF_PHASE_*`.
+pub type MfPhase = u32;
+
+/// No use is running.
+pub const MF_PHASE_NONE: MfPhase = 0;
+/// The wait before the ability takes effect.
+pub const MF_PHASE_CAST: MfPhase = 1;
+/// The pulses after it.
+pub const MF_PHASE_CHANNEL: MfPhase = 2;
+
+/// A cast or channel in progress.
+#[derive(Default)]
+#[repr(C)]
+pub struct MfCastStatus {
+    pub(crate) size: u32,
+    phase: MfPhase,
+    ability: MfId,
+    /// Whether the cost, cooldown and charge have been taken.
+    committed: MfBool,
+    lifecycle: MfLifecycle,
+    caster: MfEntity,
+    target: MfEntity,
+    /// The time of the present phase.
+    progress: MfCountdown,
+    /// The channel's pulses so far.
+    pulses_done: u32,
+    /// The channel's pulses in all.
+    pulses: u32,
+}
+
+impl From<CastStatus> for MfCastStatus {
+    fn from(cast: CastStatus) -> Self {
+        Self {
+            size: 0,
+            phase: match cast.phase {
+                CastPhase::Cast => MF_PHASE_CAST,
+                CastPhase::Channel => MF_PHASE_CHANNEL,
+                _ => MF_PHASE_NONE,
+            },
+            ability: cast.ability.id(),
+            committed: cast.committed.into(),
+            lifecycle: cast.lifecycle.into(),
+            caster: cast.caster.into(),
+            target: cast.target.into(),
+            progress: cast.progress.into(),
+            pulses_done: cast.pulses_done,
+            pulses: cast.pulses,
+        }
+    }
+}
+
+/// An entity's lasting instances, oldest first. `element_size` is `sizeof(MfEffectStatus)`.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_entity_effects(
+    world: Ref<MfWorld>,
+    entity: MfEntity,
+    effects: OutArray<MfEffectStatus>,
+    capacity: Count,
+    element_size: Count,
+    count: Out<usize>,
+) -> MfStatus {
+    world.about(entity, |world, entity| {
+        let effects = effects.sized_buffer(capacity, element_size, "effects")?;
+        effects.fill(world.effects(entity).map(Into::into), count)
+    })
+}
+
+/// The stacks of an effect on an entity, over all its instances.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_entity_stacks(
+    world: Ref<MfWorld>,
+    entity: MfEntity,
+    effect: MfId,
+    stacks: Out<u32>,
+) -> MfStatus {
+    world.about(entity, |world, entity| {
+        stacks.answer("stacks", world.stacks(entity, EffectId::resolve(effect, world.rules())?))
+    })
+}
+
+/// What an entity's shields can still absorb.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_entity_shield(
+    world: Ref<MfWorld>,
+    entity: MfEntity,
+    shield: Out<MfNumber>,
+) -> MfStatus {
+    world.about(entity, |world, entity| shield.answer("shield", world.shield(entity).millionths()))
+}
+
+/// The abilities that an entity has.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_entity_abilities(
+    world: Ref<MfWorld>,
+    entity: MfEntity,
+    abilities: OutArray<MfId>,
+    capacity: Count,
+    count: Out<usize>,
+) -> MfStatus {
+    world.about(entity, |world, entity| {
+        let granted = world.abilities(entity).map(Identified::id);
+        abilities.buffer(capacity, "abilities")?.fill(granted, count)
+    })
+}
+
+/// An ability's grant, cooldown and charges.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_entity_ability(
+    world: Ref<MfWorld>,
+    entity: MfEntity,
+    ability: MfId,
+    status: OutSized<MfAbilityStatus>,
+) -> MfStatus {
+    world.about(entity, |world, entity| {
+        let ability = AbilityId::resolve(ability, world.rules())?;
+        status.answer("status", MfAbilityStatus::of(world, entity, ability))
+    })
+}
+
+/// A shared group's cooldown.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_entity_group_cooldown(
+    world: Ref<MfWorld>,
+    entity: MfEntity,
+    group: MfId,
+    cooldown: Out<MfCountdown>,
+) -> MfStatus {
+    world.about(entity, |world, entity| {
+        let group = GroupId::resolve(group, world.rules())?;
+        cooldown.answer("cooldown", world.group_cooldown(entity, group).into())
+    })
+}
+
+/// An entity's cast or channel. With none, the phase is `MF_PHASE_NONE`.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_entity_cast(
+    world: Ref<MfWorld>,
+    entity: MfEntity,
+    cast: OutSized<MfCastStatus>,
+) -> MfStatus {
+    world.about(entity, |world, entity| {
+        cast.answer("cast", world.cast(entity).map(Into::into).unwrap_or_default())
+    })
+}
+
+/// The cast or channel of a use. Once that has ended, the handle is stale.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_world_lifecycle(
+    world: Ref<MfWorld>,
+    lifecycle: MfLifecycle,
+    cast: OutSized<MfCastStatus>,
+) -> MfStatus {
+    world.read(|world| {
+        cast.answer("cast", world.lifecycle(lifecycle.get()?).ok_or(Refusal::Stale)?.into())
+    })
+}

@@ -1,0 +1,196 @@
+//! One integer type for every kind of ID. It carries its kind, so a mix-up is an error and no alias.
+
+use massforge::{
+    AbilityId, Area, AttributeId, Cue, CustomEventId, DamageKindId, EffectId, GroupId,
+    HostActionId, Input, Label, Name, Number, Refusal, Rules, Tag, TemplateId, World,
+};
+
+use crate::pointers::{Count, InArray};
+use crate::scalars::MfNumber;
+use crate::status::{Error, Result};
+
+/// A definition or a name in some rules, resolved once with `mf_rules_find`. Zero is none.
+///
+/// It is the same in every world of those rules. It must not be saved, or used with other rules.
+pub type MfId = u32;
+
+/// What an `MfId` stands for: an `MF_KIND_*`. `MF_KIND_OF(id)` gives it.
+pub type MfKind = u32;
+
+/// An attribute.
+pub const MF_KIND_ATTRIBUTE: MfKind = 1;
+/// An effect.
+pub const MF_KIND_EFFECT: MfKind = 2;
+/// An ability.
+pub const MF_KIND_ABILITY: MfKind = 3;
+/// A shared cooldown group.
+pub const MF_KIND_GROUP: MfKind = 4;
+/// A template.
+pub const MF_KIND_TEMPLATE: MfKind = 5;
+/// A kind of damage.
+pub const MF_KIND_DAMAGE: MfKind = 6;
+/// A custom event.
+pub const MF_KIND_CUSTOM_EVENT: MfKind = 7;
+/// An action that the host supplies.
+pub const MF_KIND_HOST_ACTION: MfKind = 8;
+/// A tag. This kind and the next four are names, which need no definition.
+pub const MF_KIND_TAG: MfKind = 9;
+/// A label.
+pub const MF_KIND_LABEL: MfKind = 10;
+/// A cue.
+pub const MF_KIND_CUE: MfKind = 11;
+/// An input.
+pub const MF_KIND_INPUT: MfKind = 12;
+/// An area.
+pub const MF_KIND_AREA: MfKind = 13;
+
+/// Where in an ID its kind is.
+pub const MF_KIND_SHIFT: u32 = 26;
+const INDEX_MASK: u32 = (1 << MF_KIND_SHIFT) - 1;
+
+/// An input or an attribute, and a number for it. It will never grow.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct MfValue {
+    id: MfId,
+    /// Zero.
+    reserved: u32,
+    value: MfNumber,
+}
+
+impl MfValue {
+    pub(crate) fn of(&(input, value): &(Input, Number)) -> Self {
+        Self { id: input.id(), reserved: 0, value: value.millionths() }
+    }
+}
+
+/// Folds the caller's values into what is being built from them.
+pub(crate) fn with_values<I: Identified, T>(
+    built: T,
+    rules: &Rules,
+    (values, count, name): (InArray<MfValue>, Count, &str),
+    add: impl Fn(T, I, Number) -> T,
+) -> Result<T> {
+    values.read(count, name)?.try_fold(built, |built, MfValue { id, value, .. }| {
+        Ok(add(built, I::resolve(id, rules)?, Number::from_millionths(value)))
+    })
+}
+
+/// An ID of the engine's.
+pub(crate) trait Identified: Copy {
+    fn id(self) -> MfId;
+
+    fn resolve(id: MfId, rules: &Rules) -> Result<Self>;
+
+    fn optional(id: MfId, rules: &Rules) -> Result<Option<Self>> {
+        (id != 0).then(|| Self::resolve(id, rules)).transpose()
+    }
+}
+
+fn pack(kind: MfKind, index: u32) -> MfId {
+    if index <= INDEX_MASK { kind << MF_KIND_SHIFT | index } else { 0 }
+}
+
+fn unpack(id: MfId, kind: MfKind) -> Result<u32> {
+    if id >> MF_KIND_SHIFT == kind {
+        return Ok(id & INDEX_MASK);
+    }
+    let (expected, found) = (noun(kind), noun(id >> MF_KIND_SHIFT));
+    Err(Error::argument(format_args!("expected the ID of {expected}, but {id} is that of {found}")))
+}
+
+fn wrong_kind(kind: MfKind, expected: &str) -> Error {
+    Error::argument(format_args!("expected {expected}, but kind {kind} is that of {}", noun(kind)))
+}
+
+macro_rules! kinds {
+    (
+        definitions { $($kind:ident: $id:ident, $one:ident, $all:ident, $noun:literal;)* }
+        names { $($name_kind:ident: $name:ident, $mentioned:ident, $name_noun:literal;)* }
+    ) => {
+        $(impl Identified for $id {
+            fn id(self) -> MfId {
+                pack($kind, self.index() as u32)
+            }
+
+            fn resolve(id: MfId, rules: &Rules) -> Result<Self> {
+                Ok(rules.$all().nth(unpack(id, $kind)? as usize).ok_or(Refusal::UnknownId)?)
+            }
+        })*
+
+        $(impl Identified for $name {
+            fn id(self) -> MfId {
+                pack($name_kind, self.to_bits())
+            }
+
+            fn resolve(id: MfId, _: &Rules) -> Result<Self> {
+                unpack(id, $name_kind).map(Self::from_bits)
+            }
+        })*
+
+        fn noun(kind: MfKind) -> &'static str {
+            match kind {
+                $($kind => $noun,)*
+                $($name_kind => $name_noun,)*
+                _ => "nothing",
+            }
+        }
+
+        pub(crate) fn find(rules: &Rules, kind: MfKind, name: &str) -> Result<MfId> {
+            match kind {
+                $($kind => Ok(rules.$one(name)?.id()),)*
+                $($name_kind => Ok(rules.$mentioned(name)?.id()),)*
+                _ => Err(wrong_kind(kind, "an MF_KIND constant")),
+            }
+        }
+
+        pub(crate) fn list(rules: &Rules, kind: MfKind) -> Result<Vec<MfId>> {
+            match kind {
+                $($kind => Ok(rules.$all().map(Identified::id).collect()),)*
+                _ => Err(wrong_kind(kind, "a kind of definition")),
+            }
+        }
+
+        pub(crate) fn intern(world: &mut World, kind: MfKind, name: &str) -> Result<MfId> {
+            match kind {
+                $($name_kind => Ok(world.intern::<$name>(name)?.id()),)*
+                _ => Err(wrong_kind(kind, "a kind of name")),
+            }
+        }
+
+        pub(crate) fn definition_name(rules: &Rules, id: MfId) -> Result<&str> {
+            match id >> MF_KIND_SHIFT {
+                $($kind => Ok(rules.name($id::resolve(id, rules)?)),)*
+                kind => Err(wrong_kind(kind, "the ID of a definition")),
+            }
+        }
+
+        pub(crate) fn name(world: &World, id: MfId) -> Result<&str> {
+            let name = match id >> MF_KIND_SHIFT {
+                $($name_kind => world.name($name::resolve(id, world.rules())?),)*
+                _ => definition_name(world.rules(), id)?,
+            };
+            if name.is_empty() { Err(Refusal::UnknownId.into()) } else { Ok(name) }
+        }
+    };
+}
+
+kinds! {
+    definitions {
+        MF_KIND_ATTRIBUTE: AttributeId, attribute, attributes, "an attribute";
+        MF_KIND_EFFECT: EffectId, effect, effects, "an effect";
+        MF_KIND_ABILITY: AbilityId, ability, abilities, "an ability";
+        MF_KIND_GROUP: GroupId, group, groups, "a cooldown group";
+        MF_KIND_TEMPLATE: TemplateId, template, templates, "a template";
+        MF_KIND_DAMAGE: DamageKindId, damage_kind, damage_kinds, "a kind of damage";
+        MF_KIND_CUSTOM_EVENT: CustomEventId, custom_event, custom_events, "a custom event";
+        MF_KIND_HOST_ACTION: HostActionId, host_action, host_actions, "a host action";
+    }
+    names {
+        MF_KIND_TAG: Tag, tag, "a tag";
+        MF_KIND_LABEL: Label, label, "a label";
+        MF_KIND_CUE: Cue, cue, "a cue";
+        MF_KIND_INPUT: Input, input, "an input";
+        MF_KIND_AREA: Area, area, "an area";
+    }
+}

@@ -1,0 +1,181 @@
+//! Statuses, the message behind the last one, and the boundary that no panic crosses.
+
+use std::any::Any;
+use std::cell::RefCell;
+use std::ffi::{CString, c_char};
+use std::fmt::{self, Display};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::TryLockError;
+
+use massforge::{NameError, NumberError, Refusal, RulesError, TimeError};
+
+/// How a call ended: `MF_OK`, a negative `MF_ERROR_*`, or a positive `MF_REFUSED_*` where the game
+/// said no. Later releases may add to both.
+pub type MfStatus = i32;
+
+/// The call did what it was asked.
+pub const MF_OK: MfStatus = 0;
+/// A pointer that the call needs is null.
+pub const MF_ERROR_NULL: MfStatus = -1;
+/// A string is not UTF-8.
+pub const MF_ERROR_UTF8: MfStatus = -2;
+/// A value is out of range, or an ID is of the wrong kind.
+pub const MF_ERROR_ARGUMENT: MfStatus = -3;
+/// The buffer is too short. The count says what it needs, and the call can be repeated.
+pub const MF_ERROR_SHORT_BUFFER: MfStatus = -4;
+/// The caller asks for something that only another version of the library has.
+pub const MF_ERROR_VERSION: MfStatus = -5;
+/// A name is unknown or malformed.
+pub const MF_ERROR_NAME: MfStatus = -6;
+/// The rules or a formula cannot be read, or have mistakes. The message lists them all.
+pub const MF_ERROR_RULES: MfStatus = -7;
+/// A save or a snapshot cannot be made or read.
+pub const MF_ERROR_SAVE: MfStatus = -8;
+/// Another call is using the object: the one that runs this callback, or one on another thread.
+pub const MF_ERROR_IN_USE: MfStatus = -9;
+/// The call met a bug in the library. If it was changing a world, that world is now poisoned.
+pub const MF_ERROR_PANIC: MfStatus = -10;
+/// An earlier call on this world ended in `MF_ERROR_PANIC`. It can only be destroyed.
+pub const MF_ERROR_POISONED: MfStatus = -11;
+
+/// The version of this header: the major number in the high 16 bits, and the minor in the low.
+pub const MF_ABI_VERSION: u32 = 1 << 16;
+
+/// Refusals are everyday answers, so they carry no text to allocate.
+pub(crate) enum Error {
+    Refused(Refusal),
+    Failed(MfStatus, String),
+}
+
+pub(crate) type Result<T = ()> = std::result::Result<T, Error>;
+
+impl Error {
+    pub(crate) fn new(status: MfStatus, message: impl Display) -> Self {
+        Self::Failed(status, message.to_string())
+    }
+
+    pub(crate) fn argument(message: impl Display) -> Self {
+        Self::new(MF_ERROR_ARGUMENT, message)
+    }
+
+    fn from_panic(payload: &(dyn Any + Send)) -> Self {
+        let text = payload.downcast_ref::<String>().map(String::as_str);
+        let text = text.or(payload.downcast_ref().copied()).unwrap_or("no message");
+        Self::new(MF_ERROR_PANIC, format_args!("the library panicked: {text}"))
+    }
+
+    fn status(&self) -> MfStatus {
+        match *self {
+            Self::Refused(refusal) => refusal_status(refusal),
+            Self::Failed(status, _) => status,
+        }
+    }
+}
+
+pub(crate) fn refusal_status(refusal: Refusal) -> MfStatus {
+    refusal as MfStatus + 1
+}
+
+impl Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Refused(refusal) => write!(f, "{refusal}: {}", refusal.description()),
+            Self::Failed(_, message) => f.write_str(message),
+        }
+    }
+}
+
+impl From<Refusal> for Error {
+    fn from(refusal: Refusal) -> Self {
+        Self::Refused(refusal)
+    }
+}
+
+impl<T> From<TryLockError<T>> for Error {
+    fn from(error: TryLockError<T>) -> Self {
+        match error {
+            TryLockError::Poisoned(_) => {
+                Self::new(MF_ERROR_POISONED, "the world is poisoned by an earlier panic")
+            }
+            TryLockError::WouldBlock => Self::new(
+                MF_ERROR_IN_USE,
+                "the world is in use, by another thread or by the call that runs this callback",
+            ),
+        }
+    }
+}
+
+macro_rules! statuses {
+    ($($error:ty => $status:ident,)*) => {$(
+        impl From<$error> for Error {
+            fn from(error: $error) -> Self {
+                Self::new($status, error)
+            }
+        }
+    )*};
+}
+
+statuses! {
+    NameError => MF_ERROR_NAME,
+    NumberError => MF_ERROR_ARGUMENT,
+    RulesError => MF_ERROR_RULES,
+    TimeError => MF_ERROR_ARGUMENT,
+}
+
+/// The last error, which becomes text only if it is asked for.
+#[derive(Default)]
+struct Last {
+    unread: Option<Error>,
+    text: CString,
+}
+
+thread_local! {
+    static LAST: RefCell<Last> = RefCell::default();
+}
+
+/// Runs the body of an exported function.
+pub(crate) fn guard(body: impl FnOnce() -> Result) -> MfStatus {
+    // What a panic leaves half changed is behind a lock, which it poisons.
+    let error = match catch_unwind(AssertUnwindSafe(body)) {
+        Ok(Ok(())) => return MF_OK,
+        Ok(Err(error)) => error,
+        Err(payload) => Error::from_panic(&*payload),
+    };
+    let status = error.status();
+    // A destructor of the host's may call in after the thread's storage has gone.
+    let _ = LAST.try_with(|last| last.borrow_mut().unread = Some(error));
+    status
+}
+
+/// Why this thread's last failed call failed, or an empty string. It is never null, and is valid
+/// until the thread's next failed call.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_last_error() -> *const c_char {
+    let text = LAST.try_with(|last| {
+        let mut last = last.borrow_mut();
+        if let Some(error) = last.unread.take() {
+            last.text = CString::new(error.to_string().replace('\0', "\\0")).unwrap_or_default();
+        }
+        last.text.as_ptr()
+    });
+    text.unwrap_or(c"".as_ptr())
+}
+
+/// The `MF_ABI_VERSION` that the library was built with.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_abi_version() -> u32 {
+    MF_ABI_VERSION
+}
+
+/// Given `MF_ABI_VERSION`, checks that the library has the header's major version and is no older.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_abi_check(version: u32) -> MfStatus {
+    guard(|| {
+        if version >> 16 == MF_ABI_VERSION >> 16 && version <= MF_ABI_VERSION {
+            return Ok(());
+        }
+        let [needed, own] = [version, MF_ABI_VERSION].map(|v| format!("{}.{}", v >> 16, v as u16));
+        let message = format!("the program needs ABI {needed}, but the library has {own}");
+        Err(Error::new(MF_ERROR_VERSION, message))
+    })
+}

@@ -1,0 +1,3 @@
+//! The C ABI as its users meet it: through the header, a compiler and the built libraries.
+
+mod header;
