@@ -1,6 +1,7 @@
 //! The command line. Each command with work of its own has a file here.
 
 mod check;
+mod inspect;
 mod run;
 mod schema;
 
@@ -33,6 +34,7 @@ enum Command {
     Demo(run::Demo),
     Check(check::Check),
     Schema(schema::Schema),
+    Inspect(inspect::Inspect),
     /// Print a script that completes commands and options in a shell
     #[command(after_help = "Example:\n  source <(massforge completions bash)")]
     Completions {
@@ -48,6 +50,7 @@ impl Cli {
             Command::Demo(demo) => demo.execute(),
             Command::Check(check) => check.execute(),
             Command::Schema(schema) => schema.execute(),
+            Command::Inspect(inspect) => inspect.execute(),
             Command::Completions { shell } => completions(shell),
         }
     }

@@ -4,12 +4,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use clap::{Args, ValueHint};
-use massforge::{Document, Sources};
+use massforge::{Document, OnMisfit, Sources};
 
 use crate::failure::{Failure, Verdict};
 use crate::output::{self, JsonLines, Log, Progress, Stdout, Verbosity};
-use crate::runner::{Observer, Runner};
-use crate::scenario::{Scenario, Sizes};
+use crate::runner::{Observer, Resume, Runner, Trace};
+use crate::scenario::Scenario;
 
 const DEMO: &str = include_str!("demo.toml");
 
@@ -18,7 +18,8 @@ const DEMO: &str = include_str!("demo.toml");
 #[command(after_help = "\
 Example:
   massforge run examples/horde.toml
-  massforge run fight.toml --seed 7 --json --events")]
+  massforge run fight.toml --seed 7 --json --events
+  massforge run fight.toml --verify --save fight.save")]
 pub struct Run {
     /// A rules file with a [scenario] table
     #[arg(value_hint = ValueHint::FilePath)]
@@ -55,6 +56,18 @@ struct Options {
     /// Use this seed in place of the scenario's
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
+    /// Write the final world to this file: as JSON if it ends in .json, else in binary
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    save: Option<PathBuf>,
+    /// Start from a saved world, with its clock, generator and names
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath, conflicts_with = "seed")]
+    load: Option<PathBuf>,
+    /// Drop from that save what the rules no longer define, instead of refusing it
+    #[arg(long, requires = "load")]
+    drop_misfits: bool,
+    /// Replay with reloads, with rollbacks and with time sliced differently, and report the first divergence
+    #[arg(long, conflicts_with = "timings")]
+    verify: bool,
 }
 
 impl Run {
@@ -77,11 +90,25 @@ impl Demo {
 
 impl Options {
     fn play(&self, document: Document) -> Result<Verdict, Failure> {
-        let scenario = Arc::new(Scenario::new(document, Sizes::default())?);
+        let on_misfit = if self.drop_misfits { OnMisfit::Drop } else { OnMisfit::Refuse };
+        let start = self.load.as_ref().map(|path| Resume::read(path, on_misfit)).transpose()?;
+        let names = start.as_ref().map(Resume::names).unwrap_or_default();
+        let scenario = Arc::new(Scenario::new(document, names)?);
         let seed = self.seed.unwrap_or(scenario.seed);
-        let mut runner = Runner::new(&scenario, seed, self.observers(&scenario));
+        let (trace, tracer) = self.verify.then(|| Trace::new(&scenario)).unzip();
+        let observers = self.observers(&scenario).into_iter().chain(tracer).collect();
+        let mut runner = Runner::new(&scenario, seed, observers);
         runner.set_timed(self.timings);
+        if let Some(start) = &start {
+            runner.resume(start)?;
+        }
         runner.play()?;
+        if let Some(path) = &self.save {
+            runner.write(path)?;
+        }
+        if let Some(trace) = trace {
+            runner.verify(&trace, start.as_ref())?;
+        }
         Ok(runner.finish()?.verdict())
     }
 

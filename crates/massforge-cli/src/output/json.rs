@@ -2,13 +2,13 @@
 
 use std::fmt::{self, Display, Write};
 
-use massforge::{Detail, Event, EventKind, EventKinds, Number, Origin, Time};
+use massforge::{Detail, Event, EventKinds, Number, Origin, Time};
 use serde_json::json;
 
 use super::Stdout;
 use super::text::is_unsafe;
 use crate::failure::Failure;
-use crate::runner::{Check, Finding, Observer, Scene, Summary, Timing};
+use crate::runner::{Check, Finding, Observer, Replay, Scene, Summary, Timing, gameplay_events};
 use crate::scenario::Step;
 
 /// One JSON object, built in order. It takes numbers as text, since a float would lose their digits.
@@ -47,16 +47,26 @@ impl Display for Object {
     }
 }
 
-/// A JSON string that also escapes what JSON allows but a terminal would obey.
+/// A JSON string.
 struct Text<'a>(&'a str);
 
 impl Display for Text<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        json!(self.0).to_string().chars().try_for_each(|character| match character {
-            _ if is_unsafe(character) => write!(f, "\\u{:04x}", u32::from(character)),
-            _ => f.write_char(character),
-        })
+        escape_controls(&json!(self.0).to_string()).fmt(f)
     }
+}
+
+/// The same JSON, with escapes for what JSON allows in a string but a terminal would obey.
+pub fn escape_controls(json: &str) -> impl Display {
+    fmt::from_fn(move |f| {
+        json.chars().try_for_each(|character| {
+            if is_unsafe(character) && character != '\n' {
+                write!(f, "\\u{:04x}", u32::from(character))
+            } else {
+                f.write_char(character)
+            }
+        })
+    })
 }
 
 /// Prints a line for each mistake. They go to standard error too, so a failure here loses nothing.
@@ -85,8 +95,7 @@ impl JsonLines {
 
 impl Observer for JsonLines {
     fn wants(&self) -> EventKinds {
-        let gameplay = EventKinds::ALL.without(EventKind::AttributeChanged | EventKind::TagChanged);
-        if self.events { gameplay } else { EventKinds::NONE }
+        if self.events { gameplay_events() } else { EventKinds::NONE }
     }
 
     fn step_ended(&mut self, _: Scene<'_>, _: &Step) {
@@ -131,9 +140,22 @@ impl Observer for JsonLines {
         self.out.line(Object::default().with("timing", timing));
     }
 
-    fn finish(&mut self, _: Scene<'_>, summary: &Summary) -> Result<(), Failure> {
+    fn replayed(&mut self, _: Scene<'_>, replay: &Replay) {
+        let mut line = Object::default()
+            .text("verify", replay.disturbance.name())
+            .with("ok", replay.divergence.is_none());
+        if let Some(divergence) = &replay.divergence {
+            line = line
+                .text("message", divergence.message())
+                .with("line", divergence.location().map_or(0, |at| at.line()));
+        }
+        self.out.line(line);
+    }
+
+    fn finish(&mut self, scene: Scene<'_>, summary: &Summary) -> Result<(), Failure> {
         let line = Object::default().time("time", summary.time);
         let line = line.with("checks", summary.checks).with("failed", summary.failed);
+        let line = line.text("hash", scene.world.state_hash().to_string());
         self.out.line(Object::default().with("summary", line));
         Ok(self.out.close()?)
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anstyle::Style;
 use massforge::{
-    AttributeGroup, Detail, Diagnostic, Entity, Event, EventKind, EventKinds, Number,
+    AttributeGroup, Detail, Diagnostic, Entity, Event, EventKind, EventKinds, Number, Origin,
     RemovalReason, Time, World,
 };
 
@@ -13,7 +13,7 @@ use super::phrase::{self, BAD, GOOD, QUIET};
 use super::tally::Tally;
 use super::text::{counted, grouped, printable};
 use crate::failure::Failure;
-use crate::runner::{Check, Finding, Member, Observer, Scene, Summary, Timing};
+use crate::runner::{Check, Finding, Member, Observer, Replay, Scene, Summary, Timing};
 use crate::scenario::{Op, Scenario, Step};
 
 /// The members of a larger group are summed, not shown one by one.
@@ -37,8 +37,8 @@ pub struct Log {
     scenario: Arc<Scenario>,
     verbosity: Verbosity,
     tally: Tally,
-    /// An attribute's change, held back because the next event may be the hit that explains it.
-    held: Option<Event>,
+    /// One entity's changes, held back because the next event may be the hit that explains them.
+    held: Vec<Event>,
     /// How many steps are open. There are several within a loop.
     depth: usize,
     /// The lines since the outermost step began.
@@ -48,7 +48,15 @@ pub struct Log {
 impl Log {
     pub fn new(out: Stdout, scenario: &Arc<Scenario>, verbosity: Verbosity) -> Self {
         let scenario = Arc::clone(scenario);
-        Self { out, scenario, verbosity, tally: Tally::default(), held: None, depth: 0, lines: 0 }
+        Self {
+            out,
+            scenario,
+            verbosity,
+            tally: Tally::default(),
+            held: Vec::new(),
+            depth: 0,
+            lines: 0,
+        }
     }
 
     fn has_room(&self) -> bool {
@@ -57,7 +65,7 @@ impl Log {
 
     fn line(&mut self, time: Time, who: &str, style: Style, what: &str) {
         let time = self.out.paint(QUIET, format_args!("{:>9.3}s", time.as_secs_f64()));
-        let who = self.out.paint(Style::new().bold(), format_args!("{:<10}", printable(who)));
+        let who = self.out.paint(Style::new().bold(), format_args!("{:<12}", printable(who)));
         let what = self.out.paint(style, printable(what));
         self.out.line(format_args!("{time}  {who} {what}"));
         self.lines += 1;
@@ -68,9 +76,7 @@ impl Log {
     }
 
     fn is_summed(&self, scene: Scene<'_>, member: Option<Member>) -> bool {
-        let in_crowd =
-            member.is_some_and(|it| scene.directory.group(it.group).size > LARGEST_PARTY);
-        self.verbosity == Verbosity::Story && (in_crowd || !self.has_room())
+        is_in_crowd(scene, member) || !self.has_room()
     }
 
     fn print(&mut self, scene: Scene<'_>, event: &Event, suffix: &str) {
@@ -81,30 +87,58 @@ impl Log {
         self.line(event.time(), &who, phrase::style(event.kind()), &sentence);
     }
 
+    /// Prints the event, or adds it to the tally.
+    fn note(&mut self, scene: Scene<'_>, event: &Event, suffix: &str) {
+        let [member, other] = [event.entity(), event.other()].map(|it| scene.directory.member(it?));
+        // What a crowd does to an individual is summed too, but for a death.
+        let is_summed = self.is_summed(scene, member)
+            || (self.is_summed(scene, other) && event.kind() != EventKind::Died);
+        // Amid a crowd's fighting, the bookkeeping of effects would drown the story.
+        let is_bookkeeping = event.kind() == EventKind::AttributeChanged
+            && matches!(event.origin(), Some(Origin::Effect(_)))
+            && !self.tally.is_empty();
+        match *event.detail() {
+            Detail::Removed { reason: RemovalReason::Died | RemovalReason::Despawned, .. } => {}
+            // An instant use is over already, and `Executed` tells of it.
+            Detail::Activated { lifecycle, .. }
+                if is_summed || scene.world.lifecycle(lifecycle).is_none() => {}
+            _ if is_summed || is_bookkeeping => {
+                self.tally.add(event, member.map(|it| it.group), other.map(|it| it.group))
+            }
+            _ => self.print(scene, event, suffix),
+        }
+    }
+
     fn release(&mut self, scene: Scene<'_>) {
-        if let Some(held) = self.held.take() {
-            self.print(scene, &held, "");
+        for held in std::mem::take(&mut self.held) {
+            self.note(scene, &held, "");
         }
     }
 
     fn print_tally(&mut self, scene: Scene<'_>) {
         self.release(scene);
-        for (heading, total) in self.tally.take() {
-            let who = heading.group.map_or("", |group| &scene.directory.group(group).name);
-            let sentence = heading.sentence(scene, &total);
-            self.line(self.tally.latest, who, phrase::style(heading.kind), &sentence);
+        for (group, text) in self.tally.take(scene) {
+            let who = group.map_or("", |group| &scene.directory.group(group).name);
+            self.line(self.tally.latest, who, Style::new(), &text);
         }
     }
 
-    /// Takes the held change if this is the hit or heal behind it, and words what is left.
+    /// If this is a hit or a heal, takes the held change that it made, and words what is left.
     fn absorb(&mut self, world: &World, event: &Event) -> Option<String> {
-        let held = self.held.as_ref().filter(|held| held.entity() == event.entity())?;
-        let Detail::AttributeChanged { attribute, after, .. } = *held.detail() else { return None };
         let (Detail::Damaged { amount, .. } | Detail::Healed { amount, .. }) = *event.detail()
         else {
             return None;
         };
-        self.held.take_if(|_| amount != Number::ZERO)?;
+        let (position, attribute, after) =
+            self.held.iter().enumerate().find_map(|(position, held)| {
+                let Detail::AttributeChanged { attribute, before, after, .. } = *held.detail()
+                else {
+                    return None;
+                };
+                (held.entity() == event.entity() && (after - before).abs() == amount)
+                    .then_some((position, attribute, after))
+            })?;
+        self.held.remove(position);
         Some(format!(" → {} {}", world.rules().name(attribute), grouped(after)))
     }
 
@@ -121,6 +155,10 @@ impl Log {
         let message = format!("check failed: `{}` {message}", check.subject());
         let failure =
             self.scenario.document.locate(Diagnostic::error(check.step.path.key(key), message));
+        self.show(&failure);
+    }
+
+    fn show(&mut self, failure: &Diagnostic) {
         let text = if self.out.has_colour() { format!("{failure:#}") } else { failure.to_string() };
         self.out.line(text);
         self.lines += 1;
@@ -147,9 +185,8 @@ impl Observer for Log {
         }
         self.depth += 1;
         if let Some((who, what)) = direction(step) {
-            // The world may be about to change, and with it the meaning of the tally's IDs.
-            if self.has_room() || !matches!(step.op, Op::Spawn(_) | Op::Despawn(_) | Op::Vanish(_))
-            {
+            // The rules may be about to change, and with them the meaning of the tally's IDs.
+            if self.has_room() || matches!(step.op, Op::Travel(Some(_)) | Op::Rollback(_)) {
                 self.print_tally(scene);
             }
             if self.has_room() {
@@ -184,22 +221,23 @@ impl Observer for Log {
         if self.tally.is_over(event.time()) {
             self.print_tally(scene);
         }
-        let suffix = self.absorb(scene.world, event).unwrap_or_default();
-        self.release(scene);
-        let [member, other] = [event.entity(), event.other()].map(|it| scene.directory.member(it?));
-        let summed = self.is_summed(scene, member) || self.is_summed(scene, other);
-        match *event.detail() {
-            Detail::Removed { reason: RemovalReason::Died | RemovalReason::Despawned, .. } => {}
-            Detail::AttributeChanged { .. } if self.is_summed(scene, member) => {}
-            // An instant use is over already, and `Executed` tells of it.
-            Detail::Activated { lifecycle, .. }
-                if summed || scene.world.lifecycle(lifecycle).is_none() => {}
-            Detail::AttributeChanged { .. } => self.held = Some(event.clone()),
-            Detail::Died { .. } if !self.is_summed(scene, member) => self.print(scene, event, ""),
-            _ if summed => {
-                self.tally.add(event, member.map(|it| it.group), other.map(|it| it.group))
+        if event.kind() == EventKind::AttributeChanged {
+            if self.held.last().is_some_and(|last| {
+                (last.entity(), last.cause(), last.time())
+                    != (event.entity(), event.cause(), event.time())
+            }) {
+                self.release(scene);
             }
-            _ => self.print(scene, event, &suffix),
+            if !is_in_crowd(scene, event.entity().and_then(|it| scene.directory.member(it))) {
+                self.held.push(event.clone());
+            }
+        } else if let Some(left) = self.absorb(scene.world, event) {
+            // What is still held follows from the hit.
+            self.note(scene, event, &left);
+            self.release(scene);
+        } else {
+            self.release(scene);
+            self.note(scene, event, "");
         }
     }
 
@@ -226,10 +264,23 @@ impl Observer for Log {
         self.line(scene.world.time(), "", Style::new(), &text);
     }
 
+    fn replayed(&mut self, scene: Scene<'_>, replay: &Replay) {
+        match &replay.divergence {
+            Some(divergence) => self.show(divergence),
+            None => self.line(
+                scene.world.time(),
+                "",
+                GOOD,
+                &format!("✓ a replay with {} agrees", replay.disturbance.description()),
+            ),
+        }
+        self.out.flush();
+    }
+
     fn finish(&mut self, scene: Scene<'_>, summary: &Summary) -> Result<(), Failure> {
         self.out.line("");
         for (name, members) in scene.roster.iter().take(STANDINGS) {
-            let name = self.out.paint(Style::new().bold(), format_args!("{:<10}", printable(name)));
+            let name = self.out.paint(Style::new().bold(), format_args!("{:<12}", printable(name)));
             self.out.line(format_args!("{name} {}", printable(&standing(scene.world, members))));
         }
         if let more @ 1.. = scene.roster.iter().len().saturating_sub(STANDINGS) {
@@ -243,8 +294,17 @@ impl Observer for Log {
             }
         };
         self.out.line(format_args!("\n{verdict} in {}s of game time", summary.time.seconds()));
+        if summary.diverged {
+            self.out.line(self.out.paint(BAD.bold(), "a replay diverged"));
+        }
+        self.out
+            .line(self.out.paint(QUIET, format_args!("state hash {}", scene.world.state_hash())));
         Ok(self.out.close()?)
     }
+}
+
+fn is_in_crowd(scene: Scene<'_>, member: Option<Member>) -> bool {
+    member.is_some_and(|member| scene.directory.group(member.group).size > LARGEST_PARTY)
 }
 
 /// Who and what, for a step that raises no event to tell of it.
@@ -266,7 +326,13 @@ fn direction(step: &Step) -> Option<(&str, String)> {
         Op::Pause(paused) => ("", if *paused { "paused" } else { "unpaused" }.to_owned()),
         Op::Hold(held) => ("", if *held { "held" } else { "released" }.to_owned()),
         Op::Dilation(dilation) => ("", format!("time runs at ×{dilation}")),
-        Op::Act(_) | Op::Use(_) | Op::Time(_) | Op::Flush | Op::Repeat { .. } | Op::Expect(_) => {
+        Op::Act(_)
+        | Op::Use(_)
+        | Op::Time(_)
+        | Op::Flush
+        | Op::Repeat { .. }
+        | Op::Expect(_)
+        | Op::Restore(_) => {
             return None;
         }
         _ => ("", step.title.clone()),

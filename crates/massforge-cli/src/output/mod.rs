@@ -1,5 +1,6 @@
 //! All that the program prints.
 
+mod digest;
 mod json;
 mod log;
 mod phrase;
@@ -8,7 +9,9 @@ mod stdout;
 mod tally;
 pub mod text;
 
-pub use json::{JsonLines, print_json_errors};
+pub use digest::Digest;
+pub use json::{JsonLines, escape_controls, print_json_errors};
 pub use log::{Log, Verbosity};
 pub use progress::Progress;
 pub use stdout::{Stdout, complain};
+pub use text::grouped;

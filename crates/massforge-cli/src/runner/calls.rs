@@ -75,7 +75,10 @@ impl Runner<'_> {
         if let Some(id) = &step.source_id {
             spawn = spawn.source_id(SourceId::named(id));
         }
-        self.host.lock().directory.open(step.name.as_ref().unwrap_or(&step.template), step.count());
+        self.host
+            .lock()
+            .directory_mut()
+            .open(step.name.as_ref().unwrap_or(&step.template), step.count());
         let members = self.world.spawn_batch(spawn, step.count()).map_err(|refusal| {
             let limit = self.world.entity_limit();
             self.scenario

@@ -5,12 +5,15 @@ use std::time::{Duration, Instant};
 
 use massforge::{Diagnostic, EventKind, EventKinds, Time};
 
-use super::{Runner, Timing};
+use super::{Disturbance, Runner, Timing};
 use crate::failure::Failure;
 use crate::scenario::{Pace, Step, TimeStep};
 
 impl Runner<'_> {
     pub(super) fn pass_time(&mut self, at: &Step, step: &TimeStep) -> Result<(), Failure> {
+        if step.pace == Pace::Advance && self.disturbance == Some(Disturbance::Slicing) {
+            return self.advance_unevenly(at, step);
+        }
         if self.timed {
             return self.pass_timed(at, step);
         }
@@ -38,8 +41,8 @@ impl Runner<'_> {
         Ok(())
     }
 
-    /// One call of `tick` or `advance`.
-    pub(super) fn frame(&mut self, at: &Step, pace: Pace, delta: Time) -> Result<(), Failure> {
+    /// One call of `tick` or `advance`. It says whether that ran out of budget.
+    pub(super) fn frame(&mut self, at: &Step, pace: Pace, delta: Time) -> Result<bool, Failure> {
         let progress = match pace {
             Pace::Tick => self.world.tick(delta),
             Pace::Advance => self.world.advance(delta),
@@ -55,7 +58,7 @@ impl Runner<'_> {
             let warning = self.scenario.document.locate(warning);
             self.tell(|observer, _| observer.warning(&warning));
         }
-        Ok(())
+        Ok(progress.out_of_budget)
     }
 }
 

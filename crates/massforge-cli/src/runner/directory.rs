@@ -24,7 +24,7 @@ pub struct Member {
 }
 
 /// Every entity that the scenario has spawned, those that are gone included.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Directory {
     groups: IndexSet<Group>,
     /// The latest entity of each index. A crowd's events look up millions, which a map would slow.
@@ -43,11 +43,22 @@ impl Directory {
     pub(super) fn enrol(&mut self, entity: Entity) {
         let Some(member) = self.next else { return };
         self.next = Some(Member { number: member.number + 1, ..member });
+        self.insert(entity, member);
+    }
+
+    fn insert(&mut self, entity: Entity, member: Member) {
         let index = entity.index() as usize;
         if index >= self.latest.len() {
             self.latest.resize(index + 1, None);
         }
         self.displaced.extend(self.latest[index].replace((entity, member)));
+    }
+
+    pub(super) fn follow(&mut self, successor: impl Fn(Entity) -> Entity) {
+        let latest = std::mem::take(&mut self.latest).into_iter().flatten();
+        for (entity, member) in std::mem::take(&mut self.displaced).into_iter().chain(latest) {
+            self.insert(successor(entity), member);
+        }
     }
 
     pub fn member(&self, entity: Entity) -> Option<Member> {

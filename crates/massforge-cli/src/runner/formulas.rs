@@ -8,7 +8,7 @@ use super::host::Host;
 use crate::failure::Failure;
 use crate::scenario::{Query, Questions};
 
-fn number(count: u64) -> Number {
+fn number(count: impl TryInto<i64>) -> Number {
     Number::from_int(count.try_into().unwrap_or(i64::MAX))
 }
 
@@ -35,8 +35,8 @@ impl Runner<'_> {
         self.compile(|world, scope| world.formula(&text, scope))
     }
 
-    fn event_count(&self, kind: EventKind) -> u64 {
-        self.earlier_events.get(&kind).unwrap_or(&0) + self.world.event_count(kind)
+    fn event_count(&self, kind: EventKind) -> i128 {
+        self.earlier_events.get(&kind).unwrap_or(&0) + i128::from(self.world.event_count(kind))
     }
 
     fn answer(&self, host: &Host, query: &Query) -> Number {
@@ -44,16 +44,14 @@ impl Runner<'_> {
         let members = |name: &str| host.roster.members(name).iter().copied();
         match query {
             Query::Time => world.time().seconds(),
-            Query::Living(name) => {
-                number(members(name).filter(|&it| world.is_alive(it)).count() as u64)
-            }
+            Query::Living(name) => number(members(name).filter(|&it| world.is_alive(it)).count()),
             Query::Sum(name, attribute) => {
                 world.attribute_batch(host.roster.members(name), *attribute).flatten().sum()
             }
             Query::Events(kind, None) => number(self.event_count(*kind)),
-            Query::Events(kind, Some(name)) => {
-                number(members(name).filter_map(|it| host.event_counts.get(&(it, *kind))).sum())
-            }
+            Query::Events(kind, Some(name)) => number(
+                members(name).filter_map(|it| host.event_counts.get(&(it, *kind))).sum::<u64>(),
+            ),
             Query::Stat(read) => number(read(&world.statistics())),
         }
     }

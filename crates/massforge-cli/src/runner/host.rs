@@ -6,14 +6,15 @@ use massforge::{Entity, Event, EventKind, EventKinds, World};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::directory::Directory;
-use super::observer::{Observer, Scene};
+use super::observer::{Observer, Scene, gameplay_events};
 use super::roster::Roster;
 use crate::scenario::Scenario;
 
 #[derive(Default)]
 pub(super) struct Host {
     pub(super) roster: Roster,
-    pub(super) directory: Directory,
+    /// Checkpoints share it until it changes.
+    pub(super) directory: Arc<Directory>,
     /// The entities that the probe reports as gone.
     pub(super) vanished: FxHashSet<Entity>,
     pub(super) event_counts: FxHashMap<(Entity, EventKind), u64>,
@@ -38,12 +39,35 @@ impl Host {
         self.observed != EventKinds::NONE
     }
 
+    pub(super) fn directory_mut(&mut self) -> &mut Directory {
+        Arc::make_mut(&mut self.directory)
+    }
+
+    /// Names entities that no `spawn` step made.
+    pub(super) fn introduce(&mut self, name: &str, members: &[Entity]) {
+        if self.keeps_directory() {
+            let directory = self.directory_mut();
+            directory.open(name, members.len());
+            members.iter().for_each(|&entity| directory.enrol(entity));
+        }
+    }
+
+    /// Replaces every handle with the one that it has become.
+    pub(super) fn follow(&mut self, successor: impl Fn(Entity) -> Entity) {
+        self.roster.follow(&successor);
+        self.directory_mut().follow(&successor);
+        self.vanished = self.vanished.drain().map(&successor).collect();
+        for ((entity, kind), count) in std::mem::take(&mut self.event_counts) {
+            *self.event_counts.entry((successor(entity), kind)).or_default() += count;
+        }
+    }
+
     fn hear(&mut self, world: &World, event: &Event) {
         let kind = event.kind();
         if let Some(entity) = event.entity() {
             // A template's effects raise events before `spawn` has returned the handle.
             if kind == EventKind::Spawned && self.keeps_directory() {
-                self.directory.enrol(entity);
+                self.directory_mut().enrol(entity);
             }
             if self.counted_by_entity.contains(kind) {
                 *self.event_counts.entry((entity, kind)).or_default() += 1;
@@ -96,9 +120,8 @@ impl SharedHost {
     }
 
     fn heard(&self, scenario: &Scenario) -> EventKinds {
-        // The world counts these two only while somebody listens for them.
-        let on_demand = [EventKind::AttributeChanged, EventKind::TagChanged].into_iter();
-        let counted = on_demand.filter(|&kind| scenario.counted.contains(kind));
+        // The world counts the other kinds whether or not anybody listens.
+        let counted = scenario.counted.without(gameplay_events()).iter();
         let host = self.lock();
         let spawns = host.keeps_directory().then_some(EventKind::Spawned);
         counted.chain(spawns).collect::<EventKinds>() | host.observed | host.counted_by_entity

@@ -3,17 +3,25 @@
 mod calls;
 mod clock;
 mod directory;
+mod disturbance;
 mod formulas;
 mod host;
 mod observer;
+mod resume;
 mod roster;
+mod saves;
+mod verify;
 
 use massforge::{EventKind, KeyPath, Number, World};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use directory::{GroupId, Member};
+use disturbance::{Disturbance, Sampler};
 use host::SharedHost;
-pub use observer::{Check, Finding, Observer, Scene, Summary, Timing};
+pub use observer::{Check, Finding, Observer, Scene, Summary, Timing, gameplay_events};
+pub use resume::Resume;
+use saves::{Moment, Snapshot};
+pub use verify::{Replay, Trace};
 
 use crate::failure::Failure;
 use crate::scenario::{Answer, ExpectStep, Op, Scenario, Step};
@@ -25,8 +33,16 @@ pub struct Runner<'a> {
     world: World,
     host: SharedHost,
     timed: bool,
-    /// The events of the worlds that were left behind.
-    earlier_events: FxHashMap<EventKind, u64>,
+    /// How many worlds have been left behind.
+    moves: u64,
+    /// Their events, less those that a replay raised only to undo them.
+    earlier_events: FxHashMap<EventKind, i128>,
+    snapshots: FxHashMap<String, Snapshot>,
+    checkpoints: FxHashMap<String, Moment>,
+    /// Set in a replay.
+    disturbance: Option<Disturbance>,
+    sampler: Sampler,
+    diverged: bool,
     /// The steps that have been reported as out of budget.
     over_budget: FxHashSet<KeyPath>,
     checks: u64,
@@ -42,7 +58,13 @@ impl<'a> Runner<'a> {
             world: World::new(&scenario.rules, seed),
             host: SharedHost::new(scenario, observers),
             timed: false,
+            moves: 0,
             earlier_events: FxHashMap::default(),
+            snapshots: FxHashMap::default(),
+            checkpoints: FxHashMap::default(),
+            disturbance: None,
+            sampler: Sampler::default(),
+            diverged: false,
             over_budget: FxHashSet::default(),
             checks: 0,
             failed: 0,
@@ -69,7 +91,12 @@ impl<'a> Runner<'a> {
     /// # Errors
     /// If one of them could not write its output.
     pub fn finish(self) -> Result<Summary, Failure> {
-        let summary = Summary { time: self.world.time(), checks: self.checks, failed: self.failed };
+        let summary = Summary {
+            time: self.world.time(),
+            checks: self.checks,
+            failed: self.failed,
+            diverged: self.diverged,
+        };
         let mut result = Ok(());
         self.tell(|observer, scene| {
             if let Err(failure) = observer.finish(scene, &summary) {
@@ -90,6 +117,7 @@ impl<'a> Runner<'a> {
             if let Some(expected) = step.outcome {
                 self.check(Check { step, finding: Finding::Outcome { answer, expected } });
             }
+            self.disturb_after(step)?;
             self.tell(|observer, scene| observer.step_ended(scene, step));
         }
         Ok(())
@@ -115,6 +143,12 @@ impl<'a> Runner<'a> {
                 let rules = edition.as_ref().and_then(|edition| edition.rules.as_ref());
                 self.move_to(World::new(rules.unwrap_or(self.world.rules()), self.seed));
             }
+            Op::Save(save) => self.save(step, save)?,
+            Op::SaveAttributes(save) => self.save_attributes(step, save)?,
+            Op::Restore(restore) => return Ok(self.restore(restore)),
+            Op::Reload => self.reload().map_err(|error| self.scenario.error(step, error))?,
+            Op::Checkpoint(name) => self.checkpoint(name).map_err(Failure::new)?,
+            Op::Rollback(name) => self.rollback(name).map_err(Failure::new)?,
             Op::Expect(expect) => self.expect(step, expect)?,
         }
         Ok(Answer(Ok(())))
@@ -124,8 +158,9 @@ impl<'a> Runner<'a> {
     fn move_to(&mut self, world: World) {
         let former = std::mem::replace(&mut self.world, world);
         for &kind in EventKind::ALL {
-            *self.earlier_events.entry(kind).or_default() += former.event_count(kind);
+            *self.earlier_events.entry(kind).or_default() += i128::from(former.event_count(kind));
         }
+        self.moves += 1;
         self.host.serve(&mut self.world, self.scenario);
     }
 

@@ -1,13 +1,19 @@
 //! What a play shows to those who watch it.
 
 use massforge::spec::Value;
-use massforge::{Diagnostic, Event, EventKinds, Number, Time, World};
+use massforge::{Diagnostic, Event, EventKind, EventKinds, Number, Time, World};
 use serde::Serialize;
 
 use super::directory::Directory;
 use super::roster::Roster;
+use super::verify::Replay;
 use crate::failure::{Failure, Verdict};
 use crate::scenario::{Answer, Step};
+
+/// Every kind but the two that are raised only while somebody listens.
+pub fn gameplay_events() -> EventKinds {
+    EventKinds::ALL.without(EventKind::AttributeChanged | EventKind::TagChanged)
+}
 
 /// The world, and what the scenario calls its entities.
 #[derive(Clone, Copy)]
@@ -44,6 +50,9 @@ pub trait Observer: Send {
 
     /// Something that does not fail the play, but that its author should know.
     fn warning(&mut self, warning: &Diagnostic) {}
+
+    /// One replay of `--verify` has ended.
+    fn replayed(&mut self, scene: Scene<'_>, replay: &Replay) {}
 
     /// The last call, unless the play stopped on an error.
     fn finish(&mut self, scene: Scene<'_>, summary: &Summary) -> Result<(), Failure> {
@@ -97,10 +106,12 @@ pub struct Summary {
     pub time: Time,
     pub checks: u64,
     pub failed: u64,
+    /// A replay did not match the play.
+    pub diverged: bool,
 }
 
 impl Summary {
     pub fn verdict(&self) -> Verdict {
-        if self.failed == 0 { Verdict::Held } else { Verdict::Failed }
+        if self.failed == 0 && !self.diverged { Verdict::Held } else { Verdict::Failed }
     }
 }

@@ -1,16 +1,18 @@
 //! Checks each step against the names and the rules that will be in force when it runs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use massforge::spec::Value;
 use massforge::{
     Diagnostic, Document, Entity, EventKinds, KeyPath, NameError, Rules, RulesError, World,
 };
 
+use rustc_hash::FxHashSet;
+
 use super::Mistakes;
 use super::outline::Edition;
 use super::questions::{FORMS, Names, Query, Questions, not_one_entity};
-use super::step::{ActStep, Op, SpawnStep, Step, UseStep, area_name};
+use super::step::{ActStep, Op, RestoreStep, SaveStep, SpawnStep, Step, UseStep, area_name};
 
 /// How many entities each name stands for.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -30,24 +32,22 @@ impl Names for Sizes {
     }
 }
 
-/// The kinds of event that the formulas count.
+/// The kinds of event that the formulas count, and the formulas that read a statistic.
 #[derive(Default)]
 pub(super) struct Counted {
     pub(super) in_all: EventKinds,
     pub(super) by_entity: EventKinds,
+    pub(super) statistical: FxHashSet<KeyPath>,
 }
 
 /// All that earlier steps leave for later ones.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 struct Setting<'a> {
     edition: &'a Edition,
     names: Sizes,
-}
-
-impl PartialEq for Setting<'_> {
-    fn eq(&self, other: &Self) -> bool {
-        std::ptr::eq(self.edition, other.edition) && self.names == other.names
-    }
+    snapshots: BTreeSet<&'a str>,
+    /// A rollback returns to the rules of its checkpoint.
+    checkpoints: BTreeMap<&'a str, &'a Edition>,
 }
 
 struct Checker<'a> {
@@ -66,7 +66,8 @@ pub(super) fn scenario(
     names: Sizes,
     mistakes: &mut Mistakes,
 ) -> Counted {
-    let setting = Setting { edition, names };
+    let setting =
+        Setting { edition, names, snapshots: BTreeSet::new(), checkpoints: BTreeMap::new() };
     let mut checker =
         Checker { document, setting, scratch: None, counted: Counted::default(), mistakes };
     checker.steps(steps);
@@ -91,9 +92,17 @@ impl<'a> Checker<'a> {
             Op::Vanish(name) => _ = self.crowd(path.key("vanish"), name),
             Op::Repeat { times, steps } => self.repeat(*times, steps),
             Op::Travel(Some(edition)) => self.enter(edition),
+            Op::Save(save) => self.save(path, save),
+            Op::SaveAttributes(save) => {
+                self.entity(path.key("save_attributes"), &save.save_attributes);
+                self.setting.snapshots.insert(&save.name);
+            }
+            Op::Restore(restore) => self.restore(path, restore),
+            Op::Checkpoint(name) => _ = self.setting.checkpoints.insert(name, self.setting.edition),
+            Op::Rollback(name) => self.rollback(path, name),
             Op::Expect(check) => self.formula(&path.key("expect"), &check.expect),
             Op::Time(_) | Op::Pause(_) | Op::Hold(_) | Op::Dilation(_) => {}
-            Op::Flush | Op::Travel(None) => {}
+            Op::Flush | Op::Travel(None) | Op::Reload => {}
         }
     }
 
@@ -102,7 +111,7 @@ impl<'a> Checker<'a> {
         self.scratch = None;
     }
 
-    /// Steps only ever assign to the setting, so every turn after the second starts as the second does.
+    /// A second turn starts with what the first one left, so its steps are checked again with that.
     fn repeat(&mut self, times: u32, steps: &'a [Step]) {
         let before = self.setting.clone();
         self.steps(steps);
@@ -197,6 +206,36 @@ impl<'a> Checker<'a> {
         }
     }
 
+    fn save(&mut self, path: &KeyPath, save: &'a SaveStep) {
+        self.entity(path.key("save"), &save.save);
+        self.setting.snapshots.insert(&save.name);
+        if save.format().is_none() {
+            let latest = massforge::SnapshotFormat::LATEST.number();
+            self.mistakes.error(path.key("format"), format!("`format` must be 1 to {latest}"));
+        }
+    }
+
+    fn restore(&mut self, path: &KeyPath, step: &RestoreStep) {
+        let snapshots = &self.setting.snapshots;
+        if !snapshots.contains(step.restore.as_str()) {
+            let error = NameError::unknown("snapshot", &step.restore, snapshots.iter().copied());
+            self.mistakes.add(Diagnostic::from_name_error(path.key("restore"), &error));
+        }
+        self.targets(path, Some(&step.on));
+        if let Some(target) = &step.target {
+            self.entity(path.key("target"), target);
+        }
+    }
+
+    fn rollback(&mut self, path: &KeyPath, name: &str) {
+        let checkpoints = &self.setting.checkpoints;
+        let unknown = || NameError::unknown("checkpoint", name, checkpoints.keys().copied());
+        let found = checkpoints.get(name).copied().ok_or_else(unknown);
+        if let Some(edition) = self.known(path.key("rollback"), found) {
+            self.enter(edition);
+        }
+    }
+
     fn formula(&mut self, path: &KeyPath, value: &Value) {
         let text = value.to_string();
         self.compile(path, &text, |world, scope| world.formula(&text, scope).map(drop));
@@ -224,10 +263,11 @@ impl<'a> Checker<'a> {
             });
         }
         for query in scope.asked {
-            let Counted { in_all, by_entity } = &mut self.counted;
+            let Counted { in_all, by_entity, statistical } = &mut self.counted;
             match query {
                 Query::Events(kind, None) => *in_all = *in_all | kind,
                 Query::Events(kind, Some(_)) => *by_entity = *by_entity | kind,
+                Query::Stat(_) => _ = statistical.insert(path.clone()),
                 _ => {}
             }
         }

@@ -16,7 +16,8 @@ pub use check::Sizes;
 pub use questions::{Names, Query, Questions};
 pub use schema::schema;
 pub use step::{
-    ActStep, Answer, ExpectStep, Op, Pace, SpawnStep, Step, TimeStep, UseStep, area_name,
+    ActStep, Answer, ExpectStep, Op, Pace, RestoreStep, SaveAttributesStep, SaveStep, SpawnStep,
+    Step, TimeStep, UseStep, area_name,
 };
 
 /// The most mistakes that are reported in one scenario.
@@ -34,6 +35,8 @@ pub struct Scenario {
     pub counted: EventKinds,
     /// The kinds that a formula counts with `events(kind, e)`.
     pub counted_by_entity: EventKinds,
+    /// The formulas that read a `stat`, which need not agree between two plays that are otherwise the same.
+    pub statistical: FxHashSet<KeyPath>,
 }
 
 impl Scenario {
@@ -55,6 +58,7 @@ impl Scenario {
                 steps,
                 counted: counted.in_all,
                 counted_by_entity: counted.by_entity,
+                statistical: counted.statistical,
             }),
             _ => Err(document.arrange(mistakes.found).into()),
         }

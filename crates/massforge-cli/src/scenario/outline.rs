@@ -15,6 +15,13 @@ pub struct Edition {
     pub(super) inputs: FxHashMap<String, Vec<String>>,
 }
 
+/// Each file is compiled once.
+impl PartialEq for Edition {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
 impl Edition {
     pub(super) fn compile(document: &Document, mistakes: &mut Mistakes) -> Self {
         let rules = document.rules().map_err(|error| mistakes.extend(error));

@@ -34,6 +34,12 @@ const STEPS: &[(&str, Reading)] = &[
     ("flush", |reader, table| reader.switch(table, &[]).map(|()| Op::Flush)),
     ("repeat", |reader, table| reader.repeat(table)),
     ("travel", |reader, table| reader.travel(table)),
+    ("save", |reader, table| reader.rest(table, &[]).map(Op::Save)),
+    ("save_attributes", |reader, table| reader.rest(table, &[]).map(Op::SaveAttributes)),
+    ("restore", |reader, table| reader.rest(table, &["outcome"]).map(Op::Restore)),
+    ("reload", |reader, table| reader.switch(table, &[]).map(|()| Op::Reload)),
+    ("checkpoint", |reader, table| reader.sole(table, &[]).map(Op::Checkpoint)),
+    ("rollback", |reader, table| reader.sole(table, &[]).map(Op::Rollback)),
     ("expect", |reader, table| reader.rest(table, &[]).map(Op::Expect)),
 ];
 

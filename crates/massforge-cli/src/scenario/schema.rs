@@ -5,7 +5,9 @@ use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
 use super::read::{Header, Slicing, step_verbs};
-use super::step::{Answer, ExpectStep, SpawnStep, UseStep};
+use super::step::{
+    Answer, ExpectStep, RestoreStep, SaveAttributesStep, SaveStep, SpawnStep, UseStep,
+};
 
 fn properties<T: JsonSchema>(generator: &mut SchemaGenerator) -> Map<String, Value> {
     match T::json_schema(generator).remove("properties") {
@@ -20,6 +22,9 @@ pub fn schema(generator: &mut SchemaGenerator) -> Value {
     let mut keys: Map<_, _> = step_verbs().map(|verb| (verb.to_owned(), json!({}))).collect();
     // Where two kinds share a key, the later one accepts more.
     keys.extend(properties::<SpawnStep>(generator));
+    keys.extend(properties::<SaveStep>(generator));
+    keys.extend(properties::<SaveAttributesStep>(generator));
+    keys.extend(properties::<RestoreStep>(generator));
     keys.extend(properties::<UseStep>(generator));
     keys.extend(properties::<ExpectStep>(generator));
     keys.extend(properties::<Slicing>(generator));

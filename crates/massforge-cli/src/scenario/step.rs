@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use massforge::spec::{ActionSpec, Map, Value};
-use massforge::{KeyPath, Number, Refusal, Time};
+use massforge::{KeyPath, Number, Refusal, SnapshotFormat, Time};
 use serde::Deserialize;
 
 use super::outline::Edition;
@@ -34,6 +34,12 @@ pub enum Op {
     Flush,
     Repeat { times: u32, steps: Vec<Step> },
     Travel(Option<Arc<Edition>>),
+    Save(SaveStep),
+    SaveAttributes(SaveAttributesStep),
+    Restore(RestoreStep),
+    Reload,
+    Checkpoint(String),
+    Rollback(String),
     Expect(ExpectStep),
 }
 
@@ -107,6 +113,49 @@ impl SpawnStep {
     pub fn count(&self) -> usize {
         self.count.unwrap_or(1) as usize
     }
+}
+
+/// Takes a snapshot of an entity's whole state.
+#[derive(Debug, Deserialize, schemars::JsonSchema)]
+pub struct SaveStep {
+    /// The entity.
+    pub save: String,
+    /// The name that `restore` knows the snapshot by.
+    #[serde(rename = "as")]
+    pub name: String,
+    /// 1 to 4. An older one leaves out the later sections. The default is the newest.
+    format: Option<u32>,
+}
+
+impl SaveStep {
+    /// `None` if there is no format of that number.
+    pub fn format(&self) -> Option<SnapshotFormat> {
+        self.format.map_or(Some(SnapshotFormat::LATEST), |number| number.try_into().ok())
+    }
+}
+
+/// Takes a snapshot of an entity's base values.
+#[derive(Debug, Deserialize, schemars::JsonSchema)]
+pub struct SaveAttributesStep {
+    /// The entity.
+    pub save_attributes: String,
+    /// The name that `restore` knows the snapshot by.
+    #[serde(rename = "as")]
+    pub name: String,
+}
+
+/// Puts a snapshot onto an entity.
+#[derive(Debug, Deserialize, schemars::JsonSchema)]
+pub struct RestoreStep {
+    /// The snapshot.
+    pub restore: String,
+    /// The entity, or a crowd or area of them.
+    pub on: String,
+    /// Who stands for the target of a saved cast.
+    pub target: Option<String>,
+    /// Leaves the restore for the next pass.
+    #[serde(default)]
+    pub queued: bool,
 }
 
 /// Checks a formula.

@@ -1,5 +1,9 @@
 //! The program, run as a user runs it.
 
+mod bad_input;
 mod cases;
 mod check;
+mod output;
+mod saves;
+mod steps;
 mod support;

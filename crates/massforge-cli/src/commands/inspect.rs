@@ -1,0 +1,50 @@
+//! `massforge inspect`.
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueHint};
+use massforge::Save;
+
+use crate::failure::{Failure, Verdict};
+use crate::output::{Digest, Stdout, escape_controls, grouped};
+
+/// Show what is in a snapshot or a world save, binary or JSON
+#[derive(Debug, Args)]
+#[command(after_help = "\
+Example:
+  massforge run fight.toml --save fight.save
+  massforge inspect fight.save")]
+pub struct Inspect {
+    /// The save
+    #[arg(value_hint = ValueHint::FilePath)]
+    file: PathBuf,
+    /// Print all of it as JSON, which loads as a save too
+    #[arg(long)]
+    json: bool,
+}
+
+impl Inspect {
+    pub fn execute(self) -> Result<Verdict, Failure> {
+        let unreadable = |error| Failure::file("read", &self.file, error);
+        let save = Save::read(&self.file).map_err(unreadable)?;
+        let json = save.to_json().map_err(unreadable)?;
+        if self.json {
+            Stdout::print(escape_controls(json.trim_end()))?;
+        } else {
+            let digest: Digest = serde_json::from_str(&json).map_err(Failure::new)?;
+            Stdout::print(format_args!("{}\n{digest}", heading(&save)))?;
+        }
+        Ok(Verdict::Held)
+    }
+}
+
+fn heading(save: &Save) -> String {
+    let extent = match save {
+        Save::World(world) => {
+            let noun = if world.entity_count() == 1 { "entity" } else { "entities" };
+            format!(": {} {noun} at {}", grouped(world.entity_count()), world.time())
+        }
+        _ => String::new(),
+    };
+    format!("{}, format {}, schema {}{extent}", save.kind(), save.format(), save.schema())
+}

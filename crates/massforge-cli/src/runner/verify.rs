@@ -1,0 +1,208 @@
+//! Replays a scenario under each disturbance, and finds where a replay first parts from the play.
+
+use std::hash::{Hash, Hasher};
+use std::sync::mpsc::{Receiver, Sender, channel};
+
+use massforge::{Detail, Diagnostic, Event, EventKinds, KeyPath, StateHash};
+use rustc_hash::{FxHashSet, FxHasher};
+
+use super::disturbance::{Disturbance, Sampler};
+use super::observer::gameplay_events;
+use super::{Check, Finding, Observer, Resume, Runner, Scene};
+use crate::failure::Failure;
+use crate::scenario::{Scenario, Step};
+
+/// How one replay came out.
+#[derive(Debug)]
+pub struct Replay {
+    pub disturbance: Disturbance,
+    pub divergence: Option<Diagnostic>,
+}
+
+/// Where a play stood after one step.
+#[derive(Debug)]
+struct Mark {
+    step: KeyPath,
+    turn: u64,
+    state: StateHash,
+    /// Of all the events so far.
+    events: u64,
+    /// Of all the checked values so far.
+    checks: u64,
+}
+
+impl Mark {
+    fn differences(&self, other: &Self) -> Vec<String> {
+        let sections =
+            self.state.differences(&other.state).map(|it| format!("the state's {}", it.name()));
+        let streams = [
+            ("the events", self.events != other.events),
+            ("a checked value", self.checks != other.checks),
+        ];
+        sections
+            .chain(
+                streams.iter().filter(|(_, differs)| *differs).map(|(name, _)| (*name).to_owned()),
+            )
+            .collect()
+    }
+}
+
+struct Tracer {
+    marks: Sender<Mark>,
+    statistical: FxHashSet<KeyPath>,
+    sampler: Sampler,
+    events: FxHasher,
+    checks: FxHasher,
+}
+
+impl Observer for Tracer {
+    fn wants(&self) -> EventKinds {
+        gameplay_events()
+    }
+
+    fn step_ended(&mut self, scene: Scene<'_>, step: &Step) {
+        if let Some(turn) = self.sampler.pick(step) {
+            let (events, checks) = (self.events.finish(), self.checks.finish());
+            let mark = Mark {
+                step: step.path.clone(),
+                turn,
+                state: scene.world.state_hash(),
+                events,
+                checks,
+            };
+            // The trace outlives the play.
+            let _ = self.marks.send(mark);
+        }
+    }
+
+    /// Handles are left out, because they differ from world to world.
+    fn event(&mut self, scene: Scene<'_>, event: &Event) {
+        let parties = [event.entity(), event.other()].map(|party| scene.directory.member(party?));
+        (event.kind(), event.time(), event.origin(), parties).hash(&mut self.events);
+        if let Detail::Damaged { amount, .. } | Detail::Healed { amount, .. } = event.detail() {
+            amount.hash(&mut self.events);
+        }
+    }
+
+    fn check(&mut self, _: Scene<'_>, check: &Check<'_>) {
+        match check.finding {
+            Finding::Formula { .. }
+                if self.statistical.contains(&check.step.path.key("expect")) => {}
+            Finding::Formula { value, .. } => value.hash(&mut self.checks),
+            Finding::Outcome { answer, .. } => answer.0.hash(&mut self.checks),
+        }
+    }
+}
+
+/// The record of one play.
+pub struct Trace(Receiver<Mark>);
+
+impl Trace {
+    /// A trace, and the observer that fills it.
+    pub fn new(scenario: &Scenario) -> (Self, Box<dyn Observer>) {
+        let (marks, receiver) = channel();
+        let (statistical, sampler) = (scenario.statistical.clone(), Sampler::default());
+        let tracer = Tracer {
+            marks,
+            statistical,
+            sampler,
+            events: FxHasher::default(),
+            checks: FxHasher::default(),
+        };
+        (Self(receiver), Box::new(tracer))
+    }
+}
+
+impl Runner<'_> {
+    /// Compares replays with this finished play, whose `trace` is given. A divergence fails it.
+    ///
+    /// # Errors
+    /// If the save that it started from no longer loads.
+    pub fn verify(&mut self, trace: &Trace, start: Option<&Resume>) -> Result<(), Failure> {
+        let marks: Vec<_> = trace.0.try_iter().collect();
+        for disturbance in Disturbance::ALL {
+            // The budget is for each call, so the slicing does decide where it runs out.
+            if disturbance == Disturbance::Slicing && !self.over_budget.is_empty() {
+                continue;
+            }
+            let replay =
+                Replay { disturbance, divergence: self.replay(disturbance, &marks, start)? };
+            self.diverged |= replay.divergence.is_some();
+            self.tell(|observer, scene| observer.replayed(scene, &replay));
+        }
+        Ok(())
+    }
+
+    fn replay(
+        &self,
+        disturbance: Disturbance,
+        marks: &[Mark],
+        start: Option<&Resume>,
+    ) -> Result<Option<Diagnostic>, Failure> {
+        let (trace, tracer) = Trace::new(self.scenario);
+        let mut runner = Runner::new(self.scenario, self.seed, vec![tracer]);
+        runner.disturbance = Some(disturbance);
+        start.map(|start| runner.resume(start)).transpose()?;
+        let stop = runner.play().err();
+        let divergence = marks.iter().find_map(|mark| {
+            let what = match (trace.0.try_recv(), &stop) {
+                (Ok(other), _) => Some(mark.differences(&other).join(", "))
+                    .filter(|it| !it.is_empty())
+                    .map(|it| format!("differs in {it}"))?,
+                (Err(_), stop) => {
+                    let causes =
+                        stop.iter().flat_map(Failure::diagnostics).map(Diagnostic::message);
+                    format!("stops: {}", causes.collect::<String>())
+                }
+            };
+            let turn =
+                if mark.turn > 1 { format!(" (by turn {})", mark.turn) } else { String::new() };
+            let message = format!("a replay with {} {what}{turn}", disturbance.description());
+            Some(self.scenario.document.locate(Diagnostic::error(mark.step.clone(), message)))
+        });
+        Ok(divergence)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use massforge::Document;
+
+    use super::*;
+    use crate::scenario::Sizes;
+
+    const FIGHT: &str = r#"
+        attributes.health = { default = 100, lethal = true }
+        templates.orc = {}
+        [scenario]
+        steps = [
+          { spawn = "orc", as = "a" },
+          { damage = 1, on = "a" },
+          { advance = "1s" },
+        ]"#;
+
+    fn scenario(text: &str) -> Scenario {
+        Scenario::new(Document::from_toml(text).unwrap(), Sizes::default()).unwrap()
+    }
+
+    /// A sound engine never diverges, so the trace is taken from a scenario that differs in one step.
+    #[test]
+    fn a_divergence_is_found_at_its_first_step() {
+        let (traced, replayed) =
+            (scenario(&FIGHT.replace("damage = 1", "damage = 2")), scenario(FIGHT));
+        let (trace, tracer) = Trace::new(&traced);
+        Runner::new(&traced, 0, vec![tracer]).play().unwrap();
+        let marks: Vec<_> = trace.0.try_iter().collect();
+        for disturbance in Disturbance::ALL {
+            let found = Runner::new(&replayed, 0, Vec::new())
+                .replay(disturbance, &marks, None)
+                .unwrap()
+                .unwrap();
+            assert_eq!(found.location().unwrap().line(), 7);
+            assert!(
+                found.message().ends_with("differs in the state's attributes, the events"),
+                "{found}"
+            );
+        }
+    }
+}

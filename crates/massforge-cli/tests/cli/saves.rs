@@ -1,0 +1,78 @@
+//! `--save`, `--load` and `inspect`.
+
+use crate::support::{Project, scenario};
+
+const OPENING: &str = r#"
+{ spawn = "orc", as = "lost" }, { travel = true },
+{ spawn = "orc", as = "chief" }, { spawn = "orc", as = "horde", count = 30 },
+{ apply = "poison", on = "horde", by = "chief" }, { advance = "1.5s" },
+"#;
+
+const ENDING: &str = r#"
+{ advance = "5s" }, { damage = "random(0, 9)", on = "chief" },
+{ expect = "sum(horde.health) + exists(lost)", is = 2100 },
+"#;
+
+fn saved(file: &str) -> Project {
+    let project = Project::with_steps(OPENING);
+    project.run(&["--save", file]).exits(0);
+    project.write("main.toml", scenario(ENDING));
+    project
+}
+
+#[test]
+fn a_loaded_play_ends_as_if_it_had_never_stopped() {
+    let unbroken = Project::with_steps(&format!("{OPENING}{ENDING}")).run(&["--json"]).exits(0);
+    for (file, is_json) in [("half.save", false), ("half.json", true)] {
+        let project = saved(file);
+        assert_eq!(std::fs::read(project.path().join(file)).unwrap().starts_with(b"{"), is_json);
+        assert_eq!(
+            project.run(&["--load", file, "--json", "--verify"]).exits(0).hash(),
+            unbroken.hash()
+        );
+        project.run(&["--load", file]).exits(0).says("horde        30 hits for 300");
+    }
+}
+
+#[test]
+fn a_removed_definition_is_refused_by_name_unless_it_may_be_dropped() {
+    let project = saved("half.save");
+    project.write(
+        "main.toml",
+        scenario(r#"{ expect = "stat(active_effects)", is = 0 }"#).replace("poison", "venom"),
+    );
+    project.run(&["--load", "half.save"]).exits(2).says("poison");
+    project.run(&["--load", "half.save", "--drop-misfits"]).exits(0).says("poison");
+}
+
+#[test]
+fn inspect_reads_both_encodings() {
+    for file in ["half.save", "half.json"] {
+        let project = saved(file);
+        let printed =
+            project.massforge(&["inspect", file]).exits(0).says("31 entities").says("1.5s");
+        printed.says("horde").says("poison").says("more");
+        let json = project.massforge(&["inspect", file, "--json"]).exits(0).stdout;
+        project.write("copy.json", json);
+        project.run(&["--load", "copy.json"]).exits(0);
+    }
+}
+
+#[test]
+fn a_damaged_or_absent_save_is_refused() {
+    let project = saved("half.save");
+    let bytes = std::fs::read(project.path().join("half.save")).unwrap();
+    project.write("cut.save", &bytes[..bytes.len() / 2]);
+    for file in ["cut.save", "absent.save", "main.toml"] {
+        project.run(&["--load", file]).exits(2).says(file);
+        project.massforge(&["inspect", file]).exits(2).says(file);
+    }
+}
+
+#[test]
+fn a_save_that_cannot_be_written_is_an_error() {
+    Project::with_steps(OPENING)
+        .run(&["--save", "absent/half.save"])
+        .exits(2)
+        .says("absent/half.save");
+}

@@ -1,0 +1,74 @@
+//! What steps and scenario formulas mean, where the cases do not show it.
+
+use crate::support::Project;
+
+#[track_caller]
+fn holds(steps: &str) {
+    Project::with_steps(steps).run(&["--verify"]).exits(0).says("✓");
+}
+
+#[test]
+fn a_crowd_takes_its_turns_and_answers_with_the_first_refusal() {
+    holds(
+        r#"
+        { spawn = "orc", as = "pack", count = 3 }, { spawn = "orc", as = "a" },
+        { use = "bolt", by = "pack", on = "a", inputs = { level = "living(pack) + 1" }, outcome = "ok" },
+        { expect = "a.health", is = 88 },
+        { damage = 100, on = "pack", when = "events(damaged) == 3" },
+        { damage = 1, on = "pack", outcome = "dead" },
+        { damage = 1, on = "area:pack", outcome = "ok" },
+        { expect = "events(refused)", is = 3 },
+        { expect = "events(died, pack) - events(died, a)", is = 3 },
+        "#,
+    );
+}
+
+#[test]
+fn a_scenario_needs_no_declaration_for_its_tags() {
+    holds(
+        r#"
+        { spawn = "orc", as = "a" }, { add_tag = "mood.sour", on = "a", count = 2 }, { cue = "fx.boo" },
+        { expect = "tag(a, 'mood') + events(cue)", is = 3 },
+        { expect = "events(tag_changed)", is = 2 },
+        "#,
+    );
+}
+
+#[test]
+fn event_counts_outlive_reloads_rollbacks_and_travel() {
+    holds(
+        r#"
+        { spawn = "orc", as = "a" }, { damage = 1, on = "a" }, { reload = true },
+        { checkpoint = "c" }, { damage = 1, on = "a" }, { rollback = "c" }, { damage = 1, on = "a" },
+        { expect = "a.health", is = 98 },
+        { travel = true }, { spawn = "orc", as = "b" }, { reload = true },
+        { expect = "events(damaged) * 10 + events(damaged, a)", is = 33 },
+        { expect = "exists(a) + events(damaged, b)", is = 0 },
+        "#,
+    );
+}
+
+#[test]
+fn names_follow_a_rollback_to_before_a_reload_or_travel() {
+    holds(
+        r#"
+        { spawn = "orc", as = "a" }, { checkpoint = "c" }, { damage = 1, on = "a" }, { reload = true },
+        { spawn = "orc", as = "late" }, { rollback = "c" },
+        { expect = "a.health + exists(late)", is = 100 },
+        { damage = 5, on = "a" }, { expect = "events(damaged, a)", is = 2 },
+        { reload = true }, { travel = true }, { spawn = "orc", as = "abroad" }, { rollback = "c" },
+        { damage = 2, on = "a", outcome = "ok" }, { expect = "a.health + exists(abroad)", is = 98 },
+        "#,
+    );
+}
+
+#[test]
+fn a_stale_name_stays_stale_through_a_reload() {
+    holds(
+        r#"
+        { spawn = "orc", as = "old" }, { spawn = "orc", as = "b" }, { apply = "poison", on = "b", by = "old" },
+        { despawn = "old" }, { spawn = "orc", as = "new" }, { reload = true }, { advance = 3 },
+        { damage = 1, on = "old", outcome = "stale" }, { expect = "new.health", is = 100 },
+        "#,
+    );
+}
