@@ -2,10 +2,11 @@
 
 use massforge::{Rules, Sources};
 
-const PAGES: [&str; 3] = [
+const PAGES: [&str; 4] = [
     include_str!("../../../../docs/rules.md"),
     include_str!("../../../../docs/formulas.md"),
     include_str!("../../../../docs/spreadsheets.md"),
+    include_str!("../../../../docs/cookbook.md"),
 ];
 
 fn blocks(language: &'static str) -> impl Iterator<Item = &'static str> {
