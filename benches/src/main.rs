@@ -3,6 +3,7 @@
 //! To add a row, write a [`workload::Workload`] and name it in [`rows::all`].
 
 mod engine;
+mod fight;
 mod jobs;
 mod measure;
 mod peers;

@@ -1,12 +1,13 @@
 //! Every row of the table, with its target.
 
 use crate::engine;
+use crate::fight;
 use crate::measure::abbreviate;
 use crate::peers::{alchemy, floor, timers};
 use crate::table::Metric::{self, Allocations, Max, Mean, Median, P99, Peak};
 use crate::table::Target::{AtMost, TimesAtMost, TimesFaster};
 use crate::table::{Figure, Row};
-use crate::workload::Workload;
+use crate::workload::{FPS, Workload};
 
 const SMALL: usize = 1000;
 const LARGE: usize = 100_000;
@@ -29,6 +30,7 @@ pub fn all() -> Vec<Row> {
     rows.extend(dense());
     rows.extend(other_schedules());
     rows.extend(nothing_due());
+    rows.push(realistic());
     rows.extend(STEADY.into_iter().flat_map(growth));
     rows
 }
@@ -90,6 +92,11 @@ fn nothing_due() -> [Row; 3] {
             TimesAtMost(2.0, Figure::of(&engine::CASTERS, SMALL)),
         ),
     ]
+}
+
+fn realistic() -> Row {
+    let name = "Fight of 100k with rotations, stacking effects and triggers, within a frame";
+    Row::new(name, Figure::of(&fight::ARMIES, LARGE), AtMost(1e3 / FPS as f64))
 }
 
 fn growth((workload, frame): (&'static Workload, Metric)) -> [Row; 3] {
