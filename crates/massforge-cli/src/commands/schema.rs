@@ -2,6 +2,7 @@
 
 use clap::Args;
 use massforge::spec::RulesSpec;
+use massforge_fight::Line;
 use schemars::generate::SchemaSettings;
 use serde_json::Value;
 
@@ -23,9 +24,11 @@ impl Schema {
         // Draft 7 is the one that TOML editors support best.
         let mut generator = SchemaSettings::draft07().into_generator();
         let scenario = scenario::schema(&mut generator);
+        let rotation = generator.subschema_for::<Vec<Line>>();
         let mut schema = generator.into_root_schema_for::<RulesSpec>().to_value();
         schema["title"] = "massforge rules".into();
         schema["properties"]["scenario"] = scenario;
+        schema["definitions"]["TemplateSpec"]["properties"]["rotation"] = rotation.into();
         remove_nulls(&mut schema);
         Stdout::print(format_args!("{schema:#}"))?;
         Ok(Verdict::Held)

@@ -8,7 +8,9 @@ use serde_json::json;
 use super::Stdout;
 use super::text::is_unsafe;
 use crate::failure::Failure;
-use crate::runner::{Check, Finding, Observer, Replay, Scene, Summary, Timing, gameplay_events};
+use crate::runner::{
+    Battle, Check, Ending, Finding, Observer, Replay, Scene, Summary, Timing, gameplay_events,
+};
 use crate::scenario::Step;
 
 /// One JSON object, built in order. It takes numbers as text, since a float would lose their digits.
@@ -122,6 +124,24 @@ impl Observer for JsonLines {
             }
         };
         self.out.line(line.with("ok", check.held()));
+    }
+
+    fn fight_ended(&mut self, _: Scene<'_>, battle: &Battle) {
+        let ending = match battle.ending {
+            Ending::Won(_) => "won",
+            Ending::Draw => "draw",
+            Ending::Timeout => "timeout",
+        };
+        let living = battle.teams.iter();
+        let fight = Object::default()
+            .text("ending", ending)
+            .optional("winner", battle.winner().map(|winner| &winner.team))
+            .time("length", battle.length)
+            .with(
+                "living",
+                living.fold(Object::default(), |all, it| all.with(&it.team, it.living)),
+            );
+        self.out.line(Object::default().with("fight", fight));
     }
 
     fn timing(&mut self, _: Scene<'_>, timing: &Timing) {

@@ -13,7 +13,9 @@ use super::phrase::{self, BAD, GOOD, QUIET};
 use super::tally::Tally;
 use super::text::{counted, grouped, printable};
 use crate::failure::Failure;
-use crate::runner::{Check, Finding, Member, Observer, Replay, Scene, Summary, Timing};
+use crate::runner::{
+    Battle, Check, Ending, Finding, Member, Observer, Replay, Scene, Summary, Timing,
+};
 use crate::scenario::{Op, Scenario, Step};
 
 /// The members of a larger group are summed, not shown one by one.
@@ -255,6 +257,19 @@ impl Observer for Log {
         self.line(scene.world.time(), "", GOOD, &format!("✓ {}{result}", check.subject()));
     }
 
+    fn fight_ended(&mut self, scene: Scene<'_>, battle: &Battle) {
+        self.print_tally(scene);
+        let (who, what) = match (battle.winner(), battle.ending) {
+            (Some(winner), _) => {
+                (winner.team.as_str(), format!("won with {} alive", grouped(winner.living)))
+            }
+            (None, Ending::Timeout) => ("", "time ran out".to_owned()),
+            (None, _) => ("", "nobody was left".to_owned()),
+        };
+        let what = format!("{what} after {:.3}s", battle.length.as_secs_f64());
+        self.line(scene.world.time(), who, Style::new().bold(), &what);
+    }
+
     fn timing(&mut self, scene: Scene<'_>, timing: &Timing) {
         let Timing { frames, mean_ms, median_ms, p99_ms, max_ms } = *timing;
         let frames = counted(frames as u64, "frame");
@@ -320,6 +335,10 @@ fn direction(step: &Step) -> Option<(&str, String)> {
                 spawn.name.as_ref().unwrap_or(&spawn.template),
                 format!("enters ({count}{})", spawn.template),
             )
+        }
+        Op::Fight(fight) => {
+            let teams: Vec<_> = fight.teams.iter().map(|team| team.name.as_str()).collect();
+            ("", format!("fight: {}", teams.join(" against ")))
         }
         Op::Despawn(name) => (name, "leaves".to_owned()),
         Op::Vanish(name) => (name, "vanishes".to_owned()),

@@ -63,7 +63,7 @@ impl Runner<'_> {
 }
 
 impl Timing {
-    fn of(mut frames: Vec<Duration>) -> Self {
+    pub(super) fn of(mut frames: Vec<Duration>) -> Self {
         frames.sort_unstable();
         let milliseconds = |time: Duration| time.as_nanos() as f64 / 1e6;
         let percentile = |percent: usize| {

@@ -3,8 +3,8 @@
 use massforge::spec::Value;
 use massforge::{EventKind, Formula, Number, RulesError, World};
 
-use super::Runner;
 use super::host::Host;
+use super::{Battle, Runner};
 use crate::failure::Failure;
 use crate::scenario::{Query, Questions};
 
@@ -43,6 +43,13 @@ impl Runner<'_> {
         let world = &self.world;
         let members = |name: &str| host.roster.members(name).iter().copied();
         match query {
+            Query::Won(team) => {
+                let winner = self.last_fight.as_ref().and_then(Battle::winner);
+                winner.is_some_and(|winner| winner.team == *team).into()
+            }
+            Query::FightTime => {
+                self.last_fight.as_ref().map_or(Number::ZERO, |it| it.length.seconds())
+            }
             Query::Time => world.time().seconds(),
             Query::Living(name) => number(members(name).filter(|&it| world.is_alive(it)).count()),
             Query::Sum(name, attribute) => {

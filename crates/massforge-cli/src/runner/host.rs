@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use massforge::{Entity, Event, EventKind, EventKinds, World};
+use massforge_fight::Sides;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::directory::Directory;
@@ -15,6 +16,8 @@ pub(super) struct Host {
     pub(super) roster: Roster,
     /// Checkpoints share it until it changes.
     pub(super) directory: Arc<Directory>,
+    /// The teams, while a fight lasts.
+    pub(super) sides: Option<Sides>,
     /// The entities that the probe reports as gone.
     pub(super) vanished: FxHashSet<Entity>,
     pub(super) event_counts: FxHashMap<(Entity, EventKind), u64>,
@@ -106,6 +109,9 @@ impl SharedHost {
         let host = self.clone();
         world.set_areas(move |context, area, members| {
             let (world, host) = (context.world(), host.lock());
+            if host.sides.as_ref().is_some_and(|sides| sides.fill_area(context, area, members)) {
+                return;
+            }
             let crowd = host.roster.members(world.name(area)).iter().copied();
             members.extend(crowd.filter(|&entity| world.is_alive(entity)));
         });

@@ -4,6 +4,7 @@ mod calls;
 mod clock;
 mod directory;
 mod disturbance;
+mod fights;
 mod formulas;
 mod host;
 mod observer;
@@ -12,11 +13,15 @@ mod roster;
 mod saves;
 mod verify;
 
+use std::sync::Arc;
+
 use massforge::{EventKind, KeyPath, Number, World};
+use massforge_fight::Rotations;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use directory::{GroupId, Member};
 use disturbance::{Disturbance, Sampler};
+pub use fights::{Battle, Ending};
 use host::SharedHost;
 pub use observer::{Check, Finding, Observer, Scene, Summary, Timing, gameplay_events};
 pub use resume::Resume;
@@ -31,6 +36,9 @@ pub struct Runner<'a> {
     scenario: &'a Scenario,
     seed: u64,
     world: World,
+    /// Those of the world's rules.
+    rotations: Arc<Rotations>,
+    last_fight: Option<Battle>,
     host: SharedHost,
     timed: bool,
     /// How many worlds have been left behind.
@@ -56,6 +64,8 @@ impl<'a> Runner<'a> {
             scenario,
             seed,
             world: World::new(&scenario.rules, seed),
+            rotations: Arc::clone(&scenario.rotations),
+            last_fight: None,
             host: SharedHost::new(scenario, observers),
             timed: false,
             moves: 0,
@@ -131,6 +141,7 @@ impl<'a> Runner<'a> {
             Op::Despawn(name) => return Ok(self.despawn(name)),
             Op::Vanish(name) => self.vanish(name),
             Op::Time(time) => self.pass_time(step, time)?,
+            Op::Fight(fight) => self.fight(step, fight)?,
             Op::Pause(paused) => self.world.set_paused(*paused),
             Op::Hold(held) => self.world.set_held(*held),
             Op::Dilation(dilation) => self.world.set_dilation(*dilation).map_err(Failure::new)?,
@@ -140,6 +151,9 @@ impl<'a> Runner<'a> {
                 self.steps(steps)
             })?,
             Op::Travel(edition) => {
+                if let Some(edition) = edition {
+                    self.rotations = Arc::clone(&edition.rotations);
+                }
                 let rules = edition.as_ref().and_then(|edition| edition.rules.as_ref());
                 self.move_to(World::new(rules.unwrap_or(self.world.rules()), self.seed));
             }

@@ -2,13 +2,15 @@
 
 use massforge::spec::Value;
 use massforge::{Diagnostic, Event, EventKind, EventKinds, Number, Time, World};
+use massforge_fight::Sides;
 use serde::Serialize;
 
 use super::directory::Directory;
+use super::fights::Battle;
 use super::roster::Roster;
 use super::verify::Replay;
 use crate::failure::{Failure, Verdict};
-use crate::scenario::{Answer, Step};
+use crate::scenario::{Answer, FightStep, Step};
 
 /// Every kind but the two that are raised only while somebody listens.
 pub fn gameplay_events() -> EventKinds {
@@ -43,6 +45,11 @@ pub trait Observer: Send {
 
     /// No event is lost. The world is as it was at the end of the call or pulse that raised it.
     fn event(&mut self, scene: Scene<'_>, event: &Event) {}
+
+    /// `sides` numbers the teams as `step` lists them.
+    fn fight_begun(&mut self, scene: Scene<'_>, step: &FightStep, sides: &Sides) {}
+
+    fn fight_ended(&mut self, scene: Scene<'_>, battle: &Battle) {}
 
     fn check(&mut self, scene: Scene<'_>, check: &Check<'_>) {}
 

@@ -6,6 +6,7 @@ use massforge::{
     AttributeSnapshot, Checkpoint, Entity, EntitySnapshot, OnMisfit, Refusal, Restore, SaveError,
     World, WorldSave,
 };
+use massforge_fight::Rotations;
 use rustc_hash::FxHashSet;
 
 use super::Runner;
@@ -25,6 +26,7 @@ pub(super) struct Moment {
     world: Checkpoint,
     /// How many worlds the play had left behind.
     moves: u64,
+    rotations: Arc<Rotations>,
     roster: Roster,
     directory: Arc<Directory>,
     vanished: FxHashSet<Entity>,
@@ -100,6 +102,7 @@ impl Runner<'_> {
         let moment = Moment {
             world: self.world.checkpoint()?,
             moves: self.moves,
+            rotations: Arc::clone(&self.rotations),
             roster: host.roster.clone(),
             directory: Arc::clone(&host.directory),
             vanished: host.vanished.clone(),
@@ -111,6 +114,7 @@ impl Runner<'_> {
     pub(super) fn rollback(&mut self, name: &str) -> Result<(), SaveError> {
         let moment = &self.checkpoints[name];
         self.world.rollback(&moment.world)?;
+        self.rotations = Arc::clone(&moment.rotations);
         let mut host = self.host.lock();
         if moment.moves != self.moves {
             // The checkpoint has brought back a former world's handles.

@@ -10,6 +10,7 @@ use massforge::{
 use rustc_hash::FxHashSet;
 
 use super::Mistakes;
+use super::fight::FightStep;
 use super::outline::Edition;
 use super::questions::{FORMS, Names, Query, Questions, not_one_entity};
 use super::step::{ActStep, Op, RestoreStep, SaveStep, SpawnStep, Step, UseStep, area_name};
@@ -55,6 +56,8 @@ struct Checker<'a> {
     setting: Setting<'a>,
     /// An empty world to compile formulas on, made when the first one needs it.
     scratch: Option<World>,
+    /// The teams of the latest fight, if there has been one.
+    teams: Option<Vec<&'a str>>,
     counted: Counted,
     mistakes: &'a mut Mistakes,
 }
@@ -68,8 +71,14 @@ pub(super) fn scenario(
 ) -> Counted {
     let setting =
         Setting { edition, names, snapshots: BTreeSet::new(), checkpoints: BTreeMap::new() };
-    let mut checker =
-        Checker { document, setting, scratch: None, counted: Counted::default(), mistakes };
+    let mut checker = Checker {
+        document,
+        setting,
+        scratch: None,
+        teams: None,
+        counted: Counted::default(),
+        mistakes,
+    };
     checker.steps(steps);
     checker.counted
 }
@@ -88,6 +97,7 @@ impl<'a> Checker<'a> {
             Op::Act(act) => self.act(path, act),
             Op::Use(usage) => self.usage(path, usage),
             Op::Spawn(spawn) => self.spawn(path, spawn),
+            Op::Fight(fight) => self.fight(fight),
             Op::Despawn(name) => _ = self.crowd(path.key("despawn"), name),
             Op::Vanish(name) => _ = self.crowd(path.key("vanish"), name),
             Op::Repeat { times, steps } => self.repeat(*times, steps),
@@ -236,6 +246,25 @@ impl<'a> Checker<'a> {
         }
     }
 
+    fn fight(&mut self, fight: &'a FightStep) {
+        for (path, name) in fight.teams.iter().flat_map(|team| &team.members) {
+            self.crowd(path.clone(), name);
+        }
+        self.teams = Some(fight.teams.iter().map(|team| team.name.as_str()).collect());
+    }
+
+    /// A formula asks about the latest fight, and perhaps about one of its teams.
+    fn ask_of_fight(&mut self, path: &KeyPath, team: Option<&str>) {
+        match (&self.teams, team) {
+            (None, _) => self.mistakes.error(path.clone(), "no `fight` step comes before this"),
+            (Some(teams), Some(team)) if !teams.contains(&team) => {
+                let error = NameError::unknown("team", team, teams.iter().copied());
+                self.mistakes.add(Diagnostic::from_name_error(path.clone(), &error));
+            }
+            _ => {}
+        }
+    }
+
     fn formula(&mut self, path: &KeyPath, value: &Value) {
         let text = value.to_string();
         self.compile(path, &text, |world, scope| world.formula(&text, scope).map(drop));
@@ -265,6 +294,8 @@ impl<'a> Checker<'a> {
         for query in scope.asked {
             let Counted { in_all, by_entity, statistical } = &mut self.counted;
             match query {
+                Query::Won(team) => self.ask_of_fight(path, Some(&team)),
+                Query::FightTime => self.ask_of_fight(path, None),
                 Query::Events(kind, None) => *in_all = *in_all | kind,
                 Query::Events(kind, Some(_)) => *by_entity = *by_entity | kind,
                 Query::Stat(_) => _ = statistical.insert(path.clone()),

@@ -1,6 +1,7 @@
 //! Scenarios: read and checked once, then played any number of times.
 
 mod check;
+mod fight;
 mod outline;
 mod questions;
 mod read;
@@ -8,11 +9,14 @@ mod schema;
 mod step;
 
 use std::fmt;
+use std::sync::Arc;
 
 use massforge::{Diagnostic, Document, EventKinds, KeyPath, Rules, RulesError};
+use massforge_fight::Rotations;
 use rustc_hash::FxHashSet;
 
 pub use check::Sizes;
+pub use fight::FightStep;
 pub use questions::{Names, Query, Questions};
 pub use schema::schema;
 pub use step::{
@@ -28,6 +32,7 @@ const MAX_MISTAKES: usize = 1000;
 pub struct Scenario {
     pub document: Document,
     pub rules: Rules,
+    pub rotations: Arc<Rotations>,
     pub seed: u64,
     pub host_owns_entities: bool,
     pub steps: Vec<Step>,
@@ -53,6 +58,7 @@ impl Scenario {
             Some(rules) if mistakes.found.is_empty() => Ok(Self {
                 document,
                 rules,
+                rotations: edition.rotations,
                 seed: header.seed,
                 host_owns_entities: header.host_owns_entities,
                 steps,

@@ -1,6 +1,9 @@
 //! The rules that a stretch of a scenario is checked against.
 
+use std::sync::Arc;
+
 use massforge::{Document, KeyPath, Rules};
+use massforge_fight::Rotations;
 use rustc_hash::FxHashMap;
 use serde_json::{Map, Value, json};
 
@@ -11,6 +14,7 @@ use super::Mistakes;
 pub struct Edition {
     /// If the file has mistakes this is only its outline, or nothing, and the scenario never runs.
     pub rules: Option<Rules>,
+    pub rotations: Arc<Rotations>,
     /// The inputs that each ability declares.
     pub(super) inputs: FxHashMap<String, Vec<String>>,
 }
@@ -25,12 +29,20 @@ impl PartialEq for Edition {
 impl Edition {
     pub(super) fn compile(document: &Document, mistakes: &mut Mistakes) -> Self {
         let rules = document.rules().map_err(|error| mistakes.extend(error));
+        let rotations = rules.as_ref().ok().and_then(|rules| {
+            Rotations::from_document(document, rules).map_err(|error| mistakes.extend(error)).ok()
+        });
+        let rotations = Arc::new(rotations.unwrap_or_default());
         let abilities = KeyPath::root().key("abilities");
         let inputs = keys(document, &abilities).map(|name| {
             let inputs = keys(document, &abilities.key(&name).key("inputs")).collect();
             (name, inputs)
         });
-        Self { rules: rules.ok().or_else(|| outline(document)), inputs: inputs.collect() }
+        Self {
+            rules: rules.ok().or_else(|| outline(document)),
+            rotations,
+            inputs: inputs.collect(),
+        }
     }
 }
 

@@ -3,12 +3,14 @@
 use massforge::{AttributeId, Entity, EventKind, NameError, Number, Rules, Scope, Statistics};
 
 /// Each added name, and how it is written.
-pub(super) const FORMS: [(&str, &str); 5] = [
+pub(super) const FORMS: [(&str, &str); 7] = [
     ("time", "`time`"),
     ("living", "`living(crowd)`"),
     ("sum", "`sum(crowd.attribute)`"),
     ("events", "`events(kind)` or `events(kind, entity)`"),
     ("stat", "`stat(name)`"),
+    ("won", "`won(team)`"),
+    ("fight_time", "`fight_time`"),
 ];
 
 type Statistic = fn(&Statistics) -> u64;
@@ -46,6 +48,8 @@ pub enum Query {
     Sum(String, AttributeId),
     Events(EventKind, Option<String>),
     Stat(Statistic),
+    Won(String),
+    FightTime,
 }
 
 /// The scope of a scenario's formulas.
@@ -88,6 +92,8 @@ impl<'a> Questions<'a> {
         };
         Some(match (name, arguments) {
             ("time", []) => Ok(Query::Time),
+            ("won", [team]) => Ok(Query::Won((*team).to_owned())),
+            ("fight_time", []) => Ok(Query::FightTime),
             ("living", [crowd]) => self.crowd(crowd).map(Query::Living),
             ("sum", [text]) => self.sum(text)?,
             ("events", [kind]) => events(kind, None),

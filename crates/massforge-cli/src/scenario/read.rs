@@ -10,6 +10,7 @@ use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
 use super::Mistakes;
+use super::fight::{FightOptions, FightStep};
 use super::outline::Edition;
 use super::step::{ActStep, Answer, Op, Pace, Step, TimeStep, area_name};
 
@@ -28,6 +29,7 @@ const STEPS: &[(&str, Reading)] = &[
     ("vanish", |reader, table| reader.sole(table, &[]).map(Op::Vanish)),
     ("tick", |reader, table| reader.time(table, Pace::Tick)),
     ("advance", |reader, table| reader.time(table, Pace::Advance)),
+    ("fight", |reader, table| reader.fight(table)),
     ("pause", |reader, table| reader.sole(table, &[]).map(Op::Pause)),
     ("hold", |reader, table| reader.sole(table, &[]).map(Op::Hold)),
     ("dilation", |reader, table| reader.dilation(table)),
@@ -232,12 +234,23 @@ impl Reader<'_> {
             self.mistakes.error(table.at_verb(), "the time cannot be negative");
         }
         let Slicing { fps, times } = self.rest(table, &[table.verb])?;
+        self.check_fps(table, fps)?;
+        let (frame, times) = (fps.map(Time::frame), times.unwrap_or(1));
+        Some(Op::Time(TimeStep { pace, span: span?, frame, times }))
+    }
+
+    fn check_fps(&mut self, table: &Table, fps: Option<u32>) -> Option<()> {
         if fps.is_some_and(|fps| !(1..=MAX_FPS).contains(&fps)) {
             self.mistakes.error(table.path.key("fps"), format!("`fps` must be 1 to {MAX_FPS}"));
             return None;
         }
-        let (frame, times) = (fps.map(Time::frame), times.unwrap_or(1));
-        Some(Op::Time(TimeStep { pace, span: span?, frame, times }))
+        Some(())
+    }
+
+    fn fight(&mut self, table: &Table) -> Option<Op> {
+        let options: FightOptions = self.rest(table, &[table.verb])?;
+        self.check_fps(table, options.fps)?;
+        Some(Op::Fight(FightStep::read(self.document, table.path, &options, self.mistakes)))
     }
 
     fn dilation(&mut self, table: &Table) -> Option<Op> {

@@ -4,6 +4,7 @@ use massforge::spec::ActionSpec;
 use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
+use super::fight::FightOptions;
 use super::read::{Header, Slicing, step_verbs};
 use super::step::{
     Answer, ExpectStep, RestoreStep, SaveAttributesStep, SaveStep, SpawnStep, UseStep,
@@ -27,6 +28,7 @@ pub fn schema(generator: &mut SchemaGenerator) -> Value {
     keys.extend(properties::<RestoreStep>(generator));
     keys.extend(properties::<UseStep>(generator));
     keys.extend(properties::<ExpectStep>(generator));
+    keys.extend(properties::<FightOptions>(generator));
     keys.extend(properties::<Slicing>(generator));
     keys.extend(properties::<ActionSpec>(generator));
     let text = |description| json!({ "type": "string", "description": description });
@@ -35,6 +37,11 @@ pub fn schema(generator: &mut SchemaGenerator) -> Value {
         ("by".into(), text("The entity that does it.")),
         ("as".into(), text("The name that later steps know the result by.")),
         ("outcome".into(), json!({ "enum": Vec::from_iter(Answer::all().map(Answer::name)) })),
+        ("fight".into(), json!({
+            "description": "Each team's name, with the entity, crowd or list of them that is on it.",
+            "type": "object",
+            "additionalProperties": { "type": ["string", "array"], "items": { "type": "string" } },
+        })),
         ("steps".into(), steps.clone()),
     ]);
     generator

@@ -7,6 +7,7 @@ use massforge::spec::{ActionSpec, Map, Value};
 use massforge::{KeyPath, Number, Refusal, SnapshotFormat, Time};
 use serde::Deserialize;
 
+use super::fight::FightStep;
 use super::outline::Edition;
 
 /// One step, and where it was written.
@@ -28,6 +29,7 @@ pub enum Op {
     Despawn(String),
     Vanish(String),
     Time(TimeStep),
+    Fight(FightStep),
     Pause(bool),
     Hold(bool),
     Dilation(Number),
@@ -207,7 +209,9 @@ impl Step {
     /// One for the step, and one for each frame, turn of a loop and step within it.
     pub fn calls(&self) -> u64 {
         let (times, each) = match &self.op {
-            Op::Time(time) => (time.times, time.frames_in_span()),
+            Op::Time(time) | Op::Fight(FightStep { time, .. }) => {
+                (time.times, time.frames_in_span())
+            }
             Op::Repeat { times, steps } => (*times, calls(steps).saturating_add(1)),
             _ => (0, 0),
         };

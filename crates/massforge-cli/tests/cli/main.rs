@@ -3,6 +3,7 @@
 mod bad_input;
 mod cases;
 mod check;
+mod fights;
 mod output;
 mod saves;
 mod steps;

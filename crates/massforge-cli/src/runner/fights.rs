@@ -1,0 +1,112 @@
+//! Plays a `fight` step.
+
+use std::hint::black_box;
+use std::time::Instant;
+
+use massforge::{EventKind, EventKinds, Time};
+use massforge_fight::{Fight, FightError};
+
+use super::{Disturbance, Runner, Timing};
+use crate::failure::Failure;
+use crate::scenario::{FightStep, Step, TimeStep};
+
+/// How a fight came out.
+#[derive(Clone, Debug)]
+pub struct Battle {
+    pub length: Time,
+    /// In the step's order.
+    pub teams: Vec<Survivors>,
+    pub ending: Ending,
+}
+
+#[derive(Clone, Debug)]
+pub struct Survivors {
+    pub team: String,
+    pub living: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// By the team at this place.
+    Won(usize),
+    /// Nobody is left.
+    Draw,
+    Timeout,
+}
+
+impl Battle {
+    pub fn winner(&self) -> Option<&Survivors> {
+        let Ending::Won(team) = self.ending else { return None };
+        self.teams.get(team)
+    }
+
+    fn of(step: &FightStep, fight: &Fight, length: Time) -> Self {
+        let teams = step.teams.iter().enumerate();
+        let teams = teams
+            .map(|(place, it)| Survivors { team: it.name.clone(), living: fight.living(place) });
+        let undecided = if fight.is_over() { Ending::Draw } else { Ending::Timeout };
+        Self {
+            length,
+            teams: teams.collect(),
+            ending: fight.winner().map_or(undecided, Ending::Won),
+        }
+    }
+}
+
+impl Runner<'_> {
+    pub(super) fn fight(&mut self, at: &Step, step: &FightStep) -> Result<(), Failure> {
+        let start = self.world.time();
+        let fight = self.muster(step).and_then(|fight| self.fight_out(step, fight));
+        let fight = fight.map_err(|error| match error {
+            FightError::OutOfBudget => (self.scenario.error(at, error))
+                .with_help("raise `advance_budget` under `[limits]`, or the step's `fps`"),
+            _ => self.scenario.error(at, error),
+        })?;
+        self.host.lock().sides = None;
+        let battle = Battle::of(step, &fight, self.world.time() - start);
+        self.tell(|observer, scene| observer.fight_ended(scene, &battle));
+        self.last_fight = Some(battle);
+        Ok(())
+    }
+
+    fn muster(&mut self, step: &FightStep) -> Result<Fight, FightError> {
+        let mut host = self.host.lock();
+        let teams = step.teams.iter().map(|team| {
+            team.members.iter().flat_map(|(_, name)| host.roster.members(name)).copied().collect()
+        });
+        let teams: Vec<Vec<_>> = teams.collect();
+        // Later fights draw other numbers, and one that is played again after a rollback the same.
+        let start = self.world.time().flicks().unsigned_abs();
+        let seed = self.seed ^ start.rotate_left(32);
+        let fight = Fight::new(&mut self.world, &self.rotations, &teams, seed)?;
+        host.sides = Some(fight.sides().clone());
+        host.tell(&self.world, |observer, scene| observer.fight_begun(scene, step, fight.sides()));
+        Ok(fight)
+    }
+
+    /// A timed frame records and drains its hits, as a game that shows them would.
+    fn fight_out(&mut self, step: &FightStep, mut fight: Fight) -> Result<Fight, FightError> {
+        let mut frames = Vec::new();
+        if self.timed {
+            self.world.record_events(EventKind::Damaged);
+        }
+        let uneven = |frame: Time| Time::from_flicks(frame.flicks() / 17 * 5 + 1);
+        let resliced = TimeStep { frame: step.time.frame.map(uneven), ..step.time };
+        let is_sliced = self.disturbance == Some(Disturbance::Slicing);
+        for delta in if is_sliced { &resliced } else { &step.time }.deltas() {
+            let start = self.timed.then(Instant::now);
+            fight.advance(&mut self.world, delta, |event| _ = black_box(event.entity()))?;
+            frames.extend(start.map(|start| start.elapsed()));
+            self.tell(|observer, scene| observer.progress(scene));
+            if fight.is_over() {
+                break;
+            }
+        }
+        if self.timed {
+            self.world.record_events(EventKinds::NONE);
+            let timing = Timing::of(frames);
+            self.tell(|observer, scene| observer.timing(scene, &timing));
+        }
+        Ok(fight)
+    }
+}
