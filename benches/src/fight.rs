@@ -28,7 +28,8 @@ fn armies(load: Load) -> Result<Sample> {
     world.record_events(EventKind::Damaged | EventKind::Healed);
     let half = load.entities / 2;
     let teams = [army(&mut world, &rules, half)?, army(&mut world, &rules, load.entities - half)?];
-    let mut fight = Fight::new(&mut world, &Rotations::from_document(&document, &rules)?, &teams, 0)?;
+    let mut fight =
+        Fight::new(&mut world, &Rotations::from_document(&document, &rules)?, &teams, 0)?;
 
     let health = rules.attribute("health")?;
     let total = |world: &World| -> Number {
