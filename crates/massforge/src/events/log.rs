@@ -6,6 +6,10 @@ use std::iter::FusedIterator;
 use super::{CueInputs, Event, EventKind, EventKinds, Record};
 use crate::handles::WorldId;
 use crate::ids::AttributeId;
+use crate::store::prefetch;
+
+/// How many records ahead the buffer is fetched, for frames whose events outgrow the cache.
+const AHEAD: usize = 32;
 
 /// An event that the listener has yet to hear, and how deep in its chain it was raised.
 #[derive(Debug)]
@@ -78,6 +82,8 @@ impl EventLog {
         if self.recorded.contains(kind) {
             let room = self.capacity.saturating_sub(self.buffer.len());
             self.dropped += records.len().saturating_sub(room) as u64;
+            let next = self.buffer.spare_capacity_mut().iter().skip(AHEAD).take(records.len());
+            next.for_each(|place| prefetch(Some(place)));
             self.buffer.extend(records.take(room));
         }
     }
@@ -133,6 +139,7 @@ impl Iterator for Drain<'_> {
     fn next(&mut self) -> Option<Event> {
         let record = self.records.get(self.read)?;
         self.read += 1;
+        prefetch(self.records.get(self.read + AHEAD));
         let is_cue = record.detail.kind() == EventKind::Cue;
         let inputs = if is_cue { self.cue_inputs.next() } else { None };
         Some(Event { record: *record, world: self.world, inputs: inputs.unwrap_or_default() })

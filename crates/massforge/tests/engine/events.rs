@@ -1,0 +1,135 @@
+//! The promise: the host gets the kinds that it asks for, in one order, each naming its cause.
+
+use massforge::{Action, Detail, EventKind, EventKinds, Number, Origin};
+
+use crate::game::Game;
+
+const POISON: &str =
+    r#"effects.poison = { duration = "9s", period = "1s", on_pulse = [{ damage = 60 }] }"#;
+
+#[test]
+fn only_the_chosen_kinds_are_buffered_but_all_are_counted() {
+    let mut game = Game::new(POISON);
+    let [unit] = game.units();
+    game.apply("poison", unit);
+    assert_eq!(game.kinds(), []);
+    game.record_events(EventKind::Died);
+    game.wait("2s");
+    assert_eq!(game.kinds(), [EventKind::Died]);
+    assert_eq!((game.kinds(), game.event_count(EventKind::Damaged)), (vec![], 2));
+}
+
+#[test]
+fn events_past_the_capacity_are_dropped_and_counted() {
+    let mut game = Game::new(&format!("limits.event_capacity = 3\n{POISON}"));
+    let crowd = game.crowd("unit", 10);
+    let poison = Action::apply(game.effect("poison"));
+    game.perform_batch(&poison, &crowd).unwrap();
+    game.record_events(EventKind::Damaged);
+    game.wait("1s");
+    game.act(Action::damage(1).on(crowd[9]));
+    let kept = Vec::from_iter(game.drain_events().filter_map(|event| event.entity()));
+    assert_eq!((&kept[..], game.dropped_events()), (&crowd[..3], 8));
+}
+
+#[test]
+fn a_death_leads_back_to_the_pulse_and_names_the_killer() {
+    let mut game = Game::new(POISON);
+    let [victim, killer] = game.units();
+    let poison = game.effect("poison");
+    game.act(Action::apply(poison).on(victim).by(killer));
+    game.wait("1s");
+    game.record_events(EventKinds::ALL.without(EventKind::AttributeChanged));
+    game.wait("1s");
+    let [pulse, damaged, died, removed] = &game.events()[..] else { panic!() };
+    assert_eq!(
+        [pulse, damaged, died, removed].map(|event| event.cause()),
+        [None, Some(pulse.id()), Some(damaged.id()), Some(died.id())]
+    );
+    assert_eq!(
+        (died.kind(), died.other(), died.origin()),
+        (EventKind::Died, Some(killer), Some(Origin::Effect(poison)))
+    );
+    let Detail::Damaged { amount, overkill, .. } = *damaged.detail() else { panic!() };
+    assert_eq!((amount.to_int(), overkill.to_int()), (40, 20));
+}
+
+#[test]
+fn changes_are_reported_once_an_operation_is_complete() {
+    let mut game = Game::new(
+        r#"attributes.speed.default = 10
+           [effects.haste]
+           duration = "1s"
+           tags = ["state.fast"]
+           modifiers = [{ attribute = "speed", add = 5 }]
+           stacking.duration = "replace""#,
+    );
+    let [unit] = game.units();
+    game.record_events(EventKind::AttributeChanged | EventKind::TagChanged);
+    game.apply("haste", unit);
+    let changes = game.events().into_iter().map(|event| match *event.detail() {
+        Detail::AttributeChanged { before, after, .. } => format!("speed {before} {after}"),
+        Detail::TagChanged { tag, before, after, .. } => {
+            format!("{} {before} {after}", game.name(tag))
+        }
+        _ => panic!("{event:?}"),
+    });
+    assert_eq!(Vec::from_iter(changes), ["speed 10 15", "state 0 1", "state.fast 0 1"]);
+    game.apply("haste", unit);
+    assert_eq!(game.kinds(), [], "a replacement changes nothing on the way");
+
+    let health = game.attr("health");
+    game.watch_attributes(Some(&[health]));
+    game.record_events(EventKind::AttributeChanged);
+    game.wait("1s");
+    game.act(Action::damage(1).on(unit));
+    assert_eq!(game.kinds(), [EventKind::AttributeChanged]);
+}
+
+#[test]
+fn each_cue_keeps_its_own_numbers() {
+    let mut game = Game::new(
+        r#"effects.show.on_apply = [
+             { cue = "flash" },
+             { damage = 1 },
+             { cue = "burst", inputs = { a = 1, b = 2, c = 3, d = 4, radius = "target.health" } },
+           ]"#,
+    );
+    let [unit] = game.units();
+    game.record_events(EventKind::Cue | EventKind::Damaged);
+    let heard = game.overhear(EventKind::Cue | EventKind::Damaged);
+    game.apply("show", unit);
+    let events = game.events();
+    assert_eq!(events, heard.take());
+    assert_eq!(Vec::from_iter(events.iter().map(|event| event.inputs().len())), [0, 0, 5]);
+    let (name, value) = events[2].inputs()[4];
+    assert_eq!((game.name(name), value), ("radius", Number::from(99)));
+}
+
+#[test]
+fn the_specialised_pulse_raises_what_the_general_one_does() {
+    let play = |listens: bool, recorded: EventKinds| {
+        let mut game = Game::new(
+            r#"attributes.armor = {}
+               damage.default.formula = "amount * 10 / (10 + target.armor) + source.armor"
+               effects.rot = { duration = "9s", period = "1s", on_pulse = [{ damage = "source.armor * stacks" }], stacking.by = "none" }"#,
+        );
+        let (crowd, armor, rot) = (game.crowd("unit", 200), game.attr("armor"), game.effect("rot"));
+        for (index, &unit) in crowd.iter().enumerate() {
+            game.act(Action::set(armor, index as i32 % 41 - 10).on(unit));
+            (0..index % 7 / 3)
+                .for_each(|_| _ = game.act(Action::apply(rot).on(unit).by(crowd[index / 2])));
+        }
+        game.record_events(recorded);
+        if listens {
+            game.set_listener(EventKind::Pulse, |_, _| {});
+        }
+        game.wait("10s");
+        assert!(game.event_count(EventKind::Died) > 0 && game.event_count(EventKind::Warning) > 0);
+        let health = Vec::from_iter(crowd.iter().map(|&unit| game.value(unit, "health")));
+        (format!("{:?}", game.events()), health, game.statistics())
+    };
+    for recorded in [EventKinds::ALL, EventKind::Damaged | EventKind::Died] {
+        assert_eq!(play(false, recorded), play(true, recorded));
+    }
+}

@@ -1,0 +1,76 @@
+//! The promise: the scheduler's work cannot grow with the population, because it cannot reach it.
+//!
+//! `schedule` may name only `store` and `time`, and those may name only each other and `number`.
+//! Entities, the state and the world are then out of its reach, whatever it is changed to do.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+
+const SEALED: [&str; 4] = ["schedule", "store", "time", "number"];
+
+/// The crate's modules that a file reaches, `depth` modules below the root.
+fn reach(source: &str, depth: usize) -> BTreeSet<String> {
+    let code = source.lines().map(|line| line.split("//").next().unwrap_or_default());
+    let code: String = code.flat_map(str::split_whitespace).collect();
+    let (code, _tests) = code.split_once("#[cfg(test)]modtests{").unwrap_or((&code, ""));
+    let roots = ["crate::".to_owned(), "super::".repeat(depth)];
+    let paths = roots.iter().flat_map(|root| code.split(root.as_str()).skip(1));
+    // A glob or a group straight under the root gives an empty name, which is not sealed either.
+    paths
+        .map(|path| path.chars().take_while(|&c| c.is_alphanumeric() || c == '_').collect())
+        .collect()
+}
+
+fn sources(module: &str) -> Vec<(String, usize)> {
+    let place = Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(module);
+    let Ok(files) = fs::read_dir(&place) else {
+        return vec![(fs::read_to_string(place.with_extension("rs")).unwrap(), 1)];
+    };
+    let files = files.map(|file| file.unwrap().path());
+    files
+        .map(|path| {
+            (fs::read_to_string(&path).unwrap(), if path.ends_with("mod.rs") { 1 } else { 2 })
+        })
+        .collect()
+}
+
+#[test]
+fn the_scheduler_cannot_reach_entities() {
+    for module in SEALED {
+        for (source, depth) in sources(module) {
+            for reached in reach(&source, depth) {
+                assert!(SEALED.contains(&reached.as_str()), "`{module}` reaches `{reached}`");
+            }
+        }
+    }
+}
+
+#[test]
+fn the_scheduler_is_a_deadline_heap() {
+    let source: String = sources("schedule").into_iter().map(|(source, _)| source).collect();
+    for needed in ["BinaryHeap", "fn push", "fn take_due", "fn compact", "Revision"] {
+        assert!(source.contains(needed), "{needed}");
+    }
+}
+
+#[test]
+fn a_pass_does_not_walk_the_entities() {
+    for (source, _) in sources("coordinator") {
+        for walk in [".rows()", ".headers", "instances.iter()", "casts.iter()"] {
+            assert!(!source.contains(walk), "the coordinator uses {walk}");
+        }
+    }
+}
+
+#[test]
+fn the_gate_sees_each_way_out() {
+    for (line, depth, reached) in [
+        ("use crate::state::Entities;", 2, "state"),
+        ("fn scan(state: &super::state::State) {}", 1, "state"),
+        ("use super :: super :: world::World;", 2, "world"),
+        ("use crate::{time::Time, state::State};", 2, ""),
+    ] {
+        assert_eq!(Vec::from_iter(reach(line, depth)), [reached]);
+    }
+}

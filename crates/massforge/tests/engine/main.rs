@@ -1,0 +1,16 @@
+//! The runtime, through its public API. What a scenario can check is among the program's cases.
+
+mod abilities;
+mod allocation;
+mod bounds;
+mod calls;
+mod clock;
+mod events;
+mod game;
+mod gate;
+mod host;
+mod inspection;
+mod listener;
+mod regeneration;
+mod scheduler;
+mod tickets;
