@@ -3,11 +3,20 @@
 
 use std::path::Path;
 
-use crate::support::{CRATE, massforge, scenarios_in};
+use crate::support::{CRATE, Project, massforge, scenarios_in};
+
+/// Replaying such a crowd takes minutes unoptimised, so only `cargo test --release` does it at full size.
+fn starts_with_a_large_count(text: &str) -> bool {
+    text.bytes().take_while(u8::is_ascii_digit).count() > 4
+}
 
 fn fault(case: &Path) -> Option<String> {
     let text = std::fs::read_to_string(case).unwrap();
-    let printed = massforge(Path::new(CRATE), &["run", case.to_str().unwrap(), "--verify"]);
+    let mut arguments = vec!["run", case.to_str().unwrap()];
+    if !(cfg!(debug_assertions) && text.split("count = ").skip(1).any(starts_with_a_large_count)) {
+        arguments.push("--verify");
+    }
+    let printed = massforge(Path::new(CRATE), &arguments);
     let holds = match text.lines().next().and_then(|line| line.strip_prefix("# error:")) {
         Some(word) => printed.status == Some(2) && printed.stderr.contains(word.trim()),
         None => printed.status == Some(0) && printed.stdout.contains('✓'),
@@ -39,6 +48,15 @@ fn saves() {
 #[test]
 fn examples() {
     all_hold("../../examples");
+}
+
+#[test]
+fn the_horde_verifies_at_a_hundredth_of_its_size() {
+    let horde =
+        std::fs::read_to_string(Path::new(CRATE).join("../../examples/horde.toml")).unwrap();
+    let replays =
+        Project::new(&horde.replace("0000 }", "00 }")).run(&["--json", "--verify"]).lines("verify");
+    assert_eq!(replays.iter().map(|line| &line["ok"]).collect::<Vec<_>>(), [true; 3]);
 }
 
 #[test]
