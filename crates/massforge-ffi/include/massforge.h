@@ -29,6 +29,8 @@
 #define MF_FRAME(per_second) (MF_FLICKS_PER_SECOND / (per_second))
 
 #define MF_KIND_OF(id) ((id) >> MF_KIND_SHIFT)
+
+// For handles of any one type. Both evaluate their arguments twice.
 #define MF_SAME(a, b) ((a).low == (b).low && (a).high == (b).high)
 #define MF_IS_NULL(handle) (((handle).low | (handle).high) == 0)
 
@@ -266,6 +268,9 @@
 // One run of a callback, and its only way into the world. It is valid on the callback's thread,
 // until the callback returns.
 typedef struct MfCall MfCall;
+
+// An exact copy of a world's state in memory, handles included.
+typedef struct MfCheckpoint MfCheckpoint;
 
 // Compiled rules. They never change, so any number of worlds and threads can share them.
 typedef struct MfRules MfRules;
@@ -628,6 +633,43 @@ typedef struct MfSource {
 // What an `MfId` stands for: an `MF_KIND_*`. `MF_KIND_OF(id)` gives it.
 typedef uint32_t MfKind;
 
+// How a save or a snapshot is written: an `MF_ENCODING_*`. Reading takes either.
+typedef uint32_t MfEncoding;
+
+// What to do with saved state that the rules have no place for: an `MF_MISFIT_*`.
+typedef uint32_t MfOnMisfit;
+
+// A snapshot of either kind, and the entity that it is to be restored onto.
+typedef struct MfRestore {
+    uint32_t size;
+    uint32_t reserved;
+    MfEntity entity;
+    // Whom a saved cast at somebody else is now aimed at.
+    MfEntity target;
+    const uint8_t *bytes;
+    size_t length;
+} MfRestore;
+
+// What some bytes hold: an `MF_SAVE_*`.
+typedef uint32_t MfSaveKind;
+
+// What can be said of a save or a snapshot without a world.
+typedef struct MfSaveInfo {
+    uint32_t size;
+    MfSaveKind kind;
+    // The format's number, which each kind counts for itself.
+    uint32_t format;
+    // The `schema` of the rules that it was made under.
+    uint32_t schema;
+    // A world's game time.
+    MfTime time;
+    // Whether an entity was casting at somebody else, whom `MfRestore.target` must name.
+    MfBool needs_target;
+    uint32_t reserved;
+    // That target's source ID, if it had one.
+    MfSourceId target_source_id;
+} MfSaveInfo;
+
 // Adds `amount` to the base of the attribute `subject`.
 #define MF_DO_ADD 1
 
@@ -754,6 +796,27 @@ typedef uint32_t MfKind;
 // It was withdrawn, or its cast or channel was cancelled.
 #define MF_TICKET_CANCELLED 5
 
+// Compact, with a checksum.
+#define MF_ENCODING_BINARY 0
+
+// Readable, with everything by name. No NUL follows it.
+#define MF_ENCODING_JSON 1
+
+// Fail, with a message that names all of it.
+#define MF_MISFIT_REFUSE 0
+
+// Go on without it. `mf_world_dropped` says what it was.
+#define MF_MISFIT_DROP 1
+
+// One entity's base values.
+#define MF_SAVE_ATTRIBUTES 1
+
+// One entity's state.
+#define MF_SAVE_ENTITY 2
+
+// A whole world.
+#define MF_SAVE_WORLD 3
+
 // The call did what it was asked.
 #define MF_OK 0
 
@@ -858,6 +921,23 @@ MfStatus mf_world_define_action(MfWorld *world,
                                 const char *name,
                                 MfActionCallback callback,
                                 void *user);
+
+// The hash of the gameplay state, which is the same on every machine.
+MfStatus mf_world_hash(const MfWorld *world, uint64_t *hash);
+
+// Takes a new checkpoint.
+MfStatus mf_checkpoint_create(const MfWorld *world, MfCheckpoint **checkpoint);
+
+// Takes a checkpoint over an earlier one. It allocates only if the state has outgrown that.
+MfStatus mf_checkpoint_update(const MfWorld *world, MfCheckpoint *checkpoint);
+
+// Becomes exactly the world that the checkpoint was taken of, rules and handles included.
+//
+// Handles made since will be given out again, so forget them. Callbacks and buffered events stay.
+MfStatus mf_world_rollback(MfWorld *world, const MfCheckpoint *checkpoint);
+
+// Frees a checkpoint. Null is allowed.
+MfStatus mf_checkpoint_destroy(MfCheckpoint *checkpoint);
 
 // Moves time on, stopping at every deadline, so that the result does not depend on the frame rate.
 // Most games call this each frame. `progress` may be null.
@@ -1086,6 +1166,71 @@ MfStatus mf_rules_name(const MfRules *rules,
                        char *text,
                        size_t capacity,
                        size_t *length);
+
+// Saves the whole world. Asking for the size costs as much as saving, so keep the buffer.
+MfStatus mf_world_save(const MfWorld *world,
+                       MfEncoding encoding,
+                       uint8_t *bytes,
+                       size_t capacity,
+                       size_t *length);
+
+// Becomes the saved world, under this one's rules, which may have been patched since. A failure
+// changes nothing.
+//
+// Callbacks and event settings stay. Buffered events are discarded and every handle goes stale, but
+// entities keep their keys and indices.
+MfStatus mf_world_load(MfWorld *world,
+                       const uint8_t *bytes,
+                       size_t length,
+                       MfOnMisfit on_misfit);
+
+// Changes the rules of a running world. A failure changes nothing.
+//
+// Handles, callbacks and event settings stay. IDs belong to the rules, so drain the events first, and
+// find every ID again afterwards.
+MfStatus mf_world_reload_rules(MfWorld *world,
+                               const MfRules *rules,
+                               MfOnMisfit on_misfit);
+
+// What the last successful load, change of rules or direct restore left out because the rules have
+// no place for it, one thing a line. The length counts the NUL, so it is 1 if there was nothing.
+MfStatus mf_world_dropped(const MfWorld *world,
+                          char *text,
+                          size_t capacity,
+                          size_t *length);
+
+// One entity's state, which can be restored in any world at any time. `format` is 0 for the latest;
+// an older one, from 1, leaves out the later sections.
+MfStatus mf_entity_snapshot(const MfWorld *world,
+                            MfEntity entity,
+                            uint32_t format,
+                            MfEncoding encoding,
+                            uint8_t *bytes,
+                            size_t capacity,
+                            size_t *length);
+
+// One entity's base values alone.
+MfStatus mf_entity_snapshot_attributes(const MfWorld *world,
+                                       MfEntity entity,
+                                       MfEncoding encoding,
+                                       uint8_t *bytes,
+                                       size_t capacity,
+                                       size_t *length);
+
+// Restores a snapshot now, running no action or trigger. A refusal changes nothing.
+MfStatus mf_world_restore(MfWorld *world, const MfRestore *restore);
+
+// The status that `mf_world_restore` would give. It changes nothing.
+MfStatus mf_world_can_restore(const MfWorld *world, const MfRestore *restore);
+
+// Queues a restore for the next pass, where it is judged. `ticket` may be null.
+MfStatus mf_world_queue_restore(MfWorld *world, const MfRestore *restore, MfTicket *ticket);
+
+// Checks a save or a snapshot, and says what it is.
+MfStatus mf_save_info(const uint8_t *bytes, size_t length, MfSaveInfo *info);
+
+// Replaces a file, so that a crash or a full disk leaves either the old contents or the new.
+MfStatus mf_write_file(const char *path, const uint8_t *bytes, size_t length);
 
 // The number nearest to a double. NaN and what does not fit are errors.
 MfStatus mf_number_from_double(double value, MfNumber *number);

@@ -183,8 +183,7 @@ pub extern "C" fn mf_world_perform_batch(
     world.write(|world| {
         let action = action.build(world.rules())?;
         // A callback may change the host's array, so it is read before any can run.
-        let targets: Vec<_> = targets.read(count, "targets")?.collect();
-        targets.into_iter().fold(Ok(()), |first, target| {
+        targets.to_vec(count, "targets")?.into_iter().fold(Ok(()), |first, target| {
             let done = target.get().and_then(|one| Ok(world.perform_batch(&action, &[one])?));
             first.and(done)
         })

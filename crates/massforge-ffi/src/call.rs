@@ -59,6 +59,10 @@ impl Lender {
         Self(Arc::new(RwLock::new(rules.clone())))
     }
 
+    pub(crate) fn change_rules(&self, rules: &Rules) {
+        self.0.write().unwrap_or_else(PoisonError::into_inner).clone_from(rules);
+    }
+
     /// Runs a callback with an [`MfCall`].
     pub(crate) fn lend<T>(&self, access: Access, callback: impl FnOnce(*mut MfCall) -> T) -> T {
         let rules = self.0.read().unwrap_or_else(PoisonError::into_inner).clone();

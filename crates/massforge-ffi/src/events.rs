@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use massforge::{
-    AttributeId, Detail, Event, EventId, EventKind, EventKinds, Number, Origin, Refusal,
+    AttributeId, Detail, Event, EventId, EventKind, EventKinds, Number, Origin, Refusal, World,
 };
 
 use crate::handles::{MfEntity, MfInstance, MfLifecycle, MfTicket, key_bits};
@@ -158,6 +158,13 @@ pub(crate) struct Mailbox {
     unread: VecDeque<Event>,
     /// The cues of the last drain, in order.
     cues: Vec<Event>,
+}
+
+impl Mailbox {
+    /// Drops the events of a world that another has replaced, as the engine does with its own buffer.
+    pub(crate) fn forget_strangers(&mut self, world: &World) {
+        self.unread.retain(|event| event.entity().is_none_or(|entity| world.issued(entity)));
+    }
 }
 
 impl Hosted {

@@ -10,6 +10,7 @@
 mod actions;
 mod call;
 mod callbacks;
+mod checkpoints;
 mod clock;
 mod entities;
 mod events;
@@ -19,6 +20,7 @@ mod ids;
 mod pointers;
 mod requests;
 mod rules;
+mod saves;
 mod scalars;
 mod status;
 mod world;

@@ -48,6 +48,8 @@ growing! {
     crate::hud::MfCastStatus,
     crate::requests::MfTicketStatus,
     crate::requests::MfUse,
+    crate::saves::MfRestore,
+    crate::saves::MfSaveInfo,
 }
 
 /// The size of the caller's version of `T`, if any version can have it.
@@ -201,6 +203,10 @@ impl<T: Copy> InArray<T> {
         count.check(self.0.is_null(), size_of::<T>(), name)?;
         // SAFETY: the caller promises `count` elements.
         Ok((0..count.0).map(move |index| unsafe { self.0.add(index).read_unaligned() }))
+    }
+
+    pub(crate) fn to_vec(self, count: Count, name: &str) -> Result<Vec<T>> {
+        self.read(count, name).map(Iterator::collect)
     }
 }
 

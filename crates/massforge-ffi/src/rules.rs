@@ -24,7 +24,7 @@ pub struct MfSource {
 
 impl MfSource {
     fn read(&self) -> Result<(&str, Vec<u8>)> {
-        Ok((self.name.read("name")?, self.bytes.read(self.length, "bytes")?.collect()))
+        Ok((self.name.read("name")?, self.bytes.to_vec(self.length, "bytes")?))
     }
 }
 

@@ -7,7 +7,7 @@ use std::fmt::{self, Display};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::TryLockError;
 
-use massforge::{NameError, NumberError, Refusal, RulesError, TimeError};
+use massforge::{NameError, NumberError, Refusal, RulesError, SaveError, TimeError};
 
 /// How a call ended: `MF_OK`, a negative `MF_ERROR_*`, or a positive `MF_REFUSED_*` where the game
 /// said no. Later releases may add to both.
@@ -95,11 +95,11 @@ impl<T> From<TryLockError<T>> for Error {
     fn from(error: TryLockError<T>) -> Self {
         match error {
             TryLockError::Poisoned(_) => {
-                Self::new(MF_ERROR_POISONED, "the world is poisoned by an earlier panic")
+                Self::new(MF_ERROR_POISONED, "the object is poisoned by an earlier panic")
             }
             TryLockError::WouldBlock => Self::new(
                 MF_ERROR_IN_USE,
-                "the world is in use, by another thread or by the call that runs this callback",
+                "the object is in use, by another thread or by the call that runs this callback",
             ),
         }
     }
@@ -119,6 +119,7 @@ statuses! {
     NameError => MF_ERROR_NAME,
     NumberError => MF_ERROR_ARGUMENT,
     RulesError => MF_ERROR_RULES,
+    SaveError => MF_ERROR_SAVE,
     TimeError => MF_ERROR_ARGUMENT,
 }
 

@@ -1,9 +1,9 @@
 //! A world behind the lock that refuses re-entry and remembers a panic.
 
 use std::ffi::c_char;
-use std::sync::{RwLock, TryLockError};
+use std::sync::{RwLock, RwLockReadGuard, TryLockError};
 
-use massforge::{Entity, World};
+use massforge::{Entity, Misfit, World};
 
 use crate::call::Lender;
 use crate::events::Mailbox;
@@ -24,18 +24,47 @@ pub(crate) struct Hosted {
     pub(crate) world: World,
     pub(crate) mailbox: Mailbox,
     pub(crate) lender: Lender,
+    /// What the last load or restore left out.
+    pub(crate) dropped: Vec<Misfit>,
+}
+
+impl Hosted {
+    /// Catches up with a world whose state or rules have been replaced.
+    pub(crate) fn follow_replacement(&mut self) {
+        self.lender.change_rules(self.world.rules());
+        self.mailbox.forget_strangers(&self.world);
+    }
+}
+
+impl MfWorld {
+    pub(crate) fn hosted(&self) -> Result<RwLockReadGuard<'_, Hosted>> {
+        Ok(self.0.try_read()?)
+    }
+}
+
+/// Checks that no call holds a lock, so that what it guards may be freed.
+pub(crate) fn unused<T>(lock: &RwLock<T>) -> Result {
+    match lock.try_write() {
+        Err(error @ TryLockError::WouldBlock) => Err(error.into()),
+        _ => Ok(()),
+    }
 }
 
 impl From<World> for MfWorld {
     fn from(world: World) -> Self {
         let lender = Lender::new(world.rules());
-        Self(RwLock::new(Hosted { world, mailbox: Mailbox::default(), lender }))
+        Self(RwLock::new(Hosted {
+            world,
+            mailbox: Mailbox::default(),
+            lender,
+            dropped: Vec::new(),
+        }))
     }
 }
 
 impl Ref<MfWorld> {
     pub(crate) fn read_hosted(self, body: impl FnOnce(&Hosted) -> Result) -> MfStatus {
-        guard(|| body(&*self.get("world")?.0.try_read()?))
+        guard(|| body(&*self.get("world")?.hosted()?))
     }
 
     pub(crate) fn read(self, body: impl FnOnce(&World) -> Result) -> MfStatus {
@@ -84,12 +113,7 @@ pub extern "C" fn mf_world_create(
 /// world's own callbacks it fails with `MF_ERROR_IN_USE`.
 #[unsafe(no_mangle)]
 pub extern "C" fn mf_world_destroy(world: Owned<MfWorld>) -> MfStatus {
-    guard(|| {
-        world.destroy(|world| match world.0.try_write() {
-            Err(error @ TryLockError::WouldBlock) => Err(error.into()),
-            _ => Ok(()),
-        })
-    })
+    guard(|| world.destroy(|world| unused(&world.0)))
 }
 
 /// The ID of a tag, label, cue, input or area, whether or not the rules mention it. A new one belongs

@@ -1,3 +1,14 @@
 //! The C ABI as its users meet it: through the header, a compiler and the built libraries.
 
 mod header;
+mod panics;
+
+// These drive a compiler that takes GCC's options.
+#[cfg(unix)]
+mod compiler;
+#[cfg(unix)]
+mod examples;
+#[cfg(unix)]
+mod guide;
+#[cfg(unix)]
+mod programs;

@@ -1,0 +1,274 @@
+//! Saves and snapshots as bytes, and changing the rules of a running world.
+
+use std::ffi::c_char;
+
+use massforge::{Misfit, OnMisfit, Restore, Save, SnapshotFormat, SourceId, WorldSave};
+
+use crate::handles::{MfEntity, MfTicket};
+use crate::pointers::{Count, In, InArray, Mut, Out, OutArray, OutSized, Ref, Text};
+use crate::rules::MfRules;
+use crate::scalars::{MfBool, MfSourceId, MfTime};
+use crate::status::{Error, MF_ERROR_SAVE, MfStatus, Result, guard};
+use crate::world::MfWorld;
+
+/// How a save or a snapshot is written: an `MF_ENCODING_*`. Reading takes either.
+pub type MfEncoding = u32;
+
+/// Compact, with a checksum.
+pub const MF_ENCODING_BINARY: MfEncoding = 0;
+/// Readable, with everything by name. No NUL follows it.
+pub const MF_ENCODING_JSON: MfEncoding = 1;
+
+/// What to do with saved state that the rules have no place for: an `MF_MISFIT_*`.
+pub type MfOnMisfit = u32;
+
+/// Fail, with a message that names all of it.
+pub const MF_MISFIT_REFUSE: MfOnMisfit = 0;
+/// Go on without it. `mf_world_dropped` says what it was.
+pub const MF_MISFIT_DROP: MfOnMisfit = 1;
+
+/// What some bytes hold: an `MF_SAVE_*`.
+pub type MfSaveKind = u32;
+
+/// One entity's base values.
+pub const MF_SAVE_ATTRIBUTES: MfSaveKind = 1;
+/// One entity's state.
+pub const MF_SAVE_ENTITY: MfSaveKind = 2;
+/// A whole world.
+pub const MF_SAVE_WORLD: MfSaveKind = 3;
+
+/// What can be said of a save or a snapshot without a world.
+#[derive(Default)]
+#[repr(C)]
+pub struct MfSaveInfo {
+    pub(crate) size: u32,
+    kind: MfSaveKind,
+    /// The format's number, which each kind counts for itself.
+    format: u32,
+    /// The `schema` of the rules that it was made under.
+    schema: u32,
+    /// A world's game time.
+    time: MfTime,
+    /// Whether an entity was casting at somebody else, whom `MfRestore.target` must name.
+    needs_target: MfBool,
+    reserved: u32,
+    /// That target's source ID, if it had one.
+    target_source_id: MfSourceId,
+}
+
+impl From<Save> for MfSaveInfo {
+    fn from(save: Save) -> Self {
+        let common = Self { format: save.format(), schema: save.schema(), ..Self::default() };
+        match save {
+            Save::Attributes(_) => Self { kind: MF_SAVE_ATTRIBUTES, ..common },
+            Save::Entity(snapshot) => Self {
+                kind: MF_SAVE_ENTITY,
+                needs_target: snapshot.needs_target().into(),
+                target_source_id: snapshot.target_reference().map_or(0, SourceId::to_bits),
+                ..common
+            },
+            Save::World(world) => {
+                Self { kind: MF_SAVE_WORLD, time: world.time().flicks(), ..common }
+            }
+            _ => common,
+        }
+    }
+}
+
+/// A snapshot of either kind, and the entity that it is to be restored onto.
+#[derive(Default)]
+#[repr(C)]
+pub struct MfRestore {
+    pub(crate) size: u32,
+    reserved: u32,
+    entity: MfEntity,
+    /// Whom a saved cast at somebody else is now aimed at.
+    target: MfEntity,
+    bytes: InArray<u8>,
+    length: Count,
+}
+
+impl In<MfRestore> {
+    fn build(&self) -> Result<Restore> {
+        let given = self.read("restore")?;
+        let (onto, target) = (given.entity.get()?, given.target.optional()?);
+        match Save::from_bytes(&given.bytes.to_vec(given.length, "bytes")?)? {
+            Save::Attributes(snapshot) => Ok(Restore::attributes(&snapshot, onto)),
+            Save::Entity(snapshot) => {
+                let restore = Restore::state(&snapshot, onto);
+                Ok(match target {
+                    Some(target) => restore.target(snapshot.target_reference(), target),
+                    None => restore,
+                })
+            }
+            other => {
+                let message = format!("expected a snapshot, but found a {}", other.kind().name());
+                Err(Error::new(MF_ERROR_SAVE, message))
+            }
+        }
+    }
+}
+
+impl OutArray<u8> {
+    fn encode(self, save: Save, encoding: MfEncoding, room: Count, length: Out<usize>) -> Result {
+        let buffer = self.buffer(room, "bytes")?;
+        match encoding {
+            MF_ENCODING_BINARY => buffer.copy(&save.to_bytes(), length),
+            MF_ENCODING_JSON => buffer.copy(save.to_json()?.as_bytes(), length),
+            _ => Err(Error::argument(format_args!("{encoding} is not an MF_ENCODING"))),
+        }
+    }
+}
+
+fn policy(on_misfit: MfOnMisfit) -> Result<OnMisfit> {
+    match on_misfit {
+        MF_MISFIT_REFUSE => Ok(OnMisfit::Refuse),
+        MF_MISFIT_DROP => Ok(OnMisfit::Drop),
+        _ => Err(Error::argument(format_args!("{on_misfit} is not an MF_MISFIT policy"))),
+    }
+}
+
+/// Saves the whole world. Asking for the size costs as much as saving, so keep the buffer.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_world_save(
+    world: Ref<MfWorld>,
+    encoding: MfEncoding,
+    bytes: OutArray<u8>,
+    capacity: Count,
+    length: Out<usize>,
+) -> MfStatus {
+    world.read(|world| bytes.encode(Save::World(world.save()?), encoding, capacity, length))
+}
+
+/// Becomes the saved world, under this one's rules, which may have been patched since. A failure
+/// changes nothing.
+///
+/// Callbacks and event settings stay. Buffered events are discarded and every handle goes stale, but
+/// entities keep their keys and indices.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_world_load(
+    world: Mut<MfWorld>,
+    bytes: InArray<u8>,
+    length: Count,
+    on_misfit: MfOnMisfit,
+) -> MfStatus {
+    world.write_hosted(|hosted| {
+        let save = WorldSave::from_bytes(&bytes.to_vec(length, "bytes")?)?;
+        (_, hosted.dropped) = hosted.world.load_in_place(&save, policy(on_misfit)?)?;
+        hosted.follow_replacement();
+        Ok(())
+    })
+}
+
+/// Changes the rules of a running world. A failure changes nothing.
+///
+/// Handles, callbacks and event settings stay. IDs belong to the rules, so drain the events first, and
+/// find every ID again afterwards.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_world_reload_rules(
+    world: Mut<MfWorld>,
+    rules: Ref<MfRules>,
+    on_misfit: MfOnMisfit,
+) -> MfStatus {
+    world.write_hosted(|hosted| {
+        // A callback may destroy the caller's rules, so nothing borrows them.
+        let rules = &rules.get("rules")?.0.clone();
+        // Callbacks that the change itself sets off already need the new rules.
+        hosted.lender.change_rules(rules);
+        let reloaded = policy(on_misfit).and_then(|it| Ok(hosted.world.reload_rules(rules, it)?));
+        hosted.follow_replacement();
+        hosted.dropped = reloaded?;
+        Ok(())
+    })
+}
+
+/// What the last successful load, change of rules or direct restore left out because the rules have
+/// no place for it, one thing a line. The length counts the NUL, so it is 1 if there was nothing.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_world_dropped(
+    world: Ref<MfWorld>,
+    text: OutArray<c_char>,
+    capacity: Count,
+    length: Out<usize>,
+) -> MfStatus {
+    world.read_hosted(|hosted| {
+        let lines: Vec<_> = hosted.dropped.iter().map(Misfit::to_string).collect();
+        text.text(&lines.join("\n"), capacity, length)
+    })
+}
+
+/// One entity's state, which can be restored in any world at any time. `format` is 0 for the latest;
+/// an older one, from 1, leaves out the later sections.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_entity_snapshot(
+    world: Ref<MfWorld>,
+    entity: MfEntity,
+    format: u32,
+    encoding: MfEncoding,
+    bytes: OutArray<u8>,
+    capacity: Count,
+    length: Out<usize>,
+) -> MfStatus {
+    world.about(entity, |world, entity| {
+        let format = if format == 0 { Ok(SnapshotFormat::LATEST) } else { format.try_into() };
+        let format = format.map_err(Error::argument)?;
+        bytes.encode(Save::Entity(world.snapshot_as(entity, format)?), encoding, capacity, length)
+    })
+}
+
+/// One entity's base values alone.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_entity_snapshot_attributes(
+    world: Ref<MfWorld>,
+    entity: MfEntity,
+    encoding: MfEncoding,
+    bytes: OutArray<u8>,
+    capacity: Count,
+    length: Out<usize>,
+) -> MfStatus {
+    world.about(entity, |world, entity| {
+        let snapshot = Save::Attributes(world.snapshot_attributes(entity)?);
+        bytes.encode(snapshot, encoding, capacity, length)
+    })
+}
+
+/// Restores a snapshot now, running no action or trigger. A refusal changes nothing.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_world_restore(world: Mut<MfWorld>, restore: In<MfRestore>) -> MfStatus {
+    world.write_hosted(|hosted| {
+        hosted.dropped = hosted.world.restore(&restore.build()?)?;
+        Ok(())
+    })
+}
+
+/// The status that `mf_world_restore` would give. It changes nothing.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_world_can_restore(world: Ref<MfWorld>, restore: In<MfRestore>) -> MfStatus {
+    world.read(|world| Ok(world.can_restore(&restore.build()?).map(drop)?))
+}
+
+/// Queues a restore for the next pass, where it is judged. `ticket` may be null.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_world_queue_restore(
+    world: Mut<MfWorld>,
+    restore: In<MfRestore>,
+    ticket: Out<MfTicket>,
+) -> MfStatus {
+    world.queue(ticket, |world| Ok(world.queue_restore(restore.build()?)?))
+}
+
+/// Checks a save or a snapshot, and says what it is.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_save_info(
+    bytes: InArray<u8>,
+    length: Count,
+    info: OutSized<MfSaveInfo>,
+) -> MfStatus {
+    guard(|| info.answer("info", Save::from_bytes(&bytes.to_vec(length, "bytes")?)?.into()))
+}
+
+/// Replaces a file, so that a crash or a full disk leaves either the old contents or the new.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_write_file(path: Text, bytes: InArray<u8>, length: Count) -> MfStatus {
+    guard(|| Ok(massforge::write_atomically(path.read("path")?, &bytes.to_vec(length, "bytes")?)?))
+}

@@ -1,0 +1,71 @@
+//! Builds C and C++ programs against the libraries that cargo has just built, and runs them.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+
+const WARNINGS: &str = "-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wundef -Werror";
+
+#[derive(Clone, Copy)]
+pub enum Link {
+    Static,
+    Shared,
+}
+
+/// Where cargo puts both the libraries and this test.
+pub fn libraries() -> PathBuf {
+    env::current_exe().unwrap().parent().unwrap().to_owned()
+}
+
+pub fn scratch(name: &str) -> PathBuf {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("ffi");
+    std::fs::create_dir_all(&folder).unwrap();
+    folder.join(name)
+}
+
+/// What a command that must succeed prints.
+pub fn output(command: &mut Command) -> String {
+    let output = command.output().unwrap_or_else(|why| panic!("cannot start {command:?}: {why}"));
+    let [printed, errors] = [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
+    assert!(output.status.success(), "{command:?}: {}\n{printed}{errors}", output.status);
+    printed.into_owned()
+}
+
+/// The command that compiles a source file, by `CC` or `CXX` if they are set.
+pub fn compile(source: &Path) -> Command {
+    let is_c = source.extension().is_some_and(|extension| extension == "c");
+    let (variable, default, standard) =
+        if is_c { ("CC", "cc", "-std=c99") } else { ("CXX", "c++", "-std=c++17") };
+    let mut command = Command::new(env::var_os(variable).unwrap_or(default.into()));
+    command.args([standard, "-g", "-pthread", "-I"]).arg(Path::new(ROOT).join("include"));
+    command.args(WARNINGS.split(' ')).arg(source);
+    command
+}
+
+/// Builds a program, runs it in its source's folder, and gives what it printed.
+///
+/// `MASSFORGE_C_RUNNER` names a command to run it under, such as valgrind.
+pub fn run(source: impl AsRef<Path>, link: Link) -> String {
+    let source = Path::new(ROOT).join(source);
+    let program = scratch(&source.file_name().unwrap().to_string_lossy().replace('.', "-"));
+    let mut build = compile(&source);
+    match link {
+        Link::Static => {
+            build.arg(libraries().join("libmassforge_ffi.a")).args(["-lpthread", "-ldl", "-lm"])
+        }
+        Link::Shared => {
+            let search = format!("-Wl,-rpath,{}", libraries().display());
+            build.arg("-L").arg(libraries()).args(["-lmassforge_ffi", &search])
+        }
+    };
+    output(build.arg("-o").arg(&program));
+
+    let runner = env::var("MASSFORGE_C_RUNNER").unwrap_or_default();
+    let mut words = runner.split_whitespace().map(Path::new).chain([&*program]);
+    let mut command = Command::new(words.next().unwrap());
+    // Cargo's search path could lead to an older build of the shared library.
+    command.env_remove("LD_LIBRARY_PATH").args(words).current_dir(source.parent().unwrap());
+    output(&mut command)
+}

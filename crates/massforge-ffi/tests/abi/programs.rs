@@ -1,0 +1,69 @@
+//! Programs that check the ABI from the caller's side. Each says at its top what it guards.
+
+use std::fmt::Write;
+use std::fs;
+use std::path::Path;
+
+use crate::compiler::{Link, ROOT, compile, output, run, scratch};
+
+macro_rules! programs {
+    ($($name:ident: $file:literal,)*) => {$(
+        #[test]
+        fn $name() {
+            run(concat!("tests/programs/", $file), Link::Shared);
+        }
+    )*};
+}
+
+programs! {
+    gameplay: "gameplay.c",
+    events_and_callbacks: "events.c",
+    mistakes: "mistakes.c",
+    saves: "saves.c",
+    the_wrapper: "wrapper.cpp",
+}
+
+/// The name and parameters of each function in a header that returns a status.
+fn fallible_functions(header: &str) -> impl Iterator<Item = (&str, Vec<&str>)> {
+    header.split("\nMfStatus ").skip(1).map(|declaration| {
+        let (name, rest) = declaration.split_once('(').unwrap();
+        (name, rest.split_once(')').unwrap().0.split(',').map(str::trim).collect())
+    })
+}
+
+/// Each function is called with nothing but zeroes, and again with a real world among the zeroes.
+#[test]
+fn every_function_survives_nulls() {
+    let header = fs::read_to_string(Path::new(ROOT).join("include/massforge.h")).unwrap();
+    let mut calls = String::new();
+    for (name, parameters) in fallible_functions(&header) {
+        let call = |world| {
+            let argument = |it: &&str| if it.ends_with("MfWorld *world") { world } else { "{}" };
+            format!("{name}({})", parameters.iter().map(argument).collect::<Vec<_>>().join(", "))
+        };
+        if name.ends_with("_destroy") {
+            writeln!(calls, "if ({} != MF_OK) return 1;", call("{}")).unwrap();
+        } else {
+            writeln!(calls, "EXPECT({} != MF_OK);", call("{}")).unwrap();
+            writeln!(calls, "EXPECT({} != MF_ERROR_PANIC);", call("world")).unwrap();
+        }
+    }
+    assert!(calls.contains("mf_world_perform(world, {}, {})"));
+    let program = format!(
+        "#include \"massforge.hpp\"
+        #define EXPECT(it) if (!(it)) return std::puts(#it), 1
+        int main() {{
+            auto world = mf::World::create(mf::Rules::parse(\"\").value()).value();
+            {calls}
+        }}"
+    );
+    fs::write(scratch("nulls.cpp"), program).unwrap();
+    run(scratch("nulls.cpp"), Link::Shared);
+}
+
+/// Padding is refused too, because a later version's fields could not be told from it.
+#[test]
+fn the_layout_of_version_1_holds() {
+    let pins = Path::new(ROOT).join("tests/programs/version_1.c");
+    output(compile(&pins).args(["-fsyntax-only", "-Wpadded"]));
+}

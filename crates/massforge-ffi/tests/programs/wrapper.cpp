@@ -1,0 +1,60 @@
+// The C++ owners keep their messages, own what they hold, and are safe once moved from.
+
+#include <cassert>
+#include <thread>
+
+#include "massforge.hpp"
+
+// Calls that overlap are refused whole, and each thread keeps its own message.
+static void contend(mf::World &world, MfEntity orc) {
+    auto heal = [&] {
+        for (int done = 0; done < 1000; std::this_thread::yield()) {
+            const auto healed = world.perform(mf::action(MF_DO_HEAL, 0, orc, MF_ONE / 1000));
+            assert(healed || healed.status() == MF_ERROR_IN_USE);
+            done += healed.status() == MF_OK;
+        }
+        assert(mf_world_advance(nullptr, 0, nullptr) == MF_ERROR_NULL);
+    };
+    assert(mf_abi_check(0) == MF_ERROR_VERSION);
+    std::thread first(heal), second(heal);
+    first.join();
+    second.join();
+    assert(std::string(mf_last_error()).find("ABI") != std::string::npos);
+}
+
+int main() {
+    auto broken = mf::Rules::parse("[templates.orc]\ntagz = []");
+    mf::must(mf_abi_check(MF_ABI_VERSION));
+    assert(mf_world_flush(nullptr) == MF_ERROR_NULL);
+    assert(!broken && broken.message().find("tagz") != std::string::npos);
+    try {
+        broken.value();
+        return 1;
+    } catch (const mf::Error &error) {
+        assert(error.status == MF_ERROR_RULES && broken.message() == error.what());
+    }
+
+    auto rules = mf::Rules::load("rules.toml").value();
+    const MfId health = rules.find(MF_KIND_ATTRIBUTE, "health").value();
+    auto world = mf::World::create(rules).value();
+    const MfEntity orc = world.spawn(rules.find(MF_KIND_TEMPLATE, "orc").value()).value();
+    const MfId poison = rules.find(MF_KIND_EFFECT, "poison").value();
+    rules = {};
+
+    mf::must(mf_world_record_events(world, MF_EVENT_DAMAGED));
+    for (int i = 0; i < 70; ++i) world.perform(mf::action(MF_DO_DAMAGE, 0, orc, MF_ONE)).value();
+    int hits = 0;
+    mf::must(world.drain_events([&](const MfEvent &hit) { hits += hit.entity == orc; }));
+    assert(hits == 70 && world.attribute(orc, health).value() == MF_NUMBER(30));
+    assert(mf::fetch_list<MfEntity>(mf_world_entities, world).value() == std::vector{orc});
+
+    contend(world, orc);
+    assert(world.attribute(orc, health).value() == MF_NUMBER(32));
+    assert(world.effects(orc).value().empty());
+    world.perform(mf::action(MF_DO_APPLY, poison, orc)).value();
+    assert(world.effects(orc).value().at(0).effect == poison);
+
+    const mf::World moved = std::move(world);
+    assert(moved.info(orc) && world.info(orc).status() == MF_ERROR_NULL);
+    assert(world.save().status() == MF_ERROR_NULL);
+}
