@@ -75,7 +75,7 @@ impl Run<'_> {
         }
         let change = &mut self.begin(row, Blame::default());
         self.state.attributes.reset(row);
-        let defaults = rules.attributes.iter().map(|(attribute, def)| (attribute, def.default));
+        let defaults = rules.attributes.iter().map(|(attribute, def)| (attribute, def.initial));
         let given = template.attributes.iter().chain(birth.attributes).copied();
         defaults.chain(given).for_each(|(attribute, base)| self.store_base(row, attribute, base));
         for &tag in &template.tags {

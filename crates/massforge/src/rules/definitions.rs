@@ -16,7 +16,10 @@ use crate::time::Time;
 #[derive(Debug, Default)]
 pub(crate) struct AttributeDef {
     pub(crate) group: AttributeGroup,
+    /// What a formula reads when there is no entity.
     pub(crate) default: Number,
+    /// The base of a new entity, before the bounds cut it.
+    pub(crate) initial: Number,
     /// Always present if lethal.
     pub(crate) min: Option<Formula>,
     pub(crate) max: Option<Formula>,

@@ -12,6 +12,8 @@ table! {
         group: plain AttributeGroup,
         /// The base value where a template gives none.
         default as default_value: plain Number,
+        /// Starts at the upper bound instead, where a template gives no value.
+        start_full: plain bool,
         /// The lower bound. A lethal attribute has 0 by default.
         min: optional Value,
         /// The upper bound.

@@ -107,12 +107,13 @@ fn a_crowd_past_the_limit_is_refused_at_once() {
 fn a_spawn_or_a_revival_fits_its_pool_under_the_templates_buffs() {
     let mut game = Game::bare(
         r#"attributes.max_health.default = 100
-           attributes.health = { max = "max_health", lethal = true, on_max_change = "keep_ratio" }
+           attributes.health = { max = "max_health", lethal = true, start_full = true, on_max_change = "keep_ratio" }
            effects.hardy = { duration = "infinite", modifiers = [{ attribute = "max_health", add = 50 }] }
-           templates.troll = { attributes = { health = 140 }, effects = ["hardy"] }"#,
+           templates.troll = { attributes = { health = 140 }, effects = ["hardy"] }
+           templates.elder.effects = ["hardy"]"#,
     );
-    let troll = game.make("troll");
-    assert_eq!(game.health(troll), 140);
+    let (troll, elder) = (game.make("troll"), game.make("elder"));
+    assert_eq!((game.health(troll), game.health(elder)), (140, 150));
     game.act(Action::damage(140).on(troll));
     game.act(Action::revive(130).on(troll));
     assert_eq!(game.health(troll), 130);

@@ -8,6 +8,7 @@ use super::site::{Home, Site};
 use crate::diagnostics::{At, Part};
 use crate::formula::{Expr, Formula};
 use crate::ids::{AttributeId, DamageKindId};
+use crate::number::Number;
 use crate::rules::{
     AttributeDef, AttributeLinks, DamageKindDef, OnMaxChange, RegenDef, Side, TemplateDef,
     ThresholdDef,
@@ -44,6 +45,9 @@ impl Compiler<'_> {
                 "the first lethal attribute takes damage and healing, so it cannot be derived";
             self.report.key_error(at.key("formula"), message);
         }
+        if spec.start_full && (spec.max.is_none() || spec.formula.is_some()) {
+            self.report.key_error(at.key("start_full"), "`start_full` needs a `max` and no `formula`");
+        }
         let mut standing = |key, purpose, value: &Option<Value>| {
             let site = &mut Site::new(Home::Attribute);
             value.as_ref().map(|value| self.standing(at.key(key), site, (Some(id), purpose), value))
@@ -51,6 +55,7 @@ impl Compiler<'_> {
         AttributeDef {
             group: spec.group,
             default: spec.default,
+            initial: if spec.start_full { Number::MAX } else { spec.default },
             min: standing("min", Purpose::Bound, &spec.min).or(spec.lethal.then(|| 0.into())),
             max: standing("max", Purpose::Bound, &spec.max),
             on_max_change: if spec.max.is_some() { spec.on_max_change } else { OnMaxChange::Clamp },

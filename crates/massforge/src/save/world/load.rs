@@ -247,7 +247,7 @@ impl<'a> Loader<'a> {
     fn gather_bases(&mut self, template: TemplateId, saved: &[Number]) {
         let rules = self.run.rules;
         self.bases.clear();
-        self.bases.extend(rules.attributes.iter().map(|(id, def)| (id, def.default)));
+        self.bases.extend(rules.attributes.iter().map(|(id, def)| (id, def.initial)));
         let saved = self.attributes.iter().zip(saved).filter_map(|(&id, &base)| Some((id?, base)));
         for (id, base) in rules.templates[template].attributes.iter().copied().chain(saved) {
             self.bases[id.index()].1 = base;

@@ -1,0 +1,56 @@
+//! The promise: the same rules, seed and calls give the same bits on every machine.
+//!
+//! The program exits with success if ten minutes of fighting end in the golden hash. That is all
+//! that it needs of its host, so it runs on bare WebAssembly too. `./check` runs it on each target.
+
+use std::error::Error;
+use std::process::ExitCode;
+
+use massforge::{EventKind, Number, OnMisfit, Rules, StateHash, Time, Use, World, WorldSave};
+
+/// It may change only when a wrong result is corrected, and never from one target to another.
+const GOLDEN: u64 = 0x1e5d_7d90_83f1_fe59;
+
+const SEED: u64 = 2026;
+const FIGHTERS: usize = 24;
+const FRAMES: usize = 600 * 24;
+
+fn fight(seed: u64) -> Result<StateHash, Box<dyn Error>> {
+    let rules = Rules::from_toml(include_str!("rules.toml"))?;
+    let duelist = rules.template("duelist")?;
+    let abilities = Vec::from_iter(rules.abilities());
+    let mut world = World::new(&rules, seed);
+    world.set_dilation(Number::from_millionths(1_000_003))?;
+    for frame in 0..FRAMES {
+        world.spawn_batch(duelist, FIGHTERS - world.entity_count())?;
+        let fighters = Vec::from_iter(world.entities());
+        let (caster, target) = (fighters[frame % FIGHTERS], fighters[frame * 7 / 5 % FIGHTERS]);
+        world.queue_use(&Use::new(abilities[frame / 11 % abilities.len()], caster).on(target))?;
+        if frame == FRAMES / 2 {
+            let save = WorldSave::from_bytes(&world.save()?.to_bytes())?;
+            world.load_in_place(&save, OnMisfit::Refuse)?;
+        }
+        let pass = if frame % 5 == 0 { World::tick } else { World::advance };
+        pass(&mut world, Time::frame(24))?;
+    }
+    if world.event_count(EventKind::Died) < 100 {
+        return Err("too few died for the fight to prove anything".into());
+    }
+    Ok(world.state_hash())
+}
+
+fn main() -> Result<ExitCode, Box<dyn Error>> {
+    let hash = fight(SEED)?;
+    println!("{hash}");
+    Ok(if hash.value() == GOLDEN { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+#[test]
+fn the_fight_ends_in_the_golden_hash() {
+    assert_eq!(fight(SEED).unwrap().value(), GOLDEN);
+}
+
+#[test]
+fn another_seed_does_not() {
+    assert_ne!(fight(SEED + 1).unwrap().value(), GOLDEN);
+}
