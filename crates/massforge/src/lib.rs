@@ -1,4 +1,14 @@
 //! Deterministic attributes, effects, abilities and saves for crowds of game entities.
+//!
+//! Its goals, in rank: exact at any frame rate and the same on every machine; nothing lost; simple
+//! to use; fast. Positions, rendering and AI are the host's.
+//!
+//! | To | Start at |
+//! |---|---|
+//! | Load rules | [`Rules`], or [`spec`] to build them in code |
+//! | Run them | [`World`], which has an example; [`Action`] and [`Use`] are what you ask of it |
+//! | Hear what happened | [`World::drain_events`] and [`Event`] |
+//! | Save and roll back | [`World::save`], [`World::snapshot`] and [`World::checkpoint`] |
 
 #![forbid(unsafe_code)]
 
@@ -57,3 +67,13 @@ pub use world::{
     CastPhase, CastStatus, Checkpoint, Countdown, EffectStatus, Explanation, Inspection, Loaded,
     ModifierShare, Progress, Spawn, Statistics, World,
 };
+
+#[cfg(doctest)]
+mod guides {
+    #[doc = include_str!("../../../README.md")]
+    struct Readme;
+    #[doc = include_str!("../../../docs/library.md")]
+    struct Library;
+    #[doc = include_str!("../../../docs/time.md")]
+    struct Time;
+}
