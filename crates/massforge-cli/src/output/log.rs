@@ -4,22 +4,18 @@ use std::sync::Arc;
 
 use anstyle::Style;
 use massforge::{
-    AttributeGroup, Detail, Diagnostic, Entity, Event, EventKind, EventKinds, Number, Origin,
-    RemovalReason, Time, World,
+    AttributeGroup, Diagnostic, Entity, Event, EventKinds, KeyPath, Number, Time, World,
 };
+use rustc_hash::FxHashSet;
 
 use super::Stdout;
 use super::phrase::{self, BAD, GOOD, QUIET};
-use super::tally::Tally;
-use super::text::{counted, grouped, printable};
+use super::story::{Line, Story};
+use super::text::{clock, counted, grouped, printable};
 use crate::failure::Failure;
-use crate::runner::{
-    Battle, Check, Ending, Finding, Member, Observer, Replay, Scene, Summary, Timing,
-};
+use crate::runner::{Battle, Check, Ending, Finding, Observer, Replay, Scene, Summary, Timing};
 use crate::scenario::{Op, Scenario, Step};
 
-/// The members of a larger group are summed, not shown one by one.
-const LARGEST_PARTY: usize = 8;
 /// Past this many lines in one step of the scenario, all its events are summed.
 const LINES_PER_STEP: usize = 400;
 /// The most names whose state the summary gives.
@@ -38,9 +34,9 @@ pub struct Log {
     out: Stdout,
     scenario: Arc<Scenario>,
     verbosity: Verbosity,
-    tally: Tally,
-    /// One entity's changes, held back because the next event may be the hit that explains them.
-    held: Vec<Event>,
+    story: Story,
+    /// The checks that have failed so far.
+    failed: FxHashSet<KeyPath>,
     /// How many steps are open. There are several within a loop.
     depth: usize,
     /// The lines since the outermost step began.
@@ -54,8 +50,8 @@ impl Log {
             out,
             scenario,
             verbosity,
-            tally: Tally::default(),
-            held: Vec::new(),
+            story: Story::default(),
+            failed: FxHashSet::default(),
             depth: 0,
             lines: 0,
         }
@@ -66,82 +62,29 @@ impl Log {
     }
 
     fn line(&mut self, time: Time, who: &str, style: Style, what: &str) {
-        let time = self.out.paint(QUIET, format_args!("{:>9.3}s", time.as_secs_f64()));
+        let time = self.out.paint(QUIET, format_args!("{:>12}", clock(time)));
         let who = self.out.paint(Style::new().bold(), format_args!("{:<12}", printable(who)));
         let what = self.out.paint(style, printable(what));
         self.out.line(format_args!("{time}  {who} {what}"));
         self.lines += 1;
         if self.lines == LINES_PER_STEP && !self.has_room() {
+            self.story.is_brief = true;
             let note = "(the rest of this step is summed; --events shows all of it)";
             self.out.line(self.out.paint(QUIET, note));
         }
     }
 
-    fn is_summed(&self, scene: Scene<'_>, member: Option<Member>) -> bool {
-        is_in_crowd(scene, member) || !self.has_room()
+    fn print(&mut self, Line { time, who, style, what }: Line) {
+        self.line(time, &who, style, &what);
     }
 
-    fn print(&mut self, scene: Scene<'_>, event: &Event, suffix: &str) {
-        let name = |entity| scene.directory.name(entity);
-        let other = event.other().filter(|&other| Some(other) != event.entity()).map(name);
-        let sentence = phrase::sentence(scene.world, event, other.as_deref()) + suffix;
-        let who = event.entity().map(name).unwrap_or_default();
-        self.line(event.time(), &who, phrase::style(event.kind()), &sentence);
-    }
-
-    /// Prints the event, or adds it to the tally.
-    fn note(&mut self, scene: Scene<'_>, event: &Event, suffix: &str) {
-        let [member, other] = [event.entity(), event.other()].map(|it| scene.directory.member(it?));
-        // What a crowd does to an individual is summed too, but for a death.
-        let is_summed = self.is_summed(scene, member)
-            || (self.is_summed(scene, other) && event.kind() != EventKind::Died);
-        // Amid a crowd's fighting, the bookkeeping of effects would drown the story.
-        let is_bookkeeping = event.kind() == EventKind::AttributeChanged
-            && matches!(event.origin(), Some(Origin::Effect(_)))
-            && !self.tally.is_empty();
-        match *event.detail() {
-            Detail::Removed { reason: RemovalReason::Died | RemovalReason::Despawned, .. } => {}
-            // An instant use is over already, and `Executed` tells of it.
-            Detail::Activated { lifecycle, .. }
-                if is_summed || scene.world.lifecycle(lifecycle).is_none() => {}
-            _ if is_summed || is_bookkeeping => {
-                self.tally.add(event, member.map(|it| it.group), other.map(|it| it.group))
-            }
-            _ => self.print(scene, event, suffix),
-        }
-    }
-
-    fn release(&mut self, scene: Scene<'_>) {
-        for held in std::mem::take(&mut self.held) {
-            self.note(scene, &held, "");
-        }
+    fn print_story(&mut self) {
+        std::mem::take(&mut self.story.lines).into_iter().for_each(|line| self.print(line));
     }
 
     fn print_tally(&mut self, scene: Scene<'_>) {
-        self.release(scene);
-        for (group, text) in self.tally.take(scene) {
-            let who = group.map_or("", |group| &scene.directory.group(group).name);
-            self.line(self.tally.latest, who, Style::new(), &text);
-        }
-    }
-
-    /// If this is a hit or a heal, takes the held change that it made, and words what is left.
-    fn absorb(&mut self, world: &World, event: &Event) -> Option<String> {
-        let (Detail::Damaged { amount, .. } | Detail::Healed { amount, .. }) = *event.detail()
-        else {
-            return None;
-        };
-        let (position, attribute, after) =
-            self.held.iter().enumerate().find_map(|(position, held)| {
-                let Detail::AttributeChanged { attribute, before, after, .. } = *held.detail()
-                else {
-                    return None;
-                };
-                (held.entity() == event.entity() && (after - before).abs() == amount)
-                    .then_some((position, attribute, after))
-            })?;
-        self.held.remove(position);
-        Some(format!(" → {} {}", world.rules().name(attribute), grouped(after)))
+        self.story.sum_up(scene);
+        self.print_story();
     }
 
     fn failed(&mut self, check: &Check<'_>) {
@@ -169,21 +112,16 @@ impl Log {
 
 impl Observer for Log {
     fn wants(&self) -> EventKinds {
-        use EventKind::{
-            ChannelPulse, Completed, Despawned, Pulse, RequestDone, Spawned, TagChanged,
-        };
         match self.verbosity {
             Verbosity::Steps => EventKinds::NONE,
-            Verbosity::Story => EventKinds::ALL.without(
-                Pulse | ChannelPulse | Completed | Spawned | Despawned | RequestDone | TagChanged,
-            ),
+            Verbosity::Story => Story::kinds(),
             Verbosity::Everything => EventKinds::ALL,
         }
     }
 
     fn step_begun(&mut self, scene: Scene<'_>, step: &Step) {
         if self.depth == 0 {
-            (self.lines, self.tally) = (0, Tally::default());
+            (self.lines, self.story) = (0, Story::default());
         }
         self.depth += 1;
         if let Some((who, what)) = direction(step) {
@@ -199,17 +137,18 @@ impl Observer for Log {
 
     fn step_ended(&mut self, scene: Scene<'_>, _: &Step) {
         self.depth -= 1;
-        self.release(scene);
         if self.depth == 0 {
-            self.print_tally(scene);
+            self.story.sum_up(scene);
+        } else {
+            self.story.release(scene);
         }
+        self.print_story();
         self.out.flush();
     }
 
     fn progress(&mut self, scene: Scene<'_>) {
-        if self.tally.is_over(scene.world.time()) {
-            self.print_tally(scene);
-        }
+        self.story.reach(scene, scene.world.time());
+        self.print_story();
         self.out.flush();
     }
 
@@ -218,33 +157,15 @@ impl Observer for Log {
             return;
         }
         if self.verbosity == Verbosity::Everything {
-            return self.print(scene, event, "");
+            return self.print(Line::of(scene, event));
         }
-        if self.tally.is_over(event.time()) {
-            self.print_tally(scene);
-        }
-        if event.kind() == EventKind::AttributeChanged {
-            if self.held.last().is_some_and(|last| {
-                (last.entity(), last.cause(), last.time())
-                    != (event.entity(), event.cause(), event.time())
-            }) {
-                self.release(scene);
-            }
-            if !is_in_crowd(scene, event.entity().and_then(|it| scene.directory.member(it))) {
-                self.held.push(event.clone());
-            }
-        } else if let Some(left) = self.absorb(scene.world, event) {
-            // What is still held follows from the hit.
-            self.note(scene, event, &left);
-            self.release(scene);
-        } else {
-            self.release(scene);
-            self.note(scene, event, "");
-        }
+        self.story.hear(scene, event);
+        self.print_story();
     }
 
     fn check(&mut self, scene: Scene<'_>, check: &Check<'_>) {
-        if !self.has_room() && check.held() {
+        let is_news = !check.held() && self.failed.insert(check.step.path.clone());
+        if !self.has_room() && !is_news {
             return;
         }
         self.print_tally(scene);
@@ -316,10 +237,6 @@ impl Observer for Log {
             .line(self.out.paint(QUIET, format_args!("state hash {}", scene.world.state_hash())));
         Ok(self.out.close()?)
     }
-}
-
-fn is_in_crowd(scene: Scene<'_>, member: Option<Member>) -> bool {
-    member.is_some_and(|member| scene.directory.group(member.group).size > LARGEST_PARTY)
 }
 
 /// Who and what, for a step that raises no event to tell of it.

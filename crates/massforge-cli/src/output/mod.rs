@@ -6,6 +6,7 @@ mod log;
 mod phrase;
 mod progress;
 mod stdout;
+mod story;
 mod tally;
 pub mod text;
 

@@ -4,6 +4,7 @@ use anstyle::{AnsiColor, Style};
 use massforge::{Detail, Event, EventKind, Number, Origin, World};
 
 use super::text::grouped;
+use crate::runner::Scene;
 
 pub const QUIET: Style = Style::new().dimmed();
 pub const GOOD: Style = AnsiColor::Green.on_default();
@@ -44,19 +45,23 @@ pub fn aside(amount: Number, what: &str) -> String {
     if amount == Number::ZERO { String::new() } else { format!(", {} {what}", grouped(amount)) }
 }
 
-/// What the event's entity did or suffered. `other` is the name of its second party.
-pub fn sentence(world: &World, event: &Event, other: Option<&str>) -> String {
+/// What the event's entity did or suffered.
+pub fn sentence(scene: Scene<'_>, event: &Event) -> String {
+    let other = event.other().filter(|&other| Some(other) != event.entity());
+    let other = other.map(|other| scene.directory.name(other));
+    let (world, other) = (scene.world, other.as_deref());
     let (rules, origin) = (world.rules(), origin(world, event.origin()));
     let (from, on) = (credit("from", other, origin), credit("on", other, None));
     let what = origin.unwrap_or("an action");
     let stacked = |stacks| if stacks == 1 { what.to_owned() } else { format!("{what} ×{stacks}") };
     match *event.detail() {
-        Detail::Applied { stacks, .. } => {
+        Detail::Reapplied { stacks: 1, .. } => {
+            format!("has {what} renewed{}", credit("by", other, None))
+        }
+        Detail::Applied { stacks, .. } | Detail::Reapplied { stacks, .. } => {
             format!("gains {}{}", stacked(stacks), credit("from", other, None))
         }
-        Detail::Reapplied { stacks, .. } => {
-            format!("has {} renewed{}", stacked(stacks), credit("by", other, None))
-        }
+
         Detail::StacksDropped { stacks, .. } => format!("is down to {what} ×{stacks}"),
         Detail::Pulse { number, .. } => format!("has pulse {number} of {what}"),
         Detail::Expired { effect, .. } => format!("loses {} (expired)", rules.name(effect)),
@@ -79,6 +84,9 @@ pub fn sentence(world: &World, event: &Event, other: Option<&str>) -> String {
         Detail::Died { .. } => format!("dies{}", credit("to", other, origin)),
         Detail::Revived { .. } => format!("is revived{}", credit("by", other, origin)),
         Detail::Activated { .. } => format!("begins {what}{on}"),
+        Detail::Executed { lifecycle, .. } if world.lifecycle(lifecycle).is_some() => {
+            format!("channels {what}{on}")
+        }
         Detail::Executed { .. } => format!("uses {what}{on}"),
         Detail::ChannelPulse { number, .. } => format!("channels pulse {number} of {what}{on}"),
         Detail::Completed { .. } => format!("completes {what}"),

@@ -7,7 +7,7 @@ use massforge::{
 };
 use rustc_hash::FxBuildHasher;
 
-use super::phrase::{aside, credit, origin};
+use super::phrase::{aside, credit, origin, sentence};
 use super::text::{counted, grouped};
 use crate::runner::{GroupId, Scene};
 
@@ -30,6 +30,7 @@ enum Topic {
     Hits(Cause),
     Heals(Cause),
     Changes(AttributeId),
+    Crossings(AttributeId),
     Deaths,
     Gains(EffectId),
     Losses(EffectId),
@@ -39,8 +40,9 @@ enum Topic {
     Other(EventKind),
 }
 
-#[derive(Default)]
 struct Total {
+    /// If it stays alone, it is told as any other event is.
+    first: Event,
     count: u64,
     amount: Number,
     absorbed: Number,
@@ -76,7 +78,12 @@ impl Tally {
             self.stretches += 1;
         }
         let (topic, amount, absorbed) = topic(event, other);
-        let total = self.totals.entry((group, topic)).or_default();
+        let total = self.totals.entry((group, topic)).or_insert_with(|| Total {
+            first: event.clone(),
+            count: 0,
+            amount: Number::ZERO,
+            absorbed: Number::ZERO,
+        });
         total.count += 1;
         total.amount += amount;
         total.absorbed += absorbed;
@@ -90,7 +97,10 @@ impl Tally {
         self.totals.sort_by_key(|&(group, _), _| group);
         let mut lines: Vec<(_, String)> = Vec::new();
         for ((group, topic), total) in self.totals.drain(..) {
-            let clause = topic.clause(scene, &total);
+            let is_alone =
+                total.count == 1 && group.is_none_or(|it| scene.directory.group(it).size == 1);
+            let clause =
+                if is_alone { sentence(scene, &total.first) } else { topic.clause(scene, &total) };
             match lines.last_mut() {
                 Some((last, line)) if *last == group && line.len() + clause.len() <= LINE_WIDTH => {
                     line.extend(["; ", &clause]);
@@ -112,6 +122,7 @@ fn topic(event: &Event, other: Option<GroupId>) -> (Topic, Number, Number) {
         Detail::AttributeChanged { attribute, before, after, .. } => {
             return (Topic::Changes(attribute), after - before, Number::ZERO);
         }
+        Detail::Crossed { attribute, .. } => Topic::Crossings(attribute),
         Detail::Died { .. } => Topic::Deaths,
         Detail::Applied { effect, .. } | Detail::Reapplied { effect, .. } => Topic::Gains(effect),
         Detail::Expired { effect, .. } | Detail::Removed { effect, .. } => Topic::Losses(effect),
@@ -141,6 +152,9 @@ impl Topic {
             Self::Changes(attribute) => {
                 let sign = if total.amount < Number::ZERO { "" } else { "+" };
                 format!("{} {sign}{amount}", rules.name(attribute))
+            }
+            Self::Crossings(attribute) => {
+                format!("{} of {}", count("threshold crossing"), rules.name(attribute))
             }
             Self::Deaths => count("death"),
             Self::Gains(effect) => format!("{} gained ×{times}", rules.name(effect)),

@@ -2,6 +2,8 @@
 
 use std::fmt::Display;
 
+use massforge::Time;
+
 /// Whether a terminal would obey the character, or reorder a line for it.
 pub fn is_unsafe(character: char) -> bool {
     character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
@@ -34,9 +36,27 @@ pub fn counted(count: u64, noun: &str) -> String {
     format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
 }
 
+/// `12.500s`, and from an hour up `1:00:12` or `6d 23:00:00`.
+pub fn clock(time: Time) -> String {
+    let whole = time.flicks() / Time::FLICKS_PER_SECOND;
+    let (days, hours, minutes, seconds) =
+        (whole / 86_400, whole / 3600 % 24, whole / 60 % 60, whole % 60);
+    match (days, hours) {
+        (0, 0) => format!("{:.3}s", time.as_secs_f64()),
+        (0, _) => format!("{hours}:{minutes:02}:{seconds:02}"),
+        _ => format!("{days}d {hours:02}:{minutes:02}:{seconds:02}"),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn long_times_read_as_a_clock() {
+        let texts = [3599, 3612, 601_200].map(|seconds| clock(Time::from_secs(seconds)));
+        assert_eq!(texts, ["3599.000s", "1:00:12", "6d 23:00:00"]);
+    }
 
     #[test]
     fn only_the_whole_part_is_grouped() {

@@ -101,6 +101,21 @@ fn the_log_of_a_long_loop_is_bounded() {
 }
 
 #[test]
+fn a_check_that_fails_on_every_turn_is_counted_but_not_shown_for_ever() {
+    let printed =
+        Project::with_steps("{ repeat = 3000, steps = [{ expect = 0 }] }").run(&[]).exits(1);
+    assert!(
+        printed.says("3,000 of 3,000 checks failed").stdout.matches("check failed").count() <= 400
+    );
+}
+
+#[test]
+fn many_changes_at_one_instant_are_summed() {
+    let steps = r#"{ spawn = "orc", as = "a" }, { repeat = 50, steps = [{ add = "health", amount = 1, on = "a" }] }"#;
+    Project::with_steps(steps).run(&[]).exits(0).says("health 100 → 101").says("health +49");
+}
+
+#[test]
 fn running_out_of_budget_is_noted_on_standard_error() {
     let project = Project::new(&format!(
         "limits.advance_budget = 1{}",
