@@ -2,7 +2,9 @@
 
 mod commands;
 mod failure;
+mod html;
 mod output;
+mod report;
 mod runner;
 mod scenario;
 

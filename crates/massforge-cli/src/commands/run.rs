@@ -1,13 +1,15 @@
 //! `massforge run` and `massforge demo`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::{Args, ValueHint};
 use massforge::{Document, OnMisfit, Sources};
 
 use crate::failure::{Failure, Verdict};
+use crate::html;
 use crate::output::{self, JsonLines, Log, Progress, Stdout, Verbosity};
+use crate::report::{Destination, Recorder};
 use crate::runner::{Observer, Resume, Runner, Trace};
 use crate::scenario::Scenario;
 
@@ -19,6 +21,7 @@ const DEMO: &str = include_str!("demo.toml");
 Example:
   massforge run examples/horde.toml
   massforge run fight.toml --seed 7 --json --events
+  massforge run fight.toml --report fight.html
   massforge run fight.toml --verify --save fight.save")]
 pub struct Run {
     /// A rules file with a [scenario] table
@@ -53,6 +56,9 @@ struct Options {
     /// Time the frames of each tick and advance step; the log then leaves out events
     #[arg(long)]
     timings: bool,
+    /// Write the play as one offline page: a timeline, curves, totals by ability, and the log
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath, conflicts_with = "timings")]
+    report: Option<PathBuf>,
     /// Use this seed in place of the scenario's
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
@@ -73,7 +79,7 @@ struct Options {
 impl Run {
     pub fn execute(self) -> Result<Verdict, Failure> {
         let document = Document::load(&self.file).map_err(Failure::from);
-        self.options.conclude(document.and_then(|document| self.options.play(document)))
+        self.options.conclude(document.and_then(|document| self.options.play(document, &self.file)))
     }
 }
 
@@ -84,19 +90,21 @@ impl Demo {
             return Ok(Verdict::Held);
         }
         let document = Document::from_sources(&Sources::new("demo.toml", DEMO))?;
-        self.options.conclude(self.options.play(document))
+        self.options.conclude(self.options.play(document, Path::new("demo")))
     }
 }
 
 impl Options {
-    fn play(&self, document: Document) -> Result<Verdict, Failure> {
+    fn play(&self, document: Document, file: &Path) -> Result<Verdict, Failure> {
         let on_misfit = if self.drop_misfits { OnMisfit::Drop } else { OnMisfit::Refuse };
         let start = self.load.as_ref().map(|path| Resume::read(path, on_misfit)).transpose()?;
         let names = start.as_ref().map(Resume::names).unwrap_or_default();
         let scenario = Arc::new(Scenario::new(document, names)?);
         let seed = self.seed.unwrap_or(scenario.seed);
         let (trace, tracer) = self.verify.then(|| Trace::new(&scenario)).unzip();
-        let observers = self.observers(&scenario).into_iter().chain(tracer).collect();
+        let recorder = self.recorder(file, seed)?;
+        let observers =
+            self.observers(&scenario).into_iter().chain(tracer).chain(recorder).collect();
         let mut runner = Runner::new(&scenario, seed, observers);
         runner.set_timed(self.timings);
         if let Some(start) = &start {
@@ -126,6 +134,14 @@ impl Options {
             Box::new(Log::new(out, scenario, verbosity))
         };
         vec![Box::new(progress), printer]
+    }
+
+    fn recorder(&self, file: &Path, seed: u64) -> Result<Option<Box<dyn Observer>>, Failure> {
+        let Some(path) = self.report.clone() else { return Ok(None) };
+        html::check_destination(&path)?;
+        let title = file.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let seed = self.load.is_none().then_some(seed);
+        Ok(Some(Box::new(Recorder::new(Destination { path, title, seed }))))
     }
 
     /// A program that reads the JSON gets the mistakes there too.

@@ -45,7 +45,10 @@ impl Runner<'_> {
     pub(super) fn frame(&mut self, at: &Step, pace: Pace, delta: Time) -> Result<bool, Failure> {
         let progress = match pace {
             Pace::Tick => self.world.tick(delta),
-            Pace::Advance => self.world.advance(delta),
+            Pace::Advance => {
+                let last = self.advance_in_strides(at, delta)?;
+                self.world.advance(last)
+            }
         };
         let progress = progress.map_err(|error| self.scenario.error(at, error))?;
         if progress.out_of_budget && self.over_budget.insert(at.path.clone()) {

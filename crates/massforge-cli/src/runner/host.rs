@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use massforge::{Entity, Event, EventKind, EventKinds, World};
+use massforge::{Entity, Event, EventKind, EventKinds, Time, World};
 use massforge_fight::Sides;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -35,6 +35,10 @@ impl Host {
     ) {
         let scene = Scene { world, roster: &self.roster, directory: &self.directory };
         self.observers.iter_mut().for_each(|(_, observer)| message(observer.as_mut(), scene));
+    }
+
+    pub(super) fn longest_frame(&self) -> Option<Time> {
+        self.observers.iter().filter_map(|(_, observer)| observer.longest_frame()).min()
     }
 
     /// Whether anybody will ask the directory for a name.

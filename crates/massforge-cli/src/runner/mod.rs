@@ -2,6 +2,7 @@
 
 mod calls;
 mod clock;
+mod cuts;
 mod directory;
 mod disturbance;
 mod fights;
@@ -53,6 +54,10 @@ pub struct Runner<'a> {
     diverged: bool,
     /// The steps that have been reported as out of budget.
     over_budget: FxHashSet<KeyPath>,
+    /// The save that the play began from.
+    start: Option<&'a Resume>,
+    /// Whether an `advance` may be cut short for observers, once that has been found out.
+    cuts_unseen: Option<bool>,
     checks: u64,
     failed: u64,
 }
@@ -76,6 +81,8 @@ impl<'a> Runner<'a> {
             sampler: Sampler::default(),
             diverged: false,
             over_budget: FxHashSet::default(),
+            start: None,
+            cuts_unseen: None,
             checks: 0,
             failed: 0,
         };

@@ -35,6 +35,14 @@ pub trait Observer: Send {
         EventKinds::NONE
     }
 
+    /// How long an `advance` may go on without a call of `progress`.
+    fn longest_frame(&self) -> Option<Time> {
+        None
+    }
+
+    /// An `advance` will outlast `longest_frame`, because cutting it could change the play.
+    fn frame_uncut(&mut self) {}
+
     /// The steps of a loop begin and end within the loop's own.
     fn step_begun(&mut self, scene: Scene<'_>, step: &Step) {}
 

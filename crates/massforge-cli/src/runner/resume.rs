@@ -102,12 +102,13 @@ impl Resume {
     }
 }
 
-impl Runner<'_> {
+impl<'a> Runner<'a> {
     /// Starts from a save, and warns of what was dropped from it.
     ///
     /// # Errors
     /// If it does not fit the scenario's rules.
-    pub fn resume(&mut self, from: &Resume) -> Result<(), Failure> {
+    pub fn resume(&mut self, from: &'a Resume) -> Result<(), Failure> {
+        self.start = Some(from);
         let loaded = World::load(&self.scenario.rules, &from.save, from.on_misfit)
             .map_err(|error| Failure::new(format_args!("cannot load the save: {error}")))?;
         self.move_to(loaded.world);

@@ -1,0 +1,58 @@
+//! What every page that the program writes has in common. `maud` keeps the user's names as text.
+
+use std::path::Path;
+
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+use serde::Serialize;
+
+use crate::failure::Failure;
+
+/// The browser itself then refuses any request, so a page cannot come to depend on a network.
+const POLICY: &str =
+    "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
+
+/// A self-contained page, styled by `base.css` and then by `css`.
+pub fn page(title: &str, css: &'static str, body: Markup) -> Markup {
+    html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                meta http-equiv="Content-Security-Policy" content=(POLICY);
+                title { (title) " · massforge" }
+                style { (PreEscaped(include_str!("base.css"))) (PreEscaped(css)) }
+            }
+            body { (body) }
+        }
+    }
+}
+
+/// A value as a JSON script element. With every `<` escaped, no text in it can end the element.
+pub fn json_script(id: &str, value: &impl Serialize) -> serde_json::Result<Markup> {
+    let json = serde_json::to_string(value)?.replace('<', "\\u003c");
+    Ok(html! { script id=(id) type="application/json" { (PreEscaped(json)) } })
+}
+
+/// Finds out before a long run that its page would have no folder, or would replace something else.
+pub fn check_destination(path: &Path) -> Result<(), Failure> {
+    let refuse = |cause| Err(Failure::file("write", path, cause));
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
+    let extension = path.extension().map(|extension| extension.to_ascii_lowercase());
+    if folder.is_some_and(|folder| !folder.is_dir()) {
+        refuse("its folder does not exist")
+    } else if path.is_dir() {
+        refuse("it is a folder")
+    } else if path.metadata().is_ok_and(|file| file.len() > 0)
+        && !extension.is_some_and(|extension| extension == "html" || extension == "htm")
+    {
+        refuse("it exists, and only an .html file is replaced")
+    } else {
+        Ok(())
+    }
+}
+
+/// A file that was there is replaced whole or not at all.
+pub fn write(path: &Path, page: Markup) -> Result<(), Failure> {
+    massforge::write_atomically(path, page.into_string().as_bytes()).map_err(Failure::new)
+}

@@ -1,0 +1,52 @@
+//! `--report`: a play as one self-contained page.
+//!
+//! The [`Recorder`] fills parts that each have a budget, so neither its memory nor the page grows
+//! with the length of the play. `data` lays them out, and the scripts in `page/` draw them.
+
+mod data;
+mod gauges;
+mod journal;
+mod markup;
+mod meter;
+mod party;
+mod population;
+mod recorder;
+mod series;
+mod spans;
+mod texts;
+
+use std::path::PathBuf;
+
+pub use recorder::Recorder;
+
+use crate::failure::Failure;
+use crate::html;
+use crate::runner::Summary;
+
+/// Where the page goes, and what it is a report of.
+#[derive(Debug)]
+pub struct Destination {
+    pub path: PathBuf,
+    pub title: String,
+    /// A loaded world has none: its generator is the save's.
+    pub seed: Option<u64>,
+}
+
+impl Destination {
+    fn write(&self, recording: recorder::Recording, summary: &Summary) -> Result<(), Failure> {
+        let data = data::Data::new(recording, summary);
+        html::write(&self.path, markup::page(self, &data, summary).map_err(Failure::new)?)
+    }
+}
+
+/// What the parts of a recording share while they take in one event or step.
+struct Context<'a> {
+    now: series::Moment,
+    texts: &'a mut texts::Texts,
+    charted: &'a gauges::Charted,
+    /// How much of [`spans::BUDGET`] is used.
+    spent: &'a mut u32,
+    /// The event's second party and its place in the log, if it has one there.
+    other: Option<texts::Text>,
+    entry: Option<journal::Entry>,
+}

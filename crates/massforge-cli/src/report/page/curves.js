@@ -1,0 +1,73 @@
+// One attribute of every lane on one scale, over the timeline's stretch of time.
+
+const CHART = { height: 250, top: 10, floor: 224, axis: 56, tipLines: 12 };
+
+/** For each attribute, and for the size of the crowds, the lines that can be drawn. */
+function curveSets() {
+  const lanes = run.lanes.filter((lane) => !lane.member);
+  const set = (name, pointsOf) => {
+    const lines = lanes.map((lane, index) => ({ name: nameOf(lane.name), colour: seriesColour(index), points: pointsOf(lane) }));
+    return { name, lines: lines.filter((line) => line.points) };
+  };
+  const ofAttribute = (name) => set(nameOf(name), (lane) => lane.curves.find((curve) => curve[0] === name)?.[1]);
+  const sets = [...run.attributes.map(ofAttribute), set("living", (lane) => lane.living)];
+  return sets.filter(({ lines }) => lines.length);
+}
+
+function paintChart(plot, lines) {
+  const [least, most] = extent(lines.flatMap((line) => visibleStretches(line.points).flat()));
+  const [low, high] = [Math.min(least, 0), Math.max(most, 0)];
+  const step = roundStep((high - low || 1) / 5);
+  const [bottom, top] = [Math.floor(low / step) * step, Math.ceil(high / step) * step || step];
+  const y = (value) => CHART.floor - ((value - bottom) / (top - bottom)) * (CHART.floor - CHART.top);
+  for (const value of multiples(step, bottom, top)) {
+    plot.box(plot.left, Math.round(y(value)), plot.width, 1, "line");
+    plot.text(brief(value), plot.left - 8, y(value), "muted", "right");
+  }
+  for (const time of plot.ticks()) plot.timeLabel(clock(time), time, CHART.floor + 16, "muted");
+  plot.pen.beginPath();
+  plot.pen.rect(plot.left - 1, 0, plot.width + 2, CHART.floor + 2);
+  plot.pen.clip();
+  plot.grid();
+  for (const line of lines) plot.curve(line.points, y, line.colour, { weight: 1.75 });
+  plot.cursors();
+}
+
+function describeLines(lines) {
+  const values = lines.map((line) => ({ ...line, value: valueAt(line.points, view.cursor) }));
+  const highest = values.filter(({ value }) => value != null).sort((a, b) => b.value - a.value);
+  const row = ({ name, colour, value }) => [swatch(colour), `${name} `, element("b", "", brief(value))];
+  return [muted(clock(view.cursor, 2)), ...highest.slice(0, CHART.tipLines).map(row)];
+}
+
+function buildCurves() {
+  const sets = curveSets();
+  byId("curves").hidden = !sets.length;
+  if (!sets.length) return;
+  let chosen;
+  const shown = () => chosen.lines.filter((line) => !line.off);
+  const plot = new Plot(CHART.height, () => paintChart(plot, shown()), { left: CHART.axis });
+  steer(plot, { describe: () => describeLines(shown()) });
+
+  function legendEntry(line) {
+    const toggle = () => {
+      line.off = !line.off;
+      choose(chosen);
+    };
+    const entry = button("clip", toggle, swatch(line.colour), line.name);
+    entry.ariaPressed = !line.off;
+    return entry;
+  }
+
+  function choose(set) {
+    chosen = set;
+    tabs.forEach((tab, index) => (tab.ariaPressed = sets[index] === set));
+    byId("legend").replaceChildren(...set.lines.map(legendEntry));
+    plot.redraw();
+  }
+
+  const tabs = sets.map((set) => button("clip", () => choose(set), set.name));
+  byId("attributes").append(...tabs);
+  byId("legend").before(plot.canvas);
+  choose(sets[0]);
+}
