@@ -1,6 +1,6 @@
 //! The events that the report's log shows, each linked to its cause.
 
-use massforge::{Event, EventId, EventKind, World};
+use massforge::{Event, EventId, EventKind};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
@@ -8,6 +8,7 @@ use super::Context;
 use super::series::Moment;
 use super::texts::Text;
 use crate::output::sentence;
+use crate::runner::Scene;
 
 const MOST_OF_LANES: u32 = 18_000;
 const MOST_OF_CROWDS: u32 = 3_000;
@@ -68,11 +69,11 @@ impl Journal {
     pub fn write(
         &mut self,
         cx: &mut Context<'_>,
-        world: &World,
+        scene: Scene<'_>,
         event: &Event,
         entity: Option<Text>,
     ) -> Entry {
-        let sentence = sentence(world, event, cx.other.map(|other| cx.texts.get(other)));
+        let sentence = sentence(scene, event);
         let [kind, sentence] = [event.kind().name(), &sentence].map(|text| cx.texts.intern(text));
         let cause = event.cause().map(|id| *self.entries.get(&id).unwrap_or(&Entry::LEFT_OUT));
         let entry = Entry(self.rows.len() as i32);

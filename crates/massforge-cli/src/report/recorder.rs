@@ -165,7 +165,7 @@ impl Recording {
             if journal.admits(&cx, event.kind(), concern) {
                 let entity = event.entity().map(|entity| name(cx.texts, entity));
                 cx.other = event.other().map(|other| name(cx.texts, other));
-                cx.entry = Some(journal.write(&mut cx, scene.world, event, entity));
+                cx.entry = Some(journal.write(&mut cx, scene, event, entity));
             }
         }
         population.record(&mut cx, scene, event);
