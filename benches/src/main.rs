@@ -7,6 +7,7 @@ mod fight;
 mod jobs;
 mod measure;
 mod peers;
+mod plugin;
 mod rows;
 mod table;
 mod workload;

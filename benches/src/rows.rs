@@ -1,20 +1,19 @@
 //! Every row of the table, with its target.
 
-use crate::engine;
-use crate::fight;
 use crate::measure::abbreviate;
 use crate::peers::{alchemy, floor, timers};
 use crate::table::Metric::{self, Allocations, Max, Mean, Median, P99, Peak};
 use crate::table::Target::{AtMost, TimesAtMost, TimesFaster};
 use crate::table::{Figure, Row};
 use crate::workload::{FPS, Workload};
+use crate::{engine, fight, plugin};
 
 const SMALL: usize = 1000;
 const LARGE: usize = 100_000;
 const MILLION: usize = 1_000_000;
 
 /// The workloads that must scale and stay off the heap, each with the frame that it is judged by.
-const STEADY: [(&Workload, Metric); 8] = [
+const STEADY: [(&Workload, Metric); 9] = [
     (&engine::DENSE_ADVANCE, Mean),
     (&engine::DENSE_TICK, Mean),
     (&engine::SPARSE, Mean),
@@ -23,6 +22,7 @@ const STEADY: [(&Workload, Metric); 8] = [
     (&engine::IDLE, Mean),
     (&engine::CHURN, Mean),
     (&engine::CASTERS, Mean),
+    (&plugin::DENSE, Mean),
 ];
 
 pub fn all() -> Vec<Row> {
@@ -31,6 +31,7 @@ pub fn all() -> Vec<Row> {
     rows.extend(other_schedules());
     rows.extend(nothing_due());
     rows.push(realistic());
+    rows.extend(through_the_plugin());
     rows.extend(STEADY.into_iter().flat_map(growth));
     rows
 }
@@ -97,6 +98,19 @@ fn nothing_due() -> [Row; 3] {
 fn realistic() -> Row {
     let name = "Fight of 100k with rotations, stacking effects and triggers, within a frame";
     Row::new(name, Figure::of(&fight::ARMIES, LARGE), AtMost(1e3 / FPS as f64))
+}
+
+fn through_the_plugin() -> [Row; 2] {
+    let target = TimesFaster(4.0, Figure::of(&timers::DENSE, MILLION));
+    let mirrored = "Bevy plugin with health mirrored on all 1M, against Timers (a stretch goal)";
+    [
+        Row::new(
+            "Bevy plugin, 1M pulsing, against Timers",
+            Figure::of(&plugin::DENSE, MILLION),
+            target,
+        ),
+        Row::new(mirrored, Figure::of(&plugin::MIRRORED, MILLION), target),
+    ]
 }
 
 fn growth((workload, frame): (&'static Workload, Metric)) -> [Row; 3] {

@@ -13,7 +13,7 @@ use bevy_time::Time;
 use crate::workload::{FPS, Load, Sample, time_frames};
 
 /// Times an app's updates, on a clock whose frames add up to exact seconds.
-fn time_app(app: &mut App, warm_up: usize, load: Load) -> Result<Sample> {
+pub fn time_app(app: &mut App, warm_up: usize, load: Load) -> Result<Sample> {
     app.init_resource::<Time>();
     let mut frames = 0;
     time_frames(warm_up, load.frames(), || {

@@ -38,17 +38,24 @@ impl<'a> View<'a> {
         }
     }
 
-    /// Whether the attribute may change with no event. One that others feed is taken to while any flow runs.
-    pub(crate) fn drifts(self, row: Row, attribute: AttributeId) -> bool {
+    /// The flows that may move an attribute. One that others feed is taken to depend on them all.
+    pub(crate) fn flows_into(
+        self,
+        row: Row,
+        attribute: AttributeId,
+    ) -> impl Iterator<Item = (&'a RegenDef, Flow)> {
         let attributes = &self.rules.attributes;
         let fed =
             attributes[attribute].links.reads.iter().any(|&input| attributes[input].links.volatile);
-        self.flows(row).filter(|(rule, _)| fed || rule.attribute == attribute).any(
-            |(rule, flow)| {
-                let limit = self.limit(row, rule.attribute, flow.rate);
-                flow.rate != Number::ZERO && self.regenerated(row, rule, flow).0 != limit
-            },
-        )
+        self.flows(row).filter(move |(rule, _)| fed || rule.attribute == attribute)
+    }
+
+    /// Whether the attribute may be changing with no event.
+    pub(crate) fn drifts(self, row: Row, attribute: AttributeId) -> bool {
+        self.flows_into(row, attribute).any(|(rule, flow)| {
+            let limit = self.limit(row, rule.attribute, flow.rate);
+            flow.rate != Number::ZERO && self.regenerated(row, rule, flow).0 != limit
+        })
     }
 
     /// The bound that a rate moves towards.

@@ -207,6 +207,17 @@ impl World {
         })
     }
 
+    /// Whether [`is_regenerating`](Self::is_regenerating) can ever hold for this entity and attribute.
+    /// A rate may start with no event, so a display has to watch each entity for which this does.
+    pub fn can_regenerate(&self, entity: Entity, attribute: AttributeId) -> bool {
+        let view = self.view();
+        let row = view.row(entity).filter(|&row| view.has(row, Traits::REGENERATES));
+        row.is_some_and(|row| {
+            view.rules.attributes.contains(attribute)
+                && view.flows_into(row, attribute).next().is_some()
+        })
+    }
+
     /// The count of a tag and of all those under it.
     pub fn tag_count(&self, entity: Entity, tag: Tag) -> u32 {
         self.as_view().tag_count(entity, tag)

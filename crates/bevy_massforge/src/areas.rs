@@ -1,0 +1,138 @@
+//! Answering the engine's areas with the game's own systems.
+//!
+//! The engine asks in the middle of an action, through a callback that cannot borrow. So for the
+//! length of each call the Bevy world changes places with an empty one that the callback owns.
+
+use std::collections::HashMap;
+use std::mem;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use bevy_ecs::prelude::*;
+use massforge::{Area, Context};
+
+use crate::calls::Name;
+use crate::gameplay::{Gameplay, empty_engine, entity_for, key_for};
+
+/// The parties to the action that asks for an area.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct AreaRequest {
+    /// The entity that has the effect, or the caster.
+    pub owner: Option<Entity>,
+    /// Whoever applied the effect, or the caster.
+    pub source: Option<Entity>,
+    /// The effect's owner, or the ability's target.
+    pub target: Option<Entity>,
+    /// In a trigger, the second party to its event.
+    pub other: Option<Entity>,
+}
+
+type AreaSystem = Box<dyn ReadOnlySystem<In = In<AreaRequest>, Out = Vec<Entity>>>;
+
+/// What the engine's callback works with.
+#[derive(Default)]
+struct Desk {
+    world: World,
+    /// Whether `world` is the game's. It is not during a load, whose keys are not yet entities.
+    lent: bool,
+    /// `None` for an area that the game has been told it lacks.
+    systems: HashMap<Name, Option<AreaSystem>>,
+}
+
+impl Desk {
+    fn exchange(&mut self, world: &mut World) {
+        mem::swap(world, &mut self.world);
+        self.lent = !self.lent;
+    }
+
+    fn members(&mut self, area: &str, request: AreaRequest) -> Vec<Entity> {
+        match self.systems.get_mut(area) {
+            _ if !self.lent => Vec::new(),
+            Some(Some(system)) => {
+                system.run_readonly(request, &self.world).unwrap_or_else(|error| {
+                    log::error!("area `{area}` is empty, because its system did not run: {error}");
+                    Vec::new()
+                })
+            }
+            Some(None) => Vec::new(),
+            None => {
+                log::error!("area `{area}` is empty, because no `add_area` answers it");
+                self.systems.insert(area.to_owned().into(), None);
+                Vec::new()
+            }
+        }
+    }
+}
+
+#[derive(Clone, Default)]
+struct SharedDesk(Arc<Mutex<Desk>>);
+
+impl SharedDesk {
+    fn lock(&self) -> MutexGuard<'_, Desk> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn answer(&self, context: &Context, area: Area, members: &mut Vec<massforge::Entity>) {
+        let engine = context.world();
+        let entity = |role: Option<_>| engine.key_of(role?).and_then(entity_for);
+        let request = AreaRequest {
+            owner: entity(context.owner()),
+            source: entity(context.source()),
+            target: entity(context.target()),
+            other: entity(context.other()),
+        };
+        let found = self.lock().members(engine.name(area), request);
+        members.extend(found.into_iter().filter_map(|one| engine.entity_with_key(key_for(one))));
+    }
+}
+
+/// Present once the game has added an area.
+#[derive(Resource)]
+struct Areas {
+    desk: SharedDesk,
+    /// Takes the engine's place in [`Gameplay`] while the world is lent.
+    stand_in: Option<Box<massforge::World>>,
+}
+
+pub(crate) fn add(world: &mut World, area: Name, mut system: AreaSystem) {
+    let gameplay = world.register_component::<Gameplay>();
+    assert!(
+        !system.initialize(world).combined_access().has_read(gameplay),
+        "the system of area `{area}` reads `Gameplay`, which is in the middle of an action when \
+         it runs; test the members with `when` in the rules instead"
+    );
+    let fresh = || Areas { desk: SharedDesk::default(), stand_in: None };
+    let desk = world.get_resource_or_insert_with(fresh).desk.clone();
+    desk.lock().systems.insert(area, Some(system));
+    let engine = &mut world.resource_mut::<Gameplay>().engine;
+    engine.set_areas(move |context, area, members| desk.answer(context, area, members));
+}
+
+/// The engine out of its resource, and the Bevy world on the desk. Even a panic puts both back.
+struct Loan<'a> {
+    world: &'a mut World,
+    desk: SharedDesk,
+    engine: Option<Box<massforge::World>>,
+}
+
+impl Drop for Loan<'_> {
+    fn drop(&mut self) {
+        self.desk.lock().exchange(self.world);
+        let home = &mut self.world.resource_mut::<Gameplay>().engine;
+        let stand_in = self.engine.take().map(|engine| mem::replace(home, engine));
+        self.world.resource_mut::<Areas>().stand_in = stand_in;
+    }
+}
+
+/// Makes a call on the engine during which its areas can be answered.
+pub(crate) fn answering<T>(world: &mut World, call: impl FnOnce(&mut massforge::World) -> T) -> T {
+    let Some(mut areas) = world.get_resource_mut::<Areas>() else {
+        return call(&mut world.resource_mut::<Gameplay>().engine);
+    };
+    let desk = areas.desk.clone();
+    let stand_in = areas.stand_in.take().unwrap_or_else(|| empty_engine(0));
+    let engine = mem::replace(&mut world.resource_mut::<Gameplay>().engine, stand_in);
+    desk.lock().exchange(world);
+    let mut loan = Loan { world, desk, engine: None };
+    call(loan.engine.insert(engine))
+}

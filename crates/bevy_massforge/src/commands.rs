@@ -1,0 +1,82 @@
+//! Acting on a combatant through `Commands`.
+
+use bevy_ecs::prelude::*;
+use massforge::{Action, Refusal};
+
+use crate::calls::{Application, Usage};
+use crate::error::GameplayError;
+use crate::gameplay::Gameplay;
+use crate::world::{GameplayWorld, when_loaded};
+
+/// Gameplay calls on [`EntityCommands`]. They run in order with other commands, even while paused.
+///
+/// The engine's refusal arrives as a [`GameplayEvent`](crate::GameplayEvent). A name that the rules
+/// lack is logged as an error. A call on an entity that has been despawned meanwhile does nothing.
+pub trait GameplayCommands: crate::sealed::Sealed {
+    /// Applies an effect to this entity.
+    fn apply_effect(&mut self, effect: impl Into<Application>) -> &mut Self;
+
+    /// Has this entity use an ability.
+    fn use_ability(&mut self, usage: impl Into<Usage>) -> &mut Self;
+
+    /// Performs any action on this entity. It is built when it runs, under the rules of that moment.
+    fn perform(
+        &mut self,
+        action: impl FnOnce(&Gameplay) -> Result<Action, GameplayError> + Send + 'static,
+    ) -> &mut Self;
+}
+
+impl GameplayCommands for EntityCommands<'_> {
+    fn apply_effect(&mut self, effect: impl Into<Application>) -> &mut Self {
+        let effect = effect.into();
+        self.perform(move |gameplay| effect.resolve(gameplay))
+    }
+
+    fn use_ability(&mut self, usage: impl Into<Usage>) -> &mut Self {
+        let usage = usage.into();
+        queue(self, move |world, caster| {
+            let usage = usage.resolve(world.resource(), caster)?;
+            world.with_engine(|engine| engine.use_ability(&usage))?;
+            Ok(())
+        })
+    }
+
+    fn perform(
+        &mut self,
+        action: impl FnOnce(&Gameplay) -> Result<Action, GameplayError> + Send + 'static,
+    ) -> &mut Self {
+        queue(self, move |world, target| {
+            let gameplay = world.resource::<Gameplay>();
+            let action = action(gameplay)?.on(gameplay.handle(target)?);
+            world.with_engine(|engine| engine.perform(&action))?;
+            Ok(())
+        })
+    }
+}
+
+fn queue<'a, 'b>(
+    commands: &'a mut EntityCommands<'b>,
+    call: impl FnOnce(&mut World, Entity) -> Result<(), GameplayError> + Send + 'static,
+) -> &'a mut EntityCommands<'b> {
+    let entity = commands.id();
+    commands.commands().queue(when_loaded(move |world| {
+        if let Err(error) = call(world, entity)
+            && is_mistake(world, &error)
+        {
+            log::error!("a gameplay command on entity {entity} did nothing: {error}");
+        }
+    }));
+    commands
+}
+
+/// Tells a fault in the game's code from what happens in any fight.
+fn is_mistake(world: &World, error: &GameplayError) -> bool {
+    use Refusal::{BadOption, NotWritable, UnknownId, UnknownInput};
+    match *error {
+        GameplayError::NotCombatant(entity) => world.get_entity(entity).is_ok(),
+        GameplayError::Refused(why) => {
+            matches!(why, BadOption | NotWritable | UnknownId | UnknownInput)
+        }
+        GameplayError::NotLoaded | GameplayError::Name(_) => true,
+    }
+}

@@ -1,0 +1,83 @@
+//! The engine's events as Bevy sees them. Each is both a message and an entity event.
+
+use bevy_ecs::prelude::*;
+use massforge::{Detail, Number};
+
+/// Any event of the kinds that the plugin [publishes](crate::MassforgePlugin::with_events), in the
+/// engine's one order.
+#[derive(Message, EntityEvent, Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct GameplayEvent {
+    /// Whom it is about: the owner, victim or caster.
+    pub entity: Entity,
+    /// The second party, if it was still a combatant: the source, attacker, healer, killer or target.
+    pub other: Option<Entity>,
+    /// The engine's own event, with its time, cause and details.
+    pub event: massforge::Event,
+}
+
+/// A combatant was hit.
+#[derive(Message, EntityEvent, Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Damaged {
+    /// The victim.
+    pub entity: Entity,
+    /// The attacker.
+    pub source: Option<Entity>,
+    /// What the attribute lost.
+    pub amount: Number,
+}
+
+/// A combatant was healed.
+#[derive(Message, EntityEvent, Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Healed {
+    /// Who was healed.
+    pub entity: Entity,
+    /// The healer.
+    pub source: Option<Entity>,
+    /// What the attribute gained.
+    pub amount: Number,
+}
+
+/// A combatant died. If its template despawns it, observers still find the entity; message readers do not.
+#[derive(Message, EntityEvent, Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Died {
+    /// Who died.
+    pub entity: Entity,
+    /// The killer.
+    pub killer: Option<Entity>,
+}
+
+/// One of the ways in which Bevy is shown an engine event.
+pub(crate) trait Shown: Message + for<'a> Event<Trigger<'a>: Default> {
+    fn from_event(event: &GameplayEvent) -> Option<Self>;
+}
+
+impl Shown for GameplayEvent {
+    fn from_event(event: &GameplayEvent) -> Option<Self> {
+        Some(event.clone())
+    }
+}
+
+impl Shown for Damaged {
+    fn from_event(event: &GameplayEvent) -> Option<Self> {
+        let Detail::Damaged { amount, .. } = *event.event.detail() else { return None };
+        Some(Self { entity: event.entity, source: event.other, amount })
+    }
+}
+
+impl Shown for Healed {
+    fn from_event(event: &GameplayEvent) -> Option<Self> {
+        let Detail::Healed { amount, .. } = *event.event.detail() else { return None };
+        Some(Self { entity: event.entity, source: event.other, amount })
+    }
+}
+
+impl Shown for Died {
+    fn from_event(event: &GameplayEvent) -> Option<Self> {
+        let died = matches!(event.event.detail(), Detail::Died { .. });
+        died.then_some(Self { entity: event.entity, killer: event.other })
+    }
+}

@@ -1,0 +1,152 @@
+//! The resource that holds the engine, and what systems can ask of it.
+
+use bevy_ecs::entity::EntityHashSet;
+use bevy_ecs::prelude::*;
+use bevy_ecs::world::CommandQueue;
+use massforge::{Action, Countdown, HostKey, Number, Rules, Ticket};
+
+use crate::calls::{Application, Usage};
+use crate::error::GameplayError;
+
+/// The game's gameplay state, by Bevy entity and by name.
+///
+/// As `Res<Gameplay>` it answers queries. As `ResMut<Gameplay>` it also queues requests for the next
+/// step. Names outlive a reload of the rules; the engine's IDs and handles do not.
+#[derive(Resource, Debug)]
+pub struct Gameplay {
+    pub(crate) engine: Box<massforge::World>,
+    /// The commands that came before the first rules did. `None` once there are rules.
+    pub(crate) waiting: Option<CommandQueue>,
+    /// The combatants that have yet to get a counterpart: their turn is coming, or the rules lack a name.
+    pub(crate) unpaired: EntityHashSet,
+}
+
+/// The engine keeps each combatant's Bevy entity as its host key, so a save holds it too.
+pub(crate) fn key_for(entity: Entity) -> HostKey {
+    HostKey(entity.to_bits())
+}
+
+pub(crate) fn entity_for(key: HostKey) -> Option<Entity> {
+    Entity::try_from_bits(key.0)
+}
+
+/// An engine to stand in where there are no rules to run.
+pub(crate) fn empty_engine(seed: u64) -> Box<massforge::World> {
+    let rules = Rules::from_toml("").expect("empty rules are valid");
+    Box::new(massforge::World::new(&rules, seed))
+}
+
+impl Gameplay {
+    pub(crate) fn without_rules(seed: u64) -> Self {
+        let waiting = Some(CommandQueue::default());
+        Self { engine: empty_engine(seed), waiting, unpaired: EntityHashSet::new() }
+    }
+
+    /// The engine, for its other queries. To change it, use
+    /// [`with_engine`](crate::GameplayWorld::with_engine).
+    pub fn engine(&self) -> &massforge::World {
+        &self.engine
+    }
+
+    /// The rules that are running. Until an asset has loaded they are empty.
+    pub fn rules(&self) -> &Rules {
+        self.engine.rules()
+    }
+
+    /// The engine's handle for a combatant.
+    ///
+    /// # Errors
+    /// If the entity is no combatant, or the rules have not loaded.
+    pub fn handle(&self, entity: Entity) -> Result<massforge::Entity, GameplayError> {
+        self.engine.entity_with_key(key_for(entity)).ok_or(match self.waiting {
+            Some(_) => GameplayError::NotLoaded,
+            None => GameplayError::NotCombatant(entity),
+        })
+    }
+
+    /// The Bevy entity behind one of the engine's handles.
+    #[inline]
+    pub fn entity(&self, handle: massforge::Entity) -> Option<Entity> {
+        self.engine.key_of(handle).and_then(entity_for)
+    }
+
+    /// Whether the entity is a combatant that is not dead.
+    pub fn is_alive(&self, entity: Entity) -> bool {
+        self.handle(entity).is_ok_and(|handle| self.engine.is_alive(handle))
+    }
+
+    /// Whether the entity is a combatant with the tag, or with one under it.
+    pub fn has_tag(&self, entity: Entity, tag: &str) -> bool {
+        let known = self.handle(entity).ok().zip(self.engine.find_name(tag));
+        known.is_some_and(|(handle, tag)| self.engine.has_tag(handle, tag))
+    }
+
+    /// An attribute's current value.
+    ///
+    /// # Errors
+    /// If the entity is no combatant, or the rules lack the name.
+    pub fn attribute(&self, entity: Entity, attribute: &str) -> Result<Number, GameplayError> {
+        let value = self.engine.attribute(self.handle(entity)?, self.rules().attribute(attribute)?);
+        value.ok_or(GameplayError::NotCombatant(entity))
+    }
+
+    /// The stacks of an effect on the entity, over all its instances.
+    ///
+    /// # Errors
+    /// If the entity is no combatant, or the rules lack the name.
+    pub fn stacks(&self, entity: Entity, effect: &str) -> Result<u32, GameplayError> {
+        Ok(self.engine.stacks(self.handle(entity)?, self.rules().effect(effect)?))
+    }
+
+    /// An ability's own cooldown.
+    ///
+    /// # Errors
+    /// If the entity is no combatant, or the rules lack the name.
+    pub fn cooldown(&self, entity: Entity, ability: &str) -> Result<Countdown, GameplayError> {
+        Ok(self.engine.cooldown(self.handle(entity)?, self.rules().ability(ability)?))
+    }
+
+    /// Whether a use would be accepted now. It changes nothing.
+    ///
+    /// # Errors
+    /// The reason why it would not.
+    pub fn can_use(&self, caster: Entity, usage: impl Into<Usage>) -> Result<(), GameplayError> {
+        Ok(self.engine.can_use(&usage.into().resolve(self, caster)?)?)
+    }
+
+    /// Queues a use for the next step. [`World::ticket`](massforge::World::ticket) tells how it went.
+    ///
+    /// # Errors
+    /// If the caster or the target is no combatant, the rules lack a name, or the queue is full.
+    pub fn queue_use(
+        &mut self,
+        caster: Entity,
+        usage: impl Into<Usage>,
+    ) -> Result<Ticket, GameplayError> {
+        let usage = usage.into().resolve(self, caster)?;
+        Ok(self.engine.queue_use(&usage)?)
+    }
+
+    /// Queues an effect for the next step.
+    ///
+    /// # Errors
+    /// If the target is no combatant, the rules lack a name, or the queue is full.
+    pub fn queue_effect(
+        &mut self,
+        target: Entity,
+        effect: impl Into<Application>,
+    ) -> Result<Ticket, GameplayError> {
+        self.handle(target)?;
+        let action = effect.into().resolve(self)?;
+        self.queue(target, action)
+    }
+
+    /// Queues any action on the target for the next step.
+    ///
+    /// # Errors
+    /// If the target is no combatant, the action does not suit the rules, or the queue is full.
+    pub fn queue(&mut self, target: Entity, action: Action) -> Result<Ticket, GameplayError> {
+        let action = action.on(self.handle(target)?);
+        Ok(self.engine.queue(action)?)
+    }
+}

@@ -1,0 +1,79 @@
+//! [massforge] in Bevy: attributes, effects, abilities and saves for crowds of entities.
+//!
+//! Add the [`MassforgePlugin`], give entities a [`Combatant`], act through [`GameplayCommands`],
+//! and read the [`Gameplay`] resource. The guide is `docs/bevy.md` in the repository.
+//!
+//! ```
+//! use bevy_app::{App, Startup};
+//! use bevy_ecs::prelude::*;
+//! use bevy_massforge::prelude::*;
+//!
+//! let rules = Rules::from_toml(r#"
+//!     attributes.health = { default = 100, lethal = true }
+//!     effects.poison = { duration = "6s", period = "2s", on_pulse = [{ damage = 10 }] }
+//!     templates.orc = {}
+//! "#)?;
+//! App::new()
+//!     .add_plugins((bevy_time::TimePlugin, MassforgePlugin::new(rules)))
+//!     .add_systems(Startup, |mut commands: Commands| {
+//!         commands.spawn(Combatant::new("orc")).apply_effect("poison");
+//!     })
+//!     .add_observer(|hit: On<Damaged>| println!("{} lost {}", hit.entity, hit.amount))
+//!     .run();
+//! # Ok::<(), massforge::RulesError>(())
+//! ```
+
+#![forbid(unsafe_code)]
+
+mod areas;
+#[cfg(feature = "asset")]
+mod asset;
+mod batch;
+mod calls;
+mod combatant;
+mod commands;
+mod error;
+mod events;
+mod gameplay;
+mod mirror;
+mod plugin;
+mod publish;
+mod reload;
+mod save;
+mod world;
+
+pub use areas::AreaRequest;
+pub use calls::{Application, Usage};
+pub use combatant::Combatant;
+pub use commands::GameplayCommands;
+pub use error::{GameplayError, LoadError};
+pub use events::{Damaged, Died, GameplayEvent, Healed};
+pub use gameplay::Gameplay;
+pub use massforge;
+pub use plugin::{GameplayApp, GameplaySystems, MassforgePlugin, rules_loaded};
+pub use reload::{RulesLoaded, RulesRejected};
+pub use world::GameplayWorld;
+
+/// What most games use. None of it clashes with Bevy's own prelude.
+pub mod prelude {
+    pub use massforge::{Action, Detail, EventKind, Number, Rules};
+
+    pub use crate::{
+        Application, AreaRequest, Combatant, Damaged, Died, Gameplay, GameplayApp,
+        GameplayCommands, GameplayEvent, GameplaySystems, GameplayWorld, Healed, MassforgePlugin,
+        Usage, rules_loaded,
+    };
+}
+
+/// Keeps the extension traits free to grow.
+mod sealed {
+    pub trait Sealed {}
+
+    impl Sealed for bevy_app::App {}
+    impl Sealed for bevy_ecs::system::EntityCommands<'_> {}
+    impl Sealed for bevy_ecs::world::World {}
+}
+
+#[cfg(all(doctest, feature = "asset"))]
+#[doc = include_str!("../../../docs/bevy.md")]
+struct Guide;

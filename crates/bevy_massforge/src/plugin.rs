@@ -1,0 +1,182 @@
+//! Setting the plugin up, and the step that moves the engine's clock.
+
+use std::borrow::Cow;
+
+use bevy_app::{App, Plugin, Update};
+use bevy_ecs::component::Mutable;
+use bevy_ecs::prelude::*;
+use bevy_ecs::schedule::{InternedScheduleLabel, ScheduleLabel};
+use bevy_time::{Time, Virtual};
+use massforge::{EventKind, EventKinds, Number, Rules};
+
+use crate::areas::{self, AreaRequest};
+use crate::events::{Damaged, Died, GameplayEvent, Healed};
+use crate::gameplay::Gameplay;
+use crate::mirror::{self, Mirrors};
+use crate::publish::{self, Outbox};
+use crate::reload::{RulesLoaded, RulesRejected};
+use crate::world::GameplayWorld;
+
+/// Runs a massforge world on Bevy's virtual clock. It needs Bevy's `TimePlugin`.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct MassforgePlugin {
+    rules: Origin,
+    seed: u64,
+    schedule: InternedScheduleLabel,
+    events: EventKinds,
+}
+
+#[derive(Clone, Debug)]
+enum Origin {
+    Given(Rules),
+    #[cfg(feature = "asset")]
+    Asset(bevy_asset::AssetPath<'static>),
+}
+
+/// The plugin's systems, to order a game's own against.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum GameplaySystems {
+    /// In `PreUpdate`: puts a loaded or edited rules asset to work.
+    LoadRules,
+    /// In the plugin's schedule: runs queued requests, moves time on, and publishes what happened.
+    Step,
+    /// After [`Step`](Self::Step): copies regenerating attributes into their components.
+    Mirror,
+}
+
+impl MassforgePlugin {
+    /// Starts with these rules.
+    pub fn new(rules: Rules) -> Self {
+        Self::with_origin(Origin::Given(rules))
+    }
+
+    /// Loads the rules as an asset, and again whenever they or their includes change. Add it after
+    /// Bevy's `AssetPlugin`.
+    ///
+    /// Combatants and their commands wait, in order, until the rules are there.
+    #[cfg(feature = "asset")]
+    pub fn from_asset(path: impl Into<bevy_asset::AssetPath<'static>>) -> Self {
+        Self::with_origin(Origin::Asset(path.into()))
+    }
+
+    fn with_origin(rules: Origin) -> Self {
+        use EventKind::{AttributeChanged, Pulse, Spawned, TagChanged};
+        let events = EventKinds::ALL.without(Pulse | Spawned | AttributeChanged | TagChanged);
+        Self { rules, seed: 0, schedule: Update.intern(), events }
+    }
+
+    /// The seed of all the engine's randomness. The default is 0.
+    pub fn with_seed(mut self, seed: u64) -> Self {
+        self.seed = seed;
+        self
+    }
+
+    /// The schedule to step in, such as `FixedUpdate`. The default is `Update`.
+    pub fn in_schedule(mut self, schedule: impl ScheduleLabel) -> Self {
+        self.schedule = schedule.intern();
+        self
+    }
+
+    /// The kinds of event to publish; the others cost nothing. The default is all but the most
+    /// frequent: `Pulse`, `Spawned`, `AttributeChanged` and `TagChanged`.
+    pub fn with_events(mut self, kinds: impl Into<EventKinds>) -> Self {
+        self.events = kinds.into();
+        self
+    }
+}
+
+impl Plugin for MassforgePlugin {
+    fn build(&self, app: &mut App) {
+        use GameplaySystems::{Mirror, Step};
+        app.insert_resource(Gameplay::without_rules(self.seed))
+            .insert_resource(Outbox::new(self.events))
+            .init_resource::<Mirrors>()
+            .add_message::<GameplayEvent>()
+            .add_message::<Damaged>()
+            .add_message::<Healed>()
+            .add_message::<Died>()
+            .add_message::<RulesLoaded>()
+            .add_message::<RulesRejected>()
+            .configure_sets(self.schedule, (Step, Mirror).chain())
+            .add_systems(self.schedule, step.run_if(rules_loaded).in_set(Step))
+            .add_systems(self.schedule, mirror::follow_regeneration.in_set(Mirror));
+        match &self.rules {
+            Origin::Given(rules) => {
+                app.world_mut().set_rules(rules).expect("an empty world takes any rules");
+            }
+            #[cfg(feature = "asset")]
+            Origin::Asset(path) => crate::asset::watch(app, path.clone()),
+        }
+    }
+}
+
+/// A run condition: whether there are rules yet. It stays true once it is.
+pub fn rules_loaded(gameplay: Res<Gameplay>) -> bool {
+    gameplay.waiting.is_none()
+}
+
+/// `Time` is the virtual clock, or in a fixed schedule the fixed one, which follows it.
+fn step(world: &mut World) {
+    if world.get_resource::<Time<Virtual>>().is_some_and(Time::is_paused) {
+        return;
+    }
+    let progress = massforge::Time::try_from(world.resource::<Time>().delta())
+        .and_then(|delta| world.with_engine(|engine| engine.advance(delta)));
+    match progress {
+        Ok(progress) if progress.out_of_budget => {
+            log::warn!("gameplay reached `advance_budget`, and is {} behind", progress.banked);
+        }
+        Ok(_) => {}
+        Err(error) => log::error!("gameplay time stands still: {error}"),
+    }
+}
+
+/// Set-up calls on [`App`]. Each panics unless the [`MassforgePlugin`] was added first.
+pub trait GameplayApp: crate::sealed::Sealed {
+    /// Keeps `C` equal to an attribute's current value, on each combatant that has a `C`.
+    ///
+    /// It is written only when it would differ, so `Changed<C>` means what it says. Writing to it
+    /// does not change the attribute.
+    fn mirror_attribute<C>(&mut self, attribute: impl Into<Cow<'static, str>>) -> &mut Self
+    where
+        C: Component<Mutability = Mutable> + From<Number> + PartialEq;
+
+    /// Answers `on = "area:NAME"` with a read-only system, which runs at the moment of the action.
+    ///
+    /// The action visits the members in the order given, and skips those that are no combatants.
+    ///
+    /// # Panics
+    /// If the system reads [`Gameplay`], which is in the middle of that action.
+    fn add_area<S, M>(&mut self, area: impl Into<Cow<'static, str>>, members: S) -> &mut Self
+    where
+        S: IntoSystem<In<AreaRequest>, Vec<Entity>, M, System: ReadOnlySystem>;
+}
+
+impl GameplayApp for App {
+    fn mirror_attribute<C>(&mut self, attribute: impl Into<Cow<'static, str>>) -> &mut Self
+    where
+        C: Component<Mutability = Mutable> + From<Number> + PartialEq,
+    {
+        let world = plugged_world(self);
+        mirror::add::<C>(world, attribute.into());
+        publish::connect(world);
+        mirror::start_all(world);
+        self
+    }
+
+    fn add_area<S, M>(&mut self, area: impl Into<Cow<'static, str>>, members: S) -> &mut Self
+    where
+        S: IntoSystem<In<AreaRequest>, Vec<Entity>, M, System: ReadOnlySystem>,
+    {
+        areas::add(plugged_world(self), area.into(), Box::new(IntoSystem::into_system(members)));
+        self
+    }
+}
+
+#[track_caller]
+fn plugged_world(app: &mut App) -> &mut World {
+    assert!(app.world().contains_resource::<Gameplay>(), "add the `MassforgePlugin` first");
+    app.world_mut()
+}
