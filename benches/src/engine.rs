@@ -1,7 +1,5 @@
 //! The workloads on massforge, through its public API. Every frame drains its `damaged` events.
 
-use std::hint::black_box;
-
 use anyhow::{Result, ensure};
 use massforge::{Action, Entity, EventKind, Progress, Rules, Time, TimeError, Use, World};
 
@@ -67,7 +65,7 @@ impl Crowd {
         let progress = move_time(&mut self.world, FRAME)?;
         ensure!(progress.elapsed == FRAME, "a frame did not use its time: {progress:?}");
         let events = self.world.drain_events();
-        self.hits += events.map(|hit| black_box((hit.entity(), *hit.detail()))).count();
+        self.hits += jobs::read(events.map(|hit| (hit.entity(), *hit.detail())));
         Ok(())
     }
 

@@ -1,5 +1,7 @@
 //! The work itself, stated once, so that every contestant is given and checked on the same.
 
+use std::hint::black_box;
+
 use anyhow::{Result, ensure};
 
 use crate::workload::{FPS, Load, check};
@@ -29,6 +31,11 @@ pub fn pick(count: usize, crowd: usize) -> Vec<u32> {
 /// How many of a crowd the sparse workload poisons.
 pub fn one_percent(load: Load) -> usize {
     load.entities.div_ceil(100)
+}
+
+/// Counts events, and keeps the compiler from skipping their contents.
+pub fn read<T>(events: impl Iterator<Item = T>) -> usize {
+    events.map(black_box).count()
 }
 
 /// Checks that each of `poisoned` entities took one pulse a second, warm-up included.

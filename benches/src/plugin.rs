@@ -1,7 +1,5 @@
 //! The dense workload through the Bevy plugin: whole updates of an app that reads each hit.
 
-use std::hint::black_box;
-
 use anyhow::Result;
 use bevy_app::{App, Update};
 use bevy_ecs::prelude::*;
@@ -29,7 +27,7 @@ impl From<Number> for Health {
 struct Hits(usize);
 
 fn count_hits(mut damaged: MessageReader<Damaged>, mut hits: ResMut<Hits>) {
-    hits.0 += damaged.read().map(|hit| black_box((hit.entity, hit.amount))).count();
+    hits.0 += jobs::read(damaged.read().map(|hit| (hit.entity, hit.amount)));
 }
 
 fn run(load: Load, mirrored: bool) -> Result<Sample> {

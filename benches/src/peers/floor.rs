@@ -1,7 +1,5 @@
 //! The least that the dense workload can cost: its memory traffic, with no scheduling at all.
 
-use std::hint::black_box;
-
 use anyhow::Result;
 
 use crate::jobs::{self, FULL_HEALTH, POISON_WARM_UP, PULSE_DAMAGE};
@@ -42,7 +40,7 @@ fn run(load: Load) -> Result<Sample> {
             events.push((instance.next_pulse, instance.owner, instance.damage, row.health));
             instance.next_pulse += FPS;
         }
-        hits += events.drain(..).map(black_box).count();
+        hits += jobs::read(events.drain(..));
         frame += 1;
         Ok(())
     })?;

@@ -62,7 +62,7 @@ fn pulse(
 }
 
 fn count_hits(mut damaged: MessageReader<Damaged>, mut hits: ResMut<Hits>) {
-    hits.0 += damaged.read().map(|hit| std::hint::black_box((hit.victim, hit.amount))).count();
+    hits.0 += jobs::read(damaged.read().map(|hit| (hit.victim, hit.amount)));
 }
 
 fn poison_at(phase: Duration) -> Poison {
