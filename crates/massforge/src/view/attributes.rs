@@ -120,9 +120,10 @@ impl<'a> Projection<'a> {
     }
 
     fn is_pending(&self, attribute: AttributeId) -> bool {
-        let links = &self.view.rules.attributes[attribute].links;
-        let shaped = links.base_column.is_some() || !links.reads.is_empty();
-        (self.view.is_moving(self.row, attribute) || shaped && self.without.is_some())
+        let def = &self.view.rules.attributes[attribute];
+        let shaped =
+            || def.links.base_column.is_some() || def.derived.is_some() || def.has_moving_bounds();
+        (self.view.is_moving(self.row, attribute) || self.without.is_some() && shaped())
             && self.known.iter().all(|(other, _)| *other != attribute)
     }
 

@@ -112,6 +112,8 @@ impl Compiler<'_> {
         let StackingSpec { by, limit, at_limit, duration, period, expiry } = *spec;
         let most = if expiry == ExpiryPolicy::Each { MAX_TIMED_STACKS } else { u32::MAX };
         let limit = self.report.within(at.key("limit"), limit.unwrap_or(1), 1..=most);
+        // Stacks with their own timers have no use for a duration policy, not even `replace`.
+        let duration = if expiry == ExpiryPolicy::Each { Default::default() } else { duration };
         Stacking { by, limit, at_limit, duration, period, expiry }
     }
 
