@@ -1,0 +1,85 @@
+//! What a property is tried on: a rule set and a sequence of calls.
+
+mod action;
+mod formula;
+mod rules;
+mod shrink;
+mod text;
+
+pub use action::*;
+pub use formula::*;
+use massforge::{Number, Time};
+pub use rules::*;
+pub use text::{rules_text, to_spec};
+
+pub type Name = &'static str;
+
+/// An entity, by the order of its spawning.
+pub type Id = usize;
+
+/// How many entities the calls can name at once.
+pub const SEATS: usize = 4;
+
+/// A name that a spawn binds. It stays bound to a despawned entity until the next spawn into it.
+#[derive(Clone, Copy, Debug)]
+pub struct Seat(pub usize);
+
+#[derive(Clone, Debug)]
+pub enum Call {
+    Spawn { template: Name, seat: Seat, source_id: Option<Name> },
+    Despawn(Seat),
+    Act { verb: Verb, on: Seat, by: Option<Seat>, queued: bool },
+    Use { ability: Name, by: Seat, on: Option<Seat>, queued: bool },
+    Tick(Time),
+    Advance(Time),
+    Flush,
+    Pause(bool),
+    Hold(bool),
+    Dilate(Number),
+}
+
+impl Call {
+    fn seats(&self) -> [Option<Seat>; 2] {
+        match *self {
+            Self::Despawn(seat) => [Some(seat), None],
+            Self::Act { on, by, .. } => [Some(on), by],
+            Self::Use { by, on, .. } => [Some(by), on],
+            _ => [None, None],
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Case {
+    /// Seeds the world, and whatever choices a property makes.
+    pub seed: u64,
+    pub rules: RuleSet,
+    pub calls: Vec<Call>,
+}
+
+impl Case {
+    pub fn spawns(&self) -> usize {
+        self.calls.iter().filter(|call| matches!(call, Call::Spawn { .. })).count()
+    }
+
+    /// Checks each call in turn, and names the one that fails.
+    pub fn each_call<'c>(
+        &'c self,
+        mut check: impl FnMut(&'c Call) -> Result<(), String>,
+    ) -> Result<(), String> {
+        self.calls.iter().enumerate().try_for_each(|(nth, call)| {
+            check(call).map_err(|fault| format!("at step {}, {call}: {fault}", nth + 1))
+        })
+    }
+
+    /// Whether every seat is filled before a call names it.
+    pub fn is_seated(&self) -> bool {
+        let mut filled = [false; SEATS];
+        self.calls.iter().all(|call| {
+            if let Call::Spawn { seat, .. } = call {
+                filled[seat.0] = true;
+            }
+            call.seats().iter().flatten().all(|seat| filled[seat.0])
+        })
+    }
+}

@@ -1,0 +1,47 @@
+//! The model's answers to every query.
+
+use super::Model;
+use crate::case::Id;
+use crate::generate::TAGS;
+use crate::observed::Fact;
+
+impl Model<'_> {
+    pub(super) fn facts(&self) -> Vec<Fact> {
+        let world = Fact::World { time: self.now, pending_requests: self.clock.pending_requests() };
+        self.in_order().into_iter().flat_map(|id| self.facts_of(id)).chain([world]).collect()
+    }
+
+    fn facts_of(&self, id: Id) -> Vec<Fact> {
+        let entity = &self.entities[id];
+        let mut facts = vec![Fact::Entity { id, index: entity.index, alive: entity.alive }];
+        facts.extend(self.rules.attributes.keys().map(|&name| Fact::Attribute {
+            name,
+            base: self.base(id, name),
+            current: self.current(id, name),
+        }));
+        facts.extend(TAGS.iter().map(|&name| Fact::Tag { name, count: self.tag_count(id, name) }));
+        facts.extend(entity.instances.iter().map(|instance| Fact::Instance {
+            effect: instance.effect,
+            stacks: instance.stacks,
+            left: instance.time_left(self.now),
+            shield: instance.shield,
+            on: instance.on,
+        }));
+        facts.extend(self.rules.abilities.keys().map(|&name| Fact::Ability {
+            name,
+            granted: self.is_granted(id, name),
+            cooldown: self.left(self.timers(id, name).cooldown),
+            charges: self.charges(id, name),
+            recharge: self.left(self.timers(id, name).next_charge()),
+        }));
+        let groups = self.rules.cooldown_groups.keys();
+        facts.extend(
+            groups.map(|&name| Fact::Group { name, cooldown: self.group_cooldown(id, name) }),
+        );
+        let cast = entity.cast.as_ref();
+        facts.extend(
+            cast.map(|it| Fact::Cast { ability: it.ability, left: self.left(it.phase_ends()) }),
+        );
+        facts
+    }
+}

@@ -1,0 +1,82 @@
+//! What a host can see of a world, in a form that the engine and the model can both give.
+
+use std::fmt::Debug;
+
+use massforge::{EventKind, Number, Refusal, Time};
+
+use crate::case::{Id, Name};
+
+/// A call's own result: what the attribute lost or gained, for damage and healing.
+pub type Answer = Result<Option<Number>, Refusal>;
+
+#[derive(Clone, PartialEq)]
+pub struct Seen {
+    pub time: Time,
+    pub kind: EventKind,
+    pub entity: Option<Id>,
+    pub other: Option<Id>,
+    pub detail: String,
+}
+
+impl Debug for Seen {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Self { time, kind, entity, other, detail } = self;
+        write!(f, "{time} {kind} {detail} (entity {entity:?}, other {other:?})")
+    }
+}
+
+/// One answer to a query about an entity.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Fact {
+    Entity { id: Id, index: u32, alive: bool },
+    Attribute { name: Name, base: Number, current: Number },
+    Tag { name: Name, count: u32 },
+    Instance { effect: Name, stacks: u32, left: Option<Time>, shield: Option<Number>, on: bool },
+    Ability { name: Name, granted: bool, cooldown: Time, charges: u32, recharge: Time },
+    Group { name: Name, cooldown: Time },
+    Cast { ability: Name, left: Time },
+    World { time: Time, pending_requests: usize },
+}
+
+/// A call's result, its events, and everything that queries say after it.
+#[derive(Debug, PartialEq)]
+pub struct Observation {
+    pub answer: Answer,
+    pub events: Vec<Seen>,
+    pub facts: Vec<Fact>,
+}
+
+/// Why a property does not hold.
+pub type Verdict = Result<(), String>;
+
+pub fn same<T: PartialEq + Debug>(what: &str, found: T, expected: T) -> Verdict {
+    if found == expected {
+        return Ok(());
+    }
+    Err(format!("{what}: found {found:?}, expected {expected:?}"))
+}
+
+/// Compares two lists, and shows them around their first difference.
+pub fn same_lists<T: PartialEq + Debug>(what: &str, found: &[T], expected: &[T]) -> Verdict {
+    if found == expected {
+        return Ok(());
+    }
+    let agreed = found.iter().zip(expected).take_while(|(left, right)| left == right).count();
+    let show = |mark: &str, items: &[T]| -> String {
+        items.iter().take(5).map(|item| format!("\n  {mark:9}{item:?}")).collect()
+    };
+    Err(format!(
+        "{what} differ:{}{}{}",
+        show("both", &found[agreed.saturating_sub(5)..agreed]),
+        show("found", &found[agreed..]),
+        show("expected", &expected[agreed..]),
+    ))
+}
+
+impl Observation {
+    pub fn same_as(&self, expected: &Self) -> Verdict {
+        same_lists("events", &self.events, &expected.events)?;
+        same("answer", self.answer, expected.answer)?;
+        same_lists("queries", &self.facts, &expected.facts)
+    }
+}

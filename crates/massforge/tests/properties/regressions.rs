@@ -1,0 +1,60 @@
+//! Faults that the properties found, each cut down to what it needs.
+
+use massforge::{Action, Entity, Number, Rules, World};
+
+/// A world with one `unit`.
+struct Scene {
+    world: World,
+    unit: Entity,
+}
+
+impl Scene {
+    fn new(rules: &str) -> Self {
+        let rules = Rules::from_toml(rules).unwrap();
+        let mut world = World::new(&rules, 0);
+        let unit = world.spawn(rules.template("unit").unwrap()).unwrap();
+        Self { world, unit }
+    }
+
+    fn apply(&mut self, effect: &str) {
+        let effect = self.world.rules().effect(effect).unwrap();
+        self.world.perform(&Action::apply(effect).on(self.unit).by(self.unit)).unwrap();
+    }
+
+    #[track_caller]
+    fn expect(&mut self, formula: &str, value: impl Into<Number>) {
+        let compiled = self.world.formula(formula, &mut ()).unwrap();
+        assert_eq!(
+            self.world.evaluate(&compiled, Some(self.unit), None),
+            Ok(value.into()),
+            "{formula}"
+        );
+    }
+}
+
+#[test]
+fn stacks_with_their_own_timers_ignore_the_replace_policy() {
+    let mut scene = Scene::new(
+        r#"templates.unit = {}
+        effects.bleed = { duration = 4, stacking = { limit = 3, expiry = "each", duration = "replace" } }"#,
+    );
+    scene.apply("bleed");
+    scene.apply("bleed");
+    scene.expect("stacks(owner, bleed)", 2);
+}
+
+#[test]
+fn a_snapshot_reads_the_same_whether_or_not_another_effect_modifies_the_attribute() {
+    for unused in
+        ["", r#"effects.unused = { duration = 1, modifiers = [{ attribute = "rage", add = 1 }] }"#]
+    {
+        let mut scene = Scene::new(&format!(
+            r#"templates.unit = {{}}
+            attributes = {{ rage = {{ formula = "10 * stacks(owner, fury)" }}, power = {{}} }}
+            effects.fury = {{ duration = 4, modifiers = [{{ attribute = "power", add = "owner.rage" }}] }}
+            {unused}"#
+        ));
+        scene.apply("fury");
+        scene.expect("owner.power", 10);
+    }
+}
