@@ -7,6 +7,8 @@ mod output;
 mod report;
 mod runner;
 mod scenario;
+mod setting;
+mod sim;
 
 use std::process::ExitCode;
 

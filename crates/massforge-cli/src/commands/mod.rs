@@ -4,6 +4,7 @@ mod check;
 mod inspect;
 mod run;
 mod schema;
+mod sim;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
@@ -32,6 +33,7 @@ pub struct Cli {
 enum Command {
     Run(run::Run),
     Demo(run::Demo),
+    Sim(sim::Sim),
     Check(check::Check),
     Schema(schema::Schema),
     Inspect(inspect::Inspect),
@@ -48,6 +50,7 @@ impl Cli {
         match self.command {
             Command::Run(run) => run.execute(),
             Command::Demo(demo) => demo.execute(),
+            Command::Sim(sim) => sim.execute(),
             Command::Check(check) => check.execute(),
             Command::Schema(schema) => schema.execute(),
             Command::Inspect(inspect) => inspect.execute(),

@@ -12,6 +12,7 @@ use crate::output::{self, JsonLines, Log, Progress, Stdout, Verbosity};
 use crate::report::{Destination, Recorder};
 use crate::runner::{Observer, Resume, Runner, Trace};
 use crate::scenario::Scenario;
+use crate::setting::Setting;
 
 const DEMO: &str = include_str!("demo.toml");
 
@@ -53,7 +54,7 @@ struct Options {
     /// Print every event, with no crowd summarised
     #[arg(long)]
     events: bool,
-    /// Time the frames of each tick and advance step; the log then leaves out events
+    /// Time the frames of each tick, advance and fight step; the log then leaves out events
     #[arg(long)]
     timings: bool,
     /// Write the play as one offline page: a timeline, curves, totals by ability, and the log
@@ -62,6 +63,9 @@ struct Options {
     /// Use this seed in place of the scenario's
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
+    /// Replace a value of the file, as in effects.poison.duration=12
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<Setting>,
     /// Write the final world to this file: as JSON if it ends in .json, else in binary
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     save: Option<PathBuf>,
@@ -95,7 +99,8 @@ impl Demo {
 }
 
 impl Options {
-    fn play(&self, document: Document, file: &Path) -> Result<Verdict, Failure> {
+    fn play(&self, mut document: Document, file: &Path) -> Result<Verdict, Failure> {
+        self.set.iter().try_for_each(|setting| setting.apply(&mut document).map(drop))?;
         let on_misfit = if self.drop_misfits { OnMisfit::Drop } else { OnMisfit::Refuse };
         let start = self.load.as_ref().map(|path| Resume::read(path, on_misfit)).transpose()?;
         let names = start.as_ref().map(Resume::names).unwrap_or_default();

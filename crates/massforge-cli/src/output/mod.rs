@@ -14,6 +14,6 @@ pub use digest::Digest;
 pub use json::{JsonLines, escape_controls, print_json_errors};
 pub use log::{Log, Verbosity};
 pub use phrase::{origin, sentence};
-pub use progress::Progress;
+pub use progress::{Progress, progress_bar};
 pub use stdout::{Stdout, complain};
 pub use text::grouped;

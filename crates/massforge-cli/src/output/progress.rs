@@ -11,21 +11,26 @@ use crate::failure::Failure;
 use crate::runner::{Observer, Scene, Summary};
 use crate::scenario::{Scenario, Step};
 
+/// A bar that shows only on a terminal, and is gone once dropped. `tail` ends its template.
+pub fn progress_bar(length: u64, tail: &str) -> ProgressBar {
+    let bar = ProgressBar::new(length).with_finish(ProgressFinish::AndClear);
+    if let Ok(style) =
+        ProgressStyle::with_template(&["{bar:30} {percent:>3}% {elapsed} ", tail].concat())
+    {
+        bar.set_style(style);
+    }
+    if !bar.is_hidden() {
+        // One call of `advance` may take long, and the bar should not look stuck.
+        bar.enable_steady_tick(Duration::from_millis(200));
+    }
+    bar
+}
+
 pub struct Progress(ProgressBar);
 
 impl Progress {
     pub fn new(scenario: &Scenario) -> Self {
-        let bar = ProgressBar::new(scenario.calls()).with_finish(ProgressFinish::AndClear);
-        if let Ok(style) =
-            ProgressStyle::with_template("{bar:30} {percent:>3}% {elapsed} {wide_msg}")
-        {
-            bar.set_style(style);
-        }
-        if !bar.is_hidden() {
-            // One call of `advance` may take long, and the bar should not look stuck.
-            bar.enable_steady_tick(Duration::from_millis(200));
-        }
-        Self(bar)
+        Self(progress_bar(scenario.calls(), "{wide_msg}"))
     }
 
     pub(super) fn bar(&self) -> ProgressBar {

@@ -6,5 +6,6 @@ mod check;
 mod fights;
 mod output;
 mod saves;
+mod sim;
 mod steps;
 mod support;

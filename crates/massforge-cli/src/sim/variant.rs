@@ -1,0 +1,97 @@
+//! The scenario once for each combination of the varied values.
+
+use massforge::{Diagnostic, Document, KeyPath};
+
+use crate::failure::Failure;
+use crate::output::complain;
+use crate::output::text::printable;
+use crate::scenario::{FightStep, Op, Scenario, Sizes, Step};
+use crate::setting::{Setting, Sweep};
+
+const MAX_VARIANTS: usize = 256;
+
+pub struct Variant {
+    /// One from each sweep.
+    pub settings: Vec<Setting>,
+    pub scenario: Scenario,
+    /// Those of the fight that is measured.
+    pub teams: Vec<String>,
+}
+
+impl Variant {
+    /// There is at least one. The first has the first value of each sweep, and the last sweep changes fastest.
+    ///
+    /// # Errors
+    /// If one of them does not load or has no fight.
+    pub fn all(document: &Document, sweeps: &[Sweep]) -> Result<Vec<Self>, Failure> {
+        let count = sweeps.iter().fold(1_usize, |count, sweep| count.saturating_mul(sweep.0.len()));
+        if count > MAX_VARIANTS {
+            let message =
+                format!("`--vary` makes {count} combinations, and the most is {MAX_VARIANTS}");
+            return Err(Failure::new(message));
+        }
+        let combinations = sweeps.iter().fold(vec![Vec::new()], |heads, Sweep(settings)| {
+            let longer =
+                |head| settings.iter().map(move |last| [head, std::slice::from_ref(last)].concat());
+            heads.iter().map(Vec::as_slice).flat_map(longer).collect()
+        });
+        let variants =
+            combinations.into_iter().map(|settings| Self::new(document.clone(), settings));
+        let variants = variants.collect::<Result<Vec<_>, _>>()?;
+        if variants.iter().any(|variant| variant.teams != variants[0].teams) {
+            return Err(Failure::new("`--vary` cannot change which teams fight last"));
+        }
+        Ok(variants)
+    }
+
+    fn new(mut document: Document, settings: Vec<Setting>) -> Result<Self, Failure> {
+        let mut paths = Vec::new();
+        for setting in &settings {
+            let path = setting.apply(&mut document)?;
+            if paths.contains(&path) {
+                return Err(Failure::new(format_args!("`{path}` is varied twice")));
+            }
+            if path == KeyPath::root().key("scenario").key("seed") {
+                return Err(Failure::new(
+                    "every variant plays the same seeds; `--seed` sets the first",
+                ));
+            }
+            paths.push(path);
+        }
+        // The mistakes quote the file as it is written, which would puzzle without this.
+        let scenario = Scenario::new(document, Sizes::default()).inspect_err(|_| {
+            if !settings.is_empty() {
+                complain(format_args!("With{}:", printable(&options(&settings))));
+            }
+        })?;
+        let fight = last_fight(&scenario.steps).ok_or_else(|| {
+            Diagnostic::error(KeyPath::root(), "the scenario has no `fight` step to measure")
+                .with_help(r#"add one such as `{ fight = { heroes = ["tank", "mage"], horde = "orcs" } }`"#)
+        })?;
+        let teams = fight.teams.iter().map(|team| team.name.clone()).collect();
+        Ok(Self { settings, scenario, teams })
+    }
+}
+
+/// What makes `massforge run` play with these settings. Each option has a space before it.
+pub fn options(settings: &[Setting]) -> String {
+    settings.iter().map(|setting| format!(" --set {}", shell_word(&setting.to_string()))).collect()
+}
+
+/// Text as one argument in a POSIX shell.
+pub fn shell_word(text: &str) -> String {
+    let is_plain = |character: char| character.is_alphanumeric() || "._-/=".contains(character);
+    if text.chars().all(is_plain) {
+        text.to_owned()
+    } else {
+        format!("'{}'", text.replace('\'', r"'\''"))
+    }
+}
+
+fn last_fight(steps: &[Step]) -> Option<&FightStep> {
+    steps.iter().rev().find_map(|step| match &step.op {
+        Op::Fight(fight) => Some(fight),
+        Op::Repeat { times: 1.., steps } => last_fight(steps),
+        _ => None,
+    })
+}
