@@ -182,11 +182,12 @@ pub extern "C" fn mf_world_perform_batch(
 ) -> MfStatus {
     world.write(|world| {
         let action = action.build(world.rules())?;
-        // A callback may change the host's array, so it is read before any can run.
-        targets.to_vec(count, "targets")?.into_iter().fold(Ok(()), |first, target| {
-            let done = target.get().and_then(|one| Ok(world.perform_batch(&action, &[one])?));
-            first.and(done)
-        })
+        let mut first = Ok(());
+        // A callback may change the host's array, so it is copied before any can run.
+        for target in targets.to_vec(count, "targets")? {
+            first = first.and(target.get().and_then(|it| Ok(world.perform_batch(&action, &[it])?)));
+        }
+        first
     })
 }
 
