@@ -76,4 +76,6 @@ mod guides {
     struct Library;
     #[doc = include_str!("../../../docs/time.md")]
     struct Time;
+    #[doc = include_str!("../../../docs/saves.md")]
+    struct Saves;
 }

@@ -1,0 +1,87 @@
+//! Saves inside a game's own, and in files.
+
+use massforge::{AttributeSnapshot, EntitySnapshot, Save, SaveError, WorldSave, write_atomically};
+use serde::{Deserialize, Serialize};
+
+use crate::fixtures::samples;
+
+#[test]
+fn a_save_can_sit_in_a_games_own_whatever_its_format() {
+    #[derive(Debug, PartialEq, Serialize, Deserialize)]
+    struct Game {
+        before: u8,
+        saves: Vec<Save>,
+        hero: EntitySnapshot,
+        after: String,
+    }
+    let saves = Vec::from_iter(samples().into_iter().map(|sample| sample.1));
+    let game =
+        Game { before: 1, hero: saves[4].clone().try_into().unwrap(), saves, after: "end".into() };
+    assert_eq!(postcard::from_bytes::<Game>(&postcard::to_allocvec(&game).unwrap()).unwrap(), game);
+    let json = serde_json::to_value(&game).unwrap();
+    assert_eq!(serde_json::to_value(Game::deserialize(&json).unwrap()).unwrap(), json);
+}
+
+#[test]
+fn another_kind_and_other_files_are_refused_by_name() {
+    let bytes = samples()[1].1.to_bytes();
+    let error = AttributeSnapshot::from_bytes(&bytes).unwrap_err();
+    assert_eq!(
+        error.to_string(),
+        "wrong kind of save: expected `attribute snapshot` but found `entity snapshot`"
+    );
+    assert!(matches!(WorldSave::from_bytes(b"[attributes.health]"), Err(SaveError::NotASave)));
+}
+
+#[test]
+fn a_byte_order_mark_is_skipped() {
+    let save = samples().remove(0).1;
+    assert_eq!(
+        Save::from_bytes(format!("\u{feff} {}", save.to_json().unwrap()).as_bytes()).unwrap(),
+        save
+    );
+}
+
+#[test]
+fn a_file_is_replaced_whole_and_leaves_nothing_beside_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, witness) = (folder.path().join("game.json"), folder.path().join("witness"));
+    write_atomically(&path, b"old").unwrap();
+    // A second name for the old file shows that it is never written to.
+    std::fs::hard_link(&path, &witness).unwrap();
+    let save = samples().remove(4).1;
+    save.write(&path).unwrap();
+    assert_eq!(std::fs::read_to_string(&path).unwrap(), save.to_json().unwrap());
+    assert_eq!(std::fs::read(&witness).unwrap(), b"old");
+    assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 2);
+}
+
+#[test]
+fn a_failure_names_the_file_and_changes_nothing() {
+    let folder = tempfile::tempdir().unwrap();
+    let (missing, locked) = (folder.path().join("no/such.mfs"), folder.path().join("locked.mfs"));
+    write_atomically(&locked, b"old").unwrap();
+    let mut permissions = locked.metadata().unwrap().permissions();
+    permissions.set_readonly(true);
+    std::fs::set_permissions(&locked, permissions).unwrap();
+    for path in [&*missing, &locked, folder.path()] {
+        let error = write_atomically(path, b"new").unwrap_err().to_string();
+        assert!(error.starts_with(&format!("cannot write {}: ", path.display())), "{error}");
+    }
+    assert_eq!(std::fs::read(&locked).unwrap(), b"old");
+    assert!(matches!(Save::read(missing), Err(SaveError::Io { action: "read", .. })));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_is_followed_and_permissions_are_kept() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let folder = tempfile::tempdir().unwrap();
+    let (file, link) = (folder.path().join("file"), folder.path().join("link"));
+    write_atomically(&file, b"old").unwrap();
+    std::fs::set_permissions(&file, PermissionsExt::from_mode(0o640)).unwrap();
+    symlink(&file, &link).unwrap();
+    write_atomically(&link, b"new").unwrap();
+    assert_eq!(std::fs::read(&file).unwrap(), b"new");
+    assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o640);
+}

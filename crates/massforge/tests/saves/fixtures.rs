@@ -1,0 +1,99 @@
+//! Saves that were once written open for ever. Never regenerate a fixture: add one for a new format.
+
+use std::path::PathBuf;
+
+use massforge::{
+    AttributeSnapshot, EntitySnapshot, HostKey, Loaded, OnMisfit, Restore, Save, SnapshotFormat,
+    World, WorldSave,
+};
+
+use crate::snapshots::check_veteran;
+use crate::support::*;
+use crate::worlds::queue_everything;
+
+/// One of each kind and format, as they are written today.
+pub fn samples() -> Vec<(String, Save)> {
+    let (mut world, mage, orc) = veteran(&rules());
+    let mut samples =
+        vec![("attributes-1".to_owned(), world.snapshot_attributes(mage).unwrap().into())];
+    samples.extend(FORMATS.map(|format| {
+        (format!("entity-{format}"), world.snapshot_as(mage, format).unwrap().into())
+    }));
+    let [gone, corpse] = ["orc"; 2].map(|name| world.add(name));
+    world.despawn(gone).unwrap();
+    world.act(serde_json::json!({ "damage": 999 }), corpse);
+    queue_everything(&mut world, mage, orc);
+    let mut save = world.save().unwrap();
+    save.attach("level", "crypt");
+    save.attach("raw", [0, 255]);
+    samples.push(("world-1".to_owned(), save.into()));
+    samples
+}
+
+fn both_encodings(name: &str) -> [PathBuf; 2] {
+    ["mfs", "json"].map(|end| {
+        format!("{}/tests/saves/fixtures/{name}.{end}", env!("CARGO_MANIFEST_DIR")).into()
+    })
+}
+
+#[test]
+fn every_format_that_is_written_has_fixtures_that_agree() {
+    for (name, sample) in samples() {
+        let [binary, json] = both_encodings(&name).map(|path| Save::read(path).unwrap());
+        assert_eq!(
+            (binary.kind(), binary.format(), binary.schema()),
+            (sample.kind(), sample.format(), 2)
+        );
+        assert_eq!(binary.to_json().unwrap(), json.to_json().unwrap(), "{name}");
+    }
+}
+
+#[test]
+fn attribute_snapshots_open() {
+    for path in both_encodings("attributes-1") {
+        let mut world = world(&rules());
+        let orc = world.add("orc");
+        world.restore(&Restore::attributes(&AttributeSnapshot::read(path).unwrap(), orc)).unwrap();
+        world.expect(orc, "owner.health", 75.357142);
+        world.expect(orc, "owner.mana + owner.stamina + owner.scares", 91.0);
+    }
+}
+
+#[test]
+fn entity_snapshots_open() {
+    for format in FORMATS {
+        for path in both_encodings(&format!("entity-{format}")) {
+            let snapshot = EntitySnapshot::read(path).unwrap();
+            assert_eq!(snapshot.format(), format);
+            let mut world = world(&rules());
+            let (heir, target) = (world.add("mage"), world.add("orc"));
+            world.restore(&restore_of(&snapshot, heir, target)).unwrap();
+            check_veteran(&mut world, heir, format);
+        }
+    }
+}
+
+#[test]
+fn world_saves_open() {
+    for path in both_encodings("world-1") {
+        let save = WorldSave::read(path).unwrap();
+        assert_eq!((save.time(), save.entity_count()), (time("2.5s"), 3));
+        assert_eq!(
+            [save.attachment("level"), save.attachment("raw")],
+            [Some(&b"crypt"[..]), Some(&[0, 255])]
+        );
+        let Loaded { mut world, handles, .. } =
+            World::load(&rules(), &save, OnMisfit::Refuse).unwrap();
+        let (mage, checkpoint) =
+            (world.entity_with_key(HostKey(1)).unwrap(), world.checkpoint().unwrap());
+        assert_eq!(world.statistics().pending_requests, 26);
+        world.flush();
+        assert_eq!(world.entity_count(), 2);
+        world.expect(mage, "owner.scares + tag(owner, x) / 10", 14.3);
+        world.expect(mage, "owner.power + cooldown(owner, beam) + casting(owner)", 17.5);
+
+        world.rollback(&checkpoint).unwrap();
+        (1..=25).for_each(|number| world.cancel_ticket(handles.ticket(number).unwrap()).unwrap());
+        check_veteran(&mut world, mage, SnapshotFormat::V4);
+    }
+}

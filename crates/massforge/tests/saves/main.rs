@@ -1,0 +1,14 @@
+//! Snapshots, world saves, checkpoints and the state hash, through the public API.
+
+mod checkpoints;
+mod corruption;
+mod definitions;
+mod encodings;
+mod fixtures;
+mod netcode;
+mod patches;
+mod restores;
+mod snapshots;
+mod support;
+mod travel;
+mod worlds;

@@ -1,0 +1,214 @@
+//! World saves and running worlds under patched rules.
+
+use massforge::{
+    CancelReason, Detail, Entity, EventKind, Misfit, OnMisfit, SaveError, TicketStatus, World,
+};
+use serde_json::json;
+
+use crate::definitions::RENAMES;
+use crate::support::*;
+use crate::worlds::queue_everything;
+
+fn reloaded(edits: &[(&str, &str)]) -> (World, Entity, Entity) {
+    let (mut world, mage, orc) = veteran(&rules());
+    assert_eq!(world.reload_rules(&patched(edits), OnMisfit::Refuse).unwrap(), []);
+    (world, mage, orc)
+}
+
+#[test]
+fn changed_numbers_take_effect() {
+    let (mut world, mage, orc) = reloaded(&[
+        ("add = 5 }", "add = \"2 * source.power\" }"),
+        ("50 + 10 * stamina", "10 * stamina"),
+        ("damage = 10 }", "damage = 1 }"),
+        ("amount = 5, interval = \"2s\"", "amount = 9, interval = \"1s\""),
+        ("charges = 3", "charges = 5"),
+        ("duration = \"20s\"", "duration = \"30s\""),
+    ]);
+    world.expect(mage, "owner.stamina + owner.max_health", 220.0);
+    world.expect(orc, "owner.health", 100.0);
+    world.expect(mage, "charges(owner, dash)", 2.0);
+    world.expect(mage, "remaining(owner, ward)", 17.5);
+    world.act(json!({ "refresh": "ward" }), mage);
+    world.expect(mage, "remaining(owner, ward)", 30.0);
+    world.act(json!({ "remove": "ward" }), mage);
+    world.wait("500ms");
+    world.expect(orc, "owner.health", 99.0);
+    world.expect(mage, "owner.mana", 89.0);
+}
+
+#[test]
+fn an_amount_is_evaluated_again_only_if_its_formula_or_curve_changed() {
+    let curved = ("\"10 * stacks\"", "\"curve(ward, stacks) + owner.scares\"");
+    let mut world = world(&patched(&[curved]));
+    let orc = world.add("orc");
+    world.apply("rage", orc, orc);
+    world.act(json!({ "set": "scares", "amount": 50 }), orc);
+    world
+        .reload_rules(&patched(&[curved, ("default = 100", "default = 99")]), OnMisfit::Refuse)
+        .unwrap();
+    world.expect(orc, "owner.power", 5.5);
+    world.reload_rules(&patched(&[curved, ("[1, 10]", "[1, 30]")]), OnMisfit::Refuse).unwrap();
+    world.expect(orc, "owner.power", 9.0);
+}
+
+#[test]
+fn a_changed_buff_costs_no_health_on_the_way() {
+    let mut world = world(&rules());
+    let orc = world.add("orc");
+    world.apply("vigor", orc, orc);
+    world.act(json!({ "heal": 999 }), orc);
+    world
+        .reload_rules(
+            &patched(&[("add = 5 }", "percent = \"10 * source.power\" }")]),
+            OnMisfit::Refuse,
+        )
+        .unwrap();
+    world.expect(orc, "owner.health", 200.0);
+}
+
+#[test]
+fn instances_take_on_a_new_shape() {
+    let (mut world, mage, _) = reloaded(&[
+        ("limit = 5", "limit = 1"),
+        (", expiry = \"each\"", ""),
+        ("period = \"10ms\"", "period = \"1s\""),
+        ("duration = \"20s\"", "duration = \"infinite\""),
+        (
+            "duration = \"infinite\"\nsurvives",
+            "duration = \"9s\"\nperiod = \"4s\"\nstacking.expiry = \"each\"\non_pulse = [{ add = \"scares\", amount = 1 }]\nsurvives",
+        ),
+    ]);
+    for (formula, value) in [
+        ("stacks(owner, poison)", 1.0),
+        ("remaining(owner, bleed)", 2.5),
+        ("remaining(owner, ward)", -1.0),
+        ("remaining(owner, vigor)", 9.0),
+    ] {
+        world.expect(mage, formula, value);
+    }
+    world.act(json!({ "heal": 999 }), mage);
+    world.wait("9s");
+    world.expect(mage, "owner.scares + stacks(owner, vigor)", 3.0);
+    // The bleed's next three, the poison's three, and the two of the vigor.
+    assert_eq!(world.event_kinds().iter().filter(|&&kind| kind == "pulse").count(), 8);
+}
+
+#[test]
+fn a_new_attribute_starts_as_it_would_at_a_spawn() {
+    let (mut world, mage, orc) = reloaded(&[
+        ("scares = {}", "scares = {}\nluck = { default = 1 }"),
+        ("[templates.orc]", "[templates.orc]\nattributes = { luck = 6, power = 99 }"),
+    ]);
+    world.expect(mage, "owner.luck", 1.0);
+    world.expect(orc, "owner.luck + owner.power", 11.0);
+}
+
+#[test]
+fn renaming_changes_nothing_even_in_pending_requests() {
+    let (mut old, mage, orc) = veteran(&rules());
+    old.apply("slow", orc, mage);
+    queue_everything(&mut old, mage, orc);
+    let mut new = old.reopen(&patched(&RENAMES), OnMisfit::Refuse).world;
+    old.wait("1min");
+    new.wait("1min");
+    assert_eq!(new.state_hash(), old.state_hash());
+}
+
+#[test]
+fn what_was_removed_is_refused_by_name_or_dropped_and_reported() {
+    let (mut world, mage, orc) = veteran(&rules());
+    let action = world.compile(json!({ "apply": "bleed" }));
+    let ticket = world.queue(action.on(orc)).unwrap();
+    let rules = patched(&[
+        ("bleed", "gash"),
+        ("scares", "frights"),
+        ("[abilities.beam]", "[abilities.beam]\nversion = 2"),
+    ]);
+    let before = world.save().unwrap();
+    let Err(SaveError::Misfits(refused)) = world.reload_rules(&rules, OnMisfit::Refuse) else {
+        panic!("it was accepted")
+    };
+    assert_eq!(world.save().unwrap(), before);
+    assert_eq!(
+        Vec::from_iter(refused.iter().map(Misfit::to_string)),
+        [
+            "ability `beam` was being cast under another version (1 saved)",
+            "attribute `scares` is not in the rules (2 saved)",
+            "effect `bleed` is not in the rules (2 saved)",
+            "effect `focus` has lost the cast that held it (1 saved)",
+        ]
+    );
+    assert_eq!(world.reload_rules(&rules, OnMisfit::Drop).unwrap(), refused);
+    assert_eq!(world.ticket(ticket), Some(TicketStatus::Cancelled(CancelReason::Restored)));
+    world.expect(mage, "casting(owner) + tag(owner, state.focused) + stacks(owner, poison)", 2.0);
+}
+
+#[test]
+fn a_dropped_template_takes_its_entities_and_the_casts_at_them() {
+    let (mut world, mage, orc) = veteran(&rules());
+    let dropped = world
+        .reload_rules(&patched(&[("templates.orc", "templates.troll")]), OnMisfit::Drop)
+        .unwrap();
+    assert_eq!((dropped[0].kind, &*dropped[0].name, dropped.len()), ("template", "orc", 1));
+    assert_eq!((world.exists(orc), world.cast(mage)), (false, None));
+    world.expect(mage, "tag(owner, state.focused)", 0.0);
+    let troll = world.add("troll");
+    assert_eq!((troll.index(), troll.serial()), (orc.index(), 2));
+}
+
+#[test]
+fn instances_beyond_the_slots_and_a_newer_schema_are_refused() {
+    let (world, ..) = veteran(&rules());
+    let error = |edit| {
+        World::load(&patched(&[edit]), &world.save().unwrap(), OnMisfit::Refuse)
+            .unwrap_err()
+            .to_string()
+    };
+    assert_eq!(
+        error(("schema = 2", "schema = 1")),
+        "the save has schema 2, which is newer than the rules' schema 1"
+    );
+    assert_eq!(
+        error(("[curves]", "[limits]\neffect_slots = 4\n[curves]")),
+        "the save does not fit the rules: effect `focus` is beyond `effect_slots` (1 saved)"
+    );
+}
+
+#[test]
+fn a_patch_that_is_fatal_kills_as_anything_else_does() {
+    let (mut world, mage, _) = reloaded(&[("lethal = true", "lethal = true\nmin = 80")]);
+    assert!(!world.is_alive(mage));
+    assert_eq!(world.event_kinds().iter().filter(|&&kind| kind == "died").count(), 1);
+    world.expect(mage, "casting(owner) + stacks(owner, poison) + stacks(owner, vigor)", 1.0);
+}
+
+#[test]
+fn a_reload_keeps_tickets_observers_and_watched_attributes() {
+    let (mut world, mage, orc) = veteran(&rules());
+    let action = world.compile(json!({ "damage": 1 }));
+    let ticket = world.queue(action.on(orc)).unwrap();
+    world.flush();
+    let (sender, observed) = std::sync::mpsc::channel();
+    world
+        .observe(world.cast(mage).unwrap().lifecycle, move |event| {
+            sender.send(event.kind()).unwrap()
+        })
+        .unwrap();
+    world.record_events(EventKind::AttributeChanged);
+    world.watch_attributes(Some(&[world.rules().attribute("power").unwrap()]));
+    world.events();
+
+    let rules =
+        patched(&[&RENAMES[..], &[("[attributes]\n", "[attributes]\naardvark = {}\n")]].concat());
+    world.reload_rules(&rules, OnMisfit::Refuse).unwrap();
+    assert!(matches!(world.ticket(ticket), Some(TicketStatus::Completed(_))));
+    world.apply("rage", orc, orc);
+    world.wait("500ms");
+    assert_eq!(Vec::from_iter(observed.try_iter()), [EventKind::ChannelPulse]);
+    let might = rules.attribute("might").unwrap();
+    let changes = Vec::from_iter(world.drain_events().map(|event| *event.detail()));
+    assert!(
+        matches!(changes[..], [Detail::AttributeChanged { attribute, .. }] if attribute == might)
+    );
+}
