@@ -2,6 +2,7 @@
 
 mod check;
 mod inspect;
+mod new;
 mod run;
 mod schema;
 mod sim;
@@ -31,6 +32,7 @@ pub struct Cli {
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    New(new::New),
     Run(run::Run),
     Demo(run::Demo),
     Sim(sim::Sim),
@@ -48,6 +50,7 @@ enum Command {
 impl Cli {
     pub fn execute(self) -> Result<Verdict, Failure> {
         match self.command {
+            Command::New(new) => new.execute(),
             Command::Run(run) => run.execute(),
             Command::Demo(demo) => demo.execute(),
             Command::Sim(sim) => sim.execute(),

@@ -7,7 +7,7 @@ use super::journal::Row;
 use super::meter::Tally;
 use super::party::{MOST_SAMPLED, Party, Uptime};
 use super::population::MOST_PARTIES;
-use super::recorder::{CheckRow, Mark, Recording};
+use super::recording::{CheckRow, Mark, Recording};
 use super::series::{Activity, Curve, Moment};
 use super::spans::{MOST_DEATHS, Spans};
 use super::texts::{Text, Texts};
@@ -41,6 +41,7 @@ pub struct Data {
     lanes: Vec<Lane>,
     cut: Option<Moment>,
     marks: Vec<Mark>,
+    fight: Option<[Moment; 2]>,
     activity: Activity,
     damage: Vec<Tally>,
     healing: Vec<Tally>,
@@ -53,13 +54,14 @@ pub struct Data {
 }
 
 impl Data {
-    pub(super) fn new(mut recording: Recording, summary: &Summary) -> Self {
+    pub fn new(mut recording: Recording, summary: &Summary) -> Self {
         let now = recording.now;
         recording.activity.at(now);
         let mut lanes = lanes(&mut recording);
         let thinned = thin(&mut lanes);
         let parties = &recording.population.parties;
-        let mut uptime: Vec<_> = parties.iter().flat_map(|party| party.uptimes(now)).collect();
+        let mut uptime: Vec<_> =
+            parties.iter().flat_map(|party| party.uptimes([now, recording.fought])).collect();
         uptime.sort_by(|a, b| b.share.total_cmp(&a.share));
         let mut omissions = omissions(&recording, summary, thinned);
         if uptime.len() > MOST_TABLE_ROWS {
@@ -75,6 +77,7 @@ impl Data {
             lanes,
             cut: recording.cut,
             marks: recording.marks,
+            fight: recording.last_fight,
             activity: recording.activity,
             damage: recording.damage.largest(MOST_TABLE_ROWS, &mut recording.texts),
             healing: recording.healing.largest(MOST_TABLE_ROWS, &mut recording.texts),
@@ -103,10 +106,11 @@ fn lanes(recording: &mut Recording) -> Vec<Lane> {
         }));
         for lane in population.lanes.iter_mut().filter(|lane| lane.party == index) {
             lane.spans.finish(*now);
-            let says_more = !party.is_crowd && lane.template != party.name;
+            let [template, name] = [lane.template, party.name].map(|text| texts.get(text));
+            let says_more = !party.is_crowd && !template.eq_ignore_ascii_case(name);
             lanes.push(Lane {
                 name: lane.name,
-                about: if says_more { texts.get(lane.template) } else { "" }.to_owned(),
+                about: if says_more { template } else { "" }.to_owned(),
                 member: party.is_crowd,
                 living: None,
                 curves: lane.gauges.curves(charted),
@@ -174,7 +178,7 @@ fn omissions(recording: &Recording, summary: &Summary, thinned: bool) -> Vec<Str
     note(thinned, "Long curves are thinned to the highs and lows of equal stretches of time.");
     note(
         recording.coarse,
-        "Regeneration is a straight line between events: stopping to read it could have changed the run.",
+        "Any regeneration is a straight line between events: stopping to read it could have changed the run.",
     );
     note(
         recording.charted.overflowed,
@@ -187,7 +191,7 @@ fn omissions(recording: &Recording, summary: &Summary, thinned: bool) -> Vec<Str
     note(
         recording.lost_marks > 0,
         &format!(
-            "The last {} travels, reloads and rollbacks are not marked.",
+            "The last {} marks of fights, travels and the like are missing.",
             recording.lost_marks
         ),
     );

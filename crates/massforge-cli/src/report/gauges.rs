@@ -44,10 +44,6 @@ impl Charted {
     pub fn read(&self, world: &World, entity: Entity) -> Vec<Option<Number>> {
         self.slots.values().map(|&id| world.attribute(entity, id?)).collect()
     }
-
-    pub fn regenerates(&self, world: &World, entity: Entity) -> bool {
-        self.slots.values().flatten().any(|&id| world.is_regenerating(entity, id))
-    }
 }
 
 #[derive(Debug, Default)]

@@ -40,8 +40,13 @@ pub fn page(about: &Destination, data: &Data, summary: &Summary) -> serde_json::
                 }
             }
             section.card #curves {
-                header { h2 { "Curves" } div.buttons #attributes {} }
+                header { h2 { "Curves" } label { input #relative type="checkbox"; " Share of each one's peak" } div.buttons #attributes {} }
                 div.legend #legend {}
+            }
+            div.buttons #scope {
+                span.muted { "Figures for" }
+                button #in-fights { "Fights" }
+                button #in-all { "The whole run" }
             }
             div.grid {
                 (listing("damage", "Damage", Some("By everyone")))
@@ -79,7 +84,8 @@ fn timeline() -> Markup {
                 div.buttons {
                     button #zoom-out aria-label="Zoom out" { "−" }
                     button #zoom-in aria-label="Zoom in" { "+" }
-                    button #zoom-fit { "Fit" }
+                    button #zoom-fit { "All" }
+                    button #zoom-fight { "Fight" }
                 }
             }
             div #lanes {}

@@ -22,6 +22,8 @@ impl Serialize for Total {
 pub struct Tally {
     origin: Option<Text>,
     by: Option<Text>,
+    /// It happened in a fight.
+    fights: bool,
     hits: u64,
     pub amount: Total,
     absorbed: Total,
@@ -47,9 +49,9 @@ impl Tally {
 
 #[derive(Debug, Default)]
 pub struct Meter {
-    tallies: IndexMap<(Option<Text>, Option<Text>), Tally>,
+    tallies: IndexMap<(Option<Text>, Option<Text>, bool), Tally>,
     /// Spares a crowd's millions of hits from looking up a name.
-    by_id: FxHashMap<(Option<Origin>, Option<Text>), usize>,
+    by_id: FxHashMap<(Option<Origin>, Option<Text>, bool), usize>,
 }
 
 impl Meter {
@@ -57,14 +59,13 @@ impl Meter {
         &mut self,
         world: &World,
         texts: &mut Texts,
-        origin: Option<Origin>,
-        by: Option<Text>,
+        (origin, by, fights): (Option<Origin>, Option<Text>, bool),
     ) -> &mut Tally {
-        let index = *self.by_id.entry((origin, by)).or_insert_with(|| {
+        let index = *self.by_id.entry((origin, by, fights)).or_insert_with(|| {
             let origin = output::origin(world, origin).map(|name| texts.intern(name));
-            let entry = self.tallies.entry((origin, by));
+            let entry = self.tallies.entry((origin, by, fights));
             let index = entry.index();
-            entry.or_insert(Tally { origin, by, ..Tally::default() });
+            entry.or_insert(Tally { origin, by, fights, ..Tally::default() });
             index
         });
         &mut self.tallies[index]
@@ -75,14 +76,15 @@ impl Meter {
         self.by_id.clear();
     }
 
-    /// The `most` largest tallies, and one more for all the rest.
+    /// The `most` largest tallies, and the sum of the rest.
     pub fn largest(&self, most: usize, texts: &mut Texts) -> Vec<Tally> {
         let mut tallies: Vec<_> = self.tallies.values().copied().collect();
         tallies.sort_by_key(|tally| std::cmp::Reverse(tally.amount));
         if tallies.len() > most {
-            let mut rest = Tally { origin: Some(texts.intern("(others)")), ..Tally::default() };
-            tallies.drain(most..).for_each(|tally| rest.absorb(&tally));
-            tallies.push(rest);
+            let origin = Some(texts.intern("(others)"));
+            let mut rest = [false, true].map(|fights| Tally { origin, fights, ..Tally::default() });
+            tallies.drain(most..).for_each(|tally| rest[usize::from(tally.fights)].absorb(&tally));
+            tallies.extend(rest.into_iter().filter(|tally| tally.hits > 0));
         }
         tallies
     }

@@ -11,6 +11,7 @@ mod meter;
 mod party;
 mod population;
 mod recorder;
+mod recording;
 mod series;
 mod spans;
 mod texts;
@@ -33,7 +34,7 @@ pub struct Destination {
 }
 
 impl Destination {
-    fn write(&self, recording: recorder::Recording, summary: &Summary) -> Result<(), Failure> {
+    fn write(&self, recording: recording::Recording, summary: &Summary) -> Result<(), Failure> {
         let data = data::Data::new(recording, summary);
         html::write(&self.path, markup::page(self, &data, summary).map_err(Failure::new)?)
     }
@@ -42,6 +43,8 @@ impl Destination {
 /// What the parts of a recording share while they take in one event or step.
 struct Context<'a> {
     now: series::Moment,
+    /// The time spent in fights so far.
+    fought: series::Moment,
     texts: &'a mut texts::Texts,
     charted: &'a gauges::Charted,
     /// How much of [`spans::BUDGET`] is used.

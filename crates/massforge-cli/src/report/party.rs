@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::Context;
 use super::gauges::{Charted, Gauges, MOST_ATTRIBUTES, Share};
-use super::series::{Curve, Integral, Moment};
+use super::series::{Curve, Integral, Moment, rounded};
 use super::texts::Text;
 
 pub const MOST_SAMPLED: usize = 256;
@@ -16,7 +16,6 @@ pub const MOST_SAMPLED: usize = 256;
 struct Sampled {
     ordinal: u64,
     share: Share,
-    regenerates: bool,
     /// Its effects and their stacks. `None` while it is not alive.
     effects: Option<Vec<(Text, u32)>>,
 }
@@ -29,7 +28,13 @@ struct Uptimes {
 }
 
 impl Uptimes {
-    fn replace(&mut self, now: Moment, member: &mut Sampled, effects: Option<Vec<(Text, u32)>>) {
+    fn replace(
+        &mut self,
+        cx: &Context<'_>,
+        member: &mut Sampled,
+        effects: Option<Vec<(Text, u32)>>,
+    ) {
+        let now = [cx.now, cx.fought];
         let former = std::mem::replace(&mut member.effects, effects);
         for (sign, effects) in [(-1, &former), (1, &member.effects)] {
             let Some(effects) = effects else { continue };
@@ -51,6 +56,8 @@ pub struct Uptime {
     pub share: f64,
     stacks: f64,
     estimated: bool,
+    /// It covers only the fights.
+    fights: bool,
 }
 
 #[derive(Debug)]
@@ -102,7 +109,7 @@ impl Party {
         if ordinal.is_multiple_of(self.stride) && self.sample.len() >= MOST_SAMPLED {
             self.stride *= 2;
             let stride = self.stride;
-            self.dismiss(cx.now, |member| !member.ordinal.is_multiple_of(stride));
+            self.dismiss(cx, |member| !member.ordinal.is_multiple_of(stride));
         }
         if ordinal.is_multiple_of(self.stride) {
             self.sample.insert(entity, Sampled { ordinal, ..Sampled::default() });
@@ -111,17 +118,17 @@ impl Party {
     }
 
     /// Forgets every member, because the world is about to be replaced.
-    pub fn clear(&mut self, now: Moment) {
-        self.dismiss(now, |_| true);
-        self.add_living(now, -self.living_now);
+    pub fn clear(&mut self, cx: &Context<'_>) {
+        self.dismiss(cx, |_| true);
+        self.add_living(cx.now, -self.living_now);
         self.offered = 0;
     }
 
     /// Sums are whole numbers, so the order of the map does not show.
-    fn dismiss(&mut self, now: Moment, leaves: impl Fn(&Sampled) -> bool) {
+    fn dismiss(&mut self, cx: &Context<'_>, leaves: impl Fn(&Sampled) -> bool) {
         for (_, mut member) in self.sample.extract_if(|_, member| leaves(member)) {
-            self.gauges.jump(now, &mut member.share, &[None; MOST_ATTRIBUTES]);
-            self.uptimes.replace(now, &mut member, None);
+            self.gauges.jump(cx.now, &mut member.share, &[None; MOST_ATTRIBUTES]);
+            self.uptimes.replace(cx, &mut member, None);
         }
     }
 
@@ -129,7 +136,6 @@ impl Party {
     pub fn reread(&mut self, cx: &mut Context<'_>, world: &World, entity: Entity) {
         let Some(member) = self.sample.get_mut(&entity) else { return };
         self.gauges.jump(cx.now, &mut member.share, &cx.charted.read(world, entity));
-        member.regenerates = cx.charted.regenerates(world, entity);
         self.reread_effects(cx, world, entity);
         if !world.exists(entity) {
             self.sample.remove(&entity);
@@ -138,7 +144,6 @@ impl Party {
 
     pub fn reread_effects(&mut self, cx: &mut Context<'_>, world: &World, entity: Entity) {
         let Some(member) = self.sample.get_mut(&entity) else { return };
-        member.regenerates |= cx.charted.regenerates(world, entity);
         let effects = world.is_alive(entity).then(|| {
             let mut ids: Vec<_> = world.effects(entity).map(|status| status.effect).collect();
             ids.sort_unstable();
@@ -146,7 +151,7 @@ impl Party {
             let named = |id| (cx.texts.intern(world.rules().name(id)), world.stacks(entity, id));
             ids.into_iter().map(named).collect()
         });
-        self.uptimes.replace(cx.now, member, effects);
+        self.uptimes.replace(cx, member, effects);
     }
 
     pub fn change(&mut self, now: Moment, entity: Entity, slot: usize, values: [Number; 2]) {
@@ -157,21 +162,24 @@ impl Party {
 
     /// Reads the values that regeneration has moved.
     pub fn poll(&mut self, now: Moment, charted: &Charted, world: &World) {
-        for (&entity, member) in self.sample.iter_mut().filter(|(_, member)| member.regenerates) {
+        for (&entity, member) in &mut self.sample {
             self.gauges.drift(&mut member.share, &charted.read(world, entity));
         }
         self.gauges.plot(now);
     }
 
-    pub fn uptimes(&self, now: Moment) -> impl Iterator<Item = Uptime> {
-        self.uptimes.holders_and_stacks.iter().filter_map(move |(&effect, integrals)| {
-            let [held, stacks] = integrals.map(|integral| integral.until(now));
-            (held > 0.0).then(|| Uptime {
+    /// Each effect's uptime over the whole play, and over its fights.
+    pub fn uptimes(&self, clocks: [Moment; 2]) -> impl Iterator<Item = Uptime> {
+        let alive = self.uptimes.alive.until(clocks);
+        self.uptimes.holders_and_stacks.iter().flat_map(move |(&effect, integrals)| {
+            let [held, stacks] = integrals.map(|integral| integral.until(clocks));
+            (0..2).filter(move |&clock| held[clock] > 0.0).map(move |clock| Uptime {
                 effect,
                 on: self.name,
-                share: held / self.uptimes.alive.until(now),
-                stacks: stacks / held,
+                share: rounded(held[clock] / alive[clock]),
+                stacks: rounded(stacks[clock] / held[clock]),
                 estimated: self.is_estimated(),
+                fights: clock == 1,
             })
         })
     }

@@ -54,8 +54,6 @@ impl Lane {
 pub struct Population {
     pub parties: Vec<Party>,
     pub lanes: Vec<Lane>,
-    /// Whether the curves need polling.
-    pub regenerates: bool,
     party_of_group: FxHashMap<Option<GroupId>, usize>,
     /// A lane stays here after a despawn, so that what its effects go on doing has its name.
     lane_of_slot: FxHashMap<Slot, usize>,
@@ -111,7 +109,6 @@ impl Population {
         }
         let was_alive = std::mem::replace(&mut self.alive[index], world.is_alive(entity));
         self.parties[party].add_living(cx.now, i64::from(self.alive[index]) - i64::from(was_alive));
-        self.regenerates = self.regenerates || cx.charted.regenerates(world, entity);
     }
 
     /// The lane that the entity's namesake left, or a new one if it deserves one.
@@ -213,7 +210,7 @@ impl Population {
 
     /// Finds everybody again in a world that was replaced or rolled back.
     pub fn resettle(&mut self, cx: &mut Context<'_>, scene: Scene<'_>) {
-        self.parties.iter_mut().for_each(|party| party.clear(cx.now));
+        self.parties.iter_mut().for_each(|party| party.clear(cx));
         self.party_of_group.clear();
         self.alive.clear();
         let former = std::mem::take(&mut self.lane_of_slot);

@@ -8,6 +8,11 @@ const MOST_POINTS: usize = 4000;
 /// The bars of the overview before they are merged in pairs.
 const MOST_BARS: usize = 240;
 
+/// To the engine's six decimals, which is also shorter to write.
+pub fn rounded(value: f64) -> f64 {
+    (value * 1e6).round() / 1e6
+}
+
 /// A time in the report. Unlike a world's clock, it never goes back. It is written as seconds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Moment(pub Time);
@@ -35,7 +40,7 @@ pub struct Curve {
 
 impl Curve {
     pub fn push(&mut self, now: Moment, value: Option<f64>) {
-        let point = (now, value.map(|value| (value * 1e6).round() / 1e6));
+        let point = (now, value.map(rounded));
         if let [.., older, last] = self.points[..]
             && (older.0 == now || older.1 == last.1 && last.1 == point.1)
         {
@@ -80,21 +85,21 @@ impl Curve {
     }
 }
 
-/// A count, summed over the time that it held.
+/// A count, summed over the time that it held, by two clocks: the report's, and one that runs only in fights.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Integral {
     level: i64,
-    since: Moment,
-    area: f64,
+    since: [Moment; 2],
+    areas: [f64; 2],
 }
 
 impl Integral {
-    pub fn add(&mut self, now: Moment, change: i64) {
-        *self = Self { level: self.level + change, since: now, area: self.until(now) };
+    pub fn add(&mut self, clocks: [Moment; 2], change: i64) {
+        *self = Self { level: self.level + change, since: clocks, areas: self.until(clocks) };
     }
 
-    pub fn until(&self, now: Moment) -> f64 {
-        self.area + self.level as f64 * now.since(self.since)
+    pub fn until(&self, clocks: [Moment; 2]) -> [f64; 2] {
+        [0, 1].map(|it| self.areas[it] + self.level as f64 * clocks[it].since(self.since[it]))
     }
 }
 

@@ -1,6 +1,8 @@
 // One attribute of every lane on one scale, over the timeline's stretch of time.
 
 const CHART = { height: 250, top: 10, floor: 224, axis: 56, tipLines: 12 };
+/** Lines start out relative if one peaks this many times higher than another. */
+const LOPSIDED = 5;
 
 /** For each attribute, and for the size of the crowds, the lines that can be drawn. */
 function curveSets() {
@@ -14,7 +16,14 @@ function curveSets() {
   return sets.filter(({ lines }) => lines.length);
 }
 
-function paintChart(plot, lines) {
+const peakOf = (line) => Math.max(...extent(line.points).map(Math.abs));
+
+function relative(line) {
+  const peak = peakOf(line);
+  return { ...line, points: line.points.map(([time, value]) => [time, value && value / peak]) };
+}
+
+function paintChart(plot, lines, format) {
   const [least, most] = extent(lines.flatMap((line) => visibleStretches(line.points).flat()));
   const [low, high] = [Math.min(least, 0), Math.max(most, 0)];
   const step = roundStep((high - low || 1) / 5);
@@ -22,9 +31,12 @@ function paintChart(plot, lines) {
   const y = (value) => CHART.floor - ((value - bottom) / (top - bottom)) * (CHART.floor - CHART.top);
   for (const value of multiples(step, bottom, top)) {
     plot.box(plot.left, Math.round(y(value)), plot.width, 1, "line");
-    plot.text(brief(value), plot.left - 8, y(value), "muted", "right");
+    plot.text(format(value), plot.left - 8, y(value), "muted", "right");
   }
-  for (const time of plot.ticks()) plot.timeLabel(clock(time), time, CHART.floor + 16, "muted");
+  for (const time of plot.ticks()) {
+    const inset = plot.measure(clock(time)) / 2 - EDGE;
+    plot.text(clock(time), Math.min(plot.x(time), plot.left + plot.width - inset), CHART.floor + 16, "muted", "center");
+  }
   plot.pen.beginPath();
   plot.pen.rect(plot.left - 1, 0, plot.width + 2, CHART.floor + 2);
   plot.pen.clip();
@@ -46,13 +58,17 @@ function buildCurves() {
   if (!sets.length) return;
   let chosen;
   const shown = () => chosen.lines.filter((line) => !line.off);
-  const plot = new Plot(CHART.height, () => paintChart(plot, shown()), { left: CHART.axis });
+  const paint = (plot) =>
+    byId("relative").checked ? paintChart(plot, shown().map(relative), percent) : paintChart(plot, shown(), brief);
+  const plot = new Plot(CHART.height, paint, { left: CHART.axis });
+  byId("relative").onchange = () => plot.redraw();
   steer(plot, { describe: () => describeLines(shown()) });
 
   function legendEntry(line) {
     const toggle = () => {
       line.off = !line.off;
-      choose(chosen);
+      entry.ariaPressed = !line.off;
+      plot.redraw();
     };
     const entry = button("clip", toggle, swatch(line.colour), line.name);
     entry.ariaPressed = !line.off;
@@ -61,6 +77,8 @@ function buildCurves() {
 
   function choose(set) {
     chosen = set;
+    const peaks = set.lines.map(peakOf).filter(Boolean);
+    byId("relative").checked = Math.max(...peaks) > LOPSIDED * Math.min(...peaks);
     tabs.forEach((tab, index) => (tab.ariaPressed = sets[index] === set));
     byId("legend").replaceChildren(...set.lines.map(legendEntry));
     plot.redraw();

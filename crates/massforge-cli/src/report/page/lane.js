@@ -28,42 +28,52 @@ function place(plot, start, end) {
   return [left, Math.max(2, Math.min(plot.x(end), plot.width + 3 * EDGE) - left - 1)];
 }
 
+/** Writes the text if it fits, and says whether it did. */
 function paintLabel(plot, text, [left, width], top, colour) {
-  const start = Math.max(left, 0) + 5;
-  if (start + plot.measure(text) + 3 <= left + width) plot.text(text, start, top + LANE.bar / 2, colour);
+  const start = Math.max(left, 0) + 4;
+  const fits = width > 12 && start + plot.measure(text) + 3 <= left + width;
+  if (fits) plot.text(text, start, top + LANE.bar / 2, colour);
+  return fits;
 }
 
-/** An instant use is a diamond, named if there is room before whatever comes next. */
-function paintInstant(plot, cast, top, nextStart) {
+/** Names a span that is too short to hold its name, if there is room before the next. */
+function paintLabelAfter(plot, span, top, next) {
+  const left = plot.x(span.end) + 2;
+  paintLabel(plot, nameOf(span.name), [left, plot.x(Math.min(next?.start ?? Infinity, view.to)) - left - 2], top, "muted");
+}
+
+const isInstant = (cast) => cast.end === cast.start && !cast.ending;
+
+function paintInstant(plot, cast, top, next) {
   const [x, middle] = [plot.x(cast.start), top + LANE.bar / 2];
   const pen = plot.ink(originColour(nameOf(cast.name)));
   pen.beginPath();
   for (const [dx, dy] of [[0, -5], [4, 0], [0, 5], [-4, 0]]) pen.lineTo(x + dx, middle + dy);
   pen.fill();
-  paintLabel(plot, nameOf(cast.name), [x + 2, plot.x(nextStart) - x - 4], top, "muted");
+  paintLabelAfter(plot, cast, top, next);
 }
 
 function paintCast(plot, cast, top, next) {
-  if (cast.end === cast.start && !cast.ending) return paintInstant(plot, cast, top, next?.start ?? view.to);
   const [left, width] = place(plot, cast.start, cast.end);
   const cancelled = cast.ending && cast.ending !== UNFINISHED;
   plot.box(left, top, width, LANE.bar, originColour(nameOf(cast.name)), cancelled ? 0.45 : 1, 3);
   if (cancelled) plot.box(left + width - 2, top - 1, 2, LANE.bar + 2, "bad");
   paintPulses(plot, cast, top, "card");
-  paintLabel(plot, nameOf(cast.name), [left, width], top, cancelled ? "text" : "card");
+  const named = paintLabel(plot, nameOf(cast.name), [left, width], top, cancelled ? "text" : "card");
+  if (!named) paintLabelAfter(plot, cast, top, next);
 }
 
 /** Each count of stacks is a block of its own, stronger as the count rises. */
-function paintEffect(plot, effect, top) {
+function paintEffect(plot, effect, top, next) {
   const name = nameOf(effect.name);
   const most = extent(effect.stacks)[1];
-  effect.stacks.forEach(([time, stacks], index) => {
+  const named = effect.stacks.map(([time, stacks], index) => {
     const block = place(plot, time, effect.stacks[index + 1]?.[0] ?? effect.end);
-    plot.box(block[0], top, block[1], LANE.bar, originColour(name), 0.22 + (0.3 * (stacks - 1)) / most, 3);
+    plot.box(block[0], top, block[1], LANE.bar, originColour(name), 0.28 + (0.3 * (stacks - 1)) / most, 3);
     const labels = most > 1 ? [`${name} ×${stacks}`, `×${stacks}`, `${stacks}`] : [name];
-    const fitting = labels.find((label) => plot.measure(label) + 8 <= block[1]);
-    if (fitting) paintLabel(plot, fitting, block, top, "text");
+    return labels.findIndex((label) => paintLabel(plot, label, block, top, "text")) === 0;
   });
+  if (!named.includes(true)) paintLabelAfter(plot, effect, top, next);
   paintPulses(plot, effect, top, originColour(name));
 }
 
@@ -84,7 +94,8 @@ class Lane {
   constructor(data) {
     this.data = data;
     const rows = (spans, paint) => packRows(spans).map((row) => ({ spans: row, paint }));
-    this.rows = [...rows(data.casts, paintCast), ...rows(data.effects, paintEffect)];
+    const [instants, casts] = [data.casts.filter(isInstant), data.casts.filter((cast) => !isInstant(cast))];
+    this.rows = [...rows(instants, paintInstant), ...rows(casts, paintCast), ...rows(data.effects, paintEffect)];
     this.curves = data.curves.map(([name, points]) => {
       const [low, high] = extent(points);
       return { name: nameOf(name), colour: attributeColour(name), points, low: Math.min(low, 0), high };
@@ -126,7 +137,7 @@ class Lane {
   paint(plot) {
     plot.grid();
     const floor = this.rowsTop - 4;
-    for (const [index, { points, colour, low, high }] of [...this.curves.entries()].reverse()) {
+    for (const [index, { points, colour, low, high }] of [...this.curves.slice(0, MOST_READINGS).entries()].reverse()) {
       const y = (value) => floor - ((value - low) / (high - low || 1)) * (floor - LANE.padding);
       plot.curve(points, y, colour, index === 0 ? { floor } : { weight: 1 });
     }

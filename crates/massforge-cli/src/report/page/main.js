@@ -5,4 +5,4 @@ buildTimeline();
 buildCurves();
 buildLog();
 keepPlotsDrawn();
-view.fit();
+view.fitFight();

@@ -139,12 +139,6 @@ class Plot {
     return multiples(step, view.from, view.to);
   }
 
-  /** Text centred on a time, but kept on the canvas. */
-  timeLabel(text, time, y, colour) {
-    const half = this.measure(text) / 2;
-    this.text(text, clamp(this.x(time), half, this.left + this.width + EDGE - half), y, colour, "center");
-  }
-
   grid() {
     for (const time of this.ticks()) this.rule(time, "line", 0.55);
     for (const mark of run.marks) this.rule(mark.time, "warn", 0.7);

@@ -32,7 +32,7 @@ const total = (rows, field) => rows.reduce((sum, row) => sum + row[field], 0);
 function listing(card, rows, whose, render) {
   const [menu, body] = ["select", ".listing"].map((part) => byId(card).querySelector(part));
   const names = [...new Set(rows.map((row) => row[whose]))].filter((name) => name != null);
-  menu.append(...names.map((name) => new Option(nameOf(name), name)));
+  menu.replaceChildren(menu.options[0], ...names.map((name) => new Option(nameOf(name), name)));
   menu.hidden = names.length < 2;
   menu.onchange = () => {
     body.replaceChildren(render(rows.filter((row) => !menu.value || row[whose] === Number(menu.value))));
@@ -86,6 +86,16 @@ function checksTable() {
   return table(run.checks.toSorted((a, b) => a.ok - b.ok), columns, "The scenario has no checks.");
 }
 
+function showFigures(fights) {
+  byId("in-fights").ariaPressed = fights;
+  byId("in-all").ariaPressed = !fights;
+  const [damage, healing] = [run.damage, run.healing].map((rows) => rows.filter((row) => row.fights || !fights));
+  const wasted = [["Absorbed", "absorbed"], ["Overkill", "excess"]];
+  listing("damage", damage, "by", (rows) => meter(rows, wasted, "Nothing was damaged."));
+  listing("healing", healing, "by", (rows) => meter(rows, [["Overheal", "excess"]], "Nothing was healed."));
+  listing("uptime", run.uptime.filter((row) => row.fights === fights), "on", uptimeTable);
+}
+
 function buildTables() {
   const tiles = [
     [clock(run.duration, 1), "game time"],
@@ -96,9 +106,9 @@ function buildTables() {
     [brief(run.events), "events"],
   ];
   byId("tiles").append(...tiles.map(([value, name]) => element("div", "tile", element("b", "", value), name)));
-  const wasted = [["Absorbed", "absorbed"], ["Overkill", "excess"]];
-  listing("damage", run.damage, "by", (rows) => meter(rows, wasted, "Nothing was damaged."));
-  listing("healing", run.healing, "by", (rows) => meter(rows, [["Overheal", "excess"]], "Nothing was healed."));
-  listing("uptime", run.uptime, "on", uptimeTable);
+  byId("scope").hidden = !run.fight;
+  byId("in-fights").onclick = () => showFigures(true);
+  byId("in-all").onclick = () => showFigures(false);
+  showFigures(Boolean(run.fight));
   byId("checks").querySelector(".listing").append(checksTable());
 }

@@ -3,23 +3,24 @@
 const OVERVIEW_HEIGHT = 40;
 const RULER_HEIGHT = 26;
 
-/** Damage rises from the middle line and healing hangs from it. */
+/** Damage rises from the middle line and healing hangs from it, each on its own scale. */
 function paintOverview(plot) {
   const { step } = run.activity;
   const [damage, healing] = [0, 1].map((kind) => run.activity.bars.map((bar) => bar[kind]));
-  const peak = Math.max(...damage, ...healing) || 1;
   const middle = healing.some(Boolean) ? 25 : OVERVIEW_HEIGHT - 4;
-  const bars = (amounts, colour, reach) =>
+  const bars = (amounts, colour, reach) => {
+    const peak = Math.max(...amounts);
     amounts.forEach((amount, index) => {
       if (!amount) return;
       const [left, width] = place(plot, index * step, Math.min((index + 1) * step, fullSpan));
       plot.box(left, middle, width, reach * Math.max(0.04, Math.sqrt(amount / peak)), colour, 0.7);
     });
+  };
   bars(damage, "bad", 3 - middle);
   bars(healing, "good", OVERVIEW_HEIGHT - middle - 2);
   if (view.span >= fullSpan) return;
   const [left, width] = place(plot, view.from, view.to);
-  plot.box(left, 0, width, OVERVIEW_HEIGHT, "accent", 0.16, 3);
+  plot.box(left, 0, width, OVERVIEW_HEIGHT, "accent", 0.1, 3);
   plot.ink("accent").strokeRect(left, 0.5, width, OVERVIEW_HEIGHT - 1);
 }
 
@@ -33,19 +34,23 @@ function overviewLane() {
   return element("div", "lane overview", label, plot.canvas);
 }
 
+/** Flags give way to those before them, and the times of the ticks to any flag. */
 function paintRuler(plot) {
   const y = RULER_HEIGHT / 2 + 1;
-  for (const time of plot.ticks()) plot.timeLabel(clock(time), time, y, "muted");
-  const flag = (text, time, colour) => {
-    if (time == null || time < view.from || time > view.to) return;
+  const taken = [];
+  const write = (text, time, background) => {
+    if (time == null || time < view.from - 1e-9 || time > view.to + 1e-9) return;
     const width = plot.measure(text) + 12;
     const left = clamp(plot.x(time) - width / 2, 0, plot.width + 2 * EDGE - width);
-    plot.box(left, y - 9, width, 18, colour, 1, 5);
-    plot.text(text, left + 6, y, "card");
+    if (taken.some(([from, to]) => left < to && left + width > from)) return;
+    taken.push([left, left + width]);
+    if (background) plot.box(left, y - 9, width, 18, background, 1, 5);
+    plot.text(text, left + 6, y, background ? "card" : "muted");
   };
-  for (const mark of run.marks) flag(mark.label, mark.time, "warn");
-  flag(clock(view.pinned ?? 0), view.pinned, "accent");
-  flag(clock(view.cursor ?? 0, view.span > 600 ? 0 : 2), view.cursor, "text");
+  write(clock(view.cursor ?? 0, view.span > 600 ? 0 : 2), view.cursor, "text");
+  write(clock(view.pinned ?? 0), view.pinned, "accent");
+  for (const mark of run.marks) write(nameOf(mark.label), mark.time, "warn");
+  for (const time of plot.ticks()) write(clock(time), time);
 }
 
 function buildTimeline() {
@@ -62,6 +67,8 @@ function buildTimeline() {
   byId("zoom-in").onclick = () => view.zoom(2, around());
   byId("zoom-out").onclick = () => view.zoom(0.5, around());
   byId("zoom-fit").onclick = () => view.fit();
+  byId("zoom-fight").hidden = !run.fight;
+  byId("zoom-fight").onclick = () => view.fitFight();
   view.watchers.push(() => {
     const decimals = view.span > 600 ? 0 : view.span > 1 ? 2 : 3;
     byId("range").textContent = `${clock(view.from, decimals)} – ${clock(view.to, decimals)}`;

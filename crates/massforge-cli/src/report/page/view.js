@@ -44,6 +44,12 @@ const view = {
     this.show(0, fullSpan);
   },
 
+  /** Shows the last fight with a little room on each side, or everything if there was none. */
+  fitFight() {
+    const [start, end] = run.fight ?? [0, fullSpan];
+    this.show(start - 0.02 * (end - start), 1.04 * (end - start) || fullSpan);
+  },
+
   pin(time) {
     if (time != null && (time < this.from || time > this.to)) this.centre(time);
     this.update({ pinned: time });

@@ -1,0 +1,76 @@
+//! `massforge new`.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use clap::{Args, ValueHint};
+
+use crate::failure::{Failure, Verdict};
+use crate::output::Stdout;
+use crate::output::text::printable;
+
+const FILES: [(&str, &str); 2] = [
+    ("rules.toml", include_str!("starter/rules.toml")),
+    ("fight.toml", include_str!("starter/fight.toml")),
+];
+
+const NEXT: &str = "  massforge check fight.toml
+  massforge run fight.toml --report fight.html
+  massforge sim fight.toml --runs 1000 --vary effects.poison.duration=8,12,16";
+
+/// Start a project: commented rules, and a scenario with checks and a fight
+#[derive(Debug, Args)]
+#[command(after_help = "\
+Example:
+  massforge new my-game
+  massforge run my-game/fight.toml --report fight.html")]
+pub struct New {
+    /// The folder to write them in. It is made if need be, and no file in it is replaced
+    #[arg(value_hint = ValueHint::DirPath)]
+    dir: PathBuf,
+}
+
+impl New {
+    pub fn execute(self) -> Result<Verdict, Failure> {
+        fs::create_dir_all(&self.dir).map_err(|error| Failure::file("create", &self.dir, error))?;
+        let mut made = Vec::new();
+        for (name, text) in FILES {
+            let path = self.dir.join(name);
+            if let Err(error) = create(&path, text, &mut made) {
+                made.iter().for_each(|path| drop(fs::remove_file(path)));
+                return Err(refusal(&path, &error));
+            }
+        }
+        let (dir, names) = (printable(&self.dir.to_string_lossy()), FILES.map(|(name, _)| name));
+        let (names, word) = (names.join(" and "), shell_word(&dir));
+        Stdout::print(format_args!("Wrote {names} in {dir}. Try:\n\n  cd {word}\n{NEXT}"))?;
+        Ok(Verdict::Held)
+    }
+}
+
+/// Fails on anything that is there already, a dangling link included.
+fn create(path: &Path, text: &str, made: &mut Vec<PathBuf>) -> io::Result<()> {
+    let mut file = File::create_new(path)?;
+    made.push(path.to_owned());
+    file.write_all(text.as_bytes())
+}
+
+fn refusal(path: &Path, error: &io::Error) -> Failure {
+    match error.kind() {
+        io::ErrorKind::AlreadyExists => {
+            Failure::file("create", path, "it exists already, so nothing was written")
+        }
+        _ => Failure::file("create", path, error),
+    }
+}
+
+/// The path as `cd` must be given it.
+fn shell_word(path: &str) -> String {
+    let path = if path.starts_with('-') { format!("./{path}") } else { path.to_owned() };
+    if path.chars().all(|character| character.is_alphanumeric() || "_-./".contains(character)) {
+        path
+    } else {
+        format!("'{}'", path.replace('\'', r"'\''"))
+    }
+}

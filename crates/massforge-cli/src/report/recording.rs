@@ -1,0 +1,244 @@
+//! All that is kept of a play, and the report's clock.
+
+use massforge::{Detail, Entity, Event, EventId, EventKind, Number, Origin, Time};
+use serde::Serialize;
+
+use super::gauges::Charted;
+use super::journal::{Concern, Journal};
+use super::meter::Meter;
+use super::population::Population;
+use super::series::{Activity, Moment};
+use super::texts::{Text, Texts};
+use super::{Context, spans};
+use crate::runner::{Battle, Check, Finding, Scene};
+
+/// So many of the checks that held are kept, and as many of those that failed.
+const MOST_CHECKS: u64 = 300;
+const MOST_MARKS: usize = 200;
+/// Regeneration is read this often at first, and later at `POLL_SHARE` of the time so far.
+const SHORTEST_POLL: Time = Time::from_millis(50);
+const POLL_SHARE: i64 = 400;
+
+#[derive(Debug, Serialize)]
+pub struct CheckRow {
+    time: Moment,
+    text: Text,
+    value: String,
+    expected: String,
+    ok: bool,
+}
+
+/// A travel, a reload, a rollback, or either end of a fight.
+#[derive(Debug, Serialize)]
+pub struct Mark {
+    time: Moment,
+    label: Text,
+}
+
+#[derive(Debug, Default)]
+pub struct Recording {
+    pub now: Moment,
+    /// The time spent in fights so far.
+    pub fought: Moment,
+    fighting: bool,
+    pub texts: Texts,
+    pub charted: Charted,
+    pub population: Population,
+    pub journal: Journal,
+    pub damage: Meter,
+    pub healing: Meter,
+    pub activity: Activity,
+    pub deaths: u64,
+    pub checks: Vec<CheckRow>,
+    pub marks: Vec<Mark>,
+    pub lost_marks: u64,
+    pub last_fight: Option<[Moment; 2]>,
+    /// When the lanes ran out of room for casts and effects.
+    pub cut: Option<Moment>,
+    /// Whether the report's time ever differed from the world's.
+    pub shifted: bool,
+    /// Whether regeneration went unread for longer than was wanted.
+    pub coarse: bool,
+    /// The report's time less the world's, in flicks.
+    offset: i64,
+    next_poll: Moment,
+    /// The latest execution or pulse, and whose it was.
+    last_deed: Option<(EventId, Option<Origin>)>,
+    spent: u32,
+    checks_held_and_failed: [u64; 2],
+}
+
+impl Recording {
+    /// Lends out the parts that the population and the journal write through.
+    fn split(&mut self) -> (Context<'_>, &mut Population, &mut Journal) {
+        let Self { now, fought, texts, charted, spent, population, journal, .. } = self;
+        (
+            Context { now: *now, fought: *fought, texts, charted, spent, other: None, entry: None },
+            population,
+            journal,
+        )
+    }
+
+    fn set_time(&mut self, time: Time) {
+        let now = Time::from_flicks(time.flicks().saturating_add(self.offset));
+        if self.fighting {
+            self.fought = Moment(self.fought.0 + (now - self.now.0));
+        }
+        self.now = Moment(now);
+    }
+
+    /// Carries on from the present moment in a world whose clock and IDs may be any.
+    fn enter(&mut self, scene: Scene<'_>) {
+        self.offset = self.now.0.flicks() - scene.world.time().flicks();
+        self.shifted |= self.offset != 0;
+        self.charted.adopt(scene.world.rules(), &mut self.texts);
+        self.last_deed = None;
+        self.journal.forget_ids();
+        self.damage.forget_ids();
+        self.healing.forget_ids();
+    }
+
+    pub fn poll_interval(&self) -> Time {
+        SHORTEST_POLL.max(Time::from_flicks(self.now.0.flicks() / POLL_SHARE))
+    }
+
+    pub fn poll(&mut self, scene: Scene<'_>) {
+        self.set_time(scene.world.time());
+        self.population.poll(self.now, &self.charted, scene.world);
+        let next = self.now.0.flicks().saturating_add(self.poll_interval().flicks());
+        self.next_poll = Moment(Time::from_flicks(next));
+    }
+
+    pub fn poll_if_due(&mut self, scene: Scene<'_>) {
+        self.set_time(scene.world.time());
+        if self.now >= self.next_poll {
+            self.poll(scene);
+        }
+    }
+
+    fn mark(&mut self, label: &str) {
+        if self.marks.len() < MOST_MARKS {
+            self.marks.push(Mark { time: self.now, label: self.texts.intern(label) });
+        } else {
+            self.lost_marks += 1;
+        }
+    }
+
+    fn measure(&mut self, scene: Scene<'_>, event: &Event) {
+        let (meter, bar, [amount, absorbed, excess]) = match *event.detail() {
+            Detail::Damaged { amount, absorbed, overkill, .. } => {
+                (&mut self.damage, 0, [amount, absorbed, overkill])
+            }
+            Detail::Healed { amount, overheal, .. } => {
+                (&mut self.healing, 1, [amount, Number::ZERO, overheal])
+            }
+            Detail::Executed { .. } | Detail::ChannelPulse { .. } | Detail::Pulse { .. } => {
+                return self.last_deed = Some((event.id(), event.origin()));
+            }
+            _ => return,
+        };
+        // An instant effect is only a list of actions that abilities share, so they get the credit.
+        let origin = match (event.origin(), self.last_deed) {
+            (Some(Origin::Effect(effect)), Some((deed, origin)))
+                if event.cause() == Some(deed) && scene.world.rules().is_instant(effect) =>
+            {
+                origin
+            }
+            (origin, _) => origin,
+        };
+        let party = event.other().map(|by| self.population.party(scene, &mut self.texts, by));
+        let by = party.map(|party| self.population.parties[party].name);
+        meter
+            .tally(scene.world, &mut self.texts, (origin, by, self.fighting))
+            .add(amount, absorbed, excess);
+        self.activity.at(self.now)[bar] += amount.to_f64();
+    }
+
+    fn follow(&mut self, scene: Scene<'_>, event: &Event) {
+        let (mut cx, population, journal) = self.split();
+        if let (EventKind::Spawned, Some(entity)) = (event.kind(), event.entity()) {
+            population.admit(&mut cx, scene, entity);
+        }
+        if event.kind() != EventKind::AttributeChanged {
+            let has_lane = |entity| population.lane(entity).is_some();
+            let concern = match (event.entity().is_none_or(has_lane), event.other()) {
+                (true, _) => Concern::Entity,
+                (false, Some(other)) if has_lane(other) => Concern::Other,
+                (false, _) => Concern::Neither,
+            };
+            let name = |texts: &mut Texts, entity: Entity| match population.lane(entity) {
+                Some(lane) => lane.name,
+                None => texts.intern(&scene.directory.name(entity)),
+            };
+            if journal.admits(&cx, event.kind(), concern) {
+                let entity = event.entity().map(|entity| name(cx.texts, entity));
+                cx.other = event.other().map(|other| name(cx.texts, other));
+                cx.entry = Some(journal.write(&mut cx, scene, event, entity));
+            }
+        }
+        population.record(&mut cx, scene, event);
+    }
+
+    /// Takes in the world that the play starts with, which is empty unless it was loaded.
+    pub fn begin(&mut self, scene: Scene<'_>) {
+        self.enter(scene);
+        let (mut cx, population, _) = self.split();
+        population.begin(&mut cx, scene);
+    }
+
+    /// Catches up after a step that swapped the world's state for another.
+    pub fn resettle(&mut self, scene: Scene<'_>, label: &str) {
+        self.mark(label);
+        self.enter(scene);
+        let (mut cx, population, _) = self.split();
+        population.resettle(&mut cx, scene);
+        self.cut_if_full();
+    }
+
+    pub fn begin_fight(&mut self, scene: Scene<'_>) {
+        self.set_time(scene.world.time());
+        self.fighting = true;
+        self.mark("fight");
+    }
+
+    pub fn end_fight(&mut self, scene: Scene<'_>, battle: &Battle) {
+        self.set_time(scene.world.time());
+        self.fighting = false;
+        self.last_fight = Some([Moment(self.now.0 - battle.length), self.now]);
+        self.mark(&battle.winner().map_or("no winner".into(), |it| format!("{} won", it.team)));
+    }
+
+    pub fn event(&mut self, scene: Scene<'_>, event: &Event) {
+        self.set_time(event.time());
+        self.deaths += u64::from(event.kind() == EventKind::Died);
+        self.follow(scene, event);
+        self.measure(scene, event);
+        self.cut_if_full();
+    }
+
+    pub fn check(&mut self, scene: Scene<'_>, check: &Check<'_>) {
+        let ok = check.held();
+        let count = &mut self.checks_held_and_failed[usize::from(!ok)];
+        *count += 1;
+        if *count > MOST_CHECKS {
+            return;
+        }
+        let (value, expected) = match check.finding {
+            Finding::Formula { value, expected: Some(is), .. } => {
+                (value.to_string(), is.to_string())
+            }
+            Finding::Formula { expected: None, .. } => (ok.to_string(), true.to_string()),
+            Finding::Outcome { answer, expected } => (answer.to_string(), expected.to_string()),
+        };
+        self.set_time(scene.world.time());
+        let text = self.texts.intern(&check.subject());
+        self.checks.push(CheckRow { time: self.now, text, value, expected, ok });
+    }
+
+    fn cut_if_full(&mut self) {
+        if self.spent >= spans::BUDGET && self.cut.is_none() {
+            self.cut = Some(self.now);
+            self.population.lanes.iter_mut().for_each(|lane| lane.spans.break_off(self.now));
+        }
+    }
+}
