@@ -17,7 +17,7 @@ const FILES: [(&str, &str); 2] = [
 
 const NEXT: &str = "  massforge check fight.toml
   massforge run fight.toml --report fight.html
-  massforge sim fight.toml --runs 1000 --vary effects.poison.duration=8,12,16";
+  massforge sim fight.toml --runs 1000 --vary effects.poison.duration=6,8,10";
 
 /// Start a project: commented rules, and a scenario with checks and a fight
 #[derive(Debug, Args)]
