@@ -45,11 +45,15 @@ pub fn compile(source: &Path) -> Command {
 }
 
 /// Builds a program, runs it in its source's folder, and gives what it printed.
-///
-/// `MASSFORGE_C_RUNNER` names a command to run it under, such as valgrind.
 pub fn run(source: impl AsRef<Path>, link: Link) -> String {
+    run_under(&[], source, link)
+}
+
+/// The same, as the last argument of a command such as valgrind.
+pub fn run_under(runner: &[&str], source: impl AsRef<Path>, link: Link) -> String {
     let source = Path::new(ROOT).join(source);
-    let program = scratch(&source.file_name().unwrap().to_string_lossy().replace('.', "-"));
+    let name = source.file_name().unwrap().to_string_lossy().replace('.', "-");
+    let program = scratch(&format!("{name}-{}", runner.first().unwrap_or(&"alone")));
     let mut build = compile(&source);
     match link {
         Link::Static => {
@@ -62,8 +66,7 @@ pub fn run(source: impl AsRef<Path>, link: Link) -> String {
     };
     output(build.arg("-o").arg(&program));
 
-    let runner = env::var("MASSFORGE_C_RUNNER").unwrap_or_default();
-    let mut words = runner.split_whitespace().map(Path::new).chain([&*program]);
+    let mut words = runner.iter().map(Path::new).chain([&*program]);
     let mut command = Command::new(words.next().unwrap());
     // Cargo's search path could lead to an older build of the shared library.
     command.env_remove("LD_LIBRARY_PATH").args(words).current_dir(source.parent().unwrap());

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::fs;
 use std::path::Path;
 
-use crate::compiler::{Link, ROOT, compile, output, run, scratch};
+use crate::compiler::{Link, ROOT, compile, output, run, run_under, scratch};
 
 macro_rules! programs {
     ($($name:ident: $file:literal,)*) => {$(
@@ -21,6 +21,18 @@ programs! {
     mistakes: "mistakes.c",
     saves: "saves.c",
     the_wrapper: "wrapper.cpp",
+}
+
+#[test]
+#[ignore = "needs valgrind"]
+fn the_c_programs_are_clean_under_valgrind() {
+    // The Rust runtime's one handle for the main thread counts as possibly lost.
+    let leaks = "--errors-for-leak-kinds=definite";
+    let valgrind = ["valgrind", "--error-exitcode=1", "--leak-check=full", leaks];
+    run_under(&valgrind, "examples/fight.c", Link::Shared);
+    for name in ["gameplay", "events", "mistakes", "saves"] {
+        run_under(&valgrind, format!("tests/programs/{name}.c"), Link::Shared);
+    }
 }
 
 /// The name and parameters of each function in a header that returns a status.
