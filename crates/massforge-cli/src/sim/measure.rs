@@ -32,6 +32,7 @@ pub struct Measure {
 }
 
 pub const WIN_RATE: &str = "win_rate";
+pub const TIME_TO_KILL: &str = "time_to_kill";
 
 static MEASURES: [Measure; 10] = {
     use Subject::{Fight, Flaw, Team};
@@ -45,7 +46,7 @@ static MEASURES: [Measure; 10] = {
     }
     [
         measure((WIN_RATE, "win rate"), (Team, Rate), |run, team| ended(run, Ending::Won(team))),
-        measure(("time_to_kill", "time to kill"), (Team, Seconds), |run, team| {
+        measure((TIME_TO_KILL, "time to kill"), (Team, Seconds), |run, team| {
             (run.battle.ending == Ending::Won(team)).then(|| seconds(run))
         }),
         measure(("damage_per_second", "damage per second"), (Team, Amount), |run, team| {

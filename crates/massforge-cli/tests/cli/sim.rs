@@ -97,7 +97,9 @@ fn sweeps_combine_and_tell_differences_from_noise() {
     assert!(wins[4]["interval"][0].as_f64() < wins[0]["interval"][1].as_f64());
     let table = sim(&project, &[&["--runs", "300"], &sweeps[..]].concat());
     assert!(
-        ["0.36, 2", " higher", " same", "within noise"].iter().all(|it| table.contains(it)),
+        ["0.36, 2", " higher", " same", "within noise", "shared wins"]
+            .iter()
+            .all(|it| table.contains(it)),
         "{table}"
     );
 }

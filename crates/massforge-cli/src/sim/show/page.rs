@@ -15,9 +15,13 @@ const COLOURS: usize = 10;
 
 pub fn page(findings: &Findings) -> Markup {
     let mut comparisons: Vec<_> = findings.comparisons().collect();
-    // The teams' cards for one measure stand side by side.
+    // The teams' cards for one measure stand side by side, and the cards with no partner come last.
     let keys: Vec<_> = findings.variants[0].figures.iter().map(|it| it.measure.key).collect();
-    comparisons.sort_by_key(|it| keys.iter().position(|&key| key == it[0].1.measure.key));
+    let shown: Vec<_> = comparisons.iter().map(|it| it[0].1.measure.key).collect();
+    comparisons.sort_by_key(|it| {
+        let is_its = |key: &&&str| **key == it[0].1.measure.key;
+        (shown.iter().filter(is_its).count() == 1, keys.iter().position(|key| is_its(&key)))
+    });
     let body = html! {
         (masthead(findings))
         @for flaw in findings.flaws() { p.card.bad { (flaw) } }
@@ -87,7 +91,7 @@ fn figure_row(outcome: &Outcome, figure: &Figure) -> Markup {
                 Some(bins) => (histogram(figure, bins)),
                 None => (gauge(figure)),
             }
-            .ends.muted { span { (lowest) } span { (highest) } }
+            @if figure.runs > 0 { .ends.muted { span { "lowest: " (lowest) } span { "highest: " (highest) } } }
         }
     }
 }

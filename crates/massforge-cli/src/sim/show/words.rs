@@ -2,7 +2,7 @@
 
 use crate::output::text::{counted, grouped};
 use crate::sim::findings::{Change, Figure, Findings, Outcome, Share};
-use crate::sim::measure::{Subject, Unit, WIN_RATE};
+use crate::sim::measure::{Subject, TIME_TO_KILL, Unit, WIN_RATE};
 use crate::sim::sample::Source;
 use crate::sim::statistics::Estimate;
 use crate::sim::totals::Extreme;
@@ -65,18 +65,22 @@ impl Figure {
 
     /// The change with its margin, and the verdict on it.
     pub fn change(&self) -> (String, &'static str) {
-        let Some(Change { estimate, exceeds_noise, .. }) = self.change else {
+        let Some(Change { pairs, estimate, exceeds_noise, .. }) = self.change else {
             return (String::new(), "");
         };
         let (Estimate { mean, interval }, unit) = (estimate, self.measure.unit);
-        let margin = interval.map(|[_, high]| format!(" ± {}", unit.show(high - mean)));
+        let margin = interval.map(|[_, high]| high - mean).filter(|&margin| margin > 0.0);
+        let margin = margin.map(|margin| format!(" ± {}", unit.show(margin)));
         let verdict = match (exceeds_noise, mean > 0.0) {
             (true, true) => "higher",
             (true, false) => "lower",
             (false, _) if interval.unwrap_or([mean; 2]) == [0.0; 2] => "same",
             (false, _) => "within noise",
         };
-        (unit.signed(mean) + &margin.unwrap_or_default(), verdict)
+        // Its means are over different seeds, so this change is not their difference.
+        let basis = (self.measure.key == TIME_TO_KILL)
+            .then(|| format!(" in {}", counted(pairs, "shared win")));
+        (unit.signed(mean) + &margin.unwrap_or_default() + &basis.unwrap_or_default(), verdict)
     }
 
     pub fn exceeds_noise(&self) -> bool {
