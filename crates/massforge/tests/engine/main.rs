@@ -13,4 +13,5 @@ mod inspection;
 mod listener;
 mod regeneration;
 mod scheduler;
+mod stacking;
 mod tickets;

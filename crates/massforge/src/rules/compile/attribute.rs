@@ -46,7 +46,8 @@ impl Compiler<'_> {
             self.report.key_error(at.key("formula"), message);
         }
         if spec.start_full && (spec.max.is_none() || spec.formula.is_some()) {
-            self.report.key_error(at.key("start_full"), "`start_full` needs a `max` and no `formula`");
+            self.report
+                .key_error(at.key("start_full"), "`start_full` needs a `max` and no `formula`");
         }
         let mut standing = |key, purpose, value: &Option<Value>| {
             let site = &mut Site::new(Home::Attribute);
