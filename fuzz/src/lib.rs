@@ -3,12 +3,14 @@
 use std::sync::LazyLock;
 
 use massforge::{
-    Action, Document, EventKinds, KeyPath, OnMisfit, Restore, Rules, Save, Sources, Time, Use, World, WorldSave,
+    Action, Document, EventKinds, KeyPath, OnMisfit, Restore, Rules, Save, Sources, Time, Use,
+    World, WorldSave,
 };
 
 /// The rules of the frozen save fixtures, which seed the save targets.
 pub static RULES: LazyLock<Rules> = LazyLock::new(|| {
-    Rules::from_toml(include_str!("../../crates/massforge/tests/saves/fixtures/rules.toml")).unwrap()
+    Rules::from_toml(include_str!("../../crates/massforge/tests/saves/fixtures/rules.toml"))
+        .unwrap()
 });
 
 /// Low enough that rules which feed themselves end within the fuzzer's patience.
@@ -18,7 +20,7 @@ const CHAIN_ACTIONS: i32 = 50;
 pub fn load_rules(sources: &Sources) {
     let loaded = Document::from_sources(sources).and_then(|mut document| {
         document.warnings()?;
-        document.set(&KeyPath::default().key("limits").key("chain_actions"), CHAIN_ACTIONS)?;
+        document.set(&KeyPath::root().key("limits").key("chain_actions"), CHAIN_ACTIONS)?;
         document.rules()
     });
     match loaded {
@@ -29,7 +31,8 @@ pub fn load_rules(sources: &Sources) {
 
 fn play(rules: &Rules) {
     let mut world = World::new(rules, 1);
-    let crowd = Vec::from_iter(rules.templates().take(3).map(|template| world.spawn(template).unwrap()));
+    let crowd =
+        Vec::from_iter(rules.templates().take(3).map(|template| world.spawn(template).unwrap()));
     let (Some(&first), Some(&last)) = (crowd.first(), crowd.last()) else { return };
     for effect in rules.effects().take(8) {
         let _ = world.perform_batch(&Action::apply(effect).by(last), &crowd);
@@ -63,7 +66,9 @@ pub fn open_save(bytes: &[u8]) {
     for &entity in &crowd {
         let restore = match &save {
             Save::Attributes(snapshot) => Restore::attributes(snapshot, entity),
-            Save::Entity(snapshot) => Restore::state(snapshot, entity).target(snapshot.target_reference(), crowd[0]),
+            Save::Entity(snapshot) => {
+                Restore::state(snapshot, entity).target(snapshot.target_reference(), crowd[0])
+            }
             _ => break,
         };
         let _ = world.restore(&restore);
