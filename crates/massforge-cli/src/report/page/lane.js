@@ -39,7 +39,8 @@ function paintLabel(plot, text, [left, width], top, colour) {
 /** Names a span that is too short to hold its name, if there is room before the next. */
 function paintLabelAfter(plot, span, top, next) {
   const left = plot.x(span.end) + 2;
-  paintLabel(plot, nameOf(span.name), [left, plot.x(Math.min(next?.start ?? Infinity, view.to)) - left - 2], top, "muted");
+  const right = plot.x(Math.min(next?.start ?? run.cut ?? Infinity, view.to)) - 2;
+  paintLabel(plot, nameOf(span.name), [left, right - left], top, "muted");
 }
 
 const isInstant = (cast) => cast.end === cast.start && !cast.ending;
