@@ -38,7 +38,7 @@ fn agrees_with_a_list_at_every_distance() {
             assert!(schedule.soonest() > now);
         }
         if id % 1000 == 999 {
-            let keep = |entry: Entry<u32>| entry.order % 3 != 0;
+            let keep = |entry: Entry<u32>| !entry.order.is_multiple_of(3);
             schedule.rebuild(keep);
             model.retain(|&entry| keep(entry));
         }
@@ -53,12 +53,11 @@ fn a_far_deadline_is_reached_in_a_few_hops() {
     let deadline = Time::from_secs(10 * 365 * 86_400) + Time::from_flicks(7);
     schedule.push(entry(deadline, 1), Time::ZERO);
     let mut hops = Vec::new();
-    while schedule.len() > 0 {
+    while schedule.len() > 0 && hops.len() < 4 {
         let now = schedule.soonest();
         hops.push((now, take(&mut schedule, now)));
     }
     assert_eq!(hops.last(), Some(&(deadline, vec![1])));
-    assert!(hops.len() <= 4, "{hops:?}");
     assert_eq!(schedule.soonest(), Time::NEVER);
 }
 
@@ -78,4 +77,67 @@ fn no_deadline_needs_no_entry() {
     let mut schedule = Schedule::default();
     schedule.push(entry(Time::NEVER, 1), Time::ZERO);
     assert_eq!(schedule.len(), 0);
+}
+
+#[test]
+fn a_reused_slot_never_repeats_a_revision() {
+    let first = Revision::following(None);
+    let mut revision = first;
+    let second = revision.bump();
+    let third = Revision::following(Some(revision));
+    assert!(first != second && second != third && first != third);
+}
+
+#[test]
+fn the_edges_of_a_window_hold_exactly() {
+    let edge = window_end(Time::ZERO);
+    assert_eq!(edge, Time::from_flicks(1 << 19));
+    let flick = Time::from_flicks(1);
+    let deadlines = [flick, edge - flick, edge, edge + flick];
+    // Once with the entries in a bucket when the window opens, and once with them coming after.
+    for opened_first in [false, true] {
+        let mut schedule = Schedule::default();
+        if opened_first {
+            take(&mut schedule, Time::ZERO);
+        }
+        (0..)
+            .zip(deadlines)
+            .for_each(|(id, deadline)| schedule.push(entry(deadline, id), Time::ZERO));
+        for (id, deadline) in (0..).zip(deadlines) {
+            assert_eq!(take(&mut schedule, deadline - flick), [0; 0]);
+            assert_eq!((schedule.soonest(), take(&mut schedule, deadline)), (deadline, vec![id]));
+        }
+    }
+}
+
+#[test]
+fn a_wide_bucket_that_opens_keeps_what_lies_just_past_the_window() {
+    let mut schedule = Schedule::default();
+    let start = Time::from_flicks(1 << 40);
+    let edge = window_end(start);
+    schedule.push(entry(edge, 1), Time::ZERO);
+    assert_eq!(take(&mut schedule, start), [0; 0]);
+    assert!(schedule.upcoming(0).is_none());
+    assert_eq!(take(&mut schedule, edge), [1]);
+}
+
+#[test]
+fn the_open_window_shows_what_comes_next() {
+    let mut schedule = Schedule::default();
+    (1..4).for_each(|id| schedule.push(entry(Time::from_flicks(id.into()), id), Time::ZERO));
+    take(&mut schedule, Time::ZERO);
+    let upcoming = [0, 2, 3].map(|skip| schedule.upcoming(skip).map(|entry| entry.record));
+    assert_eq!(upcoming, [Some(1), Some(3), None]);
+}
+
+#[test]
+fn compaction_counts_the_entries_wherever_they_wait() {
+    let mut schedule = Schedule::default();
+    let at = |flicks| Time::from_flicks(flicks);
+    (0..6).for_each(|id| schedule.push(entry(at(100), id), Time::ZERO));
+    take(&mut schedule, Time::ZERO);
+    (6..10).for_each(|id| schedule.push(entry(at(50), id), Time::ZERO));
+    (10..20).for_each(|id| schedule.push(entry(at(1 << 30), id), Time::ZERO));
+    schedule.rebuild(|entry| entry.record.is_multiple_of(2));
+    assert_eq!((schedule.len(), take(&mut schedule, at(1 << 30)).len()), (10, 10));
 }
