@@ -13,7 +13,7 @@ use crate::workload::{FPS, Load, Sample, Workload, check, time_frames};
 pub const ARMIES: Workload = Workload { name: "fight", run: armies };
 
 /// Long enough for everyone to have begun, and for stacks to have built up.
-const WARM_UP: usize = 10 * FPS;
+pub const WARM_UP: usize = 10 * FPS;
 
 fn army(world: &mut World, rules: &Rules, size: usize) -> Result<Vec<Entity>> {
     let mut army = world.spawn_batch(rules.template("mage")?, size / 5)?;
@@ -21,17 +21,21 @@ fn army(world: &mut World, rules: &Rules, size: usize) -> Result<Vec<Entity>> {
     Ok(army)
 }
 
-fn armies(load: Load) -> Result<Sample> {
+/// A world, its two teams, and the fight between them, which has yet to begin.
+pub fn muster(load: Load) -> Result<(World, [Vec<Entity>; 2], Fight)> {
     let document = Document::from_toml(include_str!("../fight.toml"))?;
     let rules = document.rules()?;
     let mut world = World::new(&rules, 0);
     world.record_events(EventKind::Damaged | EventKind::Healed);
     let half = load.entities / 2;
     let teams = [army(&mut world, &rules, half)?, army(&mut world, &rules, load.entities - half)?];
-    let mut fight =
-        Fight::new(&mut world, &Rotations::from_document(&document, &rules)?, &teams, 0)?;
+    let fight = Fight::new(&mut world, &Rotations::from_document(&document, &rules)?, &teams, 0)?;
+    Ok((world, teams, fight))
+}
 
-    let health = rules.attribute("health")?;
+fn armies(load: Load) -> Result<Sample> {
+    let (mut world, teams, mut fight) = muster(load)?;
+    let health = world.rules().attribute("health")?;
     let total = |world: &World| -> Number {
         teams.iter().flat_map(|team| world.attribute_batch(team, health)).flatten().sum()
     };

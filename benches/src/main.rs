@@ -9,6 +9,7 @@ mod measure;
 mod peers;
 mod plugin;
 mod rows;
+mod saves;
 mod table;
 mod workload;
 

@@ -6,9 +6,10 @@ use crate::table::Metric::{self, Allocations, Max, Mean, Median, P99, Peak};
 use crate::table::Target::{AtMost, TimesAtMost, TimesFaster};
 use crate::table::{Figure, Row};
 use crate::workload::{FPS, Workload};
-use crate::{engine, fight, plugin};
+use crate::{engine, fight, plugin, saves};
 
 const SMALL: usize = 1000;
+const NETWORKED: usize = 10_000;
 const LARGE: usize = 100_000;
 const MILLION: usize = 1_000_000;
 
@@ -32,6 +33,8 @@ pub fn all() -> Vec<Row> {
     rows.extend(nothing_due());
     rows.push(realistic());
     rows.extend(through_the_plugin());
+    rows.extend(rollback());
+    rows.extend(saving());
     rows.extend(STEADY.into_iter().flat_map(growth));
     rows
 }
@@ -111,6 +114,34 @@ fn through_the_plugin() -> [Row; 2] {
         ),
         Row::new(mirrored, Figure::of(&plugin::MIRRORED, MILLION), target),
     ]
+}
+
+fn rollback() -> [Row; 5] {
+    let [copy, take, restore, hash] =
+        [&saves::MEMCPY, &saves::CHECKPOINT, &saves::ROLLBACK, &saves::HASH]
+            .map(|workload| Figure::of(workload, NETWORKED));
+    [
+        Row::new(
+            "Rollback 10k, taking a checkpoint against `memcpy`",
+            take,
+            TimesAtMost(2.0, copy),
+        ),
+        Row::new("Rollback 10k, restoring one against `memcpy`", restore, TimesAtMost(2.0, copy)),
+        Row::new("Rollback 10k, hashing against `memcpy`", hash, TimesAtMost(4.0, copy)),
+        Row::new("Rollback 10k, allocations in taking", take.with(Allocations), AtMost(0.0)),
+        Row::new("Rollback 10k, allocations in restoring", restore.with(Allocations), AtMost(0.0)),
+    ]
+}
+
+fn saving() -> [Row; 2] {
+    [("to", &saves::SAVE), ("from", &saves::LOAD)].map(|(way, workload)| {
+        let name = format!("World save of 1M {way} bytes, against spawning and applying");
+        Row::new(
+            name,
+            Figure::of(workload, MILLION),
+            TimesAtMost(2.0, Figure::of(&saves::POPULATE, MILLION)),
+        )
+    })
 }
 
 fn growth((workload, frame): (&'static Workload, Metric)) -> [Row; 3] {

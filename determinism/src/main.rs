@@ -9,7 +9,7 @@ use std::process::ExitCode;
 use massforge::{EventKind, Number, OnMisfit, Rules, StateHash, Time, Use, World, WorldSave};
 
 /// It may change only when a wrong result is corrected, and never from one target to another.
-const GOLDEN: u64 = 0x1e5d_7d90_83f1_fe59;
+const GOLDEN: u64 = 0x9ff6_055b_c23a_5509;
 
 const SEED: u64 = 2026;
 const FIGHTERS: usize = 24;

@@ -4,13 +4,17 @@
 //! the stores shows. What has no order in gameplay is hashed record by record, and summed.
 
 use std::fmt;
+use std::hint::select_unpredictable;
+
+use smallvec::SmallVec;
 
 use super::codec::pack;
 use super::world::saved_requests;
 use crate::handles::{Row, SourceId};
+use crate::ids::AttributeId;
 use crate::number::Number;
 use crate::outcome::named;
-use crate::state::{Cast, Cooldown, InstanceSlot, Layout, Marks, Phase, Traits};
+use crate::state::{Cast, Cooldown, Instance, InstanceSlot, Layout, Marks, Phase, Traits};
 use crate::time::Time;
 use crate::view::View;
 
@@ -39,7 +43,7 @@ pub struct StateHash([u64; HashSection::ALL.len()]);
 impl StateHash {
     /// The hash of the whole state.
     pub fn value(self) -> u64 {
-        self.0.iter().fold(Mix::new(0), |mix, &section| mix.word(section)).end()
+        self.0.iter().fold(Mix::new(0_u64), |mix, &section| mix.word(section)).end()
     }
 
     /// The hash of one part.
@@ -73,23 +77,34 @@ impl fmt::Debug for StateHash {
     }
 }
 
-/// The hash of one record: a folded multiplication for each two words.
+/// The hash of one record: a folded multiplication for each two words, keyed by their position.
+///
+/// The products do not depend on each other, so the processor works on several at once.
 #[derive(Clone, Copy)]
-struct Mix(u64);
+struct Mix {
+    sum: u64,
+    key: u64,
+}
+
+/// Digits of π, so that common values such as zero do not cancel a product.
+const KEYS: [u64; 3] = [0x243f_6a88_85a3_08d3, 0x1319_8a2e_0370_7345, 0xa409_3822_299f_31d1];
+
+#[inline]
+fn fold(one: u64, other: u64) -> u64 {
+    let product = u128::from(one) * u128::from(other);
+    product as u64 ^ (product >> 64) as u64
+}
 
 impl Mix {
-    /// Digits of π, so that common values such as zero do not cancel a product.
-    const KEYS: [u64; 3] = [0x243f_6a88_85a3_08d3, 0x1319_8a2e_0370_7345, 0xa409_3822_299f_31d1];
-
     #[inline]
-    fn new(place: u32) -> Self {
-        Self(u64::from(place).wrapping_mul(Self::KEYS[2]))
+    fn new(place: impl Into<u64>) -> Self {
+        Self { sum: place.into().wrapping_mul(KEYS[2]), key: KEYS[0] }
     }
 
     #[inline]
     fn two(self, one: u64, other: u64) -> Self {
-        let product = u128::from(self.0 ^ one ^ Self::KEYS[0]) * u128::from(other ^ Self::KEYS[1]);
-        Self(product as u64 ^ (product >> 64) as u64)
+        let product = fold(one ^ self.key, other ^ self.key.rotate_left(29));
+        Self { sum: self.sum.wrapping_add(product), key: self.key.wrapping_add(KEYS[1]) }
     }
 
     #[inline]
@@ -109,14 +124,18 @@ impl Mix {
 
     #[inline]
     fn numbers(self, numbers: &[Number]) -> Self {
-        let bits = |number: Option<&Number>| number.map_or(0, |number| number.millionths() as u64);
-        numbers.chunks(2).fold(self, |mix, pair| mix.two(bits(pair.first()), bits(pair.get(1))))
+        numbers.iter().copied().map(bits).fold(self, Self::word)
     }
 
     #[inline]
     fn end(self) -> u64 {
-        self.word(0).0
+        fold(self.sum ^ KEYS[0], KEYS[1])
     }
+}
+
+#[inline]
+fn bits(number: Number) -> u64 {
+    number.millionths() as u64
 }
 
 #[inline]
@@ -133,7 +152,7 @@ impl StateHash {
     pub(crate) fn of(view: View) -> Self {
         Self(std::array::from_fn(|index| match HashSection::ALL[index] {
             HashSection::Clock => clock(view),
-            HashSection::Random => Mix::new(0).word(view.state.random.0).end(),
+            HashSection::Random => Mix::new(0_u64).word(view.state.random.0).end(),
             HashSection::Entities => entities(view),
             HashSection::Attributes => attributes(view),
             HashSection::Tags => tags(view),
@@ -152,15 +171,15 @@ impl StateHash {
 fn clock(view: View) -> u64 {
     let clock = view.state.clock;
     let flags = u32::from(clock.paused) << 1 | u32::from(clock.held);
-    Mix::new(0)
+    Mix::new(0_u64)
         .times(clock.now, clock.banked)
-        .two(join(clock.carry, flags), clock.dilation.millionths() as u64)
+        .two(join(clock.carry, flags), bits(clock.dilation))
         .end()
 }
 
 fn entities(view: View) -> u64 {
     let entities = &view.state.entities;
-    let rows = (0..).zip(&entities.headers).map(|(row, header)| {
+    let rows = (0_u32..).zip(&entities.headers).map(|(row, header)| {
         let (key, source_id) = (entities.key(Row(row)), entities.source_id(Row(row)));
         let status = header.traits.intersection(Traits::EXISTS | Traits::DEAD);
         let template = if status.is_empty() { 0 } else { header.template.0 };
@@ -169,29 +188,33 @@ fn entities(view: View) -> u64 {
         let mix = Mix::new(row).two(join(header.serial, what), key.map_or(0, |key| key.0));
         source_id.map_or(mix, |id| mix.word(id.to_bits()))
     });
-    entities.free.iter().fold(Mix(sum(rows)), |mix, row| mix.word(row.0.into())).end()
+    entities.free.iter().fold(Mix::new(sum(rows)), |mix, row| mix.word(row.0.into())).end()
 }
 
 /// Current values follow from the bases and the instances, and are left out.
+///
+/// A row's bases are summed with a weight for each attribute, so that regeneration can be added afterwards.
 fn attributes(view: View) -> u64 {
     let (rules, attributes) = (view.rules, &view.state.attributes);
-    let stored: Vec<_> =
-        rules.stored_attributes().map(|id| (id, &rules.attributes[id].links)).collect();
-    let mut bases = vec![Number::ZERO; rules.attributes.len()];
+    let weight = |id: AttributeId| Mix::new(id.0).end() | 1;
+    let stored = rules.stored_attributes().map(|id| (id, &rules.attributes[id].links, weight(id)));
+    let stored: SmallVec<[_; 32]> = stored.collect();
+    let stored = stored.as_slice();
     sum(view.state.entities.rows().map(|row| {
         let mut mix = Mix::new(row.0);
-        for &(id, links) in &stored {
-            bases[id.index()] = attributes.get(row, id, links).base;
-        }
+        let mut bases = stored.iter().fold(0_u64, |sum, &(id, links, weight)| {
+            sum.wrapping_add(bits(attributes.get(row, id, links).base).wrapping_mul(weight))
+        });
         if view.has(row, Traits::REGENERATES) {
             for (rule, flow) in view.flows(row) {
                 let (base, flow) = view.regenerated(row, rule, flow);
-                bases[rule.attribute.index()] = base;
+                let gain = bits(base).wrapping_sub(bits(view.stored(row, rule.attribute).base));
+                bases = bases.wrapping_add(gain.wrapping_mul(weight(rule.attribute)));
                 mix = mix.word(flow.carry as u64);
             }
         }
         let held = (0..rules.thresholds.len()).filter(|&index| attributes.holds(row, index));
-        held.fold(mix.numbers(&bases), |mix, index| mix.word(index as u64))
+        held.fold(mix.word(bases), |mix, index| mix.word(index as u64))
     }))
 }
 
@@ -207,48 +230,55 @@ fn tags(view: View) -> u64 {
 }
 
 /// An entity's instances count in their order, but the numbers of their handles do not.
+///
+/// Following each entity's list would miss the cache at every step. So each instance is hashed where
+/// it lies, and then paired with the next younger one.
 fn effects(view: View) -> u64 {
-    let state = view.state;
-    sum(state.entities.rows().map(|row| {
-        state.instances.of(row).fold(Mix::new(row.0), |mix, (slot, _)| instance(view, slot, mix))
-    }))
+    let instances = &view.state.instances;
+    // By slot, counted from 1. A free one stays zero, and so adds nothing.
+    let mut links = vec![(0_u64, 0); instances.slots() + 1];
+    for (slot, own) in instances.iter() {
+        let younger = own.younger().map_or(0, |next| next.index() + 1);
+        links[slot.index() + 1] = (instance(view, slot, own), younger);
+    }
+    links.iter().fold(0, |sum, &(own, younger)| {
+        sum.wrapping_add(own.wrapping_mul(links[younger].0.rotate_left(32) | 1))
+    })
 }
 
 #[inline]
-fn instance(view: View, slot: InstanceSlot, mix: Mix) -> Mix {
+fn instance(view: View, slot: InstanceSlot, own: &Instance) -> u64 {
     let instances = &view.state.instances;
-    let (own, extras) = (&instances[slot], instances.extras(slot));
+    let extras = instances.extras(slot);
     let what = u32::from(own.effect.0) << 1 | u32::from(own.marks.contains(Marks::HELD_BY_CAST));
-    let mix = mix
+    let mix = Mix::new(own.owner.0)
         .times(own.next_pulse, own.expires)
         .times(own.period, extras.duration)
         .two(own.source.to_bits(), extras.source_id.map_or(0, SourceId::to_bits))
         .two(join(what, own.stacks), join(own.pulses, extras.owed));
     let mix = instances.timers(slot).fold(mix, |mix, timer| mix.times(timer, Time::ZERO));
-    let (def, values) = (&view.rules.effects[own.effect], instances.values(slot));
-    let mix = mix.numbers(&values[..values.len() - def.triggers.len()]);
-    (0..def.triggers.len()).fold(mix, |mix, index| {
-        mix.times(
-            instances.trigger_ready(slot, Layout::of(def), index).left_at(view.now()),
-            Time::ZERO,
-        )
-    })
+    let first_trigger = Layout::of(&view.rules.effects[own.effect]).triggers;
+    let values = instances.values(slot).iter().enumerate().map(|(at, value)| {
+        // A trigger is as ready now as one whose cooldown ended long ago.
+        let floor = select_unpredictable(at < first_trigger, i64::MIN, view.now().flicks());
+        value.millionths().max(floor) as u64
+    });
+    values.fold(mix, Mix::word).end()
 }
 
 fn abilities(view: View) -> u64 {
     let (abilities, now) = (&view.state.abilities, view.now());
-    view.state.entities.rows().fold(0, |total, row| {
+    let groups = abilities.all_groups().fold(0_u64, |sum, state| {
+        let mix = Mix::new(state.row.0).word(state.group.0.into()).cooldown(state.cooldown);
+        sum.wrapping_add(select_unpredictable(state.cooldown.ends > now, mix.end(), 0))
+    });
+    view.state.entities.rows().fold(groups, |total, row| {
         let own = abilities.of(row, now).map(|state| {
             let what = u32::from(state.ability.0) << 1 | u32::from(state.granted);
-            Mix::new(row.0)
-                .word(join(what, state.spent))
-                .cooldown(state.cooldown)
-                .cooldown(state.recharge)
+            let mix = Mix::new(row.0).word(join(what, state.spent)).cooldown(state.cooldown);
+            if state.spent == 0 { mix } else { mix.cooldown(state.recharge) }
         });
-        let groups = abilities
-            .groups_of(row, now)
-            .map(|(group, cooldown)| Mix::new(row.0).word(group.0.into()).cooldown(cooldown));
-        total.wrapping_add(sum(own)).wrapping_add(sum(groups))
+        total.wrapping_add(sum(own))
     })
 }
 
@@ -263,6 +293,6 @@ fn cast(cast: &Cast) -> Mix {
 fn requests(view: View) -> u64 {
     let mut bytes = Vec::new();
     saved_requests(view).for_each(|request| pack(&mut bytes, &request.work));
-    let queued = Mix(xxhash_rust::xxh3::xxh3_64(&bytes));
+    let queued = Mix::new(xxhash_rust::xxh3::xxh3_64(&bytes));
     view.state.requests.deaths.iter().fold(queued, |mix, corpse| mix.word(corpse.to_bits())).end()
 }

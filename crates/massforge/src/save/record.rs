@@ -314,3 +314,16 @@ impl Lexicon for &[String] {
         self.get(*name as usize).map_or("", String::as_str)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::formula::Role;
+    use crate::rules::Operation::{Add, AddFinal, Multiply, Override, Percent};
+
+    #[test]
+    fn enums_that_saves_share_with_the_rules_keep_their_positions() {
+        let roles = [Role::Owner, Role::Source, Role::Target, Role::Other];
+        let bytes = postcard::to_allocvec(&([Add, Percent, Multiply, AddFinal, Override], roles));
+        assert_eq!(bytes.unwrap(), [0, 1, 2, 3, 4, 0, 1, 2, 3]);
+    }
+}

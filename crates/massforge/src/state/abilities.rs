@@ -58,12 +58,20 @@ impl AbilityState {
     }
 }
 
+/// It knows its entity, in what would be padding, so that all can be scanned without their lists.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct GroupState {
+    pub(crate) row: Row,
+    pub(crate) group: GroupId,
+    pub(crate) cooldown: Cooldown,
+}
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Abilities {
     heads: Column<List<AbilityState>>,
     states: Lists<AbilityState>,
-    group_heads: Column<List<(GroupId, Cooldown)>>,
-    groups: Lists<(GroupId, Cooldown)>,
+    group_heads: Column<List<GroupState>>,
+    groups: Lists<GroupState>,
 }
 
 flat_fields!(Abilities { heads, states, group_heads, groups });
@@ -96,7 +104,9 @@ impl Abilities {
         now: Time,
     ) -> impl Iterator<Item = (GroupId, Cooldown)> {
         let groups = self.groups.iter(self.group_heads.get(row.index()));
-        groups.copied().filter(move |(_, cooldown)| cooldown.ends > now)
+        groups
+            .map(|state| (state.group, state.cooldown))
+            .filter(move |(_, cooldown)| cooldown.ends > now)
     }
 
     pub(crate) fn group(&self, row: Row, group: GroupId, now: Time) -> Cooldown {
@@ -104,14 +114,22 @@ impl Abilities {
         found.map(|(_, cooldown)| cooldown).unwrap_or_default()
     }
 
+    /// Every group cooldown that is running, among others that are over, in an order that must never show.
+    pub(crate) fn all_groups(&self) -> impl Iterator<Item = &GroupState> {
+        self.groups.all()
+    }
+
     pub(crate) fn set_group(&mut self, row: Row, group: GroupId, cooldown: Cooldown) {
         let list = self.group_heads.get_mut(row.index());
-        self.groups.find_or_push(list, |(other, _)| *other == group, (group, cooldown)).1 =
-            cooldown;
+        let new = GroupState { row, group, cooldown };
+        *self.groups.find_or_push(list, |state| state.group == group, new) = new;
     }
 
     pub(crate) fn clear(&mut self, row: Row) {
         self.states.clear(&mut self.heads.take(row.index()));
-        self.groups.clear(&mut self.group_heads.take(row.index()));
+        self.groups.retain(&mut self.group_heads.take(row.index()), |state| {
+            state.cooldown = Cooldown::default();
+            false
+        });
     }
 }

@@ -79,6 +79,11 @@ impl Instance {
     }
 
     #[inline]
+    pub(crate) fn younger(&self) -> Option<InstanceSlot> {
+        self.next
+    }
+
+    #[inline]
     pub(crate) fn is_retired(&self) -> bool {
         self.marks.contains(Marks::RETIRED)
     }
@@ -110,7 +115,7 @@ pub(crate) struct Layout {
     pub(crate) modifiers: usize,
     pub(crate) shield: usize,
     /// When each trigger is ready again, in flicks.
-    triggers: usize,
+    pub(crate) triggers: usize,
     len: usize,
 }
 
@@ -207,6 +212,11 @@ impl Instances {
 
     pub(crate) fn len(&self) -> usize {
         self.records.len() - self.retired.len()
+    }
+
+    /// How many slots there are, in use or free.
+    pub(crate) fn slots(&self) -> usize {
+        self.records.slots()
     }
 
     /// Every instance, between causes, in an order that must never show.

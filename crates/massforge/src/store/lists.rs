@@ -46,6 +46,11 @@ impl<T: Copy> Lists<T> {
         super::prefetch(list.0.and_then(|first| self.nodes.get(first.index())));
     }
 
+    /// The items of every list, and those that were dropped and are not yet overwritten.
+    pub(crate) fn all(&self) -> impl Iterator<Item = &T> {
+        self.nodes.iter().map(|node| &node.item)
+    }
+
     /// The first item that `matches`, after appending `new` if there is none.
     pub(crate) fn find_or_push(
         &mut self,

@@ -96,6 +96,10 @@ impl<T> Slab<T> {
         self.records.len() - self.free.len()
     }
 
+    pub(crate) fn slots(&self) -> usize {
+        self.records.len()
+    }
+
     /// The records in use. Their order follows from history and must never show.
     pub(crate) fn iter(&self) -> impl Iterator<Item = (Slot<T>, &T)> {
         self.used.iter().enumerate().flat_map(move |(word, &bits)| {

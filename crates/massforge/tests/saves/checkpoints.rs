@@ -127,6 +127,23 @@ fn a_difference_shows_in_its_own_section() {
 }
 
 #[test]
+fn the_order_of_instances_shows_in_the_hash_but_their_handles_do_not() {
+    let [first, again, swapped] =
+        [["curse", "ward", "rage"], ["curse", "ward", "rage"], ["curse", "rage", "ward"]].map(
+            |effects| {
+                let mut world = world(&rules());
+                let orc = world.add("orc");
+                effects.into_iter().for_each(|effect| world.apply(effect, orc, orc));
+                (world, orc)
+            },
+        );
+    let (mut again, orc) = again;
+    again.restore(&massforge::Restore::state(&again.snap(orc), orc)).unwrap();
+    assert_eq!(again.state_hash(), first.0.state_hash());
+    assert_ne!(swapped.0.state_hash(), first.0.state_hash());
+}
+
+#[test]
 fn cooldowns_that_are_over_leave_no_trace_in_the_hash() {
     let hashes = [true, false].map(|used| {
         let mut world = world(&rules());
