@@ -1,7 +1,7 @@
 //! Properties of the engine, tried on generated rule sets and call sequences.
 //!
 //! `MASSFORGE_CASES=100000` tries that many cases for each property, and `MASSFORGE_SEED` sets the
-//! first seed. A failure is shrunk and printed as a scenario file.
+//! first seed. A failure is printed as a scenario file, shrunk unless `MASSFORGE_SHRINK=0`.
 
 #![cfg(feature = "toml")]
 

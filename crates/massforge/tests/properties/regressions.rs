@@ -1,6 +1,6 @@
-//! Faults that the properties found, each cut down to what it needs.
+//! Faults that the properties found, and corners that the generator does not reach.
 
-use massforge::{Action, Entity, Number, Rules, World};
+use massforge::{Action, Entity, Number, OnMisfit, Rules, World};
 
 /// A world with one `unit`.
 struct Scene {
@@ -57,4 +57,20 @@ fn a_snapshot_reads_the_same_whether_or_not_another_effect_modifies_the_attribut
         scene.apply("fury");
         scene.expect("owner.power", 10);
     }
+}
+
+#[test]
+fn a_threshold_that_holds_itself_stays_held_through_a_save() {
+    let mut scene = Scene::new(
+        r#"templates.unit = { attributes = { nerve = 10 } }
+        attributes.nerve.thresholds = [{ below = "if(tag(owner, 'routed'), 50, 20)", tags = ["routed"] }]
+        effects.rally.on_apply = [{ add = "nerve", amount = 25 }]"#,
+    );
+    scene.apply("rally");
+    let save = scene.world.save().unwrap();
+    let (handles, _) = scene.world.load_in_place(&save, OnMisfit::Refuse).unwrap();
+    scene.unit = handles.entity(scene.unit).unwrap();
+    scene.expect("tag(owner, 'routed')", 1);
+    scene.apply("rally");
+    scene.expect("tag(owner, 'routed')", 0);
 }

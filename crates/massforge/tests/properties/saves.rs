@@ -3,6 +3,7 @@
 use massforge::{Entity, EntitySnapshot, EventKinds, OnMisfit, Restore, World, WorldSave};
 
 use crate::campaign::check;
+use crate::case::{RuleSet, rules_text};
 use crate::generate::Style;
 use crate::observed::{same, same_lists};
 use crate::twins::{Twins, listen};
@@ -64,9 +65,19 @@ fn survives_a_snapshot(world: &World, entity: Entity) -> bool {
         && world.effects(entity).all(|it| it.source.is_none_or(|source| source == entity))
 }
 
+/// A snapshot leaves out thresholds' tags, so it cannot say which way a loop through them had settled.
+fn may_loop_through_thresholds(rules: &RuleSet) -> bool {
+    let mut thresholds = rules.attributes.values().flat_map(|it| &it.thresholds);
+    let suspends = rules.effects.values().any(|it| it.suspended_by.contains(&"level"));
+    thresholds.any(|it| !it.tags.is_empty()) && (suspends || rules_text(rules).contains("'level"))
+}
+
 #[test]
 fn restoring_an_entity_to_what_it_is_changes_nothing() {
     check(25, Style::UNPREDICTABLE, |case, rules| {
+        if may_loop_through_thresholds(&case.rules) {
+            return Ok(());
+        }
         let mut twins = Twins::new(case, rules);
         case.each_call(|call| {
             let world = &mut twins.subject.world;

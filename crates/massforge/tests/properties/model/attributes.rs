@@ -103,7 +103,7 @@ impl<'r> Model<'r> {
         let start = (self.base(id, name) + sum(Operation::Add)) * percent;
         let multiplied = all(Operation::Multiply).fold(start, |value, factor| value * factor);
         let value =
-            all(Operation::Override).last().unwrap_or(multiplied + sum(Operation::AddFinal));
+            all(Operation::Override).next_back().unwrap_or(multiplied + sum(Operation::AddFinal));
         self.bounded(id, name, value)
     }
 

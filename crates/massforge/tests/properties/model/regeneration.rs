@@ -14,11 +14,12 @@ impl<'r> Model<'r> {
     /// Pays out the time that has passed, up to the first crossing or death.
     pub(super) fn pay_out(&mut self, id: Id) {
         let behind = self.entities[id].behind;
-        let span = self.time_to_drift(id, behind).unwrap_or(behind);
-        if self.entities[id].doom.is_none() {
-            self.entities[id].behind = behind - span;
-            self.regenerate(id, span);
-        }
+        let span = match self.entities[id].doom {
+            Some(_) => Time::ZERO,
+            None => self.time_to_drift(id, behind).unwrap_or(behind),
+        };
+        self.entities[id].behind = behind - span;
+        self.regenerate(id, span);
     }
 
     /// Pays out a span of regeneration, with no consequence but the bounds.
