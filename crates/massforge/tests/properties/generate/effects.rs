@@ -82,7 +82,7 @@ impl Dice {
 
     /// Gives the effect a duration, and usually pulses.
     fn time(&mut self, effect: &mut Effect) {
-        let finite = self.percent(80);
+        let finite = self.percent(if self.style.plain_pulses { 50 } else { 80 });
         effect.duration = Some(if finite { self.span(Site::TIMING) } else { Formula::Infinite });
         if !self.style.plain_pulses && self.percent(35) {
             return;

@@ -87,7 +87,7 @@ impl Dice {
     /// Something read from the world, usually between 0 and 10.
     pub(super) fn reading(&mut self, site: Site) -> Formula {
         let role = self.pick(site.roles);
-        match self.rng.u32(..8) {
+        match self.rng.u32(..if self.style.plain_pulses { 6 } else { 8 }) {
             0..3 if !site.variables.is_empty() => Formula::Variable(self.pick(site.variables)),
             3 if site.has_local => Formula::Variable(Variable::Local),
             4 if site.lasting && !site.standing => Formula::LiveSource("power"),

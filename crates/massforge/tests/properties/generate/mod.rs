@@ -76,7 +76,9 @@ impl Dice {
 
     /// True with the given chance in the cases that have the feature.
     fn with(&mut self, feature: Name, chance: u32) -> bool {
-        let share = if self.style.plain_pulses { 40 } else { 67 };
+        let suits_pulses =
+            matches!(feature, "formulas" | "pipelines" | "kinds" | "inputs" | "ticks");
+        let share = if self.style.plain_pulses && !suits_pulses { 25 } else { 67 };
         let present = self.percent(share);
         *self.features.entry(feature).or_insert(present) && self.percent(chance)
     }
