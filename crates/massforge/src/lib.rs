@@ -51,10 +51,7 @@ pub use ids::{
 };
 pub use number::{Number, NumberError};
 pub use outcome::{CancelReason, Outcome, Refusal, RemovalReason, TicketStatus, Warning};
-pub use rules::{
-    AtLimit, AttributeGroup, Commit, DurationPolicy, ExpiryPolicy, Id, Limits, OnDeath,
-    OnMaxChange, Operation, PeriodPolicy, Rules, StackBy, Targeting,
-};
+pub use rules::{AttributeGroup, Id, Limits, Operation, Rules, Targeting};
 #[cfg(feature = "files")]
 pub use save::write_atomically;
 pub use save::{

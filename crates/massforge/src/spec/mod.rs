@@ -38,5 +38,9 @@ pub use group::GroupSpec;
 pub use root::{DamageSpec, HealSpec, HostSpec, LimitsSpec, RulesSpec};
 pub use value::Value;
 
+pub use crate::rules::{
+    AtLimit, Commit, DurationPolicy, ExpiryPolicy, OnDeath, OnMaxChange, PeriodPolicy, StackBy,
+};
+
 /// Values by name, in the order they were written.
 pub type Map<T> = indexmap::IndexMap<String, T>;

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use massforge::{
-    AtLimit, Commit, DurationPolicy, ExpiryPolicy, OnDeath, OnMaxChange, Operation, PeriodPolicy,
-    StackBy, Targeting,
+use massforge::spec::{
+    AtLimit, Commit, DurationPolicy, ExpiryPolicy, OnDeath, OnMaxChange, PeriodPolicy, StackBy,
 };
+use massforge::{Operation, Targeting};
 use serde::Serialize;
 
 use super::{Action, Formula, Inputs, Name};

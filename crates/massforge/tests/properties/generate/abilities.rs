@@ -1,6 +1,7 @@
 //! Abilities.
 
-use massforge::{Commit, Targeting};
+use massforge::Targeting;
+use massforge::spec::Commit;
 
 use super::formulas::Site;
 use super::{Dice, GROUP, LABELS, LASTING, TAGS};

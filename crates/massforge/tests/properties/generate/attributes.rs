@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use massforge::{Number, OnDeath, OnMaxChange};
+use massforge::Number;
+use massforge::spec::{OnDeath, OnMaxChange};
 
 use super::formulas::Site;
 use super::{ABILITIES, DAMAGE_KINDS, Dice, FREE_TAGS, LASTING, THRESHOLD_TAGS};

@@ -1,6 +1,7 @@
 //! Effects, with their modifiers, triggers and stacking.
 
-use massforge::{AtLimit, DurationPolicy, ExpiryPolicy, Operation, PeriodPolicy, StackBy};
+use massforge::Operation;
+use massforge::spec::{AtLimit, DurationPolicy, ExpiryPolicy, PeriodPolicy, StackBy};
 
 use super::attributes::{ATTRIBUTES, beneath};
 use super::formulas::{Site, thousandths};

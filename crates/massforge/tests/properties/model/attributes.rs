@@ -1,6 +1,7 @@
 //! Attributes, tags and thresholds, and what restores their rules after each change.
 
-use massforge::{EventKind, Number, OnMaxChange, Operation};
+use massforge::spec::OnMaxChange;
+use massforge::{EventKind, Number, Operation};
 
 use super::effects::Instance;
 use super::formulas::Frame;

@@ -1,6 +1,7 @@
 //! A use of an ability, from its activation to its end.
 
-use massforge::{CancelReason, Commit, EventKind, Refusal, RemovalReason, Targeting, Time};
+use massforge::spec::Commit;
+use massforge::{CancelReason, EventKind, Refusal, RemovalReason, Targeting, Time};
 
 use super::abilities::{Price, frame_of_use};
 use super::effects::Application;

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use massforge::{Number, OnDeath, Refusal, Time};
+use massforge::spec::OnDeath;
+use massforge::{Number, Refusal, Time};
 
 use super::actions::Parties;
 use super::formulas::Frame;

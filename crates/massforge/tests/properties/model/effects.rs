@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
-use massforge::{AtLimit, EventKind, Number, Refusal, RemovalReason, StackBy, Time};
+use massforge::spec::{AtLimit, StackBy};
+use massforge::{EventKind, Number, Refusal, RemovalReason, Time};
 
 use super::actions::Parties;
 use super::formulas::Frame;

@@ -1,6 +1,7 @@
 //! An instance's durations and pulses.
 
-use massforge::{DurationPolicy, EventKind, ExpiryPolicy, PeriodPolicy, Time};
+use massforge::spec::{DurationPolicy, ExpiryPolicy, PeriodPolicy};
+use massforge::{EventKind, Time};
 
 use super::effects::{Handle, Instance};
 use super::formulas::Frame;
