@@ -14,7 +14,7 @@ const RULES: &str = r#"
     effects.rot = { duration = "random(10, 30)", period = "7s", on_pulse = [{ damage = 4 }], stacking = { limit = 3, expiry = "each" } }
     effects.chill = { duration = "random(20, 60)", tags = ["state.cold"], modifiers = [{ attribute = "speed", percent = -30 }], on_expire = [{ apply = "chill" }] }
     effects.blessing = { duration = "1h" }
-    effects.thorns = { duration = "infinite", triggers = [{ event = "damaged", actions = [{ heal = 1 }, { cue = "spark", inputs = { size = "amount" } }] }] }
+    effects.thorns = { duration = "infinite", triggers = [{ event = "damaged", when = "owner.health > 0", actions = [{ heal = 1 }, { cue = "spark", inputs = { size = "amount" } }] }] }
     abilities.bolt = { targeting = "other", cast = "500ms", groups = ["global"], cost.mana = 5, on_execute = [{ apply = "rot" }, { damage = 55 }] }
     templates.mage = { abilities = ["bolt"], effects = ["chill", "thorns", "blessing"], on_death = "despawn", regen = [{ attribute = "mana", per_second = 20 }] }
 "#;
