@@ -1,7 +1,7 @@
 //! The workloads on massforge, through its public API. Every frame drains its `damaged` events.
 
 use anyhow::{Result, ensure};
-use massforge::{Action, Entity, EventKind, Progress, Rules, Time, TimeError, Use, World};
+use massforge::{Action, Detail, Entity, EventKind, Progress, Rules, Time, TimeError, Use, World};
 
 use crate::jobs::{self, CHURN_WARM_UP, POISON_WARM_UP};
 use crate::workload::{FPS, Load, Sample, Workload, check, time_batches, time_frames};
@@ -65,7 +65,10 @@ impl Crowd {
         let progress = move_time(&mut self.world, FRAME)?;
         ensure!(progress.elapsed == FRAME, "a frame did not use its time: {progress:?}");
         let events = self.world.drain_events();
-        self.hits += jobs::read(events.map(|hit| (hit.entity(), *hit.detail())));
+        self.hits += jobs::read(events.filter_map(|hit| match *hit.detail() {
+            Detail::Damaged { amount, .. } => Some((hit.entity(), amount)),
+            _ => None,
+        }));
         Ok(())
     }
 

@@ -5,7 +5,7 @@ use std::mem::take;
 use super::Stage;
 use crate::gameplay::{CATCH_UP, Run};
 use crate::schedule::Entry;
-use crate::state::{Depth, InstanceSlot};
+use crate::state::{Depth, InstanceSlot, State};
 
 /// How many entries ahead of their use the records are fetched.
 const AHEAD: usize = 16;
@@ -44,22 +44,29 @@ pub(super) fn instances(stage: &mut impl Stage) {
     }
     due.iter().take(2 * AHEAD).skip(1).for_each(|&entry| state.prefetch(entry));
 
-    let mut rest = &due[..];
+    let (mut next, mut fetched) = (0, 0);
     loop {
-        let plain = stage.run().plain_pulses(rest);
+        let plain = stage.run().plain_pulses(&due[next..]);
         stage.ledger().tally.due += plain as u64;
-        let Some((&entry, later)) = rest[plain..].split_first() else { break };
-        for (distance, depth) in [(AHEAD / 2, Depth::Heads), (AHEAD / 4, Depth::Lists)] {
-            if let Some(&ahead) = later.get(distance) {
-                stage.run().state.prefetch_deeply(ahead, depth);
-            }
+        next += plain;
+        let Some(&entry) = due.get(next) else { break };
+        if next >= fetched {
+            fetch_deeply(stage.run().state, &due[next..]);
+            fetched = next + AHEAD;
         }
         take_turn(stage, entry);
-        rest = later;
+        next += 1;
     }
     due.clear();
     stage.ledger().instances = due;
     stage.run().state.instances.tidy();
+}
+
+/// Asks for many records at once, so that the processor walks their page tables side by side.
+fn fetch_deeply(state: &State, entries: &[Entry<InstanceSlot>]) {
+    for (block, depth) in entries.chunks(AHEAD).zip([Depth::Lists, Depth::Heads]) {
+        block.iter().for_each(|&entry| state.prefetch_deeply(entry, depth));
+    }
 }
 
 fn take_turn(stage: &mut impl Stage, entry: Entry<InstanceSlot>) {

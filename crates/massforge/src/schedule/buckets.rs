@@ -9,7 +9,7 @@ use std::collections::BinaryHeap;
 use rustc_hash::FxHashMap;
 
 use super::{Entry, Revision};
-use crate::store::{Slab, Slot, flat_fields};
+use crate::store::{Slab, Slot, flat_fields, prefetch};
 use crate::time::Time;
 
 /// The narrowest bucket is 2¹⁹ flicks, or 0.74 ms.
@@ -55,6 +55,7 @@ impl<K: Copy> Chunks<K> {
     fn start(&mut self, record: K) -> Chain<K> {
         let slot = if let Some(slot) = self.free {
             self.free = self.chunks[slot.index()].next.take();
+            self.free.into_iter().for_each(|next| self.prefetch(next));
             slot
         } else {
             let unused =
@@ -63,6 +64,13 @@ impl<K: Copy> Chunks<K> {
             Slot::at(self.chunks.len() - 1)
         };
         Chain { first: slot, last: slot, fill: 0 }
+    }
+
+    /// Chunks lie apart, so the processor does not foresee the next one by itself.
+    fn prefetch(&self, slot: Slot<Chunk<K>>) {
+        let chunk = &self.chunks[slot.index()];
+        chunk.entries.iter().step_by(3).for_each(|entry| prefetch(Some(entry)));
+        prefetch(Some(&chunk.next));
     }
 
     /// No call here takes the whole entry, so that it can go from registers straight to its place.
@@ -86,6 +94,7 @@ impl<K: Copy> Chunks<K> {
     fn consume(&mut self, chain: Chain<K>, mut take: impl FnMut(&mut Self, Slot<Chunk<K>>, usize)) {
         let mut slot = chain.first;
         while let Some(next) = self.chunks[slot.index()].next {
+            self.prefetch(next);
             take(self, slot, CHUNK_ENTRIES);
             slot = next;
         }
