@@ -46,10 +46,12 @@ impl World {
     /// The first refusal. The other targets have still had their turns.
     pub fn perform_batch(&mut self, action: &Action, targets: &[Entity]) -> Result<(), Refusal> {
         let call = self.call(|run| action.checked(run))?;
-        targets.iter().fold(Ok(()), |first, &target| {
+        let mut first = Ok(());
+        for &target in targets {
             let call = Call { target: self.view().who(Some(target)), ..call };
-            first.and(self.call(|run| run.perform(action.step(), call)).map(drop))
-        })
+            first = first.and(self.call(|run| run.perform(action.step(), call)).map(drop));
+        }
+        first
     }
 
     /// Queues an action for the next pass. It then does what [`perform`](Self::perform) would at that moment.
