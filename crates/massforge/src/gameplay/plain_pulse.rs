@@ -68,7 +68,14 @@ pub(super) struct Lanes {
     /// After the damage formula.
     through: [Number; LANES],
     before: [Number; LANES],
-    lost: [Number; LANES],
+    after: [Number; LANES],
+    rescheduled: Vec<Entry<InstanceSlot>>,
+}
+
+/// `whole - part`, where that is known to be between zero and a number.
+#[inline]
+fn rest(whole: Number, part: Number) -> Number {
+    Number::from_millionths(whole.millionths().wrapping_sub(part.millionths()))
 }
 
 impl State {
@@ -88,7 +95,8 @@ impl State {
                 && instance.effect == effect
                 && !instance.marks.intersects(Marks::SUSPENDED | Marks::OWES)
                 && instance.expires > now
-                && instance.period > now - instance.next_pulse
+                && instance.period.flicks() as u64
+                    > now.flicks().abs_diff(instance.next_pulse.flicks())
                 && previous_owner.replace(instance.owner) != Some(instance.owner)
                 && !self.entities.has(instance.owner, obstacles)
                 && (instance.source.is_nobody()
@@ -135,7 +143,8 @@ impl Run<'_> {
             return 0;
         }
         let group = &group[..self.write_group(pulse, group, due)];
-        self.state.instances.pass_one_pulse(group, self.state.clock.now);
+        let buffer = &mut self.scratch.lanes.rescheduled;
+        self.state.instances.pass_one_pulse(group, buffer, self.state.clock.now);
         self.report_group((effect, pulse), group);
         group.len()
     }
@@ -167,8 +176,13 @@ impl Run<'_> {
     ) -> usize {
         let (state, lanes, attribute) =
             (&mut *self.state, &mut self.scratch.lanes, pulse.attribute);
+        let ahead = due.get(LANES..due.len().min(2 * LANES)).unwrap_or_default();
+        // The processor foresees by itself a walk that leaves nobody out.
+        let skips =
+            |(first, last): (&Entry<_>, &Entry<_>)| (last.order - first.order) as usize >= LANES;
+        let ahead = if ahead.first().zip(ahead.last()).is_some_and(skips) { ahead } else { &[] };
         for (lane, entry) in (0..LANES).zip(group) {
-            if let Some(&ahead) = due.get(lane + LANES) {
+            if let Some(&ahead) = ahead.get(lane) {
                 state.prefetch(ahead);
             }
             let (owner, through) = (Row(entry.order), lanes.through[lane].max(Number::ZERO));
@@ -177,8 +191,7 @@ impl Run<'_> {
                 return lane;
             };
             attribute.store(state, owner, after);
-            (lanes.through[lane], lanes.before[lane], lanes.lost[lane]) =
-                (through, before, before - after);
+            (lanes.through[lane], lanes.before[lane], lanes.after[lane]) = (through, before, after);
         }
         group.len()
     }
@@ -199,7 +212,8 @@ impl Run<'_> {
             (state.entities.who(Row(entry.order)), blame)
         };
         let hit = |lane: usize| {
-            let (amount, overkill) = (lanes.lost[lane], lanes.through[lane] - lanes.lost[lane]);
+            let amount = rest(lanes.before[lane], lanes.after[lane]);
+            let overkill = rest(lanes.through[lane], amount);
             Detail::Damaged { kind: pulse.kind, amount, absorbed: Number::ZERO, overkill }
         };
         let reports_change = events.wants(EventKind::AttributeChanged) && events.watches(attribute);
@@ -218,7 +232,7 @@ impl Run<'_> {
                 number: record.pulses,
             };
             let chain = Chain::caused_by(Chain::default().emit((state, events), about, detail));
-            let (before, after) = (lanes.before[lane], lanes.before[lane] - lanes.lost[lane]);
+            let (before, after) = (lanes.before[lane], lanes.after[lane]);
             if reports_change && before != after {
                 chain.emit(
                     (state, events),

@@ -20,15 +20,15 @@ fn take(schedule: &mut Schedule<u32>, now: Time) -> Vec<u32> {
 fn agrees_with_a_list_at_every_distance() {
     let (mut schedule, mut model) = (Schedule::default(), Vec::new());
     let mut now = Time::ZERO;
-    for id in 0..20_000 {
+    for id in 0..20_000_u32 {
         let dice = scrambled(id);
         let span = Time::from_flicks((dice >> (20 + dice % 44)) as i64);
         if id % 5 != 0 {
             let deadline = if id % 7 == 0 { now - span } else { now + span };
-            for copy in 0..if id % 97 == 0 { 70 } else { 1 } {
-                schedule.push(entry(deadline, id * 70 + copy), now);
-                model.push(entry(deadline, id * 70 + copy));
-            }
+            let copies = 0..if id.is_multiple_of(47) { 70 } else { 1 };
+            let entries = Vec::from_iter(copies.map(|copy| entry(deadline, id * 70 + copy)));
+            schedule.extend(&entries, now);
+            model.extend(entries);
         } else {
             now += Time::from_flicks(span.flicks() >> 8);
             let mut due: Vec<_> = model.extract_if(.., |entry| { entry.deadline } <= now).collect();
@@ -75,7 +75,7 @@ fn compacts_only_past_twice_the_records_and_the_slack() {
 #[test]
 fn no_deadline_needs_no_entry() {
     let mut schedule = Schedule::default();
-    schedule.push(entry(Time::NEVER, 1), Time::ZERO);
+    schedule.extend(&[entry(Time::NEVER, 1), entry(Time::NEVER, 2)], Time::ZERO);
     assert_eq!(schedule.len(), 0);
 }
 

@@ -246,16 +246,23 @@ impl Instances {
     }
 
     /// Counts one pulse of each instance, whose next pulse and expiry lie ahead, and reschedules it.
+    /// The new entries go by way of `buffer`.
     #[inline]
-    pub(crate) fn pass_one_pulse(&mut self, due: &[Entry<InstanceSlot>], now: Time) {
-        let rescheduled = due.iter().map(|&entry| {
+    pub(crate) fn pass_one_pulse(
+        &mut self,
+        due: &[Entry<InstanceSlot>],
+        buffer: &mut Vec<Entry<InstanceSlot>>,
+        now: Time,
+    ) {
+        buffer.clear();
+        buffer.extend(due.iter().map(|&entry| {
             let instance = &mut self.records[entry.record];
             instance.next_pulse = instance.next_pulse.after(instance.period);
             instance.pulses = instance.pulses.saturating_add(1);
             let deadline = instance.next_pulse.min(instance.expires);
             Entry { deadline, revision: instance.revision.bump(), ..entry }
-        });
-        rescheduled.for_each(|entry| self.schedule.push(entry, now));
+        }));
+        self.schedule.extend(buffer, now);
     }
 
     #[inline]
