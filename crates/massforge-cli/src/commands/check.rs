@@ -19,7 +19,7 @@ Example:
 
 The exit status is 2 if the file does not load.")]
 pub struct Check {
-    /// A rules file. Its [scenario], if it has one, is checked but not played
+    /// A rules file. Its `[scenario]`, if it has one, is checked but not played
     #[arg(value_hint = ValueHint::FilePath)]
     file: PathBuf,
     /// Exit with status 1 if there is a warning

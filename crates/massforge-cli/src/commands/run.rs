@@ -25,7 +25,7 @@ Example:
   massforge run fight.toml --report fight.html
   massforge run fight.toml --verify --save fight.save")]
 pub struct Run {
-    /// A rules file with a [scenario] table
+    /// A rules file with a `[scenario]` table
     #[arg(value_hint = ValueHint::FilePath)]
     file: PathBuf,
     #[command(flatten)]

@@ -23,7 +23,7 @@ Example:
 
 Failed checks are counted, and do not change the exit status.")]
 pub struct Sim {
-    /// A rules file whose [scenario] has a fight step
+    /// A rules file whose `[scenario]` has a fight step
     #[arg(value_hint = ValueHint::FilePath)]
     file: PathBuf,
     /// How many seeds to play
