@@ -8,7 +8,7 @@ use bevy_asset::{
 };
 use bevy_ecs::prelude::*;
 use bevy_reflect::TypePath;
-use massforge::{Rules, RulesError, Sources};
+use massforge::{OnMisfit, Rules, RulesError, Sources};
 
 use crate::plugin::GameplaySystems;
 use crate::reload::RulesRejected;
@@ -82,7 +82,9 @@ fn adopt(
     {
         let rules = rules.as_ref().map_err(ToString::to_string).cloned();
         commands.queue(move |world: &mut World| {
-            let set = |rules| world.set_rules(&rules).map_err(|error| error.to_string());
+            let set = |rules| {
+                world.set_rules(&rules, OnMisfit::Refuse).map_err(|error| error.to_string())
+            };
             if let Err(error) = rules.and_then(set) {
                 reject(world, error);
             }

@@ -52,11 +52,12 @@ pub use gameplay::Gameplay;
 pub use massforge;
 pub use plugin::{GameplayApp, GameplaySystems, MassforgePlugin, rules_loaded};
 pub use reload::{RulesLoaded, RulesRejected};
+pub use save::GameplayLoaded;
 pub use world::GameplayWorld;
 
 /// What most games use. None of it clashes with Bevy's own prelude.
 pub mod prelude {
-    pub use massforge::{Action, Detail, EventKind, Number, Rules};
+    pub use massforge::{Action, Detail, EventKind, Number, OnMisfit, Rules};
 
     pub use crate::{
         Application, AreaRequest, Combatant, Damaged, Died, Gameplay, GameplayApp,

@@ -7,7 +7,7 @@ use bevy_ecs::component::Mutable;
 use bevy_ecs::prelude::*;
 use bevy_ecs::schedule::{InternedScheduleLabel, ScheduleLabel};
 use bevy_time::{Time, Virtual};
-use massforge::{EventKind, EventKinds, Number, Rules};
+use massforge::{EventKind, EventKinds, Number, OnMisfit, Rules};
 
 use crate::areas::{self, AreaRequest};
 use crate::events::{Damaged, Died, GameplayEvent, Healed};
@@ -104,7 +104,8 @@ impl Plugin for MassforgePlugin {
             .add_systems(self.schedule, mirror::follow_regeneration.in_set(Mirror));
         match &self.rules {
             Origin::Given(rules) => {
-                app.world_mut().set_rules(rules).expect("an empty world takes any rules");
+                let set = app.world_mut().set_rules(rules, OnMisfit::Refuse);
+                set.expect("an empty world takes any rules");
             }
             #[cfg(feature = "asset")]
             Origin::Asset(path) => crate::asset::watch(app, path.clone()),

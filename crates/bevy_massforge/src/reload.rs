@@ -1,7 +1,7 @@
 //! Putting rules to work, at the start or in a running game.
 
 use bevy_ecs::prelude::*;
-use massforge::{OnMisfit, Rules, SaveError};
+use massforge::{Misfit, OnMisfit, Rules, SaveError};
 
 use crate::gameplay::Gameplay;
 use crate::{areas, combatant, publish};
@@ -19,10 +19,14 @@ pub struct RulesRejected {
     pub reason: String,
 }
 
-pub(crate) fn set_rules(world: &mut World, rules: &Rules) -> Result<(), SaveError> {
+pub(crate) fn set_rules(
+    world: &mut World,
+    rules: &Rules,
+    on_misfit: OnMisfit,
+) -> Result<Vec<Misfit>, SaveError> {
     // Events that are still buffered hold IDs of the old rules.
     publish::publish(world);
-    areas::answering(world, |engine| engine.reload_rules(rules, OnMisfit::Refuse))?;
+    let dropped = areas::answering(world, |engine| engine.reload_rules(rules, on_misfit))?;
     let waiting = world.resource_mut::<Gameplay>().waiting.take();
     publish::connect(world);
     // Before any spawn, so that an observer can supply the functions that templates call.
@@ -34,5 +38,5 @@ pub(crate) fn set_rules(world: &mut World, rules: &Rules) -> Result<(), SaveErro
         Some(mut commands) => commands.apply(world),
         None => combatant::pair_the_rest(world),
     }
-    Ok(())
+    Ok(dropped)
 }

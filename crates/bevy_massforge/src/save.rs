@@ -2,25 +2,36 @@
 
 use bevy_ecs::entity::EntityHashMap;
 use bevy_ecs::prelude::*;
-use massforge::{OnMisfit, WorldSave};
+use massforge::{Misfit, OnMisfit, WorldSave};
 
 use crate::combatant::{self, Combatant};
 use crate::error::LoadError;
 use crate::gameplay::{Gameplay, key_for};
 use crate::publish;
 
+/// What [`load_gameplay`](crate::GameplayWorld::load_gameplay) made of a save.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct GameplayLoaded {
+    /// Each saved entity's present one.
+    pub entities: EntityHashMap<Entity>,
+    /// What [`OnMisfit::Drop`] left out.
+    pub dropped: Vec<Misfit>,
+}
+
 pub(crate) fn load(
     world: &mut World,
     save: &WorldSave,
+    on_misfit: OnMisfit,
     mut reconnect: impl FnMut(Entity) -> Option<Entity>,
-) -> Result<EntityHashMap<Entity>, LoadError> {
+) -> Result<GameplayLoaded, LoadError> {
     // Nothing that was meant for the old state may run against the new.
     publish::publish(world);
     let mut gameplay = world.resource_mut::<Gameplay>();
     if gameplay.waiting.is_some() {
         return Err(LoadError::NoRules);
     }
-    gameplay.engine.load_in_place(save, OnMisfit::Refuse)?;
+    let dropped = gameplay.engine.load_in_place(save, on_misfit)?.dropped;
     let saved = take_keys(&mut gameplay);
 
     // Every answer is claimed before any entity is spawned, since a new one could have an answer's ID.
@@ -38,7 +49,8 @@ pub(crate) fn load(
     present.iter().for_each(|&entity| mark(world, entity));
     publish::publish(world);
     combatant::reconcile(world);
-    Ok(saved.into_iter().map(|(_, old)| old).zip(present).collect())
+    let entities = saved.into_iter().map(|(_, old)| old).zip(present).collect();
+    Ok(GameplayLoaded { entities, dropped })
 }
 
 /// Frees every key, since one combatant's new key may be another's old one.

@@ -1,11 +1,11 @@
 //! The calls that need the whole Bevy world.
 
-use bevy_ecs::entity::EntityHashMap;
 use bevy_ecs::prelude::*;
-use massforge::{Rules, SaveError, WorldSave};
+use massforge::{Misfit, OnMisfit, Rules, SaveError, WorldSave};
 
 use crate::error::LoadError;
 use crate::gameplay::Gameplay;
+use crate::save::GameplayLoaded;
 use crate::{areas, publish, reload, save};
 
 /// Gameplay calls on Bevy's [`World`], for exclusive systems, custom commands and set-up.
@@ -18,26 +18,27 @@ pub trait GameplayWorld: crate::sealed::Sealed {
     /// load a save with the methods here.
     fn with_engine<T>(&mut self, call: impl FnOnce(&mut massforge::World) -> T) -> T;
 
-    /// Carries the running game over to other rules. Changed numbers take effect.
+    /// Carries the running game over to other rules, and returns what was dropped. Changed numbers take effect.
     ///
     /// # Errors
-    /// If they lack a definition that the game is using. Nothing has changed then.
-    fn set_rules(&mut self, rules: &Rules) -> Result<(), SaveError>;
+    /// If, under [`OnMisfit::Refuse`], they lack a definition that the game is using. Nothing has changed then.
+    fn set_rules(&mut self, rules: &Rules, on_misfit: OnMisfit) -> Result<Vec<Misfit>, SaveError>;
 
     /// Replaces all gameplay state with a save's, and reconnects its combatants to Bevy entities.
     ///
     /// `reconnect` is given each entity as it was when saved, and answers which one it is now.
     /// Within one run that is just `Some`. A combatant with no answer, or whose answer is gone or
-    /// taken, gets a new entity. Combatants that the save lacks are despawned. The result maps each
-    /// saved entity to its present one.
+    /// taken, gets a new entity. Combatants that the save lacks are despawned.
     ///
     /// # Errors
-    /// If the rules have not loaded, or the save does not fit them. Nothing has changed then.
+    /// If the rules have not loaded, the save is invalid, or under [`OnMisfit::Refuse`] it does not fit
+    /// them. Nothing has changed then.
     fn load_gameplay(
         &mut self,
         save: &WorldSave,
+        on_misfit: OnMisfit,
         reconnect: impl FnMut(Entity) -> Option<Entity>,
-    ) -> Result<EntityHashMap<Entity>, LoadError>;
+    ) -> Result<GameplayLoaded, LoadError>;
 }
 
 impl GameplayWorld for World {
@@ -47,16 +48,17 @@ impl GameplayWorld for World {
         result
     }
 
-    fn set_rules(&mut self, rules: &Rules) -> Result<(), SaveError> {
-        reload::set_rules(self, rules)
+    fn set_rules(&mut self, rules: &Rules, on_misfit: OnMisfit) -> Result<Vec<Misfit>, SaveError> {
+        reload::set_rules(self, rules, on_misfit)
     }
 
     fn load_gameplay(
         &mut self,
         save: &WorldSave,
+        on_misfit: OnMisfit,
         reconnect: impl FnMut(Entity) -> Option<Entity>,
-    ) -> Result<EntityHashMap<Entity>, LoadError> {
-        save::load(self, save, reconnect)
+    ) -> Result<GameplayLoaded, LoadError> {
+        save::load(self, save, on_misfit, reconnect)
     }
 }
 

@@ -752,7 +752,7 @@ typedef struct MfSaveInfo {
 #define MF_KIND_ABILITY 3
 
 // A shared cooldown group.
-#define MF_KIND_GROUP 4
+#define MF_KIND_COOLDOWN_GROUP 4
 
 // A template.
 #define MF_KIND_TEMPLATE 5

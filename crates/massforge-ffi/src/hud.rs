@@ -1,8 +1,8 @@
 //! Queries for a HUD or an AI.
 
 use massforge::{
-    AbilityId, CastPhase, CastStatus, Countdown, EffectId, EffectStatus, Entity, GroupId, Number,
-    Refusal, SourceId, Time, World,
+    AbilityId, CastPhase, CastStatus, CooldownGroupId, Countdown, EffectId, EffectStatus, Entity,
+    Number, Refusal, SourceId, Time, World,
 };
 
 use crate::handles::{MfEntity, MfInstance, MfLifecycle};
@@ -229,7 +229,7 @@ pub extern "C" fn mf_entity_group_cooldown(
     cooldown: Out<MfCountdown>,
 ) -> MfStatus {
     world.about(entity, |world, entity| {
-        let group = GroupId::resolve(group, world.rules())?;
+        let group = CooldownGroupId::resolve(group, world.rules())?;
         cooldown.answer("cooldown", world.group_cooldown(entity, group).into())
     })
 }

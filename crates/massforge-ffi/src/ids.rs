@@ -1,7 +1,7 @@
 //! One integer type for every kind of ID. It carries its kind, so a mix-up is an error and no alias.
 
 use massforge::{
-    AbilityId, Area, AttributeId, Cue, CustomEventId, DamageKindId, EffectId, GroupId,
+    AbilityId, Area, AttributeId, CooldownGroupId, Cue, CustomEventId, DamageKindId, EffectId,
     HostActionId, Input, Label, Name, Number, Refusal, Rules, Tag, TemplateId, World,
 };
 
@@ -24,7 +24,7 @@ pub const MF_KIND_EFFECT: MfKind = 2;
 /// An ability.
 pub const MF_KIND_ABILITY: MfKind = 3;
 /// A shared cooldown group.
-pub const MF_KIND_GROUP: MfKind = 4;
+pub const MF_KIND_COOLDOWN_GROUP: MfKind = 4;
 /// A template.
 pub const MF_KIND_TEMPLATE: MfKind = 5;
 /// A kind of damage.
@@ -180,7 +180,7 @@ kinds! {
         MF_KIND_ATTRIBUTE: AttributeId, attribute, attributes, "an attribute";
         MF_KIND_EFFECT: EffectId, effect, effects, "an effect";
         MF_KIND_ABILITY: AbilityId, ability, abilities, "an ability";
-        MF_KIND_GROUP: GroupId, group, groups, "a cooldown group";
+        MF_KIND_COOLDOWN_GROUP: CooldownGroupId, cooldown_group, cooldown_groups, "a cooldown group";
         MF_KIND_TEMPLATE: TemplateId, template, templates, "a template";
         MF_KIND_DAMAGE: DamageKindId, damage_kind, damage_kinds, "a kind of damage";
         MF_KIND_CUSTOM_EVENT: CustomEventId, custom_event, custom_events, "a custom event";

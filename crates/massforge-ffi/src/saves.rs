@@ -154,7 +154,7 @@ pub extern "C" fn mf_world_load(
 ) -> MfStatus {
     world.write_hosted(|hosted| {
         let save = WorldSave::from_bytes(&bytes.to_vec(length, "bytes")?)?;
-        (_, hosted.dropped) = hosted.world.load_in_place(&save, policy(on_misfit)?)?;
+        hosted.dropped = hosted.world.load_in_place(&save, policy(on_misfit)?)?.dropped;
         hosted.follow_replacement();
         Ok(())
     })

@@ -151,7 +151,7 @@ pub extern "C" fn mf_world_evaluate(
     value: Out<MfNumber>,
 ) -> MfStatus {
     world.write(|world| {
-        let formula = world.formula(formula.read("formula")?, &mut ())?;
+        let formula = world.compile_formula(formula.read("formula")?, &mut ())?;
         let result = world.evaluate(&formula, actor.optional()?, target.optional()?)?;
         value.answer("value", result.millionths())
     })

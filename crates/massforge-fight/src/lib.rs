@@ -41,6 +41,6 @@ mod turn;
 
 pub use error::FightError;
 pub use fight::Fight;
-pub use line::Line;
+pub use line::RotationLine;
 pub use rotations::Rotations;
 pub use sides::Sides;

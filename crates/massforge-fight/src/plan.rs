@@ -9,9 +9,9 @@ use massforge::{
 };
 
 use crate::line::Aim;
-use crate::{Line, Rotations};
+use crate::{RotationLine, Rotations};
 
-/// A compiled [`Line`].
+/// A compiled [`RotationLine`].
 #[derive(Clone, Debug)]
 pub(crate) struct Move {
     pub(crate) ability: AbilityId,
@@ -54,7 +54,7 @@ impl Plans {
 /// The paths of the mistakes start at the line.
 pub(crate) fn compile(
     world: &mut World,
-    line: &Line,
+    line: &RotationLine,
     hastened: &BTreeSet<String>,
 ) -> Result<Move, RulesError> {
     let (root, mut mistakes) = (KeyPath::root(), Vec::new());
@@ -103,7 +103,7 @@ fn formula(
         }
         found.text_range().into_iter().fold(mistake, Diagnostic::at_text)
     };
-    let compiled = world.formula(&value.to_string(), &mut ());
+    let compiled = world.compile_formula(&value.to_string(), &mut ());
     compiled.map_err(|error| mistakes.extend(error.diagnostics().iter().map(moved))).ok()
 }
 
@@ -117,7 +117,7 @@ fn rolls_dice(condition: &Value) -> bool {
 }
 
 /// The line's ability and aim, if they suit each other.
-fn choice(world: &World, line: &Line) -> Result<(AbilityId, Option<Aim>), RulesError> {
+fn choice(world: &World, line: &RotationLine) -> Result<(AbilityId, Option<Aim>), RulesError> {
     let (root, name) = (KeyPath::root(), &line.ability);
     let ability = (world.rules().ability(name))
         .map_err(|error| Diagnostic::from_name_error(root.key("use"), &error))?;

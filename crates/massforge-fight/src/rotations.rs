@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 
 use massforge::{Diagnostic, Document, KeyPath, NameError, Rules, RulesError, World};
 
-use crate::Line;
+use crate::RotationLine;
 use crate::plan;
 
 /// The rotations of a rules file's templates. Any number of fights can share them.
 #[derive(Clone, Debug, Default)]
 pub struct Rotations {
     /// By the template's name, in the file's order.
-    pub(crate) lines: Vec<(String, Vec<Line>)>,
+    pub(crate) lines: Vec<(String, Vec<RotationLine>)>,
     /// The abilities whose cooldowns an action can shorten, which raises no event to wake for.
     pub(crate) hastened: BTreeSet<String>,
 }
@@ -36,7 +36,9 @@ impl Rotations {
                     Ok(_) => {
                         mistakes.extend(mentions.never_granted(document, template, &at, &line))
                     }
-                    Err(error) => mistakes.extend(document.place(&at, error).into_diagnostics()),
+                    Err(error) => {
+                        mistakes.extend(document.locate_within(&at, error).into_diagnostics())
+                    }
                 }
                 mistakes.extend(unknown_inputs(document, &at, &line));
                 lines.push(line);
@@ -44,7 +46,7 @@ impl Rotations {
             rotations.lines.push((template.to_owned(), lines));
         }
         rotations.hastened = mentions.hastened;
-        if mistakes.is_empty() { Ok(rotations) } else { Err(document.arrange(mistakes).into()) }
+        if mistakes.is_empty() { Ok(rotations) } else { Err(document.locate_all(mistakes).into()) }
     }
 }
 
@@ -57,7 +59,7 @@ fn read(
     document: &Document,
     path: &KeyPath,
     mistakes: &mut Vec<Diagnostic>,
-) -> Vec<(KeyPath, Line)> {
+) -> Vec<(KeyPath, RotationLine)> {
     let Some(length) = document.array_len(path) else {
         let message = "a rotation is a list, such as `[{ use = \"strike\" }]`";
         mistakes.push(Diagnostic::error(path.clone(), message));
@@ -70,7 +72,7 @@ fn read(
     lines.collect()
 }
 
-fn unknown_inputs(document: &Document, at: &KeyPath, line: &Line) -> Vec<Diagnostic> {
+fn unknown_inputs(document: &Document, at: &KeyPath, line: &RotationLine) -> Vec<Diagnostic> {
     let ability = KeyPath::root().key("abilities").key(&line.ability);
     let declared = document.keys(&ability.key("inputs")).unwrap_or_default();
     let is_unknown = |name: &&String| document.contains(&ability) && !declared.contains(&&name[..]);
@@ -120,7 +122,7 @@ impl Mentions {
         document: &Document,
         template: &str,
         at: &KeyPath,
-        Line { ability, .. }: &Line,
+        RotationLine { ability, .. }: &RotationLine,
     ) -> Option<Diagnostic> {
         let own = names(document, &KeyPath::root().key("templates").key(template).key("abilities"));
         (!own.contains(ability) && !self.granted.contains(ability)).then(|| {

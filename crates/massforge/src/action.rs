@@ -1,7 +1,6 @@
 //! Actions and uses of abilities, as a host writes them.
 
 use crate::formula::{Formula, Role};
-use crate::gameplay::{Blame, Run};
 use crate::handles::Entity;
 use crate::ids::{
     AbilityId, Area, AttributeId, Cue, CustomEventId, DamageKindId, EffectId, HostActionId, Input,
@@ -249,14 +248,13 @@ impl Action {
         self.step
     }
 
-    /// The parties, once the action is known to suit this world's rules.
-    pub(crate) fn checked(&self, run: &mut Run) -> Result<Call, Refusal> {
-        let view = run.view();
-        let call = Call { target: view.who(self.target), source: view.who(self.source) };
-        let suits =
-            if self.misused { Err(Refusal::BadOption) } else { view.check_step(&self.step) };
-        let blame = Blame { by: call.source, origin: None };
-        suits.map(|()| call).map_err(|reason| run.refuse(reason, call.target, blame))
+    pub(crate) fn parties(&self, view: View) -> Call {
+        Call { target: view.who(self.target), source: view.who(self.source) }
+    }
+
+    /// Whether it suits a world's rules.
+    pub(crate) fn check(&self, view: View) -> Result<(), Refusal> {
+        if self.misused { Err(Refusal::BadOption) } else { view.check_step(&self.step) }
     }
 }
 

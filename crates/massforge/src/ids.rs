@@ -48,7 +48,7 @@ definition_ids! {
     /// An ability.
     AbilityId = "ability";
     /// A shared cooldown group.
-    GroupId = "cooldown group";
+    CooldownGroupId = "cooldown group";
     /// A template.
     TemplateId = "template";
     /// A kind of damage.

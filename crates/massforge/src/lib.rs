@@ -27,6 +27,7 @@ mod outcome;
 mod random;
 mod rules;
 mod save;
+mod saved;
 mod scalar_serde;
 mod schedule;
 pub mod spec;
@@ -46,23 +47,25 @@ pub use formula::{Formula, Scope};
 pub use gameplay::{ActionContext, Context, WorldView};
 pub use handles::{Entity, HostKey, InstanceHandle, Lifecycle, SourceId, Ticket};
 pub use ids::{
-    AbilityId, Area, AttributeId, Cue, CustomEventId, DamageKindId, EffectId, GroupId,
+    AbilityId, Area, AttributeId, CooldownGroupId, Cue, CustomEventId, DamageKindId, EffectId,
     HostActionId, HostFunctionId, Input, Label, Name, Tag, TemplateId,
 };
 pub use number::{Number, NumberError};
 pub use outcome::{CancelReason, Outcome, Refusal, RemovalReason, TicketStatus, Warning};
-pub use rules::{AttributeGroup, Id, Limits, Operation, Rules, Targeting};
+pub use rules::{Id, Limits, Rules};
 #[cfg(feature = "files")]
 pub use save::write_atomically;
-pub use save::{
-    AttributeSnapshot, EntitySnapshot, HandleMap, HashSection, Misfit, OnMisfit, Restore, Save,
-    SaveError, SaveKind, SavedEntity, SnapshotFormat, StateHash, WorldSave,
+pub use save::{HandleMap, HashSection, OnMisfit, Restore, Save, StateHash, WorldSave};
+pub use saved::{
+    AttributeSnapshot, EntitySnapshot, Misfit, MisfitKind, MisfitReason, SaveError, SaveKind,
+    SavedEntity, SnapshotFormat,
 };
+pub use spec::choices::{AttributeGroup, Operation, Targeting};
 pub use symbols::NameError;
 pub use time::{Time, TimeError};
 pub use world::{
     CastPhase, CastStatus, Checkpoint, Countdown, EffectStatus, Explanation, Inspection, Loaded,
-    ModifierShare, Progress, Spawn, Statistics, World,
+    LoadedInPlace, ModifierShare, Progress, Spawn, Statistics, World,
 };
 
 #[cfg(doctest)]

@@ -7,7 +7,7 @@ use crate::number::Number;
 macro_rules! named {
     ($(#[$meta:meta])* $name:ident { $($variant:ident = $key:literal: $text:literal,)* }) => {
         $(#[$meta])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
         #[non_exhaustive]
         pub enum $name {
             $(#[doc = $text] #[serde(rename = $key)] $variant,)*

@@ -90,7 +90,7 @@ impl Time {
     }
 
     /// The flick nearest to a number of seconds, saturating.
-    pub fn from_seconds(seconds: Number) -> Self {
+    pub fn from_secs_number(seconds: Number) -> Self {
         Self(seconds.scaled(SECOND, Number::ONE.millionths()).millionths())
     }
 
@@ -109,7 +109,7 @@ impl Time {
     }
 
     /// The seconds, rounded to six decimals, as formulas see them.
-    pub fn seconds(self) -> Number {
+    pub fn as_secs_number(self) -> Number {
         Number::ONE.scaled(self.0, SECOND)
     }
 

@@ -64,7 +64,7 @@ fn only_the_chosen_kinds_are_published() {
     game.keep::<Damaged>();
     game.0.init_resource::<Heard>().add_observer(
         |on: On<GameplayEvent>, mut heard: ResMut<Heard>| {
-            heard.0.push((on.entity, on.other, on.event.time().seconds().to_int()));
+            heard.0.push((on.entity, on.other, on.event.time().as_secs_number().to_int()));
         },
     );
     let imp = game.spawn("imp");

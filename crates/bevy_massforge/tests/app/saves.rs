@@ -2,7 +2,7 @@
 
 use bevy_app::App;
 use bevy_ecs::prelude::*;
-use bevy_massforge::massforge::{Restore, WorldSave};
+use bevy_massforge::massforge::{Misfit, MisfitKind, Restore, WorldSave};
 use bevy_massforge::prelude::*;
 
 use crate::areas::{neighbours, place};
@@ -28,7 +28,7 @@ fn a_quick_load_keeps_revives_and_despawns_as_the_save_has_it() {
     game.0.add_observer(|added: On<Add, Combatant>, mut commands: Commands| {
         commands.entity(added.entity).insert(Health(0));
     });
-    let now = game.world().load_gameplay(&save, Some).unwrap();
+    let now = game.world().load_gameplay(&save, OnMisfit::Refuse, Some).unwrap().entities;
     assert_eq!((now[&mage], now[&orc], game.health(orc)), (mage, orc, 100));
     assert!(!game.exists(imp) && !game.exists(latecomer));
     game.cast(mage, "nova");
@@ -51,7 +51,7 @@ fn another_run_maps_saved_entities_to_its_own() {
     assert_eq!((new_orc, new_mage), (mage, orc));
     second.keep::<Damaged>();
     let swap = |old| Some(if old == mage { new_mage } else { new_orc });
-    second.world().load_gameplay(&save(&first), swap).unwrap();
+    second.world().load_gameplay(&save(&first), OnMisfit::Refuse, swap).unwrap();
     second.play(1);
     assert_eq!((second.health(new_orc), second.health(new_mage)), (70, 100));
     assert!(matches!(second.kept(), &[Damaged { source, .. }] if source == Some(new_mage)));
@@ -62,7 +62,8 @@ fn two_combatants_never_share_an_entity() {
     let mut game = Game::new();
     let (first, second) = (game.spawn("orc"), game.spawn("orc"));
     let save = save(&game);
-    let now = game.world().load_gameplay(&save, |_| Some(second)).unwrap();
+    let now =
+        game.world().load_gameplay(&save, OnMisfit::Refuse, |_| Some(second)).unwrap().entities;
     assert!(now[&first] == second && now[&second] != second && !game.exists(first));
     assert!(game.gameplay().is_alive(now[&second]));
 }
@@ -74,9 +75,28 @@ fn a_save_that_does_not_fit_changes_nothing() {
     let text = "attributes.health = { default = 5 }\ntemplates.orc = {}";
     let mut game = Game::with(App::new(), MassforgePlugin::new(rules(text)));
     let orc = game.spawn("orc");
-    let error = game.world().load_gameplay(&save(&richer), Some).unwrap_err();
+    let error = game.world().load_gameplay(&save(&richer), OnMisfit::Refuse, Some).unwrap_err();
     assert!(error.to_string().contains("monk"), "{error}");
     assert_eq!(game.health(orc), 5);
+}
+
+#[test]
+fn what_the_rules_have_lost_can_be_dropped_and_is_named() {
+    let mut game = Game::new();
+    let (orc, imp) = (game.spawn("orc"), game.spawn("imp"));
+    let save = save(&game);
+    let text = "attributes.health = { default = 5 }\ntemplates.orc = {}";
+    let lost_imp = |dropped: &[Misfit]| {
+        dropped.iter().any(|it| it.kind == MisfitKind::Template && it.name == "imp")
+    };
+
+    assert!(lost_imp(&game.world().set_rules(&rules(text), OnMisfit::Drop).unwrap()));
+    assert!(game.exists(orc) && !game.exists(imp));
+
+    let loaded = game.world().load_gameplay(&save, OnMisfit::Drop, Some).unwrap();
+    assert!(lost_imp(&loaded.dropped));
+    assert_eq!(Vec::from_iter(loaded.entities), [(orc, orc)]);
+    assert_eq!(game.health(orc), 100);
 }
 
 #[test]
@@ -87,7 +107,7 @@ fn a_host_function_outlives_a_load() {
     game.world().with_engine(|engine| engine.define_function("might", |_, _| 4.into())).unwrap();
     let orc = game.spawn("orc");
     let save = save(&game);
-    game.world().load_gameplay(&save, Some).unwrap();
+    game.world().load_gameplay(&save, OnMisfit::Refuse, Some).unwrap();
     game.apply(orc, "smite");
     assert_eq!(game.health(orc), 5);
 }
@@ -110,7 +130,7 @@ fn new_rules_keep_areas_and_take_in_those_that_waited_for_a_template() {
     let mut game = Game::new();
     game.0.add_area("blast", neighbours);
     let (mage, troll) = (place(&mut game, "mage", 0), place(&mut game, "troll", 1));
-    game.world().set_rules(&rules(&format!("{RULES}troll = {{}}"))).unwrap();
+    game.world().set_rules(&rules(&format!("{RULES}troll = {{}}")), OnMisfit::Refuse).unwrap();
     game.cast(mage, "nova");
     assert_eq!(game.health(troll), 70);
 }
@@ -128,12 +148,12 @@ fn rules_that_kill_do_so_with_their_areas_on_a_reload_and_without_on_a_load() {
     let (bomb, orc) = (game.world().spawn(bomb).id(), place(&mut game, "orc", 1));
     let save = save(&game);
 
-    game.world().set_rules(&deadly).unwrap();
+    game.world().set_rules(&deadly, OnMisfit::Refuse).unwrap();
     game.0.update();
     assert!(!game.exists(bomb) && !game.gameplay().is_alive(orc));
 
     let mut game = stage(MassforgePlugin::new(deadly));
-    let now = game.world().load_gameplay(&save, |_| None).unwrap();
+    let now = game.world().load_gameplay(&save, OnMisfit::Refuse, |_| None).unwrap().entities;
     game.0.update();
     assert!(!game.exists(now[&bomb]) && game.gameplay().is_alive(now[&orc]));
 }

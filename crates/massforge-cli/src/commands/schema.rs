@@ -2,7 +2,7 @@
 
 use clap::Args;
 use massforge::spec::RulesSpec;
-use massforge_fight::Line;
+use massforge_fight::RotationLine;
 use schemars::generate::SchemaSettings;
 use serde_json::Value;
 
@@ -24,7 +24,7 @@ impl Schema {
         // Draft 7 is the one that TOML editors support best.
         let mut generator = SchemaSettings::draft07().into_generator();
         let scenario = scenario::schema(&mut generator);
-        let rotation = generator.subschema_for::<Vec<Line>>();
+        let rotation = generator.subschema_for::<Vec<RotationLine>>();
         let mut schema = generator.into_root_schema_for::<RulesSpec>().to_value();
         schema["title"] = "massforge rules".into();
         schema["properties"]["scenario"] = scenario;

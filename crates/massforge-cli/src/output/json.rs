@@ -35,7 +35,7 @@ impl Object {
 
     /// In seconds, always with a decimal point.
     pub fn time(self, key: &str, time: Time) -> Self {
-        let seconds = time.seconds();
+        let seconds = time.as_secs_number();
         self.with(
             key,
             format_args!("{seconds}{}", if seconds == seconds.floor() { ".0" } else { "" }),

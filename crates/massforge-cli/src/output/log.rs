@@ -229,7 +229,8 @@ impl Observer for Log {
                 self.out.paint(BAD.bold(), format_args!("{} of {checks} failed", grouped(failed)))
             }
         };
-        self.out.line(format_args!("\n{verdict} in {}s of game time", summary.time.seconds()));
+        self.out
+            .line(format_args!("\n{verdict} in {}s of game time", summary.time.as_secs_number()));
         if summary.diverged {
             self.out.line(self.out.paint(BAD.bold(), "a replay diverged"));
         }

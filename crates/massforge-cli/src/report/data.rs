@@ -141,7 +141,7 @@ fn omissions(recording: &Recording, summary: &Summary, thinned: bool) -> Vec<Str
     let mut notes = Vec::new();
     let mut note = |applies: bool, text: &str| notes.extend(applies.then(|| text.to_owned()));
     let any_party = |test: fn(&Party) -> bool| population.parties.iter().any(test);
-    let seconds = |at: Option<Moment>| grouped(at.unwrap_or_default().0.seconds().floor());
+    let seconds = |at: Option<Moment>| grouped(at.unwrap_or_default().0.as_secs_number().floor());
     let (kept, all) = (journal.rows.len() as u64, journal.events);
 
     note(

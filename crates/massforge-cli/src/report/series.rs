@@ -25,7 +25,7 @@ impl Moment {
 
 impl Serialize for Moment {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_f64(self.0.seconds().to_f64())
+        serializer.serialize_f64(self.0.as_secs_number().to_f64())
     }
 }
 

@@ -27,7 +27,7 @@ impl Runner<'_> {
     }
 
     pub(super) fn act(&mut self, step: &ActStep) -> Result<Answer, Failure> {
-        let action = self.compile(|world, scope| world.action(&step.action, scope))?;
+        let action = self.compile(|world, scope| world.compile_action(&step.action, scope))?;
         let action = action.by(self.entity(step.by.as_deref()));
         let targets = step.on.as_deref().map(|name| self.crowd(name));
         let world = &mut self.world;

@@ -32,7 +32,7 @@ impl Runner<'_> {
             return Ok((*number).into());
         }
         let text = value.to_string();
-        self.compile(|world, scope| world.formula(&text, scope))
+        self.compile(|world, scope| world.compile_formula(&text, scope))
     }
 
     fn event_count(&self, kind: EventKind) -> i128 {
@@ -48,9 +48,9 @@ impl Runner<'_> {
                 winner.is_some_and(|winner| winner.team == *team).into()
             }
             Query::FightTime => {
-                self.last_fight.as_ref().map_or(Number::ZERO, |it| it.length.seconds())
+                self.last_fight.as_ref().map_or(Number::ZERO, |it| it.length.as_secs_number())
             }
-            Query::Time => world.time().seconds(),
+            Query::Time => world.time().as_secs_number(),
             Query::Living(name) => number(members(name).filter(|&it| world.is_alive(it)).count()),
             Query::Sum(name, attribute) => {
                 world.attribute_batch(host.roster.members(name), *attribute).flatten().sum()

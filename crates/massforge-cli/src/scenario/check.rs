@@ -169,7 +169,7 @@ impl<'a> Checker<'a> {
         if let Some(by) = &act.by {
             self.entity(path.key("by"), by);
         }
-        self.compile(path, "", |world, scope| world.action(&act.action, scope).map(drop));
+        self.compile(path, "", |world, scope| world.compile_action(&act.action, scope).map(drop));
     }
 
     fn usage(&mut self, path: &KeyPath, usage: &UseStep) {
@@ -267,7 +267,7 @@ impl<'a> Checker<'a> {
 
     fn formula(&mut self, path: &KeyPath, value: &Value) {
         let text = value.to_string();
-        self.compile(path, &text, |world, scope| world.formula(&text, scope).map(drop));
+        self.compile(path, &text, |world, scope| world.compile_formula(&text, scope).map(drop));
     }
 
     /// Compiles a formula, whose `text` is given, or an action.
@@ -283,7 +283,7 @@ impl<'a> Checker<'a> {
         let found =
             compile(world, &mut scope).map_or_else(RulesError::into_diagnostics, |()| vec![]);
         let found: Vec<_> = found.into_iter().map(|mistake| suggesting(text, mistake)).collect();
-        self.mistakes.extend(self.document.place(path, found.into()));
+        self.mistakes.extend(self.document.locate_within(path, found.into()));
         for (word, message) in scope.misused {
             let mistake = Diagnostic::error(path.clone(), message);
             self.mistakes.add(match text.find(&word) {

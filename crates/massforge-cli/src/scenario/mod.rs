@@ -66,7 +66,7 @@ impl Scenario {
                 counted_by_entity: counted.by_entity,
                 statistical: counted.statistical,
             }),
-            _ => Err(document.arrange(mistakes.found).into()),
+            _ => Err(document.locate_all(mistakes.found).into()),
         }
     }
 
@@ -88,7 +88,7 @@ impl Scenario {
 pub fn check_rules(document: &Document) -> Result<(), RulesError> {
     let mut mistakes = Mistakes::default();
     outline::Edition::compile(document, &mut mistakes);
-    if mistakes.found.is_empty() { Ok(()) } else { Err(document.arrange(mistakes.found).into()) }
+    if mistakes.found.is_empty() { Ok(()) } else { Err(document.locate_all(mistakes.found).into()) }
 }
 
 /// The mistakes so far, each once: a loop's steps are checked more than once.

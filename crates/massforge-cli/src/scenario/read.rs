@@ -288,7 +288,7 @@ impl Reader<'_> {
             Arc::new(match Document::load(file) {
                 Ok(document) => Edition::compile(&document, self.mistakes),
                 Err(error) => {
-                    self.mistakes.extend(self.document.place(path, error));
+                    self.mistakes.extend(self.document.locate_within(path, error));
                     Edition::default()
                 }
             })

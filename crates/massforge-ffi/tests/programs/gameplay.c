@@ -123,7 +123,7 @@ static void a_queued_channel(void) {
     OK(mf_entity_cast(world, mage, cast));
     HOLDS(cast->phase == MF_PHASE_CAST && !cast->committed && MF_SAME(cast->target, orc));
     MfCountdown global;
-    OK(mf_entity_group_cooldown(world, mage, ID(GROUP, "global"), &global));
+    OK(mf_entity_group_cooldown(world, mage, ID(COOLDOWN_GROUP, "global"), &global));
     IS(global.remaining, MF_SECONDS(1));
 
     OK(mf_world_advance(world, MF_SECONDS(2), NULL));

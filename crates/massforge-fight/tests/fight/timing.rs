@@ -37,7 +37,7 @@ fn the_clock_stops_at_the_last_death() {
         "#,
     );
     arena.script("dummy", 60_000);
-    assert_eq!(arena.world.time().seconds(), Number::from_millionths(1_234_000));
+    assert_eq!(arena.world.time().as_secs_number(), Number::from_millionths(1_234_000));
 }
 
 #[test]
@@ -148,7 +148,7 @@ fn a_full_event_buffer_hides_no_death() {
     let teams = [arena.spawn("hero", 1), arena.spawn("dummy", 2)];
     let mut fight = arena.begin(&teams);
     arena.uses(&mut fight, 60_000);
-    assert_eq!((fight.winner(), arena.world.time().seconds()), (Some(0), 19.into()));
+    assert_eq!((fight.winner(), arena.world.time().as_secs_number()), (Some(0), 19.into()));
 }
 
 #[test]

@@ -187,7 +187,7 @@ impl Document {
                 .into());
         };
         let Decoded { value, report, .. } = decode(node, keys);
-        report.finish(value).map_err(|error| self.place(path, error))
+        report.finish(value).map_err(|error| self.locate_within(path, error))
     }
 
     /// Replaces the value at a path, or adds a key to the table that the path leads to.
@@ -238,13 +238,13 @@ impl Document {
     }
 
     /// Locates the mistakes in a formula or an action that was taken from `path`.
-    pub fn place(&self, path: &KeyPath, error: RulesError) -> RulesError {
+    pub fn locate_within(&self, path: &KeyPath, error: RulesError) -> RulesError {
         let moved = |found: Diagnostic| Diagnostic { path: path.join(&found.path), ..found };
-        self.arrange(error.into_diagnostics().into_iter().map(moved)).into()
+        self.locate_all(error.into_diagnostics().into_iter().map(moved)).into()
     }
 
     /// Locates diagnostics, and puts them in the order of their files and lines.
-    pub fn arrange(&self, diagnostics: impl IntoIterator<Item = Diagnostic>) -> Vec<Diagnostic> {
+    pub fn locate_all(&self, diagnostics: impl IntoIterator<Item = Diagnostic>) -> Vec<Diagnostic> {
         let mut located: Vec<_> = diagnostics.into_iter().map(|found| self.locate(found)).collect();
         located.sort_by_cached_key(|found| match &found.location {
             Some(at) => (false, self.files().position(|name| name == at.file), at.line, at.column),
@@ -259,7 +259,7 @@ impl Document {
     }
 
     fn conclude<T>(&self, value: Option<T>, mistakes: Vec<Diagnostic>) -> Result<T, RulesError> {
-        let mistakes = self.arrange(self.conflicts.iter().cloned().chain(mistakes));
+        let mistakes = self.locate_all(self.conflicts.iter().cloned().chain(mistakes));
         value.filter(|_| mistakes.is_empty()).ok_or_else(|| mistakes.into())
     }
 

@@ -24,7 +24,7 @@ impl Document {
             credit(node, &mut spec.host);
         }
         spec.host.uses.extend(self.sheet_curves.iter().cloned());
-        Ok(self.arrange(spec.warnings()?))
+        Ok(self.locate_all(spec.warnings()?))
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Curve;
 use crate::handles::Entity;
-use crate::ids::{AbilityId, AttributeId, EffectId, GroupId, HostFunctionId, Tag};
+use crate::ids::{AbilityId, AttributeId, CooldownGroupId, EffectId, HostFunctionId, Tag};
 use crate::number::Number;
 
 /// Saves hold these by position.
@@ -55,7 +55,7 @@ pub(crate) enum Query {
     Remaining(EffectId),
     Shield,
     Cooldown(AbilityId),
-    GroupCooldown(GroupId),
+    GroupCooldown(CooldownGroupId),
     Charges(AbilityId),
     Casting,
     Alive,

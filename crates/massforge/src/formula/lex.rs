@@ -95,8 +95,9 @@ impl<'a> Lexer<'a> {
         let literal = self.take_while(|c| is_word(c) || c == '.');
         let (digits, flicks) =
             Time::split_unit(literal).unwrap_or((literal, Time::FLICKS_PER_SECOND));
-        let millionths = scale_decimal(digits, Time::from_flicks(flicks).seconds().millionths())
-            .and_then(|wide| i64::try_from(wide).map_err(|_| NumberError::OutOfRange));
+        let millionths =
+            scale_decimal(digits, Time::from_flicks(flicks).as_secs_number().millionths())
+                .and_then(|wide| i64::try_from(wide).map_err(|_| NumberError::OutOfRange));
         let message = match millionths {
             Ok(millionths) => return Ok(Token::Number(Number::from_millionths(millionths))),
             Err(NumberError::Malformed) => {

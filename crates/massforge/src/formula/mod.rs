@@ -81,6 +81,6 @@ impl From<i32> for Formula {
 
 impl From<Time> for Formula {
     fn from(time: Time) -> Self {
-        time.seconds().into()
+        time.as_secs_number().into()
     }
 }

@@ -8,6 +8,7 @@ use crate::formula::Evaluation;
 use crate::handles::{Row, TicketNumber, Who};
 use crate::outcome::{Refusal, TicketStatus, Warning};
 use crate::state::State;
+use crate::time::Time;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Chain {
@@ -21,6 +22,16 @@ pub(crate) struct Chain {
     pub(super) cause: Option<EventId>,
     /// While the listener runs: the event that it is hearing, and that event's depth.
     pub(crate) hearing: Option<(EventId, u32)>,
+}
+
+#[inline(always)]
+fn record(
+    (time, id): (Time, EventId),
+    cause_distance: Option<NonZeroU32>,
+    (entity, blame): (Who, Blame),
+    detail: Detail,
+) -> Record {
+    Record { time, id, cause_distance, origin: blame.origin, entity, other: blame.by, detail }
 }
 
 impl Chain {
@@ -43,17 +54,8 @@ impl Chain {
         events.count_unwanted(cause, count);
         events.extend(
             answer,
-            answers.enumerate().map(|(index, ((entity, blame), detail))| {
-                let (id, cause_distance) = (nth(index + 1), Some(NonZeroU32::MIN));
-                Record {
-                    time,
-                    id,
-                    cause_distance,
-                    origin: blame.origin,
-                    entity,
-                    other: blame.by,
-                    detail,
-                }
+            answers.enumerate().map(|(index, (about, detail))| {
+                record((time, nth(index + 1)), Some(NonZeroU32::MIN), about, detail)
             }),
         );
         nth(count)
@@ -64,7 +66,7 @@ impl Chain {
     pub(super) fn emit(
         &self,
         (state, events): (&mut State, &mut EventLog),
-        (entity, blame): (Who, Blame),
+        about: (Who, Blame),
         detail: Detail,
     ) -> EventId {
         state.last_event.0 = state.last_event.0.wrapping_add(1);
@@ -72,16 +74,7 @@ impl Chain {
         events.push(detail.kind(), self.depth, || {
             let distance =
                 self.cause.and_then(|cause| u32::try_from(id.0.wrapping_sub(cause.0)).ok());
-            let cause_distance = distance.and_then(NonZeroU32::new);
-            Record {
-                time,
-                id,
-                cause_distance,
-                origin: blame.origin,
-                entity,
-                other: blame.by,
-                detail,
-            }
+            record((time, id), distance.and_then(NonZeroU32::new), about, detail)
         });
         id
     }

@@ -246,7 +246,7 @@ impl Run<'_> {
     }
 
     pub(super) fn eval_time(&mut self, formula: &Formula, frame: &Frame) -> Time {
-        Time::from_seconds(self.eval(formula, frame))
+        Time::from_secs_number(self.eval(formula, frame))
     }
 
     /// Whether a condition is absent or true.

@@ -163,7 +163,7 @@ impl ActionContext<'_> {
         if !self.run.spend_action(self.frame.owner) {
             return Err(Refusal::ChainCut);
         }
-        let call = action.checked(&mut self.run)?;
+        let call = self.run.admit_action(action)?;
         let frame = Frame { origin: self.frame.origin, ..Frame::between(call.source, call.target) };
         self.run.perform_in(action.step(), &frame)
     }

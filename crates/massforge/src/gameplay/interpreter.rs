@@ -8,6 +8,7 @@ use super::application::Application;
 use super::damage::Blow;
 use super::triggers::Stimulus;
 use super::{Blame, Frame, Run};
+use crate::action::Action;
 use crate::events::{CueInputs, Detail, Origin};
 use crate::formula::{Formula, LocalSlot};
 use crate::handles::{Row, Who};
@@ -25,6 +26,14 @@ impl Frame<'_> {
 }
 
 impl Run<'_> {
+    /// The parties to a host's action, once that is known to suit the rules.
+    pub(crate) fn admit_action(&mut self, action: &Action) -> Result<Call, Refusal> {
+        let call = action.parties(self.view());
+        let blame = Blame { by: call.source, origin: None };
+        action.check(self.view()).map_err(|reason| self.refuse(reason, call.target, blame))?;
+        Ok(call)
+    }
+
     /// Performs a host's action, whether it was called directly or waited in a queue.
     pub(crate) fn perform(&mut self, step: &Step, call: Call) -> Result<Outcome, Refusal> {
         self.attempt(|run| run.perform_in(step, &Frame::between(call.source, call.target)))

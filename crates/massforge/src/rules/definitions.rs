@@ -1,16 +1,16 @@
 //! Compiled definitions: every name resolved, every formula compiled, every range checked.
 
-use super::choices::{
-    AtLimit, AttributeGroup, Commit, DurationPolicy, ExpiryPolicy, OnDeath, OnMaxChange, Operation,
-    PeriodPolicy, StackBy, Targeting,
-};
 use super::step::{Labels, StepList};
 use crate::formula::Formula;
 use crate::ids::{
-    AbilityId, AttributeId, CustomEventId, DamageKindId, EffectId, GroupId, Input, Label, Symbol,
-    Tag,
+    AbilityId, AttributeId, CooldownGroupId, CustomEventId, DamageKindId, EffectId, Input, Label,
+    Symbol, Tag,
 };
 use crate::number::Number;
+use crate::spec::choices::{
+    AtLimit, AttributeGroup, Commit, DurationPolicy, ExpiryPolicy, OnDeath, OnMaxChange, Operation,
+    PeriodPolicy, StackBy, Targeting,
+};
 use crate::time::Time;
 
 #[derive(Debug, Default)]
@@ -194,7 +194,7 @@ pub(crate) struct AbilityDef {
     pub(crate) inputs: Vec<(Input, Number)>,
     pub(crate) cost: Vec<(AttributeId, Formula)>,
     pub(crate) cooldown: Option<Formula>,
-    pub(crate) groups: Vec<GroupId>,
+    pub(crate) groups: Vec<CooldownGroupId>,
     pub(crate) charges: Option<ChargesDef>,
     pub(crate) cast: Option<Formula>,
     pub(crate) channel: Option<Formula>,

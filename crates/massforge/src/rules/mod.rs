@@ -1,7 +1,6 @@
 //! The rules: immutable definitions that any number of worlds can share.
 
 mod catalog;
-mod choices;
 mod compile;
 mod definitions;
 mod graph;
@@ -13,7 +12,6 @@ mod step;
 use std::sync::Arc;
 
 pub(crate) use catalog::Catalog;
-pub use choices::*;
 pub(crate) use compile::{compile_host_formula, compile_host_step};
 pub(crate) use definitions::*;
 pub(crate) use plain::{Harm, PlainAttribute, PlainBound, PlainPulse};
@@ -22,9 +20,10 @@ pub(crate) use step::*;
 
 use crate::formula::{Curve, Formula};
 use crate::ids::{
-    AbilityId, AttributeId, CustomEventId, DamageKindId, EffectId, GroupId, HostActionId,
+    AbilityId, AttributeId, CooldownGroupId, CustomEventId, DamageKindId, EffectId, HostActionId,
     HostFunctionId, TemplateId,
 };
+pub(crate) use crate::spec::choices::*;
 use crate::symbols::Symbols;
 
 /// Compiled rules. They never change, and a clone shares them.
@@ -62,7 +61,7 @@ pub(crate) struct Definitions {
     pub(crate) attributes: Catalog<AttributeId, AttributeDef>,
     pub(crate) effects: Catalog<EffectId, EffectDef>,
     pub(crate) abilities: Catalog<AbilityId, AbilityDef>,
-    pub(crate) groups: Catalog<GroupId, GroupDef>,
+    pub(crate) groups: Catalog<CooldownGroupId, GroupDef>,
     pub(crate) templates: Catalog<TemplateId, TemplateDef>,
     pub(crate) damage_kinds: Catalog<DamageKindId, DamageKindDef>,
     pub(crate) events: Catalog<CustomEventId, ()>,

@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use super::{AttributeGroup, Limits, Rules, Targeting};
 use crate::ids::{
-    AbilityId, Area, AttributeId, Cue, CustomEventId, DamageKindId, DefinitionId, EffectId,
-    GroupId, HostActionId, HostFunctionId, Input, Label, Name, Tag, TemplateId, kind_of,
+    AbilityId, Area, AttributeId, CooldownGroupId, Cue, CustomEventId, DamageKindId, DefinitionId,
+    EffectId, HostActionId, HostFunctionId, Input, Label, Name, Tag, TemplateId, kind_of,
 };
 use crate::number::Number;
 use crate::symbols::NameError;
@@ -18,7 +18,7 @@ pub trait Id: Copy + sealed::Sealed {}
 
 mod sealed {
     pub trait Sealed {
-        fn name_in(self, rules: &crate::Rules) -> &str;
+        fn name_in(self, rules: &crate::rules::Rules) -> &str;
     }
 }
 
@@ -77,7 +77,7 @@ definitions! {
     AttributeId in attributes: attribute, attributes, "attribute";
     EffectId in effects: effect, effects, "effect";
     AbilityId in abilities: ability, abilities, "ability";
-    GroupId in groups: group, groups, "cooldown group";
+    CooldownGroupId in groups: cooldown_group, cooldown_groups, "cooldown group";
     TemplateId in templates: template, templates, "template";
     DamageKindId in damage_kinds: damage_kind, damage_kinds, "kind of damage";
     CustomEventId in events: custom_event, custom_events, "custom event";

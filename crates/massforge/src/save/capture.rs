@@ -2,15 +2,15 @@
 
 use smallvec::SmallVec;
 
-use super::record::{
-    Party, Record, SavedAbility, SavedCast, SavedCharges, SavedEffect, SavedFlow, SavedModifier,
-    SavedPulse, Timer,
-};
-use super::shapes::Pairs;
 use crate::handles::{Row, Who};
 use crate::ids::{AttributeId, Input};
 use crate::number::Number;
 use crate::rules::{Definitions, EffectDef, RegenDef, TriggerEvent};
+use crate::saved::record::{
+    Party, Record, SavedAbility, SavedCast, SavedCharges, SavedEffect, SavedFlow, SavedModifier,
+    SavedPulse, Timer,
+};
+use crate::saved::shapes::Pairs;
 use crate::state::{CastSlot, Cooldown, Flow, InstanceSlot, Layout, Marks, Phase};
 use crate::time::Time;
 use crate::view::View;

@@ -5,15 +5,15 @@
 //! and begins with the kind and the format, which decide how the rest is read.
 
 use std::collections::BTreeMap;
-use std::fmt;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::error::{Flaw, ensure};
-use super::snapshot::{AttributeData, EntityData};
+use super::WorldSave;
 use super::world::WorldData;
-use super::{AttributeSnapshot, EntitySnapshot, SaveError, SnapshotFormat, WorldSave};
+use crate::saved::error::{Flaw, ensure};
+use crate::saved::snapshot::{AttributeData, EntityData};
+use crate::saved::{AttributeSnapshot, EntitySnapshot, SaveError, SaveKind};
 
 /// Like PNG's, it is changed by anything that treats the file as text.
 const MAGIC: [u8; 8] = *b"\x89MFS\r\n\x1a\n";
@@ -21,58 +21,9 @@ const FRAME_VERSION: u32 = 1;
 const HEADER: usize = MAGIC.len() + size_of::<u32>() + size_of::<u64>();
 const CHECKSUM: usize = size_of::<u64>();
 
-/// What a save holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum SaveKind {
-    /// An [`AttributeSnapshot`].
-    #[serde(rename = "attribute_snapshot")]
-    Attributes,
-    /// An [`EntitySnapshot`].
-    #[serde(rename = "entity_snapshot")]
-    Entity,
-    /// A [`WorldSave`].
-    #[serde(rename = "world_save")]
-    World,
-}
-
-impl SaveKind {
-    /// What messages call it, such as "world save".
-    pub const fn name(self) -> &'static str {
-        match self {
-            Self::Attributes => "attribute snapshot",
-            Self::Entity => "entity snapshot",
-            Self::World => "world save",
-        }
-    }
-
-    /// The newest format of this kind that this release reads and writes.
-    pub const fn newest_format(self) -> u32 {
-        match self {
-            Self::Attributes | Self::World => 1,
-            Self::Entity => SnapshotFormat::LATEST.number(),
-        }
-    }
-
-    pub(super) fn check_format(self, found: u32) -> Result<(), SaveError> {
-        check_version(self.name(), found, self.newest_format())
-    }
-}
-
-impl fmt::Display for SaveKind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
-
-fn check_version(of: &'static str, found: u32, newest: u32) -> Result<(), SaveError> {
-    ensure(found > 0, "formats are numbered from 1")?;
-    if found > newest { Err(SaveError::NewerFormat { of, found, newest }) } else { Ok(()) }
-}
-
 /// Generates all that the three kinds have in common.
 macro_rules! kinds {
-    ($($(#[$doc:meta])* $variant:ident($save:ident, $data:ident) = $key:literal, $format:ident;)*) => {
+    ($($(#[$doc:meta])* $variant:ident($save:ident, $data:ident) = $key:literal;)*) => {
         /// A save of any kind, for a tool that opens whatever it is given.
         #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
         #[non_exhaustive]
@@ -129,22 +80,16 @@ macro_rules! kinds {
             }
         }
 
-        encodings!(Save);
+        encodings!(Save, Ok);
 
         $(
-            /// Comes first in the data, so that a newer format is refused before its fields puzzle the reader.
-            pub(super) fn $format<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::Error> {
-                let format = u32::deserialize(deserializer)?;
-                SaveKind::$variant.check_format(format).map(|()| format).map_err(de::Error::custom)
-            }
-
             impl $save {
                 fn borrowed(&self) -> Borrowed<'_> {
                     Borrowed::$variant(self)
                 }
             }
 
-            encodings!($save);
+            encodings!($save, $save::try_from);
 
             impl From<$save> for Save {
                 fn from(save: $save) -> Self {
@@ -179,7 +124,7 @@ macro_rules! kinds {
 }
 
 macro_rules! encodings {
-    ($save:ident) => {
+    ($save:ident, $narrow:expr) => {
         impl $save {
             /// The compact binary encoding, with its magic number, version and checksum.
             pub fn to_bytes(&self) -> Vec<u8> {
@@ -199,7 +144,7 @@ macro_rules! encodings {
             /// # Errors
             /// If it is damaged, invalid, of a newer format or of another kind.
             pub fn from_bytes(bytes: &[u8]) -> Result<Self, SaveError> {
-                open(bytes)
+                open(bytes).and_then($narrow)
             }
 
             /// Writes the file [atomically](crate::write_atomically): as JSON if its name ends in
@@ -221,7 +166,7 @@ macro_rules! encodings {
             /// If it cannot be read, and as for [`from_bytes`](Self::from_bytes).
             #[cfg(feature = "files")]
             pub fn read(path: impl AsRef<std::path::Path>) -> Result<Self, SaveError> {
-                open(&super::files::read(path.as_ref())?)
+                Self::from_bytes(&super::files::read(path.as_ref())?)
             }
         }
     };
@@ -229,11 +174,11 @@ macro_rules! encodings {
 
 kinds! {
     /// One entity's base values.
-    Attributes(AttributeSnapshot, AttributeData) = "attribute_snapshot", attributes_format;
+    Attributes(AttributeSnapshot, AttributeData) = "attribute_snapshot";
     /// One entity's state.
-    Entity(EntitySnapshot, EntityData) = "entity_snapshot", entity_format;
+    Entity(EntitySnapshot, EntityData) = "entity_snapshot";
     /// A whole world.
-    World(WorldSave, WorldData) = "world_save", world_format;
+    World(WorldSave, WorldData) = "world_save";
 }
 
 /// Appends a value's Postcard form.
@@ -263,7 +208,11 @@ fn unframe(bytes: &[u8]) -> Result<&[u8], SaveError> {
     if xxh3_64(framed) != u64::from_le_bytes(*checksum) {
         return Err(if length > payload.len() as u64 { truncated() } else { SaveError::Checksum });
     }
-    check_version("binary", u32::from_le_bytes(*version), FRAME_VERSION)?;
+    let found = u32::from_le_bytes(*version);
+    ensure(found > 0, "frames are numbered from 1")?;
+    if found > FRAME_VERSION {
+        return Err(SaveError::NewerEncoding { found, newest: FRAME_VERSION });
+    }
     ensure(length == payload.len() as u64, "the payload's length is not the one in the header")?;
     Ok(payload)
 }
@@ -293,7 +242,7 @@ fn from_json(bytes: &[u8]) -> Result<Unchecked, SaveError> {
     })
 }
 
-fn open<T: TryFrom<Save, Error: Into<SaveError>>>(bytes: &[u8]) -> Result<T, SaveError> {
+fn open(bytes: &[u8]) -> Result<Save, SaveError> {
     // Editors on Windows may put a byte order mark before the text.
     let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
     let save = if bytes.iter().zip(MAGIC).all(|(&byte, magic)| byte == magic) {
@@ -303,11 +252,5 @@ fn open<T: TryFrom<Save, Error: Into<SaveError>>>(bytes: &[u8]) -> Result<T, Sav
     } else {
         Err(SaveError::NotASave)
     };
-    save?.checked()?.try_into().map_err(Into::into)
-}
-
-impl From<std::convert::Infallible> for SaveError {
-    fn from(never: std::convert::Infallible) -> Self {
-        match never {}
-    }
+    save?.checked()
 }

@@ -4,16 +4,14 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
 
-use super::SaveError;
-
-fn failure(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> SaveError {
-    move |cause| SaveError::Io { action, path: path.to_owned(), cause }
-}
+use crate::saved::SaveError;
 
 /// Only a regular file is opened, since a pipe or a device may never end.
 pub(super) fn read(path: &Path) -> Result<Vec<u8>, SaveError> {
     let regular = fs::metadata(path).and_then(|metadata| check_regular(&metadata));
-    regular.and_then(|()| fs::read(path)).map_err(failure("read", path))
+    regular
+        .and_then(|()| fs::read(path))
+        .map_err(|cause| SaveError::Read { path: path.to_owned(), cause })
 }
 
 fn check_regular(metadata: &fs::Metadata) -> io::Result<()> {
@@ -29,7 +27,7 @@ fn check_regular(metadata: &fs::Metadata) -> io::Result<()> {
 /// If it cannot be written. A file that was there is then as it was.
 pub fn write_atomically(path: impl AsRef<Path>, bytes: &[u8]) -> Result<(), SaveError> {
     let path = path.as_ref();
-    replace(path, bytes).map_err(failure("write", path))
+    replace(path, bytes).map_err(|cause| SaveError::Write { path: path.to_owned(), cause })
 }
 
 fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {

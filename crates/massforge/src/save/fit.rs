@@ -2,16 +2,17 @@
 
 use smallvec::SmallVec;
 
-use super::error::{MISSING, Misfits};
-use super::record::{Lexicon, Record, SavedCast, SavedEffect};
-use crate::ids::{AbilityId, AttributeId, DefinitionId, EffectId, GroupId};
+use crate::ids::{AbilityId, AttributeId, CooldownGroupId, EffectId};
 use crate::rules::{Catalog, Definitions, StackBy};
+use crate::saved::misfit::{Misfits, SavedByName};
+use crate::saved::record::{Lexicon, Record, SavedCast, SavedEffect};
+use crate::saved::{MisfitKind, MisfitReason};
 
 /// The definition behind each part of a record, in the record's order. `None` leaves that part out.
 #[derive(Debug, Default)]
 pub(super) struct Fit {
     pub(super) abilities: SmallVec<[Option<AbilityId>; 8]>,
-    pub(super) groups: SmallVec<[Option<GroupId>; 4]>,
+    pub(super) groups: SmallVec<[Option<CooldownGroupId>; 4]>,
     pub(super) effects: SmallVec<[Option<EffectId>; 8]>,
     pub(super) cast: Option<AbilityId>,
 }
@@ -23,13 +24,15 @@ pub(super) struct Fitter<'a, L> {
 }
 
 impl<L: Lexicon> Fitter<'_, L> {
-    pub(super) fn find<I: DefinitionId, T>(
+    pub(super) fn find<I: SavedByName, T>(
         &mut self,
         catalog: &Catalog<I, T>,
         name: &L::Name,
     ) -> Option<I> {
         let name = self.names.text(name);
-        catalog.find_saved(name).or_else(|| self.misfits.reject::<I, _>(name, MISSING))
+        catalog
+            .find_saved(name)
+            .or_else(|| self.misfits.reject(I::MISFIT, name, MisfitReason::Missing))
     }
 
     pub(super) fn record(&mut self, record: &Record<L::Name>) -> Fit {
@@ -61,7 +64,7 @@ impl<L: Lexicon> Fitter<'_, L> {
             return Some(ability);
         }
         let name = self.names.text(&saved.ability);
-        self.misfits.reject::<AbilityId, _>(name, "was being cast under another version")
+        self.misfits.reject(MisfitKind::Ability, name, MisfitReason::OtherVersion)
     }
 
     fn effect(&mut self, saved: &SavedEffect<L::Name>, earlier: &Fit) -> Option<EffectId> {
@@ -70,25 +73,25 @@ impl<L: Lexicon> Fitter<'_, L> {
         let def = &rules.effects[effect];
         let holds = |ability| rules.abilities[ability].while_active.contains(&effect);
         let reason = if def.is_instant() {
-            "no longer lasts"
+            MisfitReason::NowInstant
         } else if def.stacking.by == StackBy::Target && earlier.effects.contains(&Some(effect)) {
-            "now has one instance for each target"
+            MisfitReason::NowSingle
         } else if saved.held_by_cast && !earlier.cast.is_some_and(holds) {
             // It would otherwise never end.
-            "has lost the cast that held it"
+            MisfitReason::CastLost
         } else {
             return Some(effect);
         };
-        self.misfits.reject::<EffectId, _>(self.names.text(&saved.effect), reason)
+        self.misfits.reject(MisfitKind::Effect, self.names.text(&saved.effect), reason)
     }
 }
 
 /// The attribute that a saved base goes to, or why there is none.
-pub(super) fn attribute_for(rules: &Definitions, name: &str) -> Result<AttributeId, &'static str> {
-    let attribute = rules.attributes.find_saved(name).ok_or(MISSING)?;
+pub(super) fn attribute_for(rules: &Definitions, name: &str) -> Result<AttributeId, MisfitReason> {
+    let attribute = rules.attributes.find_saved(name).ok_or(MisfitReason::Missing)?;
     if rules.attributes[attribute].derived.is_none() {
         Ok(attribute)
     } else {
-        Err("is now derived")
+        Err(MisfitReason::NowDerived)
     }
 }

@@ -1,30 +1,21 @@
 //! Restoring a snapshot onto an entity, as one transaction: every check comes before any change.
 
-use serde::{Deserialize, Serialize};
-
-use super::error::Misfits;
 use super::fit::{Fit, Fitter, attribute_for};
 use super::install::{Bases, Changes, Installer};
-use super::record::{Party, SavedCast, SavedEffect, Spelled};
-use super::snapshot::{EntityData, SavedBases};
 use super::wording::is_unchanged;
-use super::{AttributeSnapshot, EntitySnapshot, Misfit, SnapshotFormat};
 use crate::events::Detail;
 use crate::gameplay::{Blame, Run};
 use crate::handles::{Entity, Row, SourceId, Who};
-use crate::ids::{AbilityId, AttributeId, DefinitionId};
+use crate::ids::{AbilityId, AttributeId};
 use crate::number::Number;
 use crate::outcome::{CancelReason, Refusal, TicketStatus};
 use crate::rules::{EffectDef, ExpiryPolicy, Lifetime, Rhythm, Targeting};
-use crate::state::{Marks, Queue, Traits};
+use crate::saved::misfit::Misfits;
+use crate::saved::record::{Party, SavedCast, SavedEffect, Spelled};
+use crate::saved::snapshot::{EntityData, SavedBases, Snapshot};
+use crate::saved::{AttributeSnapshot, EntitySnapshot, Misfit, MisfitKind, SnapshotFormat};
+use crate::state::{Marks, RestoreRequest, Traits};
 use crate::view::View;
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(super) enum Snapshot {
-    Attributes(AttributeSnapshot),
-    Entity(EntitySnapshot),
-}
 
 /// A snapshot, and the entity that it is to be restored onto.
 #[derive(Clone, Debug)]
@@ -66,14 +57,6 @@ impl Restore {
     }
 }
 
-#[derive(Clone, Debug)]
-pub(crate) struct RestoreRequest {
-    pub(super) snapshot: Snapshot,
-    pub(crate) onto: Who,
-    pub(super) reference: Option<SourceId>,
-    pub(super) target: Who,
-}
-
 /// A restore that nothing refuses.
 struct Plan {
     row: Row,
@@ -100,13 +83,6 @@ impl SavedEffect<String> {
 }
 
 impl RestoreRequest {
-    pub(crate) fn queue(&self) -> Queue {
-        match self.snapshot {
-            Snapshot::Attributes(_) => Queue::AttributeRestores,
-            Snapshot::Entity(_) => Queue::StateRestores,
-        }
-    }
-
     /// What a restore would skip, or why it would be refused.
     pub(crate) fn check(&self, view: View) -> Result<Vec<Misfit>, Refusal> {
         self.plan(view).map(|plan| plan.skipped.into_list())
@@ -188,7 +164,7 @@ fn bases(
     let saved = saved.iter().filter_map(|(name, base)| {
         let attribute = attribute_for(view.rules, name);
         Some((
-            attribute.map_err(|reason| skipped.add(AttributeId::KIND, name, reason, 1)).ok()?,
+            attribute.map_err(|reason| skipped.add(MisfitKind::Attribute, name, reason, 1)).ok()?,
             base,
         ))
     });

@@ -1,8 +1,8 @@
 //! Abilities.
 
+use super::choices::{Commit, Targeting};
 use super::{ActionSpec, Value};
 use crate::number::Number;
-use crate::rules::{Commit, Targeting};
 
 table! {
     /// Something that an entity can use once it has been granted.

@@ -1,8 +1,8 @@
 //! Attributes, and the templates that give them their first values.
 
+use super::choices::{AttributeGroup, OnDeath, OnMaxChange};
 use super::{ActionSpec, Value};
 use crate::number::Number;
-use crate::rules::{AttributeGroup, OnDeath, OnMaxChange};
 use crate::time::Time;
 
 table! {

@@ -1,8 +1,8 @@
 //! Effects and their parts.
 
+use super::choices::{AtLimit, DurationPolicy, ExpiryPolicy, PeriodPolicy, StackBy};
 use super::{ActionSpec, Value};
 use crate::number::Number;
-use crate::rules::{AtLimit, DurationPolicy, ExpiryPolicy, PeriodPolicy, StackBy};
 
 table! {
     /// Something applied to an entity. With no `duration` it is instant, and only `on_apply` runs.

@@ -25,6 +25,7 @@ mod table;
 mod ability;
 mod action;
 mod attribute;
+pub(crate) mod choices;
 mod effect;
 mod group;
 mod root;
@@ -34,11 +35,11 @@ pub use ability::AbilitySpec;
 pub use action::ActionSpec;
 pub use attribute::{AttributeSpec, RegenSpec, TemplateSpec, ThresholdSpec};
 pub use effect::{EffectSpec, ModifierSpec, ShieldSpec, StackingSpec, TriggerSpec};
-pub use group::GroupSpec;
+pub use group::CooldownGroupSpec;
 pub use root::{DamageSpec, HealSpec, HostSpec, LimitsSpec, RulesSpec};
 pub use value::Value;
 
-pub use crate::rules::{
+pub use self::choices::{
     AtLimit, Commit, DurationPolicy, ExpiryPolicy, OnDeath, OnMaxChange, PeriodPolicy, StackBy,
 };
 

@@ -1,6 +1,6 @@
 //! The top level of a rules file, and its small tables.
 
-use super::{AbilitySpec, AttributeSpec, EffectSpec, GroupSpec, TemplateSpec, Value};
+use super::{AbilitySpec, AttributeSpec, CooldownGroupSpec, EffectSpec, TemplateSpec, Value};
 use crate::number::Number;
 
 table! {
@@ -31,7 +31,7 @@ table! {
         /// Instant and lasting effects.
         effects: map EffectSpec,
         /// Cooldowns that abilities share, each with its length.
-        cooldown_groups: map GroupSpec,
+        cooldown_groups: map CooldownGroupSpec,
         /// What entities can use.
         abilities: map AbilitySpec,
         /// What entities are spawned from.

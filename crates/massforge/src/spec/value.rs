@@ -33,7 +33,7 @@ impl From<i32> for Value {
 
 impl From<Time> for Value {
     fn from(time: Time) -> Self {
-        Self::Number(time.seconds())
+        Self::Number(time.as_secs_number())
     }
 }
 

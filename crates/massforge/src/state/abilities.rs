@@ -2,7 +2,7 @@
 //! passes over them for free.
 
 use crate::handles::Row;
-use crate::ids::{AbilityId, GroupId};
+use crate::ids::{AbilityId, CooldownGroupId};
 use crate::store::{Column, List, Lists, flat_fields};
 use crate::time::Time;
 
@@ -62,7 +62,7 @@ impl AbilityState {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct GroupState {
     pub(crate) row: Row,
-    pub(crate) group: GroupId,
+    pub(crate) group: CooldownGroupId,
     pub(crate) cooldown: Cooldown,
 }
 
@@ -102,14 +102,14 @@ impl Abilities {
         &self,
         row: Row,
         now: Time,
-    ) -> impl Iterator<Item = (GroupId, Cooldown)> {
+    ) -> impl Iterator<Item = (CooldownGroupId, Cooldown)> {
         let groups = self.groups.iter(self.group_heads.get(row.index()));
         groups
             .map(|state| (state.group, state.cooldown))
             .filter(move |(_, cooldown)| cooldown.ends > now)
     }
 
-    pub(crate) fn group(&self, row: Row, group: GroupId, now: Time) -> Cooldown {
+    pub(crate) fn group(&self, row: Row, group: CooldownGroupId, now: Time) -> Cooldown {
         let found = self.groups_of(row, now).find(|(other, _)| *other == group);
         found.map(|(_, cooldown)| cooldown).unwrap_or_default()
     }
@@ -119,7 +119,7 @@ impl Abilities {
         self.groups.all()
     }
 
-    pub(crate) fn set_group(&mut self, row: Row, group: GroupId, cooldown: Cooldown) {
+    pub(crate) fn set_group(&mut self, row: Row, group: CooldownGroupId, cooldown: Cooldown) {
         let list = self.group_heads.get_mut(row.index());
         let new = GroupState { row, group, cooldown };
         *self.groups.find_or_push(list, |state| state.group == group, new) = new;

@@ -19,7 +19,7 @@ pub(crate) use clock::Clock;
 pub(crate) use entities::{Entities, Traits};
 pub(crate) use instances::{Credit, Instance, InstanceSlot, Instances, Layout, Marks};
 pub(crate) use regeneration::{Flow, Regeneration};
-pub(crate) use requests::{Call, Queue, Request, Requests, UseRequest, Work};
+pub(crate) use requests::{Call, Queue, Request, Requests, RestoreRequest, UseRequest, Work};
 pub(crate) use tags::Tags;
 
 use crate::events::EventId;

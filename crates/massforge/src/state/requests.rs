@@ -4,11 +4,11 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 
-use crate::handles::{TicketNumber, Who};
+use crate::handles::{SourceId, TicketNumber, Who};
 use crate::ids::AbilityId;
 use crate::outcome::TicketStatus;
 use crate::rules::{Arguments, Definitions, Op, Step};
-use crate::save::RestoreRequest;
+use crate::saved::snapshot::Snapshot;
 use crate::store::{flat_fields, flat_values};
 
 /// How many finished tickets can still be polled.
@@ -56,6 +56,14 @@ pub(crate) struct UseRequest {
 }
 
 #[derive(Clone, Debug)]
+pub(crate) struct RestoreRequest {
+    pub(crate) snapshot: Snapshot,
+    pub(crate) onto: Who,
+    pub(crate) reference: Option<SourceId>,
+    pub(crate) target: Who,
+}
+
+#[derive(Clone, Debug)]
 pub(crate) enum Work {
     Action(Step, Call),
     Use(UseRequest),
@@ -76,7 +84,12 @@ impl Work {
         let step = match self {
             Self::Action(step, _) => step,
             Self::Use(_) => return Queue::Abilities,
-            Self::Restore(request) => return request.queue(),
+            Self::Restore(request) => {
+                return match request.snapshot {
+                    Snapshot::Attributes(_) => Queue::AttributeRestores,
+                    Snapshot::Entity(_) => Queue::StateRestores,
+                };
+            }
         };
         match step.op {
             Op::Write { .. } | Op::Heal { .. } | Op::Revive { .. } => Queue::Attributes,

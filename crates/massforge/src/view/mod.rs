@@ -143,7 +143,7 @@ impl<'a> View<'a> {
     /// Answers a formula's question about an entity that exists.
     pub(crate) fn query(self, row: Row, query: Query) -> Number {
         let (state, now) = (self.state, self.now());
-        let seconds_to = |deadline: Time| deadline.left_at(now).seconds();
+        let seconds_to = |deadline: Time| deadline.left_at(now).as_secs_number();
         match query {
             Query::Base(attribute) => self.values(row, attribute).base,
             Query::Tag(tag) => self.tag_count(row, tag).into(),

@@ -37,7 +37,7 @@ impl World {
     /// # Errors
     /// Why it was refused, in which case nothing has changed. A nested action's refusal only raises an event.
     pub fn perform(&mut self, action: &Action) -> Result<Outcome, Refusal> {
-        self.call(|run| action.checked(run).and_then(|call| run.perform(action.step(), call)))
+        self.call(|run| run.admit_action(action).and_then(|call| run.perform(action.step(), call)))
     }
 
     /// Performs an action on each target in turn, as that many calls of [`perform`](Self::perform) would.
@@ -45,7 +45,7 @@ impl World {
     /// # Errors
     /// The first refusal. The other targets have still had their turns.
     pub fn perform_batch(&mut self, action: &Action, targets: &[Entity]) -> Result<(), Refusal> {
-        let call = self.call(|run| action.checked(run))?;
+        let call = self.call(|run| run.admit_action(action))?;
         let mut first = Ok(());
         for &target in targets {
             let call = Call { target: self.view().who(Some(target)), ..call };
@@ -60,8 +60,7 @@ impl World {
     /// [`Refusal::QueueFull`], or the reason why the action does not suit the rules.
     pub fn queue(&mut self, action: Action) -> Result<Ticket, Refusal> {
         self.call(|run| {
-            action
-                .checked(run)
+            run.admit_action(&action)
                 .and_then(|call| enqueue(run, Work::Action(action.into_step(), call)))
         })
     }

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use super::World;
 use crate::rules::Rules;
-use crate::save::{SaveError, StateHash};
+use crate::save::StateHash;
+use crate::saved::SaveError;
 use crate::state::State;
 use crate::store::Flat;
 use crate::time::Time;

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::World;
 use crate::handles::{Entity, InstanceHandle, Lifecycle, Row, SourceId};
-use crate::ids::{AbilityId, EffectId, GroupId, Tag};
+use crate::ids::{AbilityId, CooldownGroupId, EffectId, Tag};
 use crate::number::Number;
 use crate::state::{AbilityState, CastSlot, Cooldown, Phase};
 use crate::time::Time;
@@ -169,7 +169,7 @@ impl World {
     }
 
     /// A shared group's cooldown.
-    pub fn group_cooldown(&self, entity: Entity, group: GroupId) -> Countdown {
+    pub fn group_cooldown(&self, entity: Entity, group: CooldownGroupId) -> Countdown {
         let cooldown =
             self.view().row(entity).map(|row| self.state.abilities.group(row, group, self.time()));
         Countdown::of(cooldown.unwrap_or_default(), self.time())

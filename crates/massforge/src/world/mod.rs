@@ -21,7 +21,7 @@ pub use entities::Spawn;
 pub use explain::{Explanation, ModifierShare};
 pub use hud::{CastPhase, CastStatus, Countdown, EffectStatus};
 pub use inspect::Inspection;
-pub use saves::Loaded;
+pub use saves::{Loaded, LoadedInPlace};
 
 use crate::coordinator::{Ledger, Stage};
 use crate::events::EventLog;

@@ -44,7 +44,11 @@ impl World {
     ///
     /// # Errors
     /// Every mistake in the text.
-    pub fn formula(&mut self, text: &str, scope: &mut dyn Scope) -> Result<Formula, RulesError> {
+    pub fn compile_formula(
+        &mut self,
+        text: &str,
+        scope: &mut dyn Scope,
+    ) -> Result<Formula, RulesError> {
         rules::compile_host_formula(&self.rules.0, &mut self.state.symbols, text, scope)
     }
 
@@ -52,7 +56,7 @@ impl World {
     ///
     /// # Errors
     /// Every mistake in it.
-    pub fn action(
+    pub fn compile_action(
         &mut self,
         spec: &ActionSpec,
         scope: &mut dyn Scope,

@@ -6,7 +6,8 @@ use crate::gameplay::Blame;
 use crate::handles::{Entity, WorldId};
 use crate::outcome::{CancelReason, TicketStatus};
 use crate::rules::Rules;
-use crate::save::{HandleMap, Misfit, OnMisfit, Rebuilt, SaveError, WorldSave, rebuild};
+use crate::save::{HandleMap, OnMisfit, Rebuilt, WorldSave, rebuild};
+use crate::saved::{Misfit, SaveError};
 
 /// A world that has been loaded, and what the host needs to take it up.
 #[derive(Debug)]
@@ -15,6 +16,16 @@ pub struct Loaded {
     /// The new world. Like any new one, it has no callbacks and records no events.
     pub world: World,
     /// Its handles for the saved world's. Host keys are as they were.
+    pub handles: HandleMap,
+    /// What [`OnMisfit::Drop`] left out.
+    pub dropped: Vec<Misfit>,
+}
+
+/// What the host needs to take up a world that [`World::load_in_place`] has replaced.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct LoadedInPlace {
+    /// The new handles for the saved world's. Host keys are as they were.
     pub handles: HandleMap,
     /// What [`OnMisfit::Drop`] left out.
     pub dropped: Vec<Misfit>,
@@ -37,12 +48,12 @@ impl World {
     /// the rules have no place for.
     pub fn load(rules: &Rules, save: &WorldSave, on_misfit: OnMisfit) -> Result<Loaded, SaveError> {
         let mut world = Self::new(rules, 0);
-        let (handles, dropped) = world.load_in_place(save, on_misfit)?;
+        let LoadedInPlace { handles, dropped } = world.load_in_place(save, on_misfit)?;
         Ok(Loaded { world, handles, dropped })
     }
 
     /// Becomes the world that [`load`](Self::load) would make under the present rules, but keeps its
-    /// callbacks and event settings. Returns the new handles, and what was dropped.
+    /// callbacks and event settings.
     ///
     /// Every earlier handle is stale afterwards. Buffered events and observers are discarded.
     ///
@@ -52,11 +63,11 @@ impl World {
         &mut self,
         save: &WorldSave,
         on_misfit: OnMisfit,
-    ) -> Result<(HandleMap, Vec<Misfit>), SaveError> {
+    ) -> Result<LoadedInPlace, SaveError> {
         self.check_idle()?;
         let rebuilt = rebuild((&self.rules.0, &self.hooks), save, WorldId::fresh(), on_misfit)?;
         self.forget_former_world();
-        Ok((HandleMap::of(&rebuilt.state), self.take_up(rebuilt)))
+        Ok(LoadedInPlace { handles: HandleMap::of(&rebuilt.state), dropped: self.take_up(rebuilt) })
     }
 
     /// Changes the rules of a running world, as saving and loading it would, and returns what was dropped.

@@ -4,7 +4,8 @@ use super::World;
 use super::calls::enqueue;
 use crate::handles::{Entity, Ticket};
 use crate::outcome::Refusal;
-use crate::save::{AttributeSnapshot, EntitySnapshot, Misfit, Restore, SnapshotFormat};
+use crate::save::Restore;
+use crate::saved::{AttributeSnapshot, EntitySnapshot, Misfit, SnapshotFormat};
 use crate::state::Work;
 
 impl World {

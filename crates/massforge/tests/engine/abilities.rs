@@ -36,7 +36,7 @@ fn cooldowns_and_recharges_give_their_fractions() {
            templates.mage.abilities = ["dash"]"#,
     );
     let (mage, dash, global) =
-        (game.make("mage"), game.ability("dash"), game.rules().group("global").unwrap());
+        (game.make("mage"), game.ability("dash"), game.rules().cooldown_group("global").unwrap());
     assert_eq!(
         (game.ready_in(mage, dash), game.cooldown(mage, dash).fraction_left()),
         (Time::ZERO, Number::ZERO)

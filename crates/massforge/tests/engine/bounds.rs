@@ -78,7 +78,7 @@ fn a_ten_year_delta_costs_only_the_budget() {
     );
     let tree = game.make("tree");
     assert!(!game.advance(DECADE).unwrap().out_of_budget);
-    assert_eq!(game.value(tree, "health"), DECADE.seconds() + Number::from(100));
+    assert_eq!(game.value(tree, "health"), DECADE.as_secs_number() + Number::from(100));
 
     game.apply("buzz", tree);
     assert!(game.advance(DECADE).unwrap().out_of_budget);

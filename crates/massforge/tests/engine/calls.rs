@@ -24,7 +24,7 @@ fn ids_and_formulas_of_other_rules_are_refused() {
     );
     let mut game = Game::new("");
     let [unit] = game.units();
-    let formula = other.formula("target.mana", &mut ()).unwrap();
+    let formula = other.compile_formula("target.mana", &mut ()).unwrap();
     for action in [
         Action::add(other.attr("mana"), 1),
         Action::apply(other.effect("hex")),

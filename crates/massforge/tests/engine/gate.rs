@@ -1,12 +1,39 @@
-//! The promise: the scheduler's work cannot grow with the population, because it cannot reach it.
+//! The promise: modules depend one way, and the scheduler's work cannot grow with the population.
 //!
 //! `schedule` may name only `store` and `time`, and those may name only each other and `number`.
 //! Entities, the state and the world are then out of its reach, whatever it is changed to do.
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+/// In the order of `docs/architecture.md`.
+const LAYERS: [&str; 24] = [
+    "number",
+    "time",
+    "scalar_serde",
+    "handles",
+    "ids",
+    "symbols",
+    "random",
+    "outcome",
+    "store",
+    "schedule",
+    "formula",
+    "spec",
+    "diagnostics",
+    "rules",
+    "document",
+    "events",
+    "saved",
+    "state",
+    "view",
+    "action",
+    "gameplay",
+    "save",
+    "coordinator",
+    "world",
+];
 const SEALED: [&str; 4] = ["schedule", "store", "time", "number"];
 
 /// The crate's modules that a file reaches, `depth` modules below the root.
@@ -22,17 +49,36 @@ fn reach(source: &str, depth: usize) -> BTreeSet<String> {
         .collect()
 }
 
+fn source_folder() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("src")
+}
+
+/// The text of each of a module's files, and how many modules below the root that file is.
 fn sources(module: &str) -> Vec<(String, usize)> {
-    let place = Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(module);
-    let Ok(files) = fs::read_dir(&place) else {
-        return vec![(fs::read_to_string(place.with_extension("rs")).unwrap(), 1)];
-    };
-    let files = files.map(|file| file.unwrap().path());
-    files
-        .map(|path| {
-            (fs::read_to_string(&path).unwrap(), if path.ends_with("mod.rs") { 1 } else { 2 })
-        })
-        .collect()
+    fn under(place: &Path, depth: usize) -> Vec<(String, usize)> {
+        let Ok(files) = fs::read_dir(place) else {
+            let depth = depth - usize::from(place.ends_with("mod.rs"));
+            return vec![(fs::read_to_string(place.with_extension("rs")).unwrap(), depth)];
+        };
+        files.flat_map(|file| under(&file.unwrap().path(), depth + 1)).collect()
+    }
+    under(&source_folder().join(module), 1)
+}
+
+#[test]
+fn each_module_uses_only_those_before_it() {
+    for file in fs::read_dir(source_folder()).unwrap() {
+        let path = file.unwrap().path();
+        let module = path.file_stem().unwrap().to_str().unwrap();
+        assert!(module == "lib" || LAYERS.contains(&module), "`{module}` has no layer");
+    }
+    for (place, module) in LAYERS.iter().enumerate() {
+        for (source, depth) in sources(module) {
+            for reached in reach(&source, depth) {
+                assert!(LAYERS[..=place].contains(&&*reached), "`{module}` reaches `{reached}`");
+            }
+        }
+    }
 }
 
 #[test]

@@ -17,7 +17,7 @@ pub fn load(case: &Case) -> Result<Rules, String> {
     let is_known = |call: &Call| match call {
         Call::Spawn { template, .. } => rules.template(template).is_ok(),
         Call::Use { ability, .. } => rules.ability(ability).is_ok(),
-        Call::Act { verb, .. } => world.action(&to_spec(verb), &mut ()).is_ok(),
+        Call::Act { verb, .. } => world.compile_action(&to_spec(verb), &mut ()).is_ok(),
         _ => true,
     };
     let valid =
@@ -71,7 +71,7 @@ impl<'c> Driver<'c> {
     }
 
     pub fn action(&mut self, verb: &Verb) -> Action {
-        self.world.action(&to_spec(verb), &mut ()).expect("the case was checked")
+        self.world.compile_action(&to_spec(verb), &mut ()).expect("the case was checked")
     }
 
     pub fn usage(&self, ability: Name, by: Seat, on: Option<Seat>) -> Use {
@@ -220,7 +220,7 @@ impl<'c> Driver<'c> {
             charges: world.charges(entity, id),
             recharge: world.recharge(entity, id).remaining,
         }));
-        let groups = names.cooldown_groups.keys().zip(rules.groups());
+        let groups = names.cooldown_groups.keys().zip(rules.cooldown_groups());
         facts.extend(groups.map(|(&name, id)| Fact::Group {
             name,
             cooldown: world.group_cooldown(entity, id).remaining,

@@ -11,7 +11,8 @@ use crate::twins::Twins;
 
 /// Asks what draws on the generator or projects regeneration.
 fn interrogate(driver: &mut Driver) {
-    let formula = driver.world.formula("random(0, owner.health) + chance(0.5)", &mut ()).unwrap();
+    let formula =
+        driver.world.compile_formula("random(0, owner.health) + chance(0.5)", &mut ()).unwrap();
     let world = &driver.world;
     for entity in world.entities() {
         world.evaluate(&formula, Some(entity), None).unwrap();

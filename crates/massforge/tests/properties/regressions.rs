@@ -23,7 +23,7 @@ impl Scene {
 
     #[track_caller]
     fn expect(&mut self, formula: &str, value: impl Into<Number>) {
-        let compiled = self.world.formula(formula, &mut ()).unwrap();
+        let compiled = self.world.compile_formula(formula, &mut ()).unwrap();
         assert_eq!(
             self.world.evaluate(&compiled, Some(self.unit), None),
             Ok(value.into()),
@@ -68,7 +68,7 @@ fn a_threshold_that_holds_itself_stays_held_through_a_save() {
     );
     scene.apply("rally");
     let save = scene.world.save().unwrap();
-    let (handles, _) = scene.world.load_in_place(&save, OnMisfit::Refuse).unwrap();
+    let handles = scene.world.load_in_place(&save, OnMisfit::Refuse).unwrap().handles;
     scene.unit = handles.entity(scene.unit).unwrap();
     scene.expect("tag(owner, 'routed')", 1);
     scene.apply("rally");

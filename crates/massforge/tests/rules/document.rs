@@ -60,7 +60,7 @@ fn any_type_is_read_with_all_of_its_mistakes() {
 #[test]
 fn a_relative_mistake_is_placed_under_its_step() {
     let found = Diagnostic::error(KeyPath::root().key("damage"), "bad").at_text(4..8);
-    let placed = Document::from_toml(TEXT).unwrap().place(&step(0), found.into());
+    let placed = Document::from_toml(TEXT).unwrap().locate_within(&step(0), found.into());
     assert_eq!(brief(&placed.diagnostics()[0]), "5:19 bad");
 }
 

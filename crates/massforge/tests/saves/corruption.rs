@@ -210,6 +210,6 @@ fn a_newer_format_is_refused_by_name_whatever_it_holds() {
     binary[8] = 2;
     assert!(matches!(
         Save::from_bytes(&with_good_checksum(binary)),
-        Err(SaveError::NewerFormat { of: "binary", found: 2, .. })
+        Err(SaveError::NewerEncoding { found: 2, .. })
     ));
 }

@@ -104,8 +104,8 @@ fn what_the_rules_lack_is_skipped_and_reported() {
     assert_eq!(
         skipped,
         [
-            "ability `dash` is not in the rules (1 saved)",
-            "attribute `scares` is not in the rules (1 saved)"
+            "attribute `scares` is not in the rules (1 saved)",
+            "ability `dash` is not in the rules (1 saved)"
         ]
     );
     world.expect(heir, "owner.health", 75.357142);

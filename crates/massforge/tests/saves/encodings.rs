@@ -69,7 +69,7 @@ fn a_failure_names_the_file_and_changes_nothing() {
         assert!(error.starts_with(&format!("cannot write {}: ", path.display())), "{error}");
     }
     assert_eq!(std::fs::read(&locked).unwrap(), b"old");
-    assert!(matches!(Save::read(missing), Err(SaveError::Io { action: "read", .. })));
+    assert!(matches!(Save::read(missing), Err(SaveError::Read { .. })));
 }
 
 #[cfg(unix)]

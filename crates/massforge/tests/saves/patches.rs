@@ -1,7 +1,8 @@
 //! World saves and running worlds under patched rules.
 
 use massforge::{
-    CancelReason, Detail, Entity, EventKind, Misfit, OnMisfit, SaveError, TicketStatus, World,
+    CancelReason, Detail, Entity, EventKind, Misfit, MisfitKind, OnMisfit, SaveError, TicketStatus,
+    World,
 };
 use serde_json::json;
 
@@ -133,10 +134,10 @@ fn what_was_removed_is_refused_by_name_or_dropped_and_reported() {
     assert_eq!(
         Vec::from_iter(refused.iter().map(Misfit::to_string)),
         [
-            "ability `beam` was being cast under another version (1 saved)",
             "attribute `scares` is not in the rules (2 saved)",
             "effect `bleed` is not in the rules (2 saved)",
             "effect `focus` has lost the cast that held it (1 saved)",
+            "ability `beam` was being cast under another version (1 saved)",
         ]
     );
     assert_eq!(world.reload_rules(&rules, OnMisfit::Drop).unwrap(), refused);
@@ -150,7 +151,10 @@ fn a_dropped_template_takes_its_entities_and_the_casts_at_them() {
     let dropped = world
         .reload_rules(&patched(&[("templates.orc", "templates.troll")]), OnMisfit::Drop)
         .unwrap();
-    assert_eq!((dropped[0].kind, &*dropped[0].name, dropped.len()), ("template", "orc", 1));
+    assert_eq!(
+        (dropped[0].kind, &*dropped[0].name, dropped.len()),
+        (MisfitKind::Template, "orc", 1)
+    );
     assert_eq!((world.exists(orc), world.cast(mage)), (false, None));
     world.expect(mage, "tag(owner, state.focused)", 0.0);
     let troll = world.add("troll");

@@ -56,7 +56,7 @@ impl Shorthand for World {
     }
 
     fn compile(&mut self, action: Value) -> Action {
-        self.action(&serde_json::from_value(action).unwrap(), &mut ()).unwrap()
+        self.compile_action(&serde_json::from_value(action).unwrap(), &mut ()).unwrap()
     }
 
     fn act(&mut self, action: Value, on: Entity) {
@@ -78,7 +78,7 @@ impl Shorthand for World {
 
     #[track_caller]
     fn expect(&mut self, entity: Entity, formula: &str, value: f64) {
-        let compiled = self.formula(formula, &mut ()).unwrap();
+        let compiled = self.compile_formula(formula, &mut ()).unwrap();
         let expected: Number = value.to_string().parse().unwrap();
         assert_eq!(self.evaluate(&compiled, Some(entity), None), Ok(expected), "{formula}");
     }

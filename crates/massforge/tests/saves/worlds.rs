@@ -103,7 +103,7 @@ pub fn queue_everything(world: &mut World, mage: Entity, orc: Entity) {
         { "call": "push", "inputs": { "force": 2 } },
     ]);
     for spec in serde_json::from_value::<Vec<_>>(actions).unwrap() {
-        let action = world.action(&spec, &mut Boss(orc)).unwrap();
+        let action = world.compile_action(&spec, &mut Boss(orc)).unwrap();
         world.queue(action.on(mage).by(orc)).unwrap();
     }
     let rules = world.rules().clone();
@@ -183,7 +183,7 @@ fn loading_in_place_keeps_callbacks_and_names_but_no_handle() {
             _ = call.perform(&Action::damage(7).on(call.context().target().unwrap()))
         })
         .unwrap();
-    let (handles, _) = world.load_in_place(&world.save().unwrap(), OnMisfit::Refuse).unwrap();
+    let handles = world.load_in_place(&world.save().unwrap(), OnMisfit::Refuse).unwrap().handles;
     assert!(!world.exists(mage));
     let orc = handles.entity(orc).unwrap();
     world.act(json!({ "call": "push" }), orc);

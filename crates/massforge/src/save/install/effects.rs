@@ -10,7 +10,7 @@ use crate::handles::{InstanceNumber, Row, Who};
 use crate::ids::EffectId;
 use crate::number::Number;
 use crate::rules::{EffectDef, ExpiryPolicy, Lifetime, Operation, Rhythm};
-use crate::save::record::{Lexicon, SavedEffect};
+use crate::saved::record::{Lexicon, SavedEffect};
 use crate::state::{Credit, InstanceSlot, Layout, Marks};
 use crate::time::Time;
 

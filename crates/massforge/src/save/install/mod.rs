@@ -6,12 +6,13 @@ use std::sync::Arc;
 
 pub(super) use self::effects::{Changes, Outdated};
 use super::fit::Fit;
-use super::record::{Lexicon, Party, Record, SavedAbility, SavedCast, SavedFlow, Timer};
 use crate::gameplay::{Blame, Change, Run};
 use crate::handles::{LifecycleNumber, Row, TicketNumber, Who};
 use crate::ids::{AbilityId, AttributeId, Input, Tag};
 use crate::number::Number;
 use crate::rules::RegenDef;
+use crate::saved::SavedEntity;
+use crate::saved::record::{Lexicon, Party, Record, SavedAbility, SavedCast, SavedFlow, Timer};
 use crate::state::{AbilityState, Cast, Cooldown, Flow, Phase, Traits};
 use crate::time::Time;
 
@@ -149,7 +150,7 @@ impl<L: Lexicon> Installer<'_, '_, L> {
         match party {
             Party::Nobody => Who::NOBODY,
             Party::Itself => self.run.state.entities.who(self.row),
-            Party::Entity(entity) => super::SavedEntity::who(Some(entity)),
+            Party::Entity(entity) => SavedEntity::who(Some(entity)),
             Party::Outside(_) => outside,
         }
     }

@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::requests::SavedRequest;
 use super::rows::Rows;
 use super::terms::Terms;
 use crate::number::Number;
-use crate::save::SavedEntity;
-use crate::save::error::{Flaw, ensure};
-use crate::save::shapes::{Bytes, Pairs};
+use crate::saved::error::{Flaw, ensure};
+use crate::saved::shapes::{Bytes, Pairs};
+use crate::saved::{SaveKind, SavedEntity};
 use crate::state::Clock;
 use crate::symbols::Symbols;
 use crate::time::Time;
@@ -18,7 +18,7 @@ use crate::time::Time;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(in crate::save) struct WorldData {
-    #[serde(deserialize_with = "crate::save::codec::world_format")]
+    #[serde(deserialize_with = "world_format")]
     pub(in crate::save) format: u32,
     pub(super) schema: u32,
     #[serde(with = "SavedClock")]
@@ -35,6 +35,10 @@ pub(in crate::save) struct WorldData {
     pub(super) requests: Vec<SavedRequest>,
     pub(super) deaths: Vec<SavedEntity>,
     pub(super) attachments: BTreeMap<String, Bytes>,
+}
+
+fn world_format<'de, D: Deserializer<'de>>(from: D) -> Result<u32, D::Error> {
+    SaveKind::World.read_format(from)
 }
 
 #[derive(Serialize, Deserialize)]

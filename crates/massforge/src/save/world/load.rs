@@ -10,17 +10,18 @@ use super::{OnMisfit, WorldSave, terms};
 use crate::events::{EventId, EventLog};
 use crate::gameplay::{Hooks, Run, Scratch};
 use crate::handles::{InstanceNumber, LifecycleNumber, Row, TicketNumber, Who, WorldId};
-use crate::ids::{AttributeId, DefinitionId, EffectId, TemplateId};
+use crate::ids::{AttributeId, EffectId, TemplateId};
 use crate::number::Number;
 use crate::outcome::TicketStatus;
 use crate::random::Random;
 use crate::rules::Definitions;
-use crate::save::error::{Flaw, Misfits, ensure};
 use crate::save::fit::{Fitter, attribute_for};
 use crate::save::install::{Changes, Installer, Outdated};
-use crate::save::record::Lexicon;
-use crate::save::validate::Holder;
-use crate::save::{Misfit, SaveError, SavedEntity};
+use crate::saved::error::{Flaw, ensure};
+use crate::saved::misfit::Misfits;
+use crate::saved::record::Lexicon;
+use crate::saved::validate::Holder;
+use crate::saved::{Misfit, MisfitKind, MisfitReason, SaveError, SavedEntity};
 use crate::state::{Cast, Entities, Request, State, Traits};
 use crate::time::Time;
 
@@ -120,8 +121,9 @@ impl<'a> Loader<'a> {
     fn new(run: Run<'a>, data: &'a WorldData) -> Self {
         let mut misfits = Misfits::default();
         let attributes = data.entities.attributes.iter().map(|name| {
-            let lose =
-                |reason| misfits.add(AttributeId::KIND, name, reason, data.entities.count.into());
+            let lose = |reason| {
+                misfits.add(MisfitKind::Attribute, name, reason, data.entities.count.into())
+            };
             attribute_for(run.rules, name).map_err(lose).ok()
         });
         Self {
@@ -269,9 +271,9 @@ impl<'a> Loader<'a> {
             let Some(effect) = effect else { continue };
             if slots == 0 {
                 self.misfits.add(
-                    EffectId::KIND,
+                    MisfitKind::Effect,
                     names.text(&saved.effect),
-                    "is beyond `effect_slots`",
+                    MisfitReason::NoSlot,
                     1,
                 );
                 continue;

@@ -12,12 +12,12 @@ use std::fmt;
 pub(super) use self::data::WorldData;
 pub(crate) use self::load::{Rebuilt, rebuild};
 pub(super) use self::requests::saved_requests;
-use super::shapes::Bytes;
-use super::{SaveError, SavedEntity};
 use crate::handles::{
     Entity, InstanceHandle, InstanceNumber, Lifecycle, LifecycleNumber, Ticket, TicketNumber,
     WorldId,
 };
+use crate::saved::shapes::Bytes;
+use crate::saved::{SaveError, SavedEntity};
 use crate::state::State;
 use crate::time::Time;
 

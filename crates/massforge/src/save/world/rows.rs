@@ -9,12 +9,12 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::handles::{HostKey, SourceId, Who};
 use crate::number::Number;
-use crate::save::SavedEntity;
 use crate::save::capture::Scribe;
 use crate::save::codec::pack;
-use crate::save::error::{Flaw, ensure};
-use crate::save::record::{Lexicon, Party, Record};
-use crate::save::shapes::{Bytes, Key, Pairs};
+use crate::saved::SavedEntity;
+use crate::saved::error::{Flaw, ensure};
+use crate::saved::record::{Lexicon, Party, Record};
+use crate::saved::shapes::{Bytes, Key, Pairs};
 use crate::time::Time;
 use crate::view::View;
 

@@ -9,7 +9,7 @@ use super::{WorldSave, saved_requests};
 use crate::handles::Row;
 use crate::ids::AttributeId;
 use crate::save::capture::{Capture, Scribe};
-use crate::save::{SaveKind, SavedEntity};
+use crate::saved::{SaveKind, SavedEntity};
 use crate::state::Traits;
 use crate::time::Time;
 use crate::view::View;

@@ -170,7 +170,7 @@ impl<'r> Model<'r> {
                     .for_each(|it| self.refresh(it, by));
             }
             Verb::Extend { extend, ref amount, from } => {
-                let amount = Time::from_seconds(self.evaluate(amount, frame));
+                let amount = Time::from_secs_number(self.evaluate(amount, frame));
                 self.select(id, extend, from, frame)
                     .into_iter()
                     .for_each(|it| self.extend(it, amount, by));
@@ -185,7 +185,7 @@ impl<'r> Model<'r> {
             Verb::Grant { grant } => drop(self.entities[id].grants.insert(grant)),
             Verb::Revoke { revoke } => drop(self.entities[id].grants.remove(revoke)),
             Verb::ReduceCooldown { reduce_cooldown, ref amount } => {
-                let amount = Time::from_seconds(self.evaluate(amount, frame));
+                let amount = Time::from_secs_number(self.evaluate(amount, frame));
                 self.reduce_cooldown(id, reduce_cooldown, amount);
             }
             Verb::Interrupt { .. }

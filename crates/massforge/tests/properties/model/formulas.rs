@@ -67,13 +67,13 @@ impl Model<'_> {
 
     /// A duration, period or recharge: at least a millisecond.
     pub(super) fn span(&mut self, formula: &Formula, frame: &Frame) -> Time {
-        Time::from_seconds(self.evaluate(formula, frame)).max(MILLISECOND)
+        Time::from_secs_number(self.evaluate(formula, frame)).max(MILLISECOND)
     }
 
     /// A cast or cooldown: none if it is not positive.
     pub(super) fn wait(&mut self, formula: Option<&Formula>, frame: &Frame) -> Time {
         let seconds = formula.map_or(Number::ZERO, |formula| self.evaluate(formula, frame));
-        Time::from_seconds(seconds).max(Time::ZERO)
+        Time::from_secs_number(seconds).max(Time::ZERO)
     }
 
     /// A standing formula's value. The generator puts no zero divisor in one.
@@ -138,17 +138,20 @@ impl Model<'_> {
                 let times: Option<Vec<Time>> =
                     of(effect).map(|it| it.time_left(self.now)).collect();
                 times.map_or(-Number::ONE, |times| {
-                    times.into_iter().max().unwrap_or_default().seconds()
+                    times.into_iter().max().unwrap_or_default().as_secs_number()
                 })
             }
-            Query::Cooldown(ability) => self.left(self.timers(id, ability).cooldown).seconds(),
+            Query::Cooldown(ability) => {
+                self.left(self.timers(id, ability).cooldown).as_secs_number()
+            }
             Query::Charges(ability) => self.charges(id, ability).into(),
             Query::Shield => {
                 entity.instances.iter().filter(|it| it.on).filter_map(|it| it.shield).sum()
             }
-            Query::Casting => {
-                entity.cast.as_ref().map_or(Number::ZERO, |it| self.left(it.phase_ends()).seconds())
-            }
+            Query::Casting => entity
+                .cast
+                .as_ref()
+                .map_or(Number::ZERO, |it| self.left(it.phase_ends()).as_secs_number()),
             Query::Alive => entity.alive.into(),
             Query::Exists => Number::ONE,
         }

@@ -31,8 +31,9 @@ impl<'r> Model<'r> {
             let alive = i128::from(self.entities[id].alive);
             let (gained, carried) = match gain {
                 Gain::Interval { amount, interval } => {
-                    let interval =
-                        i128::from(Time::from_seconds(self.standing(interval, &frame)).flicks());
+                    let interval = i128::from(
+                        Time::from_secs_number(self.standing(interval, &frame)).flicks(),
+                    );
                     (
                         alive * millionths(amount) * ((carried + span) / interval),
                         (carried + span) % interval,

@@ -12,9 +12,9 @@ pub(in crate::save) use self::write::saved_requests;
 use crate::formula::Role;
 use crate::handles::SourceId;
 use crate::number::Number;
-use crate::save::SavedEntity;
-use crate::save::restore::Snapshot;
-use crate::save::shapes::Pairs;
+use crate::saved::SavedEntity;
+use crate::saved::shapes::Pairs;
+use crate::saved::snapshot::Snapshot;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -5,17 +5,16 @@ use std::sync::Arc;
 use super::{Answer, SavedArguments, SavedFormula, SavedOp, SavedRecipient, SavedStep, SavedWork};
 use crate::formula::{Formula, LocalSlot, Role, Scope};
 use crate::handles::{Entity, Who, WorldId};
-use crate::ids::{DefinitionId, Name};
+use crate::ids::Name;
 use crate::number::Number;
-use crate::outcome::Refusal;
 use crate::rules::{
     Arguments, Catalog, Definitions, Labels, Op, Recipient, Selection, Step, Write,
     compile_host_formula,
 };
-use crate::save::error::{MISSING, Misfits};
 use crate::save::wording::with_present_names;
-use crate::save::{RestoreRequest, SavedEntity};
-use crate::state::{Call, State, UseRequest, Work};
+use crate::saved::misfit::{Misfits, SavedByName};
+use crate::saved::{MisfitKind, MisfitReason, SavedEntity};
+use crate::state::{Call, RestoreRequest, State, UseRequest, Work};
 use crate::symbols::NameError;
 use crate::view::View;
 
@@ -36,14 +35,15 @@ impl SavedWork {
     ) -> Option<Work> {
         let work = Reader { rules, state, misfits }.work(self)?;
         let view = View { rules, state };
-        let (kind, checked) = match &work {
-            Work::Action(step, _) => ("pending action refused as", view.check_step(step)),
-            Work::Use(request) => ("pending use refused as", view.check_use(request)),
-            Work::Restore(_) => return Some(work),
+        let checked = match &work {
+            Work::Action(step, _) => view.check_step(step),
+            Work::Use(request) => view.check_use(request),
+            Work::Restore(_) => Ok(()),
         };
-        let reject =
-            |refusal: Refusal| misfits.add(kind, refusal.name(), "no longer suits the rules", 1);
-        checked.map_err(reject).ok().map(|()| work)
+        match checked {
+            Ok(()) => Some(work),
+            Err(why) => misfits.reject(MisfitKind::Request, why.name(), MisfitReason::Invalid),
+        }
     }
 }
 
@@ -193,16 +193,16 @@ impl Reader<'_> {
         Some(Selection { effect: Some(self.find(&self.rules.effects, effect)?), from })
     }
 
-    fn find<I: DefinitionId, T>(&mut self, catalog: &Catalog<I, T>, name: &str) -> Option<I> {
-        catalog.find_saved(name).or_else(|| self.misfits.reject::<I, _>(name, MISSING))
+    fn find<I: SavedByName, T>(&mut self, catalog: &Catalog<I, T>, name: &str) -> Option<I> {
+        catalog
+            .find_saved(name)
+            .or_else(|| self.misfits.reject(I::MISFIT, name, MisfitReason::Missing))
     }
 
     fn name<N: Name>(&mut self, name: &str) -> Option<N> {
         let symbol = Arc::make_mut(&mut self.state.symbols).intern(name);
-        let symbol = symbol.map_err(|_| {
-            self.misfits.add(crate::ids::kind_of::<N>(), name, "is not a valid name", 1)
-        });
-        symbol.ok().map(|symbol| N::from_bits(symbol.0))
+        let found = symbol.ok().map(|symbol| N::from_bits(symbol.0));
+        found.or_else(|| self.misfits.reject(MisfitKind::Name, name, MisfitReason::Invalid))
     }
 
     fn labels(&mut self, labels: &[String]) -> Option<Labels> {
@@ -236,6 +236,8 @@ impl Reader<'_> {
             )
         };
         let formula = compile(text).or_else(|_| compile(&with_present_names(rules, text)));
-        formula.map_err(|_| self.misfits.add("formula", text, "no longer compiles", 1)).ok()
+        formula
+            .ok()
+            .or_else(|| self.misfits.reject(MisfitKind::Formula, text, MisfitReason::Invalid))
     }
 }

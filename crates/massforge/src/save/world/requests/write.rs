@@ -7,8 +7,8 @@ use super::{
 use crate::formula::{Binding, Body, Formula};
 use crate::ids::Symbol;
 use crate::rules::{Arguments, Labels, Op, Recipient, Selection, Step, Write};
-use crate::save::{RestoreRequest, SavedEntity};
-use crate::state::{Queue, Work};
+use crate::saved::SavedEntity;
+use crate::state::{Queue, RestoreRequest, Work};
 use crate::view::View;
 
 /// Queue by queue, each in its order.

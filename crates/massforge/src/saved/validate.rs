@@ -10,13 +10,13 @@ use crate::time::Time;
 
 /// What holds a record, which decides how it may refer to other entities.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Holder {
+pub(crate) enum Holder {
     Snapshot,
     World,
 }
 
 impl<N> Record<N> {
-    pub(super) fn validate(
+    pub(crate) fn validate(
         &self,
         names: impl Lexicon<Name = N>,
         holder: Holder,

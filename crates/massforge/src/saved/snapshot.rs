@@ -3,19 +3,15 @@
 use std::fmt;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
-use super::capture::{Capture, Scribe};
 use super::error::{Flaw, ensure};
 use super::record::{Party, Record, Spelled};
 use super::shapes::Pairs;
 use super::validate::Holder;
-use super::wording::wording;
 use super::{SaveError, SaveKind};
-use crate::handles::{Row, SourceId, Who};
+use crate::handles::SourceId;
 use crate::number::Number;
-use crate::rules::AttributeGroup;
-use crate::view::View;
 
 /// How much an [`EntitySnapshot`] holds. Each format has all that the one before has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -59,30 +55,14 @@ impl fmt::Display for SnapshotFormat {
 /// Base values by name. The groups only arrange them, so an attribute may move between groups.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct SavedBases {
-    vital: Pairs<String, Number>,
-    combat: Pairs<String, Number>,
-    support: Pairs<String, Number>,
+pub(crate) struct SavedBases {
+    pub(crate) vital: Pairs<String, Number>,
+    pub(crate) combat: Pairs<String, Number>,
+    pub(crate) support: Pairs<String, Number>,
 }
 
 impl SavedBases {
-    fn of(view: View, row: Row) -> Self {
-        let attributes = &view.rules.attributes;
-        let group = |group| {
-            let members =
-                view.rules.stored_attributes().filter(|&id| attributes[id].group == group);
-            let mut bases: Vec<_> = members
-                .map(|id| (attributes.name(id).to_owned(), view.values(row, id).base))
-                .collect();
-            bases.sort();
-            Pairs(bases)
-        };
-        let [vital, combat, support] =
-            [AttributeGroup::Vital, AttributeGroup::Combat, AttributeGroup::Support].map(group);
-        Self { vital, combat, support }
-    }
-
-    pub(super) fn iter(&self) -> impl Iterator<Item = (&str, Number)> {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (&str, Number)> {
         let all = self.vital.iter().chain(&*self.combat).chain(&*self.support);
         all.map(|(name, base)| (name.as_str(), *base))
     }
@@ -98,30 +78,25 @@ impl SavedBases {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct AttributeData {
-    #[serde(deserialize_with = "super::codec::attributes_format")]
-    pub(super) format: u32,
-    pub(super) schema: u32,
-    pub(super) attributes: SavedBases,
+pub(crate) struct AttributeData {
+    #[serde(deserialize_with = "attributes_format")]
+    pub(crate) format: u32,
+    pub(crate) schema: u32,
+    pub(crate) attributes: SavedBases,
+}
+
+fn attributes_format<'de, D: Deserializer<'de>>(from: D) -> Result<u32, D::Error> {
+    SaveKind::Attributes.read_format(from)
 }
 
 /// One entity's base values by name, and the rules' schema version.
 ///
 /// [`World::snapshot_attributes`](crate::World::snapshot_attributes) takes one. A clone shares it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct AttributeSnapshot(pub(super) Arc<AttributeData>);
+pub struct AttributeSnapshot(pub(crate) Arc<AttributeData>);
 
 impl AttributeSnapshot {
-    pub(crate) fn of(view: View, row: Row) -> Self {
-        let format = SaveKind::Attributes.newest_format();
-        Self(Arc::new(AttributeData {
-            format,
-            schema: view.rules.schema,
-            attributes: SavedBases::of(view, row),
-        }))
-    }
-
-    pub(super) fn checked(data: AttributeData) -> Result<Self, SaveError> {
+    pub(crate) fn checked(data: AttributeData) -> Result<Self, SaveError> {
         data.attributes.validate()?;
         Ok(Self(Arc::new(data)))
     }
@@ -140,24 +115,28 @@ impl AttributeSnapshot {
 /// The formulas for a cast's lengths, as they were written.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct AuthoredTiming {
-    pub(super) cast: Option<String>,
-    pub(super) channel: Option<String>,
+pub(crate) struct AuthoredTiming {
+    pub(crate) cast: Option<String>,
+    pub(crate) channel: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct EntityData {
-    #[serde(deserialize_with = "super::codec::entity_format")]
-    pub(super) format: u32,
-    pub(super) schema: u32,
-    pub(super) attributes: SavedBases,
-    pub(super) state: Record<String>,
-    pub(super) cast_timing: Option<AuthoredTiming>,
+pub(crate) struct EntityData {
+    #[serde(deserialize_with = "entity_format")]
+    pub(crate) format: u32,
+    pub(crate) schema: u32,
+    pub(crate) attributes: SavedBases,
+    pub(crate) state: Record<String>,
+    pub(crate) cast_timing: Option<AuthoredTiming>,
+}
+
+fn entity_format<'de, D: Deserializer<'de>>(from: D) -> Result<u32, D::Error> {
+    SaveKind::Entity.read_format(from)
 }
 
 impl EntityData {
-    pub(super) fn has(&self, format: SnapshotFormat) -> bool {
+    pub(crate) fn has(&self, format: SnapshotFormat) -> bool {
         self.format >= format.number()
     }
 
@@ -178,58 +157,14 @@ impl EntityData {
     }
 }
 
-/// Keeps no handle: an outside source is cleared, and an outside target goes by its source ID.
-struct Portable;
-
-impl Scribe for Portable {
-    type Name = String;
-
-    fn name(&mut self, text: &str) -> String {
-        text.to_owned()
-    }
-
-    fn source(_: Who) -> Party {
-        Party::Nobody
-    }
-
-    fn target(view: View, who: Who) -> Party {
-        Party::Outside(view.state.entities.source_id(who.row))
-    }
-}
-
 /// One entity's state by names and time left, so that it can be restored in any world at any time.
 ///
 /// [`World::snapshot`](crate::World::snapshot) takes one. A clone shares it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct EntitySnapshot(pub(super) Arc<EntityData>);
+pub struct EntitySnapshot(pub(crate) Arc<EntityData>);
 
 impl EntitySnapshot {
-    pub(crate) fn of(view: View, row: Row, format: SnapshotFormat) -> Self {
-        let mut state = Capture { view, row, scribe: &mut Portable, as_stored: false }.record();
-        if format < SnapshotFormat::V4 {
-            state.cast = None;
-            // Without their cast, these would never end.
-            state.effects.retain(|effect| !effect.held_by_cast);
-        }
-        if format < SnapshotFormat::V3 {
-            state.effects.clear();
-        }
-        if format < SnapshotFormat::V2 {
-            state.regeneration.0.clear();
-        }
-        let cast_timing = view.state.casts.of(row).filter(|_| state.cast.is_some()).map(|slot| {
-            let def = &view.rules.abilities[view.state.casts[slot].ability];
-            AuthoredTiming {
-                cast: def.cast.as_ref().map(wording),
-                channel: def.channel.as_ref().map(wording),
-            }
-        });
-        let (format, schema, attributes) =
-            (format.number(), view.rules.schema, SavedBases::of(view, row));
-        Self(Arc::new(EntityData { format, schema, attributes, state, cast_timing }))
-    }
-
-    pub(super) fn checked(data: EntityData) -> Result<Self, SaveError> {
+    pub(crate) fn checked(data: EntityData) -> Result<Self, SaveError> {
         data.validate()?;
         Ok(Self(Arc::new(data)))
     }
@@ -274,4 +209,12 @@ impl EntitySnapshot {
             cast.target = Party::Outside(Some(reference));
         }
     }
+}
+
+/// Either kind, as a restore holds it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Snapshot {
+    Attributes(AttributeSnapshot),
+    Entity(EntitySnapshot),
 }

@@ -9,10 +9,10 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// Values by name, as a map that keeps its order.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Pairs<N, V>(pub(super) Vec<(N, V)>);
+pub(crate) struct Pairs<N, V>(pub(crate) Vec<(N, V)>);
 
 impl<N, V> Pairs<N, V> {
-    pub(super) fn rename<M>(self, name: &mut impl FnMut(N) -> M) -> Pairs<M, V> {
+    pub(crate) fn rename<M>(self, name: &mut impl FnMut(N) -> M) -> Pairs<M, V> {
         self.0.into_iter().map(|(key, value)| (name(key), value)).collect()
     }
 }
@@ -44,7 +44,7 @@ impl<N: Serialize, V: Serialize> Serialize for Pairs<N, V> {
 }
 
 /// What a save holds in place of a name: the text itself, or its place in a table.
-pub(super) trait Key: Ord + fmt::Display {}
+pub(crate) trait Key: Ord + fmt::Display {}
 
 impl Key for String {}
 impl Key for u32 {}
@@ -83,7 +83,7 @@ impl<'de, N: Deserialize<'de>, V: Deserialize<'de>> Visitor<'de> for PairsVisito
 
 /// Bytes, which a readable format shows as text where they are text.
 #[derive(Clone, Default, PartialEq, Eq)]
-pub(super) struct Bytes(pub(super) Vec<u8>);
+pub(crate) struct Bytes(pub(crate) Vec<u8>);
 
 impl fmt::Debug for Bytes {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -1,10 +1,9 @@
 //! Why a save could not be made, opened or loaded.
 
-use std::collections::BTreeMap;
 use std::fmt;
+use std::path::PathBuf;
 
-use super::SaveKind;
-use crate::ids::DefinitionId;
+use super::{Misfit, SaveKind};
 
 /// Why a save could not be made, opened or loaded. No world has changed.
 #[derive(Debug, thiserror::Error)]
@@ -24,12 +23,21 @@ pub enum SaveError {
     #[error("the save is damaged: its checksum does not match")]
     Checksum,
     /// A later release of the engine wrote it.
-    #[error("{of} format {found} is newer than this release, which reads up to format {newest}")]
+    #[error("{kind} format {found} is newer than this release, which reads up to format {newest}")]
     #[non_exhaustive]
     NewerFormat {
-        /// What the format number belongs to, such as "world save".
-        of: &'static str,
+        /// The kind of save.
+        kind: SaveKind,
         /// The save's format.
+        found: u32,
+        /// The newest one that can be read.
+        newest: u32,
+    },
+    /// A later release of the engine framed its bytes.
+    #[error("binary format {found} is newer than this release, which reads up to format {newest}")]
+    #[non_exhaustive]
+    NewerEncoding {
+        /// The frame's version.
         found: u32,
         /// The newest one that can be read.
         newest: u32,
@@ -61,14 +69,21 @@ pub enum SaveError {
     /// The listener is running, perhaps in the middle of a pass.
     #[error("a whole world cannot be saved, copied or replaced from inside its listener")]
     Listening,
-    /// A file could not be read or written.
-    #[error("cannot {action} {}: {cause}", path.display())]
+    /// A file could not be read.
+    #[error("cannot read {}: {cause}", path.display())]
     #[non_exhaustive]
-    Io {
-        /// "read" or "write".
-        action: &'static str,
+    Read {
         /// The file.
-        path: std::path::PathBuf,
+        path: PathBuf,
+        /// What the system said.
+        cause: std::io::Error,
+    },
+    /// A file could not be written.
+    #[error("cannot write {}: {cause}", path.display())]
+    #[non_exhaustive]
+    Write {
+        /// The file.
+        path: PathBuf,
         /// What the system said.
         cause: std::io::Error,
     },
@@ -78,67 +93,18 @@ fn listed(misfits: &[Misfit]) -> String {
     misfits.iter().map(Misfit::to_string).collect::<Vec<_>>().join("; ")
 }
 
-/// Saved state that the rules have no place for.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Misfit {
-    /// What it is about, such as "effect" or "cooldown group".
-    pub kind: &'static str,
-    /// The name that it was saved under.
-    pub name: String,
-    /// What is wrong with it, such as "is not in the rules".
-    pub reason: &'static str,
-    /// How many saved values, instances, entities or requests that goes for.
-    pub count: u64,
-}
-
-impl fmt::Display for Misfit {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { kind, name, reason, count } = self;
-        write!(f, "{kind} `{}` {reason} ({count} saved)", name.escape_debug())
-    }
-}
-
-pub(super) const MISSING: &str = "is not in the rules";
-
-/// Misfits as they are found, counted by name.
-#[derive(Debug, Default)]
-pub(super) struct Misfits(BTreeMap<(&'static str, String, &'static str), u64>);
-
-impl Misfits {
-    pub(super) fn add(&mut self, kind: &'static str, name: &str, reason: &'static str, count: u64) {
-        *self.0.entry((kind, name.to_owned(), reason)).or_default() += count;
-    }
-
-    /// Notes one, and gives nothing in its place.
-    #[cold]
-    pub(super) fn reject<I: DefinitionId, T>(
-        &mut self,
-        name: &str,
-        reason: &'static str,
-    ) -> Option<T> {
-        self.add(I::KIND, name, reason, 1);
-        None
-    }
-
-    pub(super) fn into_list(self) -> Vec<Misfit> {
-        let misfit = |((kind, name, reason), count)| Misfit { kind, name, reason, count };
-        self.0.into_iter().map(misfit).collect()
-    }
-}
-
 /// What is wrong with a save by itself, whatever the rules.
 #[derive(Debug)]
-pub(super) struct Flaw(String);
+pub(crate) struct Flaw(String);
 
 impl Flaw {
     #[cold]
-    pub(super) fn new(what: impl fmt::Display) -> Self {
+    pub(crate) fn new(what: impl fmt::Display) -> Self {
         Self(what.to_string())
     }
 
     #[cold]
-    pub(super) fn within(self, place: impl fmt::Display) -> Self {
+    pub(crate) fn within(self, place: impl fmt::Display) -> Self {
         Self(format!("{place}: {}", self.0))
     }
 }
@@ -157,6 +123,6 @@ impl From<Flaw> for SaveError {
 }
 
 #[inline]
-pub(super) fn ensure(holds: bool, otherwise: &str) -> Result<(), Flaw> {
+pub(crate) fn ensure(holds: bool, otherwise: &str) -> Result<(), Flaw> {
     if holds { Ok(()) } else { Err(Flaw::new(otherwise)) }
 }

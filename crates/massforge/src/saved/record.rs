@@ -22,7 +22,7 @@ use crate::time::Time;
 ///
 /// It is written as an entity is, such as `3v1`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct SavedEntity(pub(super) Who);
+pub struct SavedEntity(pub(crate) Who);
 
 impl SavedEntity {
     /// The entity that had this [`index`](Entity::index) and [`serial`](Entity::serial).
@@ -40,11 +40,11 @@ impl SavedEntity {
         self.0.serial
     }
 
-    pub(super) fn of(who: Who) -> Option<Self> {
+    pub(crate) fn of(who: Who) -> Option<Self> {
         (!who.is_nobody()).then_some(Self(who))
     }
 
-    pub(super) fn who(saved: Option<Self>) -> Who {
+    pub(crate) fn who(saved: Option<Self>) -> Who {
         saved.map(|saved| saved.0).filter(|who| !who.is_nobody()).unwrap_or(Who::NOBODY)
     }
 }
@@ -102,7 +102,7 @@ impl<'de> Deserialize<'de> for SavedEntity {
 /// An effect's source or a cast's target.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Party {
+pub(crate) enum Party {
     Nobody,
     /// The entity whose record it is.
     Itself,
@@ -114,48 +114,48 @@ pub(super) enum Party {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Timer {
-    pub(super) remaining: Time,
+pub(crate) struct Timer {
+    pub(crate) remaining: Time,
     /// The full length, as last evaluated.
-    pub(super) total: Time,
+    pub(crate) total: Time,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, bound(deserialize = "N: Deserialize<'de> + Key"))]
-pub(super) struct Record<N> {
+pub(crate) struct Record<N> {
     /// Only the counts that no instance or threshold holds.
-    pub(super) tags: Pairs<N, u32>,
+    pub(crate) tags: Pairs<N, u32>,
     /// Those that are held, by attribute and place among its thresholds. Where a level reads its
     /// own threshold's tag, the values alone cannot tell.
-    pub(super) thresholds: Vec<(N, u32)>,
-    pub(super) abilities: Pairs<N, SavedAbility>,
-    pub(super) cooldown_groups: Pairs<N, Timer>,
-    pub(super) regeneration: Pairs<N, SavedFlow>,
+    pub(crate) thresholds: Vec<(N, u32)>,
+    pub(crate) abilities: Pairs<N, SavedAbility>,
+    pub(crate) cooldown_groups: Pairs<N, Timer>,
+    pub(crate) regeneration: Pairs<N, SavedFlow>,
     /// Oldest first.
-    pub(super) effects: Vec<SavedEffect<N>>,
-    pub(super) cast: Option<SavedCast<N>>,
+    pub(crate) effects: Vec<SavedEffect<N>>,
+    pub(crate) cast: Option<SavedCast<N>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct SavedAbility {
+pub(crate) struct SavedAbility {
     /// Other than by an effect.
-    pub(super) granted: bool,
-    pub(super) cooldown: Option<Timer>,
+    pub(crate) granted: bool,
+    pub(crate) cooldown: Option<Timer>,
     /// `None` when they are full.
-    pub(super) charges: Option<SavedCharges>,
+    pub(crate) charges: Option<SavedCharges>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct SavedCharges {
-    pub(super) stored: u32,
-    pub(super) recharge: Timer,
+pub(crate) struct SavedCharges {
+    pub(crate) stored: u32,
+    pub(crate) recharge: Timer,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
-pub(super) enum SavedFlow {
+pub(crate) enum SavedFlow {
     Interval {
         length: Time,
         elapsed: Time,
@@ -168,61 +168,61 @@ pub(super) enum SavedFlow {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, bound(deserialize = "N: Deserialize<'de> + Key"))]
-pub(super) struct SavedEffect<N> {
-    pub(super) effect: N,
-    pub(super) stacks: u32,
-    pub(super) source: Party,
-    pub(super) source_id: Option<SourceId>,
+pub(crate) struct SavedEffect<N> {
+    pub(crate) effect: N,
+    pub(crate) stacks: u32,
+    pub(crate) source: Party,
+    pub(crate) source_id: Option<SourceId>,
     /// Until it, or one of its stacks, next runs out. `None` if it is infinite.
-    pub(super) duration: Option<Timer>,
+    pub(crate) duration: Option<Timer>,
     /// With `expiry = "each"`, oldest stack first.
-    pub(super) stack_timers: Vec<Time>,
-    pub(super) pulse: Option<SavedPulse>,
-    pub(super) inputs: Pairs<N, Number>,
-    pub(super) captures: Pairs<N, Number>,
+    pub(crate) stack_timers: Vec<Time>,
+    pub(crate) pulse: Option<SavedPulse>,
+    pub(crate) inputs: Pairs<N, Number>,
+    pub(crate) captures: Pairs<N, Number>,
     /// One for each of the definition's, in its order.
-    pub(super) modifiers: Vec<SavedModifier<N>>,
-    pub(super) shield: Option<Number>,
+    pub(crate) modifiers: Vec<SavedModifier<N>>,
+    pub(crate) shield: Option<Number>,
     /// One for each of the definition's, by event, with the cooldown that it has left.
-    pub(super) triggers: Vec<(N, Time)>,
-    pub(super) held_by_cast: bool,
+    pub(crate) triggers: Vec<(N, Time)>,
+    pub(crate) held_by_cast: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct SavedPulse {
-    pub(super) period: Time,
-    pub(super) next: Time,
-    pub(super) done: u32,
+pub(crate) struct SavedPulse {
+    pub(crate) period: Time,
+    pub(crate) next: Time,
+    pub(crate) done: u32,
     /// Earned before the timing last changed.
-    pub(super) owed: u32,
+    pub(crate) owed: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct SavedModifier<N> {
-    pub(super) attribute: N,
-    pub(super) operation: Operation,
+pub(crate) struct SavedModifier<N> {
+    pub(crate) attribute: N,
+    pub(crate) operation: Operation,
     /// `None` if it is live.
-    pub(super) amount: Option<Number>,
+    pub(crate) amount: Option<Number>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, bound(deserialize = "N: Deserialize<'de> + Key"))]
-pub(super) struct SavedCast<N> {
-    pub(super) ability: N,
-    pub(super) version: u32,
-    pub(super) target: Party,
-    pub(super) inputs: Pairs<N, Number>,
-    pub(super) committed: bool,
-    pub(super) channelling: bool,
+pub(crate) struct SavedCast<N> {
+    pub(crate) ability: N,
+    pub(crate) version: u32,
+    pub(crate) target: Party,
+    pub(crate) inputs: Pairs<N, Number>,
+    pub(crate) committed: bool,
+    pub(crate) channelling: bool,
     /// The lengths as evaluated at activation.
-    pub(super) cast: Time,
-    pub(super) channel: Time,
+    pub(crate) cast: Time,
+    pub(crate) channel: Time,
     /// When the cast ends and the channel begins.
-    pub(super) cast_ends: Time,
-    pub(super) pulses: u32,
-    pub(super) pulses_done: u32,
+    pub(crate) cast_ends: Time,
+    pub(crate) pulses: u32,
+    pub(crate) pulses_done: u32,
 }
 
 fn rename_all<N, M, V>(list: Vec<(N, V)>, name: &mut impl FnMut(N) -> M) -> Vec<(M, V)> {
@@ -230,7 +230,7 @@ fn rename_all<N, M, V>(list: Vec<(N, V)>, name: &mut impl FnMut(N) -> M) -> Vec<
 }
 
 impl<N> Record<N> {
-    pub(super) fn rename<M>(self, name: &mut impl FnMut(N) -> M) -> Record<M> {
+    pub(crate) fn rename<M>(self, name: &mut impl FnMut(N) -> M) -> Record<M> {
         Record {
             tags: self.tags.rename(name),
             thresholds: rename_all(self.thresholds, name),
@@ -287,7 +287,7 @@ impl<N> SavedCast<N> {
 }
 
 /// Gives the text of the names in a record.
-pub(super) trait Lexicon: Copy {
+pub(crate) trait Lexicon: Copy {
     type Name;
 
     /// Empty for a name that the table lacks, which no definition and no tag can have.
@@ -296,7 +296,7 @@ pub(super) trait Lexicon: Copy {
 
 /// For records that hold their names themselves.
 #[derive(Clone, Copy)]
-pub(super) struct Spelled;
+pub(crate) struct Spelled;
 
 impl Lexicon for Spelled {
     type Name = String;
