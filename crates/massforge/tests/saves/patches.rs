@@ -2,7 +2,7 @@
 
 use massforge::{
     CancelReason, Detail, Entity, EventKind, Misfit, MisfitKind, OnMisfit, SaveError, TicketStatus,
-    World,
+    Time, World,
 };
 use serde_json::json;
 
@@ -215,4 +215,12 @@ fn a_reload_keeps_tickets_observers_and_watched_attributes() {
     assert!(
         matches!(changes[..], [Detail::AttributeChanged { attribute, .. }] if attribute == might)
     );
+}
+
+#[test]
+fn an_interval_shortened_past_its_elapsed_part_ends_at_the_next_flick() {
+    let (mut world, mage, _) = reloaded(&[("interval = \"2s\"", "interval = \"250ms\"")]);
+    world.expect(mage, "owner.mana", 80.0);
+    world.advance(Time::from_flicks(1)).unwrap();
+    world.expect(mage, "owner.mana", 85.0);
 }

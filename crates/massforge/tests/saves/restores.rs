@@ -184,3 +184,43 @@ fn the_listener_may_restore_in_the_middle_of_a_pass_and_act_afterwards() {
     assert_eq!(world.event_count(EventKind::Pulse), 1);
     world.expect(orc, "owner.health + owner.scares", 51.0);
 }
+
+#[test]
+fn a_corpse_that_stays_dead_keeps_only_what_the_dead_may_have() {
+    let (old, mage, _) = veteran(&rules());
+    let mut world = world(&patched(&[
+        ("lethal = true", "lethal = true\nmin = 80"),
+        ("[effects.focus]", "[effects.focus]\nsurvives_death = true"),
+    ]));
+    let [corpse, target] = ["mage", "orc"].map(|name| world.add(name));
+    world.act(json!({ "damage": 999 }), corpse);
+    world.events();
+    world.restore(&restore_of(&old.snap(mage), corpse, target)).unwrap();
+    assert_eq!(world.event_kinds(), ["restored"]);
+    let kept = Vec::from_iter(world.effects(corpse).map(|status| status.effect));
+    assert_eq!((kept, world.cast(corpse)), (vec![world.rules().effect("vigor").unwrap()], None));
+}
+
+#[test]
+fn a_resolved_target_must_suit_the_abilitys_targeting() {
+    // Whether a corpse, a living stranger and the caster itself are accepted.
+    for (targeting, elapsed, accepted) in [
+        ("other", "500ms", [false, true, false]),
+        ("any", "500ms", [false, true, true]),
+        ("dead", "500ms", [true, false, false]),
+        // By now the cast may have revived its target.
+        ("dead", "1500ms", [true, true, false]),
+    ] {
+        let aimed = format!("[abilities.beam]\ntargeting = \"{targeting}\"");
+        let mut world = world(&patched(&[("[abilities.beam]\ntargeting = \"other\"", &aimed)]));
+        let [caster, corpse, stranger, heir] = ["mage"; 4].map(|name| world.add(name));
+        world.act(json!({ "damage": 999 }), corpse);
+        world.begin("beam", caster, Some(if targeting == "dead" { corpse } else { stranger }));
+        world.wait(elapsed);
+        let snapshot = world.snap(caster);
+        let found = [corpse, stranger, heir]
+            .map(|target| world.can_restore(&restore_of(&snapshot, heir, target)).err());
+        let expected = accepted.map(|fits| (!fits).then_some(Refusal::UnresolvedTarget));
+        assert_eq!(found, expected, "{targeting} after {elapsed}");
+    }
+}

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use massforge::{EventKinds, Number, OnMisfit, Refusal, Restore, Time, Use};
+use massforge::{EventKinds, OnMisfit, Refusal, Restore, Time, Use};
 use serde_json::json;
 
 use crate::support::*;
@@ -26,13 +26,67 @@ fn a_pause_and_a_zero_delta_use_no_time() {
 }
 
 #[test]
-fn half_speed_uses_half_the_time_before_and_after_a_load() {
-    let (mut world, mage, _) = veteran(&rules());
-    world.set_dilation(Number::from_millionths(500_000)).unwrap();
-    world.wait("1s");
-    let mut loaded = world.reopen(&rules(), OnMisfit::Refuse);
-    loaded.world.wait("1s");
-    loaded.world.expect(loaded.handles.entity(mage).unwrap(), "cooldown(owner, beam)", 7.5);
+fn every_queue_waits_out_a_pause_and_then_keeps_its_budget() {
+    let edit = ("[curves]", "[limits]\nqueue_budget = 1\n[effects.jolt]\n[curves]");
+    let mut world = world(&patched(&[edit]));
+    let [mage, orc] = ["mage", "orc"].map(|name| world.add(name));
+    world.set_paused(true);
+    for _ in 0..2 {
+        world.queue_restore(Restore::state(&world.snap(mage), mage)).unwrap();
+        world
+            .queue_restore(Restore::attributes(&world.snapshot_attributes(orc).unwrap(), orc))
+            .unwrap();
+        for action in [
+            json!({ "heal": 1 }),
+            json!({ "add_tag": "mark" }),
+            json!({ "apply": "jolt" }),
+            json!({ "apply": "curse" }),
+            json!({ "damage": 1 }),
+        ] {
+            let action = world.compile(action).on(orc);
+            world.queue(action).unwrap();
+        }
+        world.queue_use(&Use::new(world.rules().ability("bolt").unwrap(), mage).on(orc)).unwrap();
+        let corpse = world.add("orc");
+        world.act(json!({ "damage": 999 }), corpse);
+    }
+    world.tick(time("1h")).unwrap();
+    world.wait("1h");
+    assert_eq!(world.statistics().pending_requests, 18);
+    world.set_paused(false);
+    world.tick(time("1ms")).unwrap();
+    assert_eq!((world.statistics().pending_requests, world.time()), (9, time("1ms")));
+}
+
+#[test]
+fn dilation_scales_every_clock_before_and_after_a_load() {
+    for (dilation, real) in [("0.5", "1s"), ("2", "250ms")] {
+        let (mut plain, mage, orc) = veteran(&rules());
+        plain.begin("bolt", orc, Some(mage));
+        let mut dilated = plain.reopen(&rules(), OnMisfit::Refuse).world;
+        dilated.set_dilation(dilation.parse().unwrap()).unwrap();
+        dilated.wait(real);
+        let mut loaded = dilated.reopen(&rules(), OnMisfit::Refuse);
+        loaded.world.wait(real);
+        plain.wait("1s");
+        // Between them the two have a cooldown, a recharge, a cast, a channel, effects and regeneration.
+        for entity in [mage, orc] {
+            assert_eq!(
+                loaded.world.snap(loaded.handles.entity(entity).unwrap()),
+                plain.snap(entity)
+            );
+        }
+        plain.expect(mage, "cooldown(owner, beam)", 7.5);
+    }
+}
+
+#[test]
+fn a_snapshot_holds_no_request_ticket_or_observer() {
+    let (mut world, mage, orc) = veteran(&rules());
+    let before = world.snap(mage);
+    world.queue_use(&Use::new(world.rules().ability("bolt").unwrap(), mage).on(orc)).unwrap();
+    world.observe(world.cast(mage).unwrap().lifecycle, |_| {}).unwrap();
+    assert_eq!(world.snap(mage), before);
 }
 
 #[test]
@@ -66,6 +120,10 @@ fn teardown_drops_pending_work_without_a_callback() {
             _ = observed.fetch_add(1, Ordering::Relaxed)
         })
         .unwrap();
+    let inspected = Arc::clone(&calls);
+    world.add_inspector("quests", move |_, _| {
+        Some(inspected.fetch_add(1, Ordering::Relaxed).into())
+    });
     drop(world);
     assert_eq!((calls.load(Ordering::Relaxed), Arc::strong_count(&calls)), (0, 1));
 }
