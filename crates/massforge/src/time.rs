@@ -9,6 +9,8 @@ use crate::number::{self, Number, NumberError};
 
 const SECOND: i64 = 705_600_000;
 const MILLISECOND: i64 = SECOND / 1000;
+/// The ratio of flicks to millionths in its lowest terms, which keeps conversions within 64 bits.
+const FIVE_MICROSECONDS: i64 = SECOND / 200_000;
 
 /// The suffixes of time literals. `ms` comes before `s`, which it ends with.
 const UNITS: [(&str, i64); 4] =
@@ -91,7 +93,7 @@ impl Time {
 
     /// The flick nearest to a number of seconds, saturating.
     pub fn from_secs_number(seconds: Number) -> Self {
-        Self(seconds.scaled(SECOND, Number::ONE.millionths()).millionths())
+        Self(seconds.scaled(FIVE_MICROSECONDS, 5).millionths())
     }
 
     /// The flick nearest to a float of seconds.
@@ -110,7 +112,7 @@ impl Time {
 
     /// The seconds, rounded to six decimals, as formulas see them.
     pub fn as_secs_number(self) -> Number {
-        Number::ONE.scaled(self.0, SECOND)
+        Number::from_millionths(self.0).scaled(5, FIVE_MICROSECONDS)
     }
 
     /// The seconds as a float, for display.

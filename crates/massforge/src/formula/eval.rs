@@ -17,6 +17,13 @@ pub(crate) trait Environment {
     fn host(&self, function: HostFunctionId, arguments: &[Number]) -> Option<Number>;
 }
 
+/// Several environments side by side. Each method fills in one value for each.
+pub(crate) trait Environments {
+    fn attributes(&self, subject: Subject, attribute: AttributeId, values: &mut [Number]);
+    fn amounts(&self, values: &mut [Number]);
+    fn lane(&self, lane: usize) -> impl Environment;
+}
+
 /// What evaluating changes. The caller decides whether the world gets to know.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Evaluation {
@@ -52,11 +59,11 @@ impl Evaluation {
 
     /// Evaluates in up to `N` environments at once, a node at a time. The expression must draw no
     /// random number, since the order of the draws would differ.
-    pub(crate) fn lanes<const N: usize, E: Environment>(
+    pub(crate) fn lanes<const N: usize>(
         &mut self,
         expr: &Expr,
         results: &mut [Number],
-        environment: &impl Fn(usize) -> E,
+        environments: &impl Environments,
     ) {
         fn fill(results: &mut [Number], mut value: impl FnMut(usize, Number) -> Number) {
             results
@@ -65,16 +72,14 @@ impl Evaluation {
                 .for_each(|(lane, result)| *result = value(lane, *result));
         }
         match *expr {
-            _ if results.len() == 1 => results[0] = self.expr(expr, &environment(0)),
+            _ if results.len() == 1 => results[0] = self.expr(expr, &environments.lane(0)),
             Expr::Constant(value) => results.fill(value),
-            Expr::Amount => fill(results, |lane, _| environment(lane).amount()),
-            Expr::Attribute(subject, id) => {
-                fill(results, |lane, _| environment(lane).attribute(subject, id))
-            }
+            Expr::Amount => environments.amounts(results),
+            Expr::Attribute(subject, id) => environments.attributes(subject, id, results),
             Expr::Binary(operator, ref pair) => {
                 let right = &mut [Number::ZERO; N][..results.len()];
-                self.lanes::<N, E>(&pair[0], results, environment);
-                self.lanes::<N, E>(&pair[1], right, environment);
+                self.lanes::<N>(&pair[0], results, environments);
+                self.lanes::<N>(&pair[1], right, environments);
                 // Naming the commonest operators takes the choice among them out of their loops.
                 match operator {
                     Binary::Subtract => fill(results, |lane, left| {
@@ -86,7 +91,7 @@ impl Evaluation {
                     _ => fill(results, |lane, left| self.operate(operator, left, right[lane])),
                 }
             }
-            _ => fill(results, |lane, _| self.uncommon(expr, &environment(lane))),
+            _ => fill(results, |lane, _| self.uncommon(expr, &environments.lane(lane))),
         }
     }
 

@@ -11,7 +11,7 @@ mod scope;
 use std::sync::Arc;
 
 pub(crate) use curve::Curve;
-pub(crate) use eval::{Environment, Evaluation};
+pub(crate) use eval::{Environment, Environments, Evaluation};
 pub(crate) use expr::{Binary, Expr, LocalSlot, Query, Role, Subject, Unary, ValueSlot, Variable};
 pub(crate) use lex::Word;
 pub(crate) use parse::{Form, Infix, Syntax, parse};

@@ -3,6 +3,7 @@
 use super::triggers::Stimulus;
 use super::{Blame, Run};
 use crate::events::{Detail, EventId};
+use crate::formula::Formula;
 use crate::handles::{Row, Who};
 use crate::number::Number;
 use crate::outcome::{CancelReason, RemovalReason};
@@ -20,13 +21,14 @@ pub(super) struct Doom {
 
 impl View<'_> {
     /// Whether a lethal attribute's base or current value is at its minimum, as last settled.
+    #[inline]
     pub(crate) fn is_at_lethal_minimum(self, row: Row) -> bool {
         self.rules.lethal.iter().any(|&attribute| {
-            let min = self.rules.attributes[attribute].min.as_ref();
-            let min =
-                min.map_or(Number::ZERO, |min| self.evaluation().of(min, &self.standing(row)));
+            let fixed =
+                self.rules.attributes[attribute].min.as_ref().and_then(Formula::as_constant);
             let values = self.stored(row, attribute);
-            values.base.min(values.current) <= min
+            values.base.min(values.current)
+                <= fixed.unwrap_or_else(|| self.bounds(row, attribute).min)
         })
     }
 }

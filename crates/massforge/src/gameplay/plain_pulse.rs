@@ -6,11 +6,11 @@
 
 use super::{Blame, Chain, Run};
 use crate::events::{Detail, EventKind, Origin};
-use crate::formula::{Environment, Evaluation, Query, Role, Subject, Variable};
+use crate::formula::{Environment, Environments, Evaluation, Expr, Query, Role, Subject, Variable};
 use crate::handles::{Row, Who};
 use crate::ids::{AttributeId, EffectId, HostFunctionId};
 use crate::number::Number;
-use crate::rules::PlainPulse;
+use crate::rules::{PlainAttribute, PlainBound, PlainPulse};
 use crate::schedule::Entry;
 use crate::state::{InstanceSlot, Marks, State, Traits};
 use crate::view::View;
@@ -61,6 +61,36 @@ impl Environment for Reading<'_> {
     }
 }
 
+/// The same for a group.
+struct Readings<'a> {
+    view: View<'a>,
+    group: &'a [Entry<InstanceSlot>],
+    amounts: &'a [Number; LANES],
+}
+
+impl Environments for Readings<'_> {
+    #[inline]
+    fn attributes(&self, subject: Subject, attribute: AttributeId, values: &mut [Number]) {
+        if matches!(subject, Subject::Role(Role::Source)) {
+            for (lane, value) in values.iter_mut().enumerate() {
+                *value = self.lane(lane).attribute(subject, attribute);
+            }
+        } else {
+            self.view.state.gather(attribute, self.group, values);
+        }
+    }
+
+    #[inline]
+    fn amounts(&self, values: &mut [Number]) {
+        values.copy_from_slice(&self.amounts[..values.len()]);
+    }
+
+    #[inline(always)]
+    fn lane(&self, lane: usize) -> impl Environment {
+        Reading { view: self.view, entry: self.group[lane], amount: self.amounts[lane] }
+    }
+}
+
 /// What each pulse of a group does to its owner.
 #[derive(Debug, Default)]
 pub(super) struct Lanes {
@@ -68,6 +98,7 @@ pub(super) struct Lanes {
     /// After the damage formula.
     through: [Number; LANES],
     before: [Number; LANES],
+    /// The owners' minimums at first.
     after: [Number; LANES],
     rescheduled: Vec<Entry<InstanceSlot>>,
 }
@@ -78,7 +109,27 @@ fn rest(whole: Number, part: Number) -> Number {
     Number::from_millionths(whole.millionths().wrapping_sub(part.millionths()))
 }
 
+/// The entries of the next group, unless the processor foresees them because they leave nobody out.
+#[inline]
+fn worth_fetching(due: &[Entry<InstanceSlot>]) -> &[Entry<InstanceSlot>] {
+    let ahead = due.get(LANES..due.len().min(2 * LANES)).unwrap_or_default();
+    match ahead {
+        [first, .., last] if (last.order - first.order) as usize >= LANES => ahead,
+        _ => &[],
+    }
+}
+
 impl State {
+    /// Reads an attribute of each entry's owner.
+    #[inline]
+    fn gather(&self, attribute: AttributeId, group: &[Entry<InstanceSlot>], values: &mut [Number]) {
+        let current = self.attributes.currents(attribute);
+        values
+            .iter_mut()
+            .zip(group)
+            .for_each(|(value, entry)| *value = current(entry.order as usize));
+    }
+
     /// How many of the leading entries are single pulses of the effect, on distinct and plain owners.
     #[inline]
     fn count_plain(
@@ -138,13 +189,15 @@ impl Run<'_> {
         if pulse.reads_volatile {
             obstacles |= Traits::REGENERATES;
         }
-        let group = &due[..self.state.count_plain(&due[..width.min(due.len())], effect, obstacles)];
+        let (candidates, ahead) = (&due[..width.min(due.len())], worth_fetching(due));
+        ahead.iter().for_each(|entry| self.state.entities.prefetch(Row(entry.order)));
+        let group = &due[..self.state.count_plain(candidates, effect, obstacles)];
         if group.is_empty() || !self.evaluate_group(pulse, group) {
             return 0;
         }
-        let group = &group[..self.write_group(pulse, group, due)];
+        let group = &group[..self.write_group(&pulse.attribute, group, ahead)];
         let buffer = &mut self.scratch.lanes.rescheduled;
-        self.state.instances.pass_one_pulse(group, buffer, self.state.clock.now);
+        self.state.instances.pass_one_pulse((group, ahead), buffer, self.state.clock.now);
         self.report_group((effect, pulse), group);
         group.len()
     }
@@ -154,15 +207,15 @@ impl Run<'_> {
     fn evaluate_group(&mut self, pulse: &PlainPulse, group: &[Entry<InstanceSlot>]) -> bool {
         let view = View { rules: self.rules, state: self.state };
         let Lanes { amounts, through, .. } = &mut self.scratch.lanes;
-        let (amounts, through) = (&mut amounts[..group.len()], &mut through[..group.len()]);
         let mut evaluation = Evaluation::new(view.state.random);
-        let reading =
-            |entry, amount: Number| Reading { view, entry, amount: amount.max(Number::ZERO) };
-        evaluation
-            .lanes::<LANES, _>(&pulse.amount, amounts, &|lane| reading(group[lane], Number::ZERO));
-        evaluation.lanes::<LANES, _>(&pulse.mitigation, through, &|lane| {
-            reading(group[lane], amounts[lane])
-        });
+        let readings = Readings { view, group, amounts: &[Number::ZERO; LANES] };
+        let own = &mut amounts[..group.len()];
+        evaluation.lanes::<LANES>(&pulse.amount, own, &readings);
+        if !matches!(pulse.amount, Expr::Constant(amount) if amount >= Number::ZERO) {
+            own.iter_mut().for_each(|amount| *amount = Number::ZERO.max(*amount));
+        }
+        let readings = Readings { amounts, ..readings };
+        evaluation.lanes::<LANES>(&pulse.mitigation, &mut through[..group.len()], &readings);
         !evaluation.divided_by_zero
     }
 
@@ -170,30 +223,41 @@ impl Run<'_> {
     #[inline]
     fn write_group(
         &mut self,
-        pulse: &PlainPulse,
+        attribute: &PlainAttribute,
         group: &[Entry<InstanceSlot>],
-        due: &[Entry<InstanceSlot>],
+        ahead: &[Entry<InstanceSlot>],
     ) -> usize {
-        let (state, lanes, attribute) =
-            (&mut *self.state, &mut self.scratch.lanes, pulse.attribute);
-        let ahead = due.get(LANES..due.len().min(2 * LANES)).unwrap_or_default();
-        // The processor foresees by itself a walk that leaves nobody out.
-        let skips =
-            |(first, last): (&Entry<_>, &Entry<_>)| (last.order - first.order) as usize >= LANES;
-        let ahead = if ahead.first().zip(ahead.last()).is_some_and(skips) { ahead } else { &[] };
-        for (lane, entry) in (0..LANES).zip(group) {
-            if let Some(&ahead) = ahead.get(lane) {
-                state.prefetch(ahead);
-            }
-            let (owner, through) = (Row(entry.order), lanes.through[lane].max(Number::ZERO));
-            let Some((before, after)) = attribute.preview(state, owner, |base| base - through)
-            else {
-                return lane;
-            };
-            attribute.store(state, owner, after);
-            (lanes.through[lane], lanes.before[lane], lanes.after[lane]) = (through, before, after);
+        let Lanes { through, before, after, .. } = &mut self.scratch.lanes;
+        match attribute.min {
+            PlainBound::Fixed(min) => after[..group.len()].fill(min),
+            PlainBound::Attribute(min) => self.state.gather(min, group, after),
         }
-        group.len()
+        let (mut cells, lethal, mut dealt) =
+            (self.state.attributes.currents_mut(attribute.id), attribute.lethal, 0);
+        for (lane, entry) in (0..LANES).zip(group) {
+            if let Some(ahead) = ahead.get(lane) {
+                cells.prefetch(ahead.order as usize);
+            }
+            let (cell, loss) = (cells.at(entry.order as usize), through[lane].max(Number::ZERO));
+            let left =
+                match cell.millionths().checked_sub(loss.millionths()).map(Number::from_millionths)
+                {
+                    Some(left) if left > after[lane] => left,
+                    _ if lethal => break,
+                    _ => after[lane],
+                };
+            (through[lane], before[lane], after[lane]) = (loss, *cell, left);
+            *cell = left;
+            dealt += 1;
+        }
+        if let Some(column) = attribute.base_column {
+            let mut bases = self.state.attributes.bases_mut(column);
+            group[..dealt]
+                .iter()
+                .zip(after)
+                .for_each(|(entry, base)| *bases.at(entry.order as usize) = *base);
+        }
+        dealt
     }
 
     #[inline]

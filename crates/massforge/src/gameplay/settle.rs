@@ -41,7 +41,7 @@ impl Change {
 
     /// Marks everything about the entity as changed.
     pub(crate) fn touch_all(&mut self, rules: &Definitions) {
-        self.dirty = (0..rules.attributes.len() as u16).rev().collect();
+        self.dirty = SmallVec::from_slice(&rules.shaped_ranks);
         self.status = true;
     }
 

@@ -30,7 +30,7 @@ impl PlainAttribute {
 
     /// The base before and after a write, or `None` if the write would kill or needs a formula.
     #[inline(always)]
-    pub(super) fn preview(
+    fn preview(
         &self,
         state: &State,
         row: Row,
@@ -44,11 +44,6 @@ impl PlainAttribute {
         }
         let min = self.min.read(state, row);
         (wanted > min || !self.lethal).then_some((before, wanted.max(min)))
-    }
-
-    #[inline(always)]
-    pub(super) fn store(&self, state: &mut State, row: Row, base: Number) {
-        state.attributes.set_unmodified(row, self.id, self.base_column, base);
     }
 }
 
@@ -67,7 +62,7 @@ impl Run<'_> {
             && !self.view().has(row, plain.obstacles())
             && let Some((before, after)) = plain.preview(self.state, row, &new)
         {
-            plain.store(self.state, row, after);
+            self.state.attributes.set_unmodified(row, attribute, plain.base_column, after);
             self.report_attribute(row, attribute, (before, after), blame);
             return (before, after);
         }

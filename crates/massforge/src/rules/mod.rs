@@ -82,5 +82,7 @@ pub(crate) struct Definitions {
     pub(crate) attribute_order: Vec<AttributeId>,
     /// The attributes whose bounds, derived base or live modifiers read tags, stacks or instances.
     pub(crate) status_readers: Vec<AttributeId>,
+    /// The ranks, highest first, of the attributes that have a bound, a formula or a modifier.
+    pub(crate) shaped_ranks: Vec<u16>,
     pub(crate) plain: plain::Plain,
 }

@@ -4,7 +4,7 @@ use crate::handles::Row;
 use crate::ids::AttributeId;
 use crate::number::Number;
 use crate::rules::{AttributeLinks, Definitions};
-use crate::store::{Table, flat_fields};
+use crate::store::{ColumnMut, Table, flat_fields};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Values {
@@ -54,6 +54,23 @@ impl Attributes {
     #[inline]
     pub(crate) fn current(&self, row: Row, attribute: AttributeId) -> Number {
         self.currents[(row.index(), attribute.index())]
+    }
+
+    /// Reads one attribute's current values, by row.
+    #[inline]
+    pub(crate) fn currents(&self, attribute: AttributeId) -> impl Fn(usize) -> Number {
+        self.currents.column(attribute.index())
+    }
+
+    /// If the attribute has a base column, the caller must write that too.
+    #[inline]
+    pub(crate) fn currents_mut(&mut self, attribute: AttributeId) -> ColumnMut<'_, Number> {
+        self.currents.column_mut(attribute.index())
+    }
+
+    #[inline]
+    pub(crate) fn bases_mut(&mut self, base_column: u16) -> ColumnMut<'_, Number> {
+        self.bases.column_mut(base_column.into())
     }
 
     #[inline]

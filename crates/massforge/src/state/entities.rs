@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use crate::handles::{HostKey, Row, SourceId, Who};
 use crate::ids::TemplateId;
 use crate::rules::Definitions;
-use crate::store::{Column, flat_fields};
+use crate::store::{Column, flat_fields, prefetch};
 
 bitflags::bitflags! {
     /// What an entity is and has, so that a hot path can skip the rest after reading eight bytes.
@@ -120,6 +120,11 @@ impl Entities {
     #[inline]
     pub(crate) fn who(&self, row: Row) -> Who {
         Who { row, serial: self[row].serial }
+    }
+
+    #[inline]
+    pub(crate) fn prefetch(&self, row: Row) {
+        prefetch(self.headers.get(row.index()));
     }
 
     /// Whether the entity has any of the traits.

@@ -27,7 +27,7 @@ use crate::handles::{Row, WorldId};
 use crate::random::Random;
 use crate::rules::Definitions;
 use crate::schedule::Entry;
-use crate::store::{flat_fields, flat_values, prefetch};
+use crate::store::{flat_fields, flat_values};
 use crate::symbols::Symbols;
 
 #[derive(Clone, Debug)]
@@ -78,7 +78,7 @@ impl State {
     pub(crate) fn prefetch(&self, entry: Entry<InstanceSlot>) {
         let owner = Row(entry.order);
         self.instances.prefetch(entry.record);
-        prefetch(self.entities.headers.get(owner.index()));
+        self.entities.prefetch(owner);
         self.attributes.prefetch(owner);
     }
 

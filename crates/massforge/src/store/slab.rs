@@ -96,6 +96,16 @@ impl<T> Slab<T> {
         self.records.len() - self.free.len()
     }
 
+    /// Every record, in use or not, at its slot's index.
+    #[inline]
+    pub(crate) fn as_mut_slice(&mut self) -> &mut [T] {
+        &mut self.records
+    }
+
+    pub(crate) fn reserve(&mut self, records: usize) {
+        self.records.reserve(records);
+    }
+
     pub(crate) fn slots(&self) -> usize {
         self.records.len()
     }

@@ -26,14 +26,29 @@ impl<T: Copy + Default> Table<T> {
     }
 
     /// Makes sure that the row exists, and fills it with the default.
+    #[inline]
     pub(crate) fn reset(&mut self, row: usize) {
-        let lines = ((row + 1) * self.width).div_ceil(CELLS_PER_LINE);
-        if self.lines.len() < lines {
-            self.lines.resize(lines, Line([T::default(); CELLS_PER_LINE]));
+        let cells = row * self.width..(row + 1) * self.width;
+        let existing = self.lines.len() * CELLS_PER_LINE;
+        for cell in cells.start..cells.end.min(existing) {
+            *cell_mut(&mut self.lines, cell) = T::default();
         }
-        for column in 0..self.width {
-            self[(row, column)] = T::default();
+        if cells.end > existing {
+            let blank = Line([T::default(); CELLS_PER_LINE]);
+            self.lines.resize(cells.end.div_ceil(CELLS_PER_LINE), blank);
         }
+    }
+
+    /// One column, for a loop over many rows.
+    #[inline]
+    pub(crate) fn column(&self, column: usize) -> impl Fn(usize) -> T {
+        let (lines, width) = (&self.lines[..], self.width);
+        move |row| *cell(lines, row * width + column)
+    }
+
+    #[inline]
+    pub(crate) fn column_mut(&mut self, column: usize) -> ColumnMut<'_, T> {
+        ColumnMut { lines: &mut self.lines, width: self.width, column }
     }
 
     #[inline]
@@ -46,20 +61,47 @@ impl<T: Copy + Default> Table<T> {
     }
 }
 
+#[inline(always)]
+fn cell<T>(lines: &[Line<T>], cell: usize) -> &T {
+    &lines[cell / CELLS_PER_LINE].0[cell % CELLS_PER_LINE]
+}
+
+#[inline(always)]
+fn cell_mut<T>(lines: &mut [Line<T>], cell: usize) -> &mut T {
+    &mut lines[cell / CELLS_PER_LINE].0[cell % CELLS_PER_LINE]
+}
+
 impl<T> Index<(usize, usize)> for Table<T> {
     type Output = T;
 
     #[inline]
     fn index(&self, (row, column): (usize, usize)) -> &T {
-        let cell = row * self.width + column;
-        &self.lines[cell / CELLS_PER_LINE].0[cell % CELLS_PER_LINE]
+        cell(&self.lines, row * self.width + column)
     }
 }
 
 impl<T> IndexMut<(usize, usize)> for Table<T> {
     #[inline]
     fn index_mut(&mut self, (row, column): (usize, usize)) -> &mut T {
-        let cell = row * self.width + column;
-        &mut self.lines[cell / CELLS_PER_LINE].0[cell % CELLS_PER_LINE]
+        cell_mut(&mut self.lines, row * self.width + column)
+    }
+}
+
+/// One column of a table. Unlike the table, it stays in registers while a loop writes to it.
+pub(crate) struct ColumnMut<'a, T> {
+    lines: &'a mut [Line<T>],
+    width: usize,
+    column: usize,
+}
+
+impl<T> ColumnMut<'_, T> {
+    #[inline(always)]
+    pub(crate) fn at(&mut self, row: usize) -> &mut T {
+        cell_mut(self.lines, row * self.width + self.column)
+    }
+
+    #[inline(always)]
+    pub(crate) fn prefetch(&self, row: usize) {
+        super::prefetch(self.lines.get((row * self.width + self.column) / CELLS_PER_LINE));
     }
 }

@@ -162,6 +162,7 @@ impl<'a> View<'a> {
     }
 
     /// Bounds never depend on what regenerates, so stored values are enough for them.
+    #[inline(never)]
     pub(crate) fn bounds(self, row: Row, attribute: AttributeId) -> Bounds {
         self.standing(row).bounds(&self.rules.attributes[attribute], &mut self.evaluation())
     }

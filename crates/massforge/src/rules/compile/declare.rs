@@ -103,6 +103,7 @@ pub(super) fn declare(spec: &RulesSpec, symbols: &mut Symbols, report: &mut Repo
         lethal: Vec::new(),
         attribute_order: Vec::new(),
         status_readers: Vec::new(),
+        shaped_ranks: Vec::new(),
         plain: Plain::default(),
     };
     let attributes = rules.attributes.ids().zip(spec.attributes.values());

@@ -63,6 +63,7 @@ pub(super) fn link(
     mark_watched(rules, standing);
     check_regeneration(rules, standing, report);
     assign_columns(rules);
+    rank_shaped(rules);
     check_suspension(rules, spec, report);
 }
 
@@ -162,6 +163,17 @@ fn assign_columns(rules: &mut Definitions) {
             attribute.links.max_column = max_columns.next();
         }
     }
+}
+
+fn rank_shaped(rules: &mut Definitions) {
+    let defs = rules.attribute_order.iter().rev().map(|&attribute| &rules.attributes[attribute]);
+    let shaped = defs.filter(|def| {
+        def.min.is_some()
+            || def.max.is_some()
+            || def.derived.is_some()
+            || def.links.base_column.is_some()
+    });
+    rules.shaped_ranks = shaped.map(|def| def.links.rank).collect();
 }
 
 /// The graph's nodes are the effects and then the tags. An effect leads to the tags that it holds,

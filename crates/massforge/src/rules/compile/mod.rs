@@ -143,6 +143,7 @@ impl<'a> Compiler<'a> {
             symbols: Arc::default(),
             attribute_order: Vec::new(),
             status_readers: Vec::new(),
+            shaped_ranks: Vec::new(),
             plain: Plain::default(),
             ..*declared
         }

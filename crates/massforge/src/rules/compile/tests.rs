@@ -32,7 +32,7 @@ const RULES: &str = r#"
 struct Names;
 
 impl Scope for Names {
-    fn entity(&mut self, name: &str) -> Result<Option<crate::Entity>, NameError> {
+    fn entity(&mut self, name: &str) -> Result<Option<crate::handles::Entity>, NameError> {
         if ["boss", "other"].contains(&name) {
             Ok(None)
         } else {
@@ -188,7 +188,7 @@ fn defaults_are_filled_in() {
     assert!(kinds[1].formula.is_none() && kinds[1].attribute == Some(AttributeId(0)));
     assert_eq!(
         rules.templates.iter().next().unwrap().1.regen[0].interval,
-        Some(crate::Time::SHORTEST)
+        Some(crate::time::Time::SHORTEST)
     );
 }
 

@@ -80,6 +80,8 @@ fn blank(rules: &Definitions, data: &WorldData, world: WorldId) -> Result<State,
     state.requests.deaths.extend(data.deaths.iter().map(|corpse| corpse.0));
     state.entities.make_vacant_rows(indices);
     state.attributes.reserve(indices);
+    let made = usize::try_from(data.counters.instances).unwrap_or(usize::MAX);
+    state.instances.reserve(made.min(data.entities.most_effects()));
     for name in &data.host_names {
         Arc::make_mut(&mut state.symbols).intern(name).map_err(Flaw::new)?;
     }

@@ -78,6 +78,13 @@ pub(super) struct Rows {
 impl Rows {
     /// No row is shorter, even with no attribute.
     const SHORTEST: usize = 18;
+    /// The same for an effect, with the number of its handle.
+    const SHORTEST_EFFECT: usize = 14;
+
+    /// The rows cannot hold more effects than this.
+    pub(super) fn most_effects(&self) -> usize {
+        self.packed.0.len() / Self::SHORTEST_EFFECT
+    }
 
     /// Checks what a loader sizes its tables by.
     pub(super) fn validate(&self) -> Result<(), Flaw> {
