@@ -202,6 +202,18 @@ impl Document {
             Value::Number(number) => Content::Float(number.to_string()),
             Value::Formula(text) => Content::Text(text),
         };
+        self.set_content(path, content)
+    }
+
+    /// The same for `true` or `false`.
+    ///
+    /// # Errors
+    /// As for [`set`](Self::set).
+    pub fn set_bool(&mut self, path: &KeyPath, value: bool) -> Result<(), RulesError> {
+        self.set_content(path, Content::Boolean(value))
+    }
+
+    fn set_content(&mut self, path: &KeyPath, content: Content) -> Result<(), RulesError> {
         let place = path.0.split_last().and_then(|(last, way)| {
             let parent = way.iter().try_fold(&mut self.root, Node::child_mut)?;
             if let (Content::Table(table), Segment::Key(key)) = (&mut parent.content, last) {

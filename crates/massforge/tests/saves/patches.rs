@@ -224,3 +224,54 @@ fn an_interval_shortened_past_its_elapsed_part_ends_at_the_next_flick() {
     world.advance(Time::from_flicks(1)).unwrap();
     world.expect(mage, "owner.mana", 85.0);
 }
+
+#[test]
+fn a_new_shield_alone_is_filled() {
+    let (mut world, mage, _) =
+        reloaded(&[("[effects.focus]", "[effects.focus]\nshield = { amount = 7 }")]);
+    world.expect(mage, "shield(owner)", 31.0);
+}
+
+#[test]
+fn a_new_capture_is_read_from_the_source_and_an_old_one_is_kept() {
+    let pulse = "{ damage = \"source.power * input.level * stacks\" }";
+    let counting = "{ add = \"scares\", amount = \"input.level * 10000 + source.power * 1000 + source.speed\" }";
+    let (mut world, mage, orc) = veteran(&rules());
+    world.act(json!({ "set": "power", "amount": 9 }), orc);
+    world.act(json!({ "set": "speed", "amount": 42 }), orc);
+    world.reload_rules(&patched(&[(pulse, counting)]), OnMisfit::Refuse).unwrap();
+    world.act(json!({ "set": "speed", "amount": 7 }), orc);
+    // Now that both are saved, each must come back to its own place.
+    world.reload_rules(&patched(&[(pulse, counting)]), OnMisfit::Refuse).unwrap();
+    world.wait("500ms");
+    world.expect(mage, "owner.scares", 35_043.0);
+}
+
+#[test]
+fn an_instance_that_becomes_finite_times_its_stacks_by_the_new_policy() {
+    for (expiry, stacks) in [("all", 2.0), ("each", 1.0)] {
+        let finite = format!(
+            "duration = \"9s\"\nstacking = {{ limit = 2, expiry = \"{expiry}\" }}\nsurvives"
+        );
+        let (mut world, mage, _) = reloaded(&[("duration = \"infinite\"\nsurvives", &finite)]);
+        world.act(json!({ "heal": 999 }), mage);
+        world.wait("4s");
+        world.apply("vigor", mage, mage);
+        world.wait("5s");
+        world.expect(mage, "stacks(owner, vigor)", stacks);
+        world.expect(mage, "remaining(owner, vigor)", 4.0);
+    }
+}
+
+#[test]
+fn new_modifiers_are_evaluated_oldest_first_and_count_for_nothing_until_then() {
+    let (mut world, mage, _) = reloaded(&[
+        ("add = 5 }", "add = 5 }, { attribute = \"scares\", add = \"owner.power\" }"),
+        (
+            "[effects.ward]",
+            "[effects.ward]\nmodifiers = [{ attribute = \"power\", multiply = \"input.rank\" }]",
+        ),
+    ]);
+    world.expect(mage, "owner.scares", 6.0);
+    world.expect(mage, "owner.power", 15.0);
+}
