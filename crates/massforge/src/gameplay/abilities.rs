@@ -171,11 +171,13 @@ impl Run<'_> {
         self.finish(change);
     }
 
+    /// Killing the target here completes the use, with no channel.
     pub(super) fn execute(&mut self, activation: &Activation, plan: &Plan) {
         let usage = &activation.usage;
         let (def, frame) = (&self.rules.abilities[usage.ability], usage.frame());
         let executed =
             self.raise_of(activation, |ability, lifecycle| Detail::Executed { ability, lifecycle });
+        self.scratch.executing = Some((activation.lifecycle, false));
         self.because(executed, |run| {
             if !def.on_execute.is_empty() {
                 run.run_list_after(&def.on_execute, &frame, |run| {
@@ -193,6 +195,12 @@ impl Run<'_> {
             };
             run.fire(usage.caster.row, &used);
         });
+        if let Some((lifecycle, true)) = self.scratch.executing.take()
+            && let Some(slot) = self.state.casts.with_lifecycle(lifecycle)
+        {
+            self.state.casts.end(slot);
+            self.complete(activation);
+        }
     }
 
     pub(super) fn complete(&mut self, activation: &Activation) {
@@ -207,11 +215,11 @@ impl Run<'_> {
         }
     }
 
+    /// An instance that the caster had already is reapplied, but outlives the use.
     fn hold_effect(&mut self, usage: &Use, effect: crate::ids::EffectId) {
-        let row = usage.caster.row;
-        let Some(handle) = self.apply_own(row, effect).and_then(|outcome| outcome.instance) else {
-            return;
-        };
+        let (row, older) = (usage.caster.row, self.state.instances.last_number);
+        let applied = self.apply_own(row, effect).and_then(|outcome| outcome.instance);
+        let Some(handle) = applied.filter(|handle| handle.number > older) else { return };
         for slot in self.choose(row, |instance, _| instance.number == handle.number) {
             self.state.instances[slot].marks.insert(Marks::HELD_BY_CAST);
         }

@@ -134,10 +134,15 @@ impl Run<'_> {
 
     /// Cancels the casts aimed at an entity, in the order of their casters.
     pub(super) fn cancel_casts_at(&mut self, target: Row, reason: CancelReason) {
-        let mut casters: SmallVec<[Row; 8]> =
-            self.state.casts.aimed_at(target).map(|cast| cast.caster).collect();
-        casters.sort_unstable();
-        casters.into_iter().for_each(|caster| self.cancel_cast_of(caster, reason));
+        let mut casts: SmallVec<[_; 8]> =
+            self.state.casts.aimed_at(target).map(|cast| (cast.caster, cast.lifecycle)).collect();
+        casts.sort_unstable();
+        for (caster, lifecycle) in casts {
+            match &mut self.scratch.executing {
+                Some((executing, killed)) if *executing == lifecycle => *killed = true,
+                _ => self.cancel_cast_of(caster, reason),
+            }
+        }
     }
 
     /// Notes the caster's `interrupted_by` tags, and says whether one has risen from zero.

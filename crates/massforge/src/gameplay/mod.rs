@@ -31,7 +31,7 @@ pub(crate) use population::Birth;
 pub(crate) use settle::Change;
 
 use crate::events::EventLog;
-use crate::handles::Row;
+use crate::handles::{Entity, LifecycleNumber, Row};
 use crate::ids::AttributeId;
 use crate::number::Number;
 use crate::rules::Definitions;
@@ -54,12 +54,14 @@ pub(crate) struct Scratch {
     sheltered: Vec<Row>,
     /// The deaths under way, and whether a revival has ended each.
     dying: Vec<(Row, bool)>,
+    /// The use whose `on_execute` is running, and whether that has killed its target.
+    executing: Option<(LifecycleNumber, bool)>,
     running_triggers: Vec<(InstanceSlot, usize)>,
     /// Bases that an operation of several steps was given, kept whole while the bounds still move.
     wanted: Vec<(Row, AttributeId, Number)>,
     lanes: plain_pulse::Lanes,
     /// Emptied lists of area members, kept for their capacity.
-    spare_members: Vec<Vec<crate::handles::Entity>>,
+    spare_members: Vec<Vec<Entity>>,
 }
 
 /// A world, borrowed for gameplay.

@@ -8,10 +8,10 @@ use super::{Frame, Reader, Run};
 use crate::events::Origin;
 use crate::formula::{Evaluation, Role};
 use crate::handles::{Row, Who};
-use crate::ids::{AbilityId, EffectId};
+use crate::ids::{AbilityId, EffectId, Tag};
 use crate::number::Number;
 use crate::outcome::Refusal;
-use crate::rules::{AbilityDef, DurationPolicy, Op, Recipient, Step, Targeting};
+use crate::rules::{AbilityDef, DurationPolicy, EffectDef, Op, Recipient, Step, Targeting};
 use crate::state::{Credit, Traits, UseRequest};
 use crate::view::View;
 
@@ -75,7 +75,16 @@ impl View<'_> {
         if fits { Ok(chosen) } else { Err(Refusal::BadTarget) }
     }
 
-    /// Whether applications to one entity would all be accepted, counting each other's slots and stacks.
+    /// Whether an instance of `earlier` would block an effect, or make its owner immune to it.
+    fn would_bar(self, row: Row, earlier: EffectId, later: &EffectDef) -> bool {
+        let (earlier, symbols) = (&self.rules.effects[earlier], &self.state.symbols);
+        let blocks = |tag: &Tag| later.blocked_by.iter().any(|bar| symbols.is_under(tag.0, bar.0));
+        !self.has_any_tag(row, &earlier.suspended_by)
+            && (earlier.tags.iter().any(blocks) || self.any_label(&later.labels, &earlier.immunity))
+    }
+
+    /// Whether applications to one entity would all be accepted, counting each other's slots,
+    /// stacks, tags and immunities.
     fn admits_together(self, applications: &[&Planned]) -> bool {
         let mut pending: SmallVec<[(EffectId, Credit, u32); 4]> = SmallVec::new();
         let mut new_slots = 0;
@@ -83,6 +92,9 @@ impl View<'_> {
             let Planned { on, effect, by, stacks, .. } = **planned;
             let Ok(admission) = self.admit(effect, on, by) else { return false };
             let def = &self.rules.effects[effect];
+            if pending.iter().any(|&(earlier, ..)| self.would_bar(admission.row, earlier, def)) {
+                return false;
+            }
             if def.is_instant() {
                 return true;
             }

@@ -36,12 +36,10 @@ pub(crate) struct Credit {
 }
 
 impl Credit {
-    /// Source IDs decide where both have one. Otherwise handles do, and nobody matches nothing.
+    /// The same source ID or the same entity. A restore can leave an entity with another's ID.
     pub(crate) fn matches(self, other: Self) -> bool {
-        match (self.source_id, other.source_id) {
-            (Some(one), Some(other)) => one == other,
-            _ => self.who == other.who && !self.who.is_nobody() && self.who != Who::STRANGER,
-        }
+        self.source_id.is_some() && self.source_id == other.source_id
+            || self.who == other.who && !self.who.is_nobody() && self.who != Who::STRANGER
     }
 }
 

@@ -19,7 +19,7 @@ impl World {
     /// The [`Tag`](crate::Tag), [`Label`](crate::Label), [`Cue`](crate::Cue), [`Input`](crate::Input)
     /// or [`Area`](crate::Area) with this name, whether or not the rules mention it.
     ///
-    /// A new name is kept for the world's life, so do not make one for each entity.
+    /// A new name is kept until the rules are changed, so do not make one for each entity.
     ///
     /// # Errors
     /// If the text cannot be a dotted name.

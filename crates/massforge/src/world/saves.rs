@@ -53,7 +53,7 @@ impl World {
     }
 
     /// Becomes the world that [`load`](Self::load) would make under the present rules, but keeps its
-    /// callbacks and event settings.
+    /// callbacks, event settings and interned names.
     ///
     /// Every earlier handle is stale afterwards. Buffered events and observers are discarded.
     ///
@@ -65,7 +65,8 @@ impl World {
         on_misfit: OnMisfit,
     ) -> Result<LoadedInPlace, SaveError> {
         self.check_idle()?;
-        let rebuilt = rebuild((&self.rules.0, &self.hooks), save, WorldId::fresh(), on_misfit)?;
+        let setting = (&*self.rules.0, &self.state.symbols, &self.hooks);
+        let rebuilt = rebuild(setting, save, WorldId::fresh(), on_misfit)?;
         self.forget_former_world();
         Ok(LoadedInPlace { handles: HandleMap::of(&rebuilt.state), dropped: self.take_up(rebuilt) })
     }
@@ -82,8 +83,8 @@ impl World {
         rules: &Rules,
         on_misfit: OnMisfit,
     ) -> Result<Vec<Misfit>, SaveError> {
-        let mut rebuilt =
-            rebuild((&rules.0, &self.hooks), &self.save()?, self.state.world, on_misfit)?;
+        let setting = (&*rules.0, &rules.0.symbols, &self.hooks);
+        let mut rebuilt = rebuild(setting, &self.save()?, self.state.world, on_misfit)?;
         rebuilt.state.requests.remember_finished(&self.state.requests);
         self.change_rules(rules);
         Ok(self.take_up(rebuilt))

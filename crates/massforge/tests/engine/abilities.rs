@@ -98,3 +98,57 @@ fn a_death_cancels_every_cast_aimed_at_it_in_caster_order() {
     game.act(Action::damage(100).on(foe));
     assert_eq!(Vec::from_iter(game.drain_events().filter_map(|event| event.entity())), mages[..3]);
 }
+
+#[test]
+fn a_required_effect_that_an_earlier_one_would_bar_rolls_the_use_back() {
+    for (gives, result) in [
+        (r#"tags = ["state.warded"]"#, Err(Refusal::RolledBack)),
+        (r#"immunity = ["magic"]"#, Err(Refusal::RolledBack)),
+        (r#"immunity = ["magic"], suspended_by = ["race"]"#, Ok(2)),
+        (r#"tags = ["other"]"#, Ok(2)),
+    ] {
+        let mut game = Game::new(&format!(
+            r#"effects.one = {{ duration = "9s", {gives} }}
+               effects.two = {{ duration = "9s", labels = ["magic.fire"], blocked_by = ["state"] }}
+               abilities.pair.on_execute = [{{ apply = "one", required = true }}, {{ apply = "two", required = true }}]
+               templates.mage = {{ abilities = ["pair"], tags = ["race.elf"] }}"#
+        ));
+        let (mage, pair) = (game.make("mage"), game.ability("pair"));
+        let used = game.use_ability(&Use::new(pair, mage));
+        assert_eq!(used.map(|_| game.effects(mage).count()), result, "{gives}");
+    }
+}
+
+#[test]
+fn a_cast_ends_only_the_instances_that_it_made() {
+    let mut game = Game::new(
+        r#"effects.haste = { duration = "60s" }
+           abilities.sprint = { cast = "1s", while_active = ["haste"] }
+           templates.mage.abilities = ["sprint"]"#,
+    );
+    let mages = game.crowd("mage", 2);
+    game.apply("haste", mages[0]);
+    mages.iter().for_each(|&mage| _ = game.begin("sprint", mage, None));
+    game.wait("1s");
+    assert_eq!([0, 1].map(|at| game.stacks(mages[at], game.effect("haste"))), [1, 0]);
+}
+
+#[test]
+fn a_kill_completes_the_use_if_the_execution_made_it_and_cancels_it_if_a_pulse_did() {
+    use EventKind::{Cancelled, ChannelPulse, Completed};
+    for (cast, list, expected) in [
+        ("1s", "on_execute", &[Completed][..]),
+        ("0s", "on_execute", &[Completed]),
+        ("1s", "on_pulse", &[ChannelPulse, Cancelled]),
+    ] {
+        let mut game = Game::new(&format!(
+            r#"abilities.doom = {{ targeting = "other", cast = "{cast}", channel = "2s", pulses = 2, {list} = [{{ damage = 100 }}] }}
+               templates.mage.abilities = ["doom"]"#
+        ));
+        let (mage, [foe]) = (game.make("mage"), game.units());
+        game.record_events(Cancelled | ChannelPulse | Completed);
+        game.begin("doom", mage, foe);
+        game.wait("2s");
+        assert_eq!((&game.kinds()[..], game.cast(mage)), (expected, None), "{cast} {list}");
+    }
+}

@@ -61,3 +61,30 @@ fn derived_values_follow_it_with_no_event() {
         (number("30"), false)
     );
 }
+
+#[test]
+fn a_modifier_on_its_own_regenerating_base_is_followed_or_refused() {
+    let rules = |modifier: &str| {
+        format!(
+            r#"attributes.mana = {{ thresholds = [{{ above = 50, tags = ["full"] }}] }}
+               effects.gift = {{ duration = "infinite", modifiers = [{{ attribute = "mana", live = true, {modifier} }}] }}
+               templates.mage = {{ effects = ["gift"], regen = [{{ attribute = "mana", per_second = 10 }}] }}"#
+        )
+    };
+    let mut game = Game::new(&rules(r#"add = "2 * -(5 - base(owner, mana)) / 2 + 5""#));
+    let (mage, full) = (game.make("mage"), game.rules().tag("full").unwrap());
+    game.wait("2500ms");
+    assert!(!game.has_tag(mage, full));
+    game.wait("1ms");
+    assert!(game.has_tag(mage, full));
+
+    for turns_back in [
+        r#"override = "if(base(owner, mana) > 20 and base(owner, mana) < 30, 100, 0)""#,
+        r#"add = "base(owner, mana) * (9 - base(owner, mana))""#,
+        r#"add = "100 / base(owner, mana)""#,
+        r#"percent = "100 - base(owner, mana)""#,
+    ] {
+        let error = massforge::Rules::from_toml(&rules(turns_back)).unwrap_err();
+        assert!(error.to_string().contains("only add a multiple of its base"), "{error}");
+    }
+}

@@ -1,6 +1,6 @@
 //! What a snapshot holds, and that all of it comes back in another world at another time.
 
-use massforge::{EntitySnapshot, OnMisfit, Refusal, Restore, SnapshotFormat, SourceId};
+use massforge::{EntitySnapshot, OnMisfit, Refusal, Restore, SnapshotFormat, SourceId, Spawn};
 use serde_json::json;
 
 use crate::support::*;
@@ -142,6 +142,22 @@ fn a_self_source_rebinds_and_an_outside_one_leaves_its_id() {
     assert_eq!(source_of("poison"), (None, Some(SourceId::named("orc"))));
     world.apply("poison", heir, orc);
     world.expect(heir, "instances(owner, poison) * 10 + stacks(owner, poison)", 13.0);
+}
+
+#[test]
+fn a_rebound_source_stacks_with_its_new_owner_and_with_its_old_id() {
+    let (mut world, _, orc) = veteran(&rules());
+    let mut spawn = |id| {
+        let template = world.rules().template("orc").unwrap();
+        world.spawn(Spawn::new(template).source_id(SourceId::named(id))).unwrap()
+    };
+    let [original, heir] = ["first", "second"].map(&mut spawn);
+    world.apply("poison", original, original);
+    for (by, instances) in [(heir, 1.0), (original, 1.0), (orc, 2.0)] {
+        world.restore(&Restore::state(&world.snap(original), heir)).unwrap();
+        world.apply("poison", heir, by);
+        world.expect(heir, "instances(owner, poison)", instances);
+    }
 }
 
 #[test]

@@ -192,6 +192,20 @@ fn loading_in_place_keeps_callbacks_and_names_but_no_handle() {
 }
 
 #[test]
+fn names_interned_before_a_load_keep_their_meaning() {
+    let mut saved = world(&rules());
+    let orc = saved.add("orc");
+    saved.act(json!({ "add_tag": "burning" }), orc);
+    let mut world = world(&rules());
+    let frozen: Tag = world.intern("frozen").unwrap();
+    let loaded = world.load_in_place(&saved.save().unwrap(), OnMisfit::Refuse).unwrap();
+    let (orc, burning) = (loaded.handles.entity(orc).unwrap(), world.intern("burning").unwrap());
+    assert_eq!(world.name(frozen), "frozen");
+    assert_eq!([frozen, burning].map(|tag| world.has_tag(orc, tag)), [false, true]);
+    assert_eq!(world.state_hash(), saved.state_hash());
+}
+
+#[test]
 fn a_running_ticket_finishes_in_the_new_world() {
     let mut old = world(&rules());
     let [mage, orc] = ["mage", "orc"].map(|name| old.add(name));

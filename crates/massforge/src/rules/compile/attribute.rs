@@ -3,8 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use super::Compiler;
-use super::link::{Purpose, Standing};
 use super::site::{Home, Site};
+use super::standing::{Purpose, Standing};
 use crate::diagnostics::{At, Part};
 use crate::formula::{Expr, Formula};
 use crate::ids::{AttributeId, DamageKindId};

@@ -1,8 +1,8 @@
 //! Compiles effects.
 
 use super::Compiler;
-use super::link::Purpose;
 use super::site::{Home, Site};
+use super::standing::Purpose;
 use crate::diagnostics::{At, Diagnostic, Part};
 use crate::ids::{CustomEventId, DefinitionId, EffectId};
 use crate::rules::{

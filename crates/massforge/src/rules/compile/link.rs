@@ -2,56 +2,13 @@
 
 use indexmap::IndexSet;
 
-use crate::diagnostics::{At, Diagnostic, KeyPath, Report};
-use crate::formula::{Expr, Query, Variable};
+use super::regeneration::{check_own_bases, check_regeneration};
+use super::standing::Standing;
+use crate::diagnostics::{At, Diagnostic, Report};
 use crate::ids::{AttributeId, DefinitionId, EffectId, Symbol};
 use crate::rules::graph::Graph;
 use crate::rules::{Definitions, OnMaxChange};
 use crate::spec::RulesSpec;
-
-/// What a standing formula is to its attribute.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Purpose {
-    Bound,
-    Base,
-    Modifier,
-    Level,
-    Rate,
-}
-
-/// What one standing formula reads.
-pub(super) struct Standing {
-    path: KeyPath,
-    attribute: AttributeId,
-    purpose: Purpose,
-    reads: IndexSet<AttributeId>,
-    reads_status: bool,
-}
-
-impl Standing {
-    pub(super) fn new(
-        path: KeyPath,
-        attribute: AttributeId,
-        purpose: Purpose,
-        root: &Expr,
-    ) -> Self {
-        let (mut reads, mut reads_status) = (IndexSet::new(), false);
-        root.walk(&mut |expr| match *expr {
-            // A modifier never changes the base, so this is no cycle.
-            Expr::Query(_, Query::Base(read))
-                if read == attribute && purpose == Purpose::Modifier => {}
-            Expr::Attribute(_, read) | Expr::Query(_, Query::Base(read)) => _ = reads.insert(read),
-            Expr::Query(..) | Expr::Variable(Variable::Stacks) => reads_status = true,
-            _ => {}
-        });
-        Self { path, attribute, purpose, reads, reads_status }
-    }
-
-    /// Whether it goes into its attribute's value.
-    fn shapes_value(&self) -> bool {
-        matches!(self.purpose, Purpose::Bound | Purpose::Base | Purpose::Modifier)
-    }
-}
 
 pub(super) fn link(
     rules: &mut Definitions,
@@ -62,6 +19,7 @@ pub(super) fn link(
     order_attributes(rules, standing, report);
     mark_watched(rules, standing);
     check_regeneration(rules, standing, report);
+    check_own_bases(rules, report);
     assign_columns(rules);
     rank_shaped(rules);
     check_suspension(rules, spec, report);
@@ -103,48 +61,6 @@ fn mark_watched(rules: &mut Definitions, standing: &[Standing]) {
         .flat_map(|formula| &formula.reads);
     for &attribute in read.chain(rules.thresholds.iter().map(|threshold| &threshold.attribute)) {
         rules.attributes[attribute].links.watched = true;
-    }
-}
-
-/// Regeneration is computed on demand, so nothing that must be seen at once may follow it.
-fn check_regeneration(rules: &mut Definitions, standing: &[Standing], report: &mut Report) {
-    let count = rules.attributes.len();
-    // For each attribute, a regenerating one that moves it.
-    let mut movers = vec![None; count];
-    for regen in rules.templates.iter().flat_map(|(_, template)| &template.regen) {
-        rules.attributes[regen.attribute].links.regenerates = true;
-        movers[regen.attribute.index()] = Some(regen.attribute);
-    }
-    let mut has_threshold = vec![false; count];
-    rules.thresholds.iter().for_each(|threshold| has_threshold[threshold.attribute.index()] = true);
-    let mut formulas: Vec<_> = standing.iter().collect();
-    formulas.sort_by_key(|formula| {
-        (!formula.shapes_value(), rules.attributes[formula.attribute].links.rank)
-    });
-    for formula in formulas {
-        let Some(mover) = formula.reads.iter().find_map(|read| movers[read.index()]) else {
-            continue;
-        };
-        let what = match formula.purpose {
-            Purpose::Bound => "a bound",
-            Purpose::Level => "a threshold's level",
-            Purpose::Rate => "regeneration",
-            _ if rules.attributes[formula.attribute].lethal => "a lethal attribute",
-            _ if has_threshold[formula.attribute.index()] => "an attribute with a threshold",
-            _ => {
-                movers[formula.attribute.index()].get_or_insert(mover);
-                continue;
-            }
-        };
-        let [name, mover] = [formula.attribute, mover].map(|id| rules.attributes.name(id));
-        let message =
-            format!("{what} (here, for `{name}`) cannot depend on `{mover}`, which regenerates");
-        let help =
-            format!("give `{mover}` a threshold with a tag, and read `tag(owner, '…')` instead");
-        report.add(Diagnostic::error(formula.path.clone(), message).with_help(help));
-    }
-    for (attribute, mover) in rules.attributes.ids().zip(movers) {
-        rules.attributes[attribute].links.volatile = mover.is_some();
     }
 }
 

@@ -12,14 +12,16 @@ mod effect;
 mod formula;
 mod link;
 mod names;
+mod regeneration;
 mod site;
+mod standing;
 #[cfg(all(test, feature = "toml"))]
 mod tests;
 
 use std::sync::Arc;
 
-use self::link::Standing;
 use self::site::{Home, Site};
+use self::standing::Standing;
 use super::lint::Notes;
 use super::plain::Plain;
 use super::{Catalog, Definitions, GroupDef, Rules, Step};

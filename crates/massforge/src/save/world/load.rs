@@ -23,6 +23,7 @@ use crate::saved::record::Lexicon;
 use crate::saved::validate::Holder;
 use crate::saved::{Misfit, MisfitKind, MisfitReason, SaveError, SavedEntity};
 use crate::state::{Cast, Entities, Request, State, Traits};
+use crate::symbols::Symbols;
 use crate::time::Time;
 
 /// A state that is whole, and the gameplay that changed rules call for in it.
@@ -37,8 +38,9 @@ pub(crate) struct Rebuilt {
     pub(crate) abandoned: Vec<(TicketNumber, Who)>,
 }
 
+/// `symbols` are the rules', or a table that extends them.
 pub(crate) fn rebuild(
-    (rules, hooks): (&Definitions, &Hooks),
+    (rules, symbols, hooks): (&Definitions, &Arc<Symbols>, &Hooks),
     save: &WorldSave,
     world: WorldId,
     on_misfit: OnMisfit,
@@ -47,7 +49,7 @@ pub(crate) fn rebuild(
     if data.schema > rules.schema {
         return Err(SaveError::NewerSchema { found: data.schema, rules: rules.schema });
     }
-    let mut state = blank(rules, data, world)?;
+    let mut state = blank((rules, symbols), data, world)?;
     let (events, scratch) = (&mut EventLog::default(), &mut Scratch::default());
     let mut loader = Loader::new(Run { rules, state: &mut state, events, hooks, scratch }, data);
     loader.rows()?;
@@ -69,11 +71,16 @@ pub(crate) fn rebuild(
 }
 
 /// A state with all that belongs to no entity.
-fn blank(rules: &Definitions, data: &WorldData, world: WorldId) -> Result<State, Flaw> {
+fn blank(
+    (rules, symbols): (&Definitions, &Arc<Symbols>),
+    data: &WorldData,
+    world: WorldId,
+) -> Result<State, Flaw> {
     let indices = data.entities.count as usize + data.vacant.len();
     ensure(indices <= rules.entity_limit(), "there are more entities than these rules allow")?;
     let mut state =
         State { world, clock: data.clock, random: Random(data.random), ..State::new(rules, 0) };
+    state.symbols = Arc::clone(symbols);
     state.instances.last_number = InstanceNumber(data.counters.instances);
     state.casts.last_lifecycle = LifecycleNumber(data.counters.lifecycles);
     state.requests.last_ticket = TicketNumber(data.counters.tickets);

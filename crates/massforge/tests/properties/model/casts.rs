@@ -21,6 +21,8 @@ pub struct Cast<'r> {
     pulses_done: i64,
     committed: bool,
     executed: bool,
+    /// While `on_execute` runs: whether the target has died.
+    killing: Option<bool>,
     /// The `interrupted_by` tags that the caster had when last settled.
     tags_seen: Vec<Name>,
 }
@@ -88,6 +90,7 @@ impl<'r> Model<'r> {
             pulses_done: 0,
             committed: wait == Time::ZERO || def.commit == Commit::Start,
             executed: wait == Time::ZERO,
+            killing: None,
             tags_seen: self.interrupting_tags(caster, def),
         };
         let required =
@@ -111,8 +114,10 @@ impl<'r> Model<'r> {
             self.pay(cast.ability, caster, price, &frame);
         }
         for effect in &cast.def.while_active {
+            let older = self.serial;
             if (!lasts || self.is_running(cast))
                 && let Some(handle) = self.try_apply(&self.own_application(caster, effect))
+                && handle > older
                 && self.instance(handle).is_some()
             {
                 self.instance_mut(handle).held_by_cast = true;
@@ -160,11 +165,22 @@ impl<'r> Model<'r> {
 
     fn execute(&mut self, cast: &Cast<'r>, required: &[Application]) {
         self.raise_of(cast, EventKind::Executed, "");
+        self.set_killing(cast, Some(false));
         if !cast.def.on_execute.is_empty() {
             self.nested(|model| model.run_execution(cast, required));
         }
         let (target, labels) = (cast.frame().target, &cast.def.labels);
         self.fire(cast.caster, "used_ability", target, labels, Figures::default());
+        if self.set_killing(cast, None) == Some(true) {
+            self.entities[cast.caster].cast = None;
+            self.complete(cast);
+        }
+    }
+
+    /// Returns what it was, if the cast is still running.
+    fn set_killing(&mut self, cast: &Cast<'r>, killing: Option<bool>) -> Option<bool> {
+        let own = self.entities[cast.caster].cast.as_mut().filter(|it| it.serial == cast.serial)?;
+        std::mem::replace(&mut own.killing, killing)
     }
 
     fn run_execution(&mut self, cast: &Cast<'r>, required: &[Application]) {
@@ -251,9 +267,10 @@ impl<'r> Model<'r> {
 
     pub(super) fn cancel_casts_at(&mut self, target: Id, reason: CancelReason) {
         for id in self.in_order() {
-            let cast = self.entities[id].cast.as_ref();
-            if cast.is_some_and(|cast| cast.target == Some(target)) {
-                self.cancel(id, reason, None);
+            match self.entities[id].cast.as_mut().filter(|cast| cast.target == Some(target)) {
+                Some(Cast { killing: Some(killed), .. }) => *killed = true,
+                Some(_) => self.cancel(id, reason, None),
+                None => {}
             }
         }
     }

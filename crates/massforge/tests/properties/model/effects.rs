@@ -52,10 +52,8 @@ impl Instance<'_> {
     }
 
     fn is_from(&self, source: Option<Id>, source_id: Option<Name>) -> bool {
-        match (self.source_id, source_id) {
-            (Some(own), Some(other)) => own == other,
-            _ => source.is_some() && self.source == source,
-        }
+        source_id.is_some() && self.source_id == source_id
+            || source.is_some() && self.source == source
     }
 }
 
@@ -152,14 +150,23 @@ impl<'r> Model<'r> {
         }
     }
 
-    /// Whether all would be accepted, counting each other's slots and stacks.
+    /// Whether all would be accepted, counting each other's slots, stacks, tags and immunities.
     pub(super) fn admits_together(&self, applications: &[Application]) -> bool {
         let mut trial = self.clone();
-        applications.iter().all(|application| {
+        applications.iter().enumerate().all(|(place, application)| {
             let Ok((id, found)) = trial.admit(application.effect, application.parties) else {
                 return false;
             };
             let def = &self.rules.effects[application.effect];
+            let earlier = applications[..place].iter().filter(|it| it.parties.on == Some(id));
+            let mut earlier = earlier.map(|it| &self.rules.effects[it.effect]);
+            if earlier.any(|it| {
+                self.tags_allow(id, &[], &it.suspended_by)
+                    && (any_under(&it.tags, &def.blocked_by)
+                        || any_under(&def.labels, &it.immunity))
+            }) {
+                return false;
+            }
             let Parties { by: source, source_id, .. } = application.parties;
             if found.is_none() && def.duration.is_some() {
                 let blank = trial.blank(id, application.effect);
