@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::iter::FusedIterator;
 
+use super::volleys::{Follower, VolleyDrain, Volleys};
 use super::{CueInputs, Event, EventKind, EventKinds, Record};
 use crate::handles::WorldId;
 use crate::ids::AttributeId;
@@ -23,6 +24,8 @@ pub(crate) struct Unheard {
 #[derive(Debug, Default)]
 pub(crate) struct EventLog {
     buffer: Vec<Record>,
+    /// The hits that are kept apart, as followers of records in `buffer`.
+    volleys: Volleys,
     /// One entry for each cue in `buffer`, kept apart so that other events stay small.
     cue_inputs: Vec<CueInputs>,
     pub(crate) capacity: usize,
@@ -55,7 +58,7 @@ impl EventLog {
     pub(crate) fn push(&mut self, kind: EventKind, depth: u32, record: impl Fn() -> Record) {
         self.counts[kind as usize] += 1;
         if self.recorded.contains(kind) {
-            if self.buffer.len() < self.capacity {
+            if self.buffered() < self.capacity {
                 self.buffer.push(record());
             } else {
                 self.dropped += 1;
@@ -66,25 +69,23 @@ impl EventLog {
         }
     }
 
-    #[inline]
-    pub(crate) fn count_unwanted(&mut self, kind: EventKind, count: usize) {
-        self.counts[kind as usize] += count as u64;
-    }
-
-    /// Pushes many events of a kind that no listener hears.
+    /// Pushes hits that no listener hears, each caused by a pulse that nobody wants.
     #[inline(always)]
-    pub(crate) fn extend(
+    pub(crate) fn push_volley(
         &mut self,
-        kind: EventKind,
-        records: impl ExactSizeIterator<Item = Record>,
+        first: Record,
+        rest: impl ExactSizeIterator<Item = Follower>,
     ) {
-        self.count_unwanted(kind, records.len());
-        if self.recorded.contains(kind) {
-            let room = self.capacity.saturating_sub(self.buffer.len());
-            self.dropped += records.len().saturating_sub(room) as u64;
-            let next = self.buffer.spare_capacity_mut().iter().skip(AHEAD).take(records.len());
-            next.for_each(|place| prefetch(Some(place)));
-            self.buffer.extend(records.take(room));
+        let count = 1 + rest.len();
+        self.counts[EventKind::Pulse as usize] += count as u64;
+        self.counts[EventKind::Damaged as usize] += count as u64;
+        if self.recorded.contains(EventKind::Damaged) {
+            let kept = count.min(self.capacity.saturating_sub(self.buffered()));
+            self.dropped += (count - kept) as u64;
+            if kept > 0 {
+                self.buffer.push(first);
+                self.volleys.push(self.buffer.len(), rest.take(kept - 1));
+            }
         }
     }
 
@@ -109,8 +110,9 @@ impl EventLog {
         self.counts[kind as usize]
     }
 
+    #[inline]
     pub(crate) fn buffered(&self) -> usize {
-        self.buffer.len()
+        self.buffer.len() + self.volleys.followers()
     }
 
     pub(crate) fn dropped(&self) -> u64 {
@@ -118,7 +120,13 @@ impl EventLog {
     }
 
     pub(crate) fn drain(&mut self, world: WorldId) -> Drain<'_> {
-        Drain { records: &mut self.buffer, read: 0, cue_inputs: self.cue_inputs.drain(..), world }
+        Drain {
+            records: &mut self.buffer,
+            read: 0,
+            volleys: self.volleys.drain(),
+            cue_inputs: self.cue_inputs.drain(..),
+            world,
+        }
     }
 }
 
@@ -128,6 +136,7 @@ pub struct Drain<'a> {
     /// Read in place, which compiles to much less than a `vec::Drain` of them does.
     records: &'a mut Vec<Record>,
     read: usize,
+    volleys: VolleyDrain<'a>,
     cue_inputs: std::vec::Drain<'a, CueInputs>,
     world: WorldId,
 }
@@ -137,6 +146,9 @@ impl Iterator for Drain<'_> {
 
     #[inline]
     fn next(&mut self) -> Option<Event> {
+        if let Some(record) = self.volleys.next_after(&self.records[..self.read]) {
+            return Some(Event { record, world: self.world, inputs: CueInputs::new() });
+        }
         let record = self.records.get(self.read)?;
         self.read += 1;
         prefetch(self.records.get(self.read + AHEAD));
@@ -146,7 +158,7 @@ impl Iterator for Drain<'_> {
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        let left = self.records.len() - self.read;
+        let left = self.records.len() - self.read + self.volleys.left();
         (left, Some(left))
     }
 }

@@ -4,6 +4,7 @@ mod detail;
 mod event;
 mod kind;
 mod log;
+mod volleys;
 
 pub use detail::Detail;
 pub(crate) use event::{CueInputs, Record};
@@ -11,3 +12,4 @@ pub use event::{Event, EventId, Origin};
 pub use kind::{EventKind, EventKinds};
 pub use log::Drain;
 pub(crate) use log::EventLog;
+pub(crate) use volleys::{Follower, VOLLEY_STRIDE};

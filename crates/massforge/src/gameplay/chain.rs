@@ -3,7 +3,7 @@
 use std::num::NonZeroU32;
 
 use super::{Blame, Run};
-use crate::events::{CueInputs, Detail, EventId, EventKind, EventLog, Record};
+use crate::events::{CueInputs, Detail, EventId, EventLog, Follower, Record, VOLLEY_STRIDE};
 use crate::formula::Evaluation;
 use crate::handles::{Row, TicketNumber, Who};
 use crate::outcome::{Refusal, TicketStatus, Warning};
@@ -40,25 +40,22 @@ impl Chain {
         Self { cause: Some(event), ..Self::default() }
     }
 
-    /// Numbers pairs of a cause that nobody wants and its answer, which no listener does, and hands
-    /// the answers to the log. Returns the last number.
+    /// Numbers pulses that nobody wants and their hits, which no listener does, and hands the hits to
+    /// the log. Returns the last number.
     #[inline(always)]
-    pub(super) fn emit_answers(
+    pub(super) fn emit_volley(
         (state, events): (&State, &mut EventLog),
-        (cause, answer): (EventKind, EventKind),
-        answers: impl ExactSizeIterator<Item = ((Who, Blame), Detail)>,
+        (about, first): ((Who, Blame), Detail),
+        rest: impl ExactSizeIterator<Item = Follower>,
     ) -> EventId {
-        let (time, last) = (state.clock.now, state.last_event.0);
-        let nth = |pairs: usize| EventId(last.wrapping_add(2 * pairs as u64));
-        let count = answers.len();
-        events.count_unwanted(cause, count);
-        events.extend(
-            answer,
-            answers.enumerate().map(|(index, (about, detail))| {
-                record((time, nth(index + 1)), Some(NonZeroU32::MIN), about, detail)
-            }),
+        let nth =
+            |hits: usize| EventId(state.last_event.0.wrapping_add(VOLLEY_STRIDE * hits as u64));
+        let last = nth(1 + rest.len());
+        events.push_volley(
+            record((state.clock.now, nth(1)), Some(NonZeroU32::MIN), about, first),
+            rest,
         );
-        nth(count)
+        last
     }
 
     /// Numbers an event and hands it to the log.

@@ -5,7 +5,7 @@
 //! and a formula is walked once for them all.
 
 use super::{Blame, Chain, Run};
-use crate::events::{Detail, EventKind, Origin};
+use crate::events::{Detail, EventKind, Follower, Origin};
 use crate::formula::{Environment, Environments, Evaluation, Expr, Query, Role, Subject, Variable};
 use crate::handles::{Row, Who};
 use crate::ids::{AttributeId, EffectId, HostFunctionId};
@@ -100,6 +100,8 @@ pub(super) struct Lanes {
     before: [Number; LANES],
     /// The owners' minimums at first.
     after: [Number; LANES],
+    /// Some owner reached a minimum that does not kill.
+    overkills: bool,
     rescheduled: Vec<Entry<InstanceSlot>>,
 }
 
@@ -196,6 +198,9 @@ impl Run<'_> {
             return 0;
         }
         let group = &group[..self.write_group(&pulse.attribute, group, ahead)];
+        if group.is_empty() {
+            return 0;
+        }
         let buffer = &mut self.scratch.lanes.rescheduled;
         self.state.instances.pass_one_pulse((group, ahead), buffer, self.state.clock.now);
         self.report_group((effect, pulse), group);
@@ -227,7 +232,8 @@ impl Run<'_> {
         group: &[Entry<InstanceSlot>],
         ahead: &[Entry<InstanceSlot>],
     ) -> usize {
-        let Lanes { through, before, after, .. } = &mut self.scratch.lanes;
+        let Lanes { through, before, after, overkills, .. } = &mut self.scratch.lanes;
+        *overkills = false;
         match attribute.min {
             PlainBound::Fixed(min) => after[..group.len()].fill(min),
             PlainBound::Attribute(min) => self.state.gather(min, group, after),
@@ -244,7 +250,10 @@ impl Run<'_> {
                 {
                     Some(left) if left > after[lane] => left,
                     _ if lethal => break,
-                    _ => after[lane],
+                    _ => {
+                        *overkills = true;
+                        after[lane]
+                    }
                 };
             (through[lane], before[lane], after[lane]) = (loss, *cell, left);
             *cell = left;
@@ -281,11 +290,17 @@ impl Run<'_> {
             Detail::Damaged { kind: pulse.kind, amount, absorbed: Number::ZERO, overkill }
         };
         let reports_change = events.wants(EventKind::AttributeChanged) && events.watches(attribute);
-        if !reports_change && !events.wants(EventKind::Pulse) {
-            let hits =
-                (0..LANES).zip(group).map(|(lane, entry)| (parties(state, entry), hit(lane)));
-            state.last_event =
-                Chain::emit_answers((state, events), (EventKind::Pulse, EventKind::Damaged), hits);
+        if !reports_change && !events.wants(EventKind::Pulse) && !lanes.overkills {
+            let followers = (1..LANES).zip(&group[1..]).map(|(lane, entry)| {
+                let (entity, blame) = parties(state, entry);
+                Follower {
+                    entity,
+                    other: blame.by,
+                    amount: rest(lanes.before[lane], lanes.after[lane]),
+                }
+            });
+            let first = (parties(state, &group[0]), hit(0));
+            state.last_event = Chain::emit_volley((state, events), first, followers);
             return;
         }
         for (lane, entry) in group.iter().enumerate() {

@@ -133,3 +133,40 @@ fn the_specialised_pulse_raises_what_the_general_one_does() {
         assert_eq!(play(false, recorded), play(true, recorded));
     }
 }
+
+#[test]
+fn a_crowds_hits_drain_in_order_up_to_any_capacity() {
+    let play = |capacity: usize, listening: bool| {
+        let mut game = Game::new(&format!(
+            r#"limits.event_capacity = {capacity}
+               effects.burn = {{ duration = "9s", period = "1s", on_pulse = [{{ damage = "stacks" }}], stacking.limit = 99 }}
+               effects.chime = {{ duration = "9s", period = "1s", on_pulse = [{{ cue = "ding", inputs = {{ pitch = 3 }} }}] }}"#
+        ));
+        let crowd = game.crowd("unit", 80);
+        for (stacks, pair) in (1..).zip(crowd.windows(2)) {
+            game.act(Action::apply(game.effect("burn")).count(stacks).on(pair[0]).by(pair[1]));
+        }
+        game.apply("chime", crowd[70]);
+        if listening {
+            game.overhear(EventKind::Pulse);
+        }
+        game.record_events(EventKind::Damaged | EventKind::Cue);
+        game.wait("1s");
+        assert_eq!(
+            (game.buffered_events(), game.dropped_events()),
+            (capacity.min(80), 80_u64.saturating_sub(capacity as u64))
+        );
+        let mut drain = game.drain_events();
+        let mut seen = Vec::new();
+        // The last is left unread.
+        while drain.len() > 1 {
+            seen.push(format!("{:?}", drain.next().unwrap()));
+        }
+        drop(drain);
+        assert_eq!((seen.len(), game.events()), (capacity.min(80) - 1, vec![]));
+        seen
+    };
+    for capacity in [1, 2, 3, 40, 72, 100] {
+        assert_eq!(play(capacity, false), play(capacity, true), "{capacity}");
+    }
+}
