@@ -8,22 +8,15 @@ use rustc_hash::FxHashSet;
 
 use super::Document;
 use super::file::File;
-use super::sources::Origin;
+use super::origin::{MAX_FILE_BYTES, Origin};
+use super::sheet_kind::SheetKind;
 use super::syntax::{self, Flaw};
 use super::tree::{Content, Node, Span, Table};
 use crate::diagnostics::{Diagnostic, KeyPath, Report, RulesError};
 
-pub(super) const MAX_FILE_BYTES: usize = 8 << 20;
 const MAX_TOTAL_BYTES: usize = 32 << 20;
 const MAX_FILES: usize = 4096;
 const MAX_INCLUDE_DEPTH: usize = 32;
-
-/// What the rows of a CSV file are.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum SheetKind {
-    Curves,
-    Templates,
-}
 
 pub(super) fn load(main: &Path, origin: &mut dyn Origin) -> Result<Document, RulesError> {
     let mut loader = Loader {

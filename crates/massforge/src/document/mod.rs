@@ -2,10 +2,13 @@
 
 mod decode;
 mod file;
+mod findings;
 mod load;
+mod origin;
 mod reader;
 #[cfg(feature = "csv")]
 mod sheet;
+mod sheet_kind;
 mod sources;
 mod syntax;
 mod tree;
@@ -87,7 +90,7 @@ impl Document {
     /// # Errors
     /// If a file cannot be read or parsed, or is past a limit.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, RulesError> {
-        load::load(path.as_ref(), &mut sources::Disk)
+        load::load(path.as_ref(), &mut origin::Disk)
     }
 
     /// Reads text that names no other file. Diagnostics call it `rules.toml`.

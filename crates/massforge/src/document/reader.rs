@@ -7,7 +7,7 @@ use serde::de::{
 };
 use serde::forward_to_deserialize_any;
 
-use super::decode::{Error, Findings, Repair};
+use super::findings::{Error, Findings, Repair};
 use super::tree::{Content, Node, Table, without_exponent};
 use crate::diagnostics::{At, alternatives};
 use crate::number::NumberError;

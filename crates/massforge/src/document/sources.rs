@@ -1,36 +1,11 @@
-//! Where the files of a document come from.
+//! Files that the caller supplies in place of the disk.
 
 use std::collections::BTreeMap;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Component, Path, PathBuf};
 
-use super::load::{MAX_FILE_BYTES, load};
-
-pub(super) trait Origin {
-    /// One name for a file, whichever path led to it.
-    fn identify(&mut self, path: &Path) -> io::Result<PathBuf>;
-
-    /// The file's bytes. One more than the limit is enough of a file that is too large.
-    fn read(&mut self, identity: &Path) -> io::Result<Vec<u8>>;
-}
-
-pub(super) struct Disk;
-
-impl Origin for Disk {
-    fn identify(&mut self, path: &Path) -> io::Result<PathBuf> {
-        // Opening a pipe can wait for ever, and reading a device may never end.
-        if !path.metadata()?.is_file() {
-            return Err(io::Error::other("it is not a regular file"));
-        }
-        Ok(path.canonicalize().unwrap_or_else(|_| path.to_owned()))
-    }
-
-    fn read(&mut self, identity: &Path) -> io::Result<Vec<u8>> {
-        let mut bytes = Vec::new();
-        std::fs::File::open(identity)?.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-        Ok(bytes)
-    }
-}
+use super::load::load;
+use super::origin::{MAX_FILE_BYTES, Origin};
 
 /// Rules files that the caller supplies, from an asset system, an archive or the program itself.
 ///

@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use super::Binary;
-use super::parse::SyntaxError;
 use crate::number::{Number, NumberError, scale_decimal};
 use crate::time::Time;
 
@@ -20,6 +19,12 @@ const OPERATORS: [(&str, Binary); 10] = [
     ("*", Binary::Multiply),
     ("/", Binary::Divide),
 ];
+
+#[derive(Debug)]
+pub(crate) struct SyntaxError {
+    pub(crate) span: Range<usize>,
+    pub(crate) message: String,
+}
 
 /// A name, or one dotted part of a name, without its quotes.
 #[derive(Clone, Debug, PartialEq)]

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::lex::{Lexer, Token, Word};
+use super::lex::{Lexer, SyntaxError, Token, Word};
 use super::{Binary, Unary};
 use crate::number::Number;
 
@@ -12,12 +12,6 @@ const MAX_LENGTH: usize = 16_384;
 const MAX_NESTING: usize = 100;
 /// How deep the tree may be, where each operator of a chain adds a level. It bounds every later walk.
 const MAX_DEPTH: usize = 256;
-
-#[derive(Debug)]
-pub(crate) struct SyntaxError {
-    pub(crate) span: Range<usize>,
-    pub(crate) message: String,
-}
 
 #[derive(Debug)]
 pub(crate) struct Syntax {

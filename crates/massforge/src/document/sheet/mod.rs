@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 
 use self::grid::{Cell, Grid, MAX_CELLS, cell_name, has_number};
 use self::numeral::{Mark, Numeral};
-use super::load::SheetKind;
+use super::sheet_kind::SheetKind;
 use super::syntax::Flaw;
 use super::tree::{Content, Node, Span, Table};
 use crate::diagnostics::MAX_DIAGNOSTICS;
