@@ -105,3 +105,22 @@ fn a_sheet_adds_values_to_templates() {
             .contains("`templates.orc.attributes.mana` is defined twice")
     );
 }
+
+#[test]
+fn a_column_of_text_is_one_mistake_at_its_heading() {
+    let rules = "template_tables = ['t.csv']\nattributes.health = {}";
+    let skipped = "headed `Note`, `Notes`, `Comment`, `Comments` or `Description`";
+    for (found, start, end) in [
+        (
+            read(rules, ",health,Remarks\na,1,tank\nb,2,7\nc,3,2nd boss"),
+            "cell C1 (`Remarks`)",
+            skipped,
+        ),
+        (curves(",1,Remarks\nc,5,steep\nd,6,flat"), "cell C1 (`Remarks`)", skipped),
+        (read(rules, ",health\na,1\nb,n/a"), "cell B3 (`n/a`)", "not a plain number"),
+    ] {
+        let error = found.unwrap_err();
+        let [only] = error.diagnostics() else { panic!("{error}") };
+        assert!(only.message().starts_with(start) && only.message().ends_with(end), "{error}");
+    }
+}

@@ -7,18 +7,18 @@ mod numeral;
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::grid::{Cell, Grid, MAX_CELLS, cell_name, has_number};
 use self::numeral::{Mark, Numeral};
 use super::sheet_kind::SheetKind;
 use super::syntax::Flaw;
 use super::tree::{Content, Node, Span, Table};
-use crate::diagnostics::MAX_DIAGNOSTICS;
+use crate::diagnostics::{MAX_DIAGNOSTICS, alternatives};
 use crate::number::Number;
 use crate::symbols::MAX_NAME_LENGTH;
 
-const REMARK_HEADINGS: [&str; 5] = ["note", "notes", "comment", "comments", "description"];
+const REMARK_HEADINGS: [&str; 5] = ["Note", "Notes", "Comment", "Comments", "Description"];
 const TOTAL_NAMES: [&str; 4] = ["total", "totals", "grand total", "sum"];
 
 /// The definitions in a file, in the shape that they would have in TOML.
@@ -89,6 +89,23 @@ fn drop_remarks(grid: &mut Grid, header_row: usize) {
     grid.cells.retain(|cell| {
         cell.row >= header_row && !rows.contains(&cell.row) && !columns.contains(&cell.column)
     });
+}
+
+fn advice_on_remarks() -> String {
+    format!("a column is skipped if it is headed {}", alternatives(REMARK_HEADINGS))
+}
+
+fn is_prose(cell: &Cell) -> bool {
+    cell.text.contains(char::is_alphabetic) && Numeral::read(&cell.text).is_none()
+}
+
+/// The columns in which most cells are prose.
+fn text_columns(rows: &[&[Cell]]) -> FxHashSet<usize> {
+    let mut leads = FxHashMap::<_, isize>::default();
+    for cell in rows.iter().flat_map(|row| values(row)) {
+        *leads.entry(cell.column).or_default() += if is_prose(cell) { 1 } else { -1 };
+    }
+    leads.into_iter().filter_map(|(column, lead)| (lead > 0).then_some(column)).collect()
 }
 
 fn is_one_of(cell: &Cell, words: &[&str]) -> bool {
@@ -183,9 +200,12 @@ impl Sheet {
 
     fn levels(&mut self, header: &[Cell]) -> Vec<Node> {
         let mut last = None;
+        let no_level = format!(
+            "this row was taken for the header, so it needs a level here; {}",
+            advice_on_remarks()
+        );
         let levels = header.iter().filter_map(|cell| {
-            let level =
-                self.number(cell, "this row was taken for the header, so it needs a level here")?;
+            let level = self.number(cell, &no_level)?;
             if last.replace(level).is_some_and(|last| last >= level) {
                 return self.refuse(cell, "the levels in the header must rise from left to right");
             }
@@ -218,12 +238,15 @@ impl Sheet {
     }
 
     fn templates(&mut self, header: &[Cell], rows: &[&[Cell]]) -> Table {
-        let mut seen = FxHashSet::default();
+        let (mut seen, text_columns) = (FxHashSet::default(), text_columns(rows));
         for cell in header {
             if cell.text.len() > MAX_NAME_LENGTH {
                 self.refuse::<()>(cell, "this is too long for an attribute's name");
             } else if !seen.insert(&cell.text) {
                 self.refuse::<()>(cell, "an earlier column has the same heading");
+            } else if text_columns.contains(&cell.column) {
+                let advice = advice_on_remarks();
+                self.refuse::<()>(cell, format!("this column holds text, not numbers; {advice}"));
             }
         }
         if !self.flaws.is_empty() {
