@@ -17,26 +17,27 @@ impl Document {
     pub fn warnings(&self) -> Result<Vec<Diagnostic>, RulesError> {
         self.rules()?;
         let (mut spec, root) = (self.spec()?, KeyPath::root());
+        let mut set_at_spawn = spec.host.uses.clone();
         let rotations =
             spec.templates.keys().map(|name| root.key("templates").key(name).key("rotation"));
         for node in rotations.chain([root.key("scenario")]).filter_map(|path| self.root.find(&path))
         {
-            credit(node, &mut spec.host);
+            credit(node, &mut spec.host, &mut set_at_spawn);
         }
         spec.host.uses.extend(self.sheet_curves.iter().cloned());
-        Ok(self.locate_all(spec.warnings()?))
+        Ok(self.locate_all(spec.lint(&set_at_spawn)?))
     }
 }
 
-/// Adds every name under a node to those that the host uses.
-fn credit(node: &Node, host: &mut HostSpec) {
+/// Adds every name under a node to those that the host uses, and notes the attributes that it sets.
+fn credit(node: &Node, host: &mut HostSpec, set_at_spawn: &mut Vec<String>) {
     match &node.content {
         Content::Text(text) => {
             let dotted = text.split(|c: char| !(c.is_alphanumeric() || c == '_' || c == '.'));
             let words = dotted.clone().flat_map(|name| name.split('.'));
             host.uses.extend(text.split('\'').chain(dotted).chain(words).map(str::to_owned));
         }
-        Content::Array(items) => items.iter().for_each(|item| credit(item, host)),
+        Content::Array(items) => items.iter().for_each(|item| credit(item, host, set_at_spawn)),
         Content::Table(table) => {
             for (key, value) in table {
                 match (key.as_str(), &value.content) {
@@ -44,9 +45,10 @@ fn credit(node: &Node, host: &mut HostSpec) {
                         host.tags.push(tag.clone());
                     }
                     ("attributes", Content::Table(values)) => {
-                        host.uses.extend(values.keys().cloned())
+                        host.uses.extend(values.keys().cloned());
+                        set_at_spawn.extend(values.keys().cloned());
                     }
-                    _ => credit(value, host),
+                    _ => credit(value, host, set_at_spawn),
                 }
             }
         }

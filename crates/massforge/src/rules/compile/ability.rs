@@ -1,6 +1,7 @@
 //! Compiles abilities.
 
 use super::Compiler;
+use super::notes::Usage;
 use super::site::{Home, REQUIRED_ELSEWHERE, Site};
 use crate::diagnostics::{At, Part};
 use crate::formula::Formula;
@@ -32,7 +33,7 @@ impl Compiler<'_> {
         }
         AbilityDef {
             version: spec.version.unwrap_or(1),
-            labels: self.labels(at.key("labels"), &spec.labels),
+            labels: self.labels(at.key("labels"), &spec.labels, Usage::Gives),
             targeting: spec.targeting,
             inputs: inputs.clone(),
             cost: self.cost(at.key("cost"), site, spec),
@@ -44,8 +45,8 @@ impl Compiler<'_> {
             channel: self.optional(at.key("channel"), site, &spec.channel),
             pulses: spec.pulses.unwrap_or(0),
             commit: spec.commit,
-            requires: self.tags(at.key("requires"), &spec.requires),
-            blocked_by: self.tags(at.key("blocked_by"), &spec.blocked_by),
+            requires: self.tags(at.key("requires"), &spec.requires, Usage::Needs),
+            blocked_by: self.tags(at.key("blocked_by"), &spec.blocked_by, Usage::Needs),
             usable_when: self.optional(at.key("usable_when"), site, &spec.usable_when),
             interrupted_by: self.interrupters(at.key("interrupted_by"), spec),
             uninterruptible: spec.uninterruptible,
@@ -92,7 +93,7 @@ impl Compiler<'_> {
     }
 
     fn interrupters(&mut self, at: At, spec: &AbilitySpec) -> Vec<Tag> {
-        let tags = self.tags(at, &spec.interrupted_by);
+        let tags = self.tags(at, &spec.interrupted_by, Usage::Needs);
         if tags.len() > MAX_INTERRUPTERS {
             let message = format!(
                 "`interrupted_by` takes at most {MAX_INTERRUPTERS} tags; a parent tag can stand for many"

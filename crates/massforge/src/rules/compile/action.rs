@@ -2,39 +2,65 @@
 
 use super::Compiler;
 use super::formula::{ROLES, role_named};
+use super::notes::{ImplicitWrite, Usage};
 use super::site::{Home, Site};
 use crate::diagnostics::{At, Diagnostic, Part};
 use crate::formula::{Formula, LocalSlot, Role};
-use crate::ids::{Area, Cue, EffectId, Input, Label, Tag};
+use crate::ids::{Area, Cue, EffectId, Input};
 use crate::rules::{Arguments, Op, Recipient, Selection, Step, StepList, Write};
 use crate::spec::{ActionSpec, Value};
 
 /// The most locals in one list, and the most inputs of one effect, ability, cue or call.
 pub(super) const MAX_VALUES: usize = 1024;
 
+#[derive(Clone, Copy)]
+enum Verb {
+    Add,
+    Set,
+    Scale,
+    Damage,
+    Heal,
+    Revive,
+    Apply,
+    Remove,
+    Refresh,
+    Extend,
+    Dispel,
+    AddTag,
+    RemoveTag,
+    Grant,
+    Revoke,
+    ReduceCooldown,
+    Interrupt,
+    Let,
+    Raise,
+    Cue,
+    Call,
+}
+
 /// Each verb, with the keys that go with it besides those of every action.
-const VERBS: [(&str, &[&str]); 21] = [
-    ("add", &["amount"]),
-    ("set", &["amount"]),
-    ("scale", &["amount"]),
-    ("damage", &["kind", "labels", "as"]),
-    ("heal", &["labels", "as"]),
-    ("revive", &[]),
-    ("apply", &["inputs", "stacks", "required"]),
-    ("remove", &["stacks", "from"]),
-    ("refresh", &["from"]),
-    ("extend", &["amount", "from"]),
-    ("dispel", &["count"]),
-    ("add_tag", &["count"]),
-    ("remove_tag", &["count"]),
-    ("grant", &[]),
-    ("revoke", &[]),
-    ("reduce_cooldown", &["amount"]),
-    ("interrupt", &[]),
-    ("let", &["value"]),
-    ("raise", &[]),
-    ("cue", &["inputs"]),
-    ("call", &["inputs"]),
+const VERBS: [(&str, Verb, &[&str]); 21] = [
+    ("add", Verb::Add, &["amount"]),
+    ("set", Verb::Set, &["amount"]),
+    ("scale", Verb::Scale, &["amount"]),
+    ("damage", Verb::Damage, &["kind", "labels", "as"]),
+    ("heal", Verb::Heal, &["labels", "as"]),
+    ("revive", Verb::Revive, &[]),
+    ("apply", Verb::Apply, &["inputs", "stacks", "required"]),
+    ("remove", Verb::Remove, &["stacks", "from"]),
+    ("refresh", Verb::Refresh, &["from"]),
+    ("extend", Verb::Extend, &["amount", "from"]),
+    ("dispel", Verb::Dispel, &["count"]),
+    ("add_tag", Verb::AddTag, &["count"]),
+    ("remove_tag", Verb::RemoveTag, &["count"]),
+    ("grant", Verb::Grant, &[]),
+    ("revoke", Verb::Revoke, &[]),
+    ("reduce_cooldown", Verb::ReduceCooldown, &["amount"]),
+    ("interrupt", Verb::Interrupt, &[]),
+    ("let", Verb::Let, &["value"]),
+    ("raise", Verb::Raise, &[]),
+    ("cue", Verb::Cue, &["inputs"]),
+    ("call", Verb::Call, &["inputs"]),
 ];
 
 const COMMON_KEYS: [&str; 3] = ["when", "on", "by"];
@@ -53,90 +79,111 @@ impl Compiler<'_> {
             Some(name) => self.role(at.key("by"), name),
             None => Some(if site.in_trigger { Role::Owner } else { Role::Source }),
         };
-        let op = self.verb(at, spec).and_then(|verb| self.op(at, site, verb, spec));
+        let op = self.verb(at, spec).and_then(|(key, verb)| {
+            self.op(at, site, (key, verb), spec).inspect(|op| self.note_write(at.key(key), op))
+        });
         site.runs_first = false;
         // Even an action with a mistake sets its local, or every use of it would be another.
         site.locals.extend(spec.r#let.iter().chain(&spec.r#as).cloned());
         Some(Step { op: op?, when, on: on?, by: by? })
     }
 
-    fn verb(&mut self, at: At, spec: &ActionSpec) -> Option<&'static str> {
+    fn verb(&mut self, at: At, spec: &ActionSpec) -> Option<(&'static str, Verb)> {
         let given: Vec<_> = spec.keys().filter_map(|(key, set)| set.then_some(key)).collect();
-        let verbs = VERBS.map(|(verb, keys)| (verb, given.contains(&verb).then_some(keys)));
-        let (verb, keys) = self.one_of(at, verbs)?;
+        let verbs =
+            VERBS.map(|(name, verb, keys)| (name, given.contains(&name).then_some((verb, keys))));
+        let (name, (verb, keys)) = self.one_of(at, verbs)?;
         let allowed = || keys.iter().copied().chain(COMMON_KEYS);
-        for stray in given.into_iter().filter(|&key| key != verb && allowed().all(|ok| ok != key)) {
+        for stray in given.into_iter().filter(|&key| key != name && allowed().all(|ok| ok != key)) {
             let error =
-                Diagnostic::error(at.key(stray).path(), format!("`{verb}` takes no `{stray}`"));
+                Diagnostic::error(at.key(stray).path(), format!("`{name}` takes no `{stray}`"));
             let help = self.report.suggest(stray, allowed());
             self.report.add(error.at_key().suggesting(help));
         }
-        Some(verb)
+        Some((name, verb))
     }
 
-    fn op(&mut self, at: At, site: &mut Site, verb: &str, spec: &ActionSpec) -> Option<Op> {
-        let (rules, here) = (self.rules, at.key(verb));
+    fn op(
+        &mut self,
+        at: At,
+        site: &mut Site,
+        (key, verb): (&str, Verb),
+        spec: &ActionSpec,
+    ) -> Option<Op> {
+        let (rules, here) = (self.rules, at.key(key));
         match verb {
-            "add" => self.write(at, site, (verb, Write::Add), spec.add.as_ref()?, spec),
-            "set" => self.write(at, site, (verb, Write::Set), spec.set.as_ref()?, spec),
-            "scale" => self.write(at, site, (verb, Write::Scale), spec.scale.as_ref()?, spec),
-            "damage" => self.damage(at, site, spec),
-            "heal" => Some(Op::Heal {
+            Verb::Add => self.write(at, site, (key, Write::Add), spec.add.as_ref()?, spec),
+            Verb::Set => self.write(at, site, (key, Write::Set), spec.set.as_ref()?, spec),
+            Verb::Scale => self.write(at, site, (key, Write::Scale), spec.scale.as_ref()?, spec),
+            Verb::Damage => self.damage(at, site, spec),
+            Verb::Heal => Some(Op::Heal {
                 amount: self.optional(here, site, &spec.heal)?,
-                labels: self.labels(at.key("labels"), &spec.labels),
+                labels: self.labels(at.key("labels"), &spec.labels, Usage::Gives),
                 store: self.store(at.key("as"), site, &spec.r#as),
             }),
-            "revive" => Some(Op::Revive { amount: self.optional(here, site, &spec.revive)? }),
-            "apply" => self.apply(at, site, spec),
-            "remove" => Some(Op::Remove {
+            Verb::Revive => Some(Op::Revive { amount: self.optional(here, site, &spec.revive)? }),
+            Verb::Apply => self.apply(at, site, spec),
+            Verb::Remove => Some(Op::Remove {
                 stacks: self.optional(at.key("stacks"), site, &spec.stacks),
-                selection: self.selection(at, site, verb, spec.remove.as_ref()?, spec)?,
+                selection: self.selection(at, site, key, spec.remove.as_ref()?, spec)?,
             }),
-            "refresh" => Some(Op::Refresh {
-                selection: self.selection(at, site, verb, spec.refresh.as_ref()?, spec)?,
+            Verb::Refresh => Some(Op::Refresh {
+                selection: self.selection(at, site, key, spec.refresh.as_ref()?, spec)?,
             }),
-            "extend" => Some(Op::Extend {
+            Verb::Extend => Some(Op::Extend {
                 amount: self.needed_formula(at, site, "amount", &spec.amount),
-                selection: self.selection(at, site, verb, spec.extend.as_ref()?, spec)?,
+                selection: self.selection(at, site, key, spec.extend.as_ref()?, spec)?,
             }),
-            "dispel" => Some(Op::Dispel {
+            Verb::Dispel => Some(Op::Dispel {
                 count: self.optional(at.key("count"), site, &spec.count),
-                label: Label(self.intern(here, spec.dispel.as_ref()?)?),
+                label: self.label(here, spec.dispel.as_ref()?, Usage::Needs)?,
             }),
-            "add_tag" => Some(Op::AddTag {
+            Verb::AddTag => Some(Op::AddTag {
                 count: self.one_by_default(at.key("count"), site, &spec.count),
-                tag: Tag(self.intern(here, spec.add_tag.as_ref()?)?),
+                tag: self.tag((here, Part::Value), spec.add_tag.as_ref()?, Usage::Gives)?,
             }),
-            "remove_tag" => Some(Op::RemoveTag {
+            Verb::RemoveTag => Some(Op::RemoveTag {
                 count: self.one_by_default(at.key("count"), site, &spec.count),
-                tag: Tag(self.intern(here, spec.remove_tag.as_ref()?)?),
+                tag: self.tag((here, Part::Value), spec.remove_tag.as_ref()?, Usage::Needs)?,
             }),
-            "grant" => Some(Op::Grant {
+            Verb::Grant => Some(Op::Grant {
                 ability: self.find(here, &rules.abilities, spec.grant.as_ref()?)?,
             }),
-            "revoke" => Some(Op::Revoke {
+            Verb::Revoke => Some(Op::Revoke {
                 ability: self.find(here, &rules.abilities, spec.revoke.as_ref()?)?,
             }),
-            "reduce_cooldown" => Some(Op::ReduceCooldown {
+            Verb::ReduceCooldown => Some(Op::ReduceCooldown {
                 amount: self.needed_formula(at, site, "amount", &spec.amount),
                 ability: self.find(here, &rules.abilities, spec.reduce_cooldown.as_ref()?)?,
             }),
-            "let" => Some(Op::Let {
+            Verb::Let => Some(Op::Let {
                 value: self.needed_formula(at, site, "value", &spec.value),
                 local: self.store(here, site, &spec.r#let)?,
             }),
-            "raise" => {
+            Verb::Raise => {
                 Some(Op::Raise { event: self.find(here, &rules.events, spec.raise.as_ref()?)? })
             }
-            "cue" => Some(Op::Cue {
+            Verb::Cue => Some(Op::Cue {
                 inputs: self.arguments(at, site, None, spec),
                 cue: Cue(self.intern(here, spec.cue.as_ref()?)?),
             }),
-            "call" => Some(Op::Call {
+            Verb::Call => Some(Op::Call {
                 inputs: self.arguments(at, site, None, spec),
                 action: self.find(here, &rules.host_actions, spec.call.as_ref()?)?,
             }),
-            _ => Some(Op::Interrupt),
+            Verb::Interrupt => Some(Op::Interrupt),
+        }
+    }
+
+    fn note_write(&mut self, at: At, op: &Op) {
+        let Some(notes) = &mut self.notes else { return };
+        let mut implicit = |write| notes.implicit_writes.push((at.path(), write));
+        match *op {
+            Op::Damage { kind, .. } => implicit(ImplicitWrite::Damage(kind)),
+            Op::Heal { .. } => implicit(ImplicitWrite::Heal),
+            Op::Revive { .. } => implicit(ImplicitWrite::Revive),
+            Op::Write { attribute, .. } => _ = notes.written.insert(attribute),
+            _ => {}
         }
     }
 
@@ -177,7 +224,7 @@ impl Compiler<'_> {
         Some(Op::Damage {
             amount: self.optional(at.key("damage"), site, &spec.damage)?,
             kind: kind.and_then(|name| self.find(at.key("kind"), &rules.damage_kinds, name)),
-            labels: self.labels(at.key("labels"), &spec.labels),
+            labels: self.labels(at.key("labels"), &spec.labels, Usage::Gives),
             store: self.store(at.key("as"), site, &spec.r#as),
         })
     }

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::Compiler;
+use super::notes::Usage;
 use super::site::{Home, Site};
 use super::standing::{Purpose, Standing};
 use crate::diagnostics::{At, Part};
@@ -74,7 +75,7 @@ impl Compiler<'_> {
     ) -> Vec<ThresholdDef> {
         self.each(at, specs, |this, at, spec| {
             let site = &mut Site::new(Home::Attribute);
-            let tags = this.tags(at.key("tags"), &spec.tags);
+            let tags = this.tags(at.key("tags"), &spec.tags, Usage::Gives);
             let on_enter = this.steps(at.key("on_enter"), site, &spec.on_enter);
             let on_exit = this.steps(at.key("on_exit"), site, &spec.on_exit);
             let (key, level) =
@@ -117,7 +118,7 @@ impl Compiler<'_> {
                     Some((self.writable((values.key(name), Part::Key), name)?, value))
                 })
                 .collect(),
-            tags: self.counted_tags(at.key("tags"), &spec.tags),
+            tags: self.counted_tags(at.key("tags"), &spec.tags, Usage::Gives),
             abilities: self.find_set(at.key("abilities"), &rules.abilities, &spec.abilities),
             effects: self.each(at.key("effects"), &spec.effects, |this, at, name| {
                 this.find(at, &rules.effects, name)

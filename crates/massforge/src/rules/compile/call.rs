@@ -1,43 +1,13 @@
-//! The functions of formulas.
+//! Compiles the calls in a formula.
 
 use super::formula::Resolver;
+use super::functions::{Arithmetic, FUNCTIONS, Function, Question, built_in};
+use super::notes::Usage;
 use crate::diagnostics::Diagnostic;
 use crate::formula::{Binary, Expr, Form, Query, Syntax, Unary, Word};
-use crate::ids::{DefinitionId, HostFunctionId, Tag};
+use crate::ids::{DefinitionId, HostFunctionId};
 use crate::number::Number;
 use crate::rules::Catalog;
-
-/// Each function with its parameters. `...` stands for any number more.
-const FUNCTIONS: [(&str, &[&str]); 24] = [
-    ("min", &["a", "b", "..."]),
-    ("max", &["a", "b", "..."]),
-    ("clamp", &["x", "low", "high"]),
-    ("abs", &["x"]),
-    ("floor", &["x"]),
-    ("ceil", &["x"]),
-    ("round", &["x"]),
-    ("if", &["condition", "then", "otherwise"]),
-    ("chance", &["probability"]),
-    ("random", &["low", "high"]),
-    ("curve", &["name", "x"]),
-    ("live", &["source.attribute"]),
-    ("base", &["entity", "attribute"]),
-    ("tag", &["entity", "tag"]),
-    ("stacks", &["entity", "effect"]),
-    ("instances", &["entity", "effect"]),
-    ("remaining", &["entity", "effect"]),
-    ("shield", &["entity"]),
-    ("cooldown", &["entity", "ability"]),
-    ("group_cooldown", &["entity", "group"]),
-    ("charges", &["entity", "ability"]),
-    ("casting", &["entity"]),
-    ("alive", &["entity"]),
-    ("exists", &["entity"]),
-];
-
-pub(super) fn parameters_of(function: &str) -> Option<&'static [&'static str]> {
-    FUNCTIONS.iter().find(|known| known.0 == function).map(|known| known.1)
-}
 
 fn as_word(argument: &Syntax) -> Option<Word> {
     match &argument.form {
@@ -49,7 +19,7 @@ fn as_word(argument: &Syntax) -> Option<Word> {
 impl Resolver<'_, '_, '_> {
     pub(super) fn call(&mut self, function: &Word, arguments: &[Syntax]) -> Option<Expr> {
         let name = function.text.as_str();
-        let Some(parameters) = parameters_of(name) else {
+        let Some((known, parameters)) = built_in(name) else {
             return self.foreign_call(function, arguments);
         };
         let fits = match parameters {
@@ -61,13 +31,15 @@ impl Resolver<'_, '_, '_> {
             return self
                 .fail(&function.span, format!("wrong number of arguments: write `{usage}`"));
         }
-        match name {
-            "chance" | "random" if self.site.standing => self.not_standing(function),
-            "chance" => self.chance(&arguments[0]),
-            "curve" => self.curve(&arguments[0], &arguments[1]),
-            "live" => self.live(&arguments[0]),
-            _ if parameters[0] == "entity" => self.query(function, arguments),
-            _ => arithmetic(name, self.values(arguments)?),
+        if self.site.standing && !known.is_steady() {
+            return self.not_standing(function);
+        }
+        match known {
+            Function::Chance => self.chance(&arguments[0]),
+            Function::Curve => self.curve(&arguments[0], &arguments[1]),
+            Function::Live => self.live(&arguments[0]),
+            Function::Ask(question) => self.query(question, arguments),
+            Function::Compute(which) => arithmetic(which, self.values(arguments)?),
         }
     }
 
@@ -130,29 +102,25 @@ impl Resolver<'_, '_, '_> {
         }
     }
 
-    fn query(&mut self, function: &Word, arguments: &[Syntax]) -> Option<Expr> {
-        let name = function.text.as_str();
-        if self.site.standing && !["base", "tag", "stacks", "instances"].contains(&name) {
-            return self.not_standing(function);
-        }
+    fn query(&mut self, question: Question, arguments: &[Syntax]) -> Option<Expr> {
         let subject = self.word(&arguments[0]).and_then(|who| self.subject(&who));
         let (rules, last) = (self.compiler.rules, arguments.last()?);
-        let query = match name {
-            "base" => Query::Base(self.definition(&rules.attributes, last)?),
-            "tag" => {
+        let query = match question {
+            Question::Base => Query::Base(self.definition(&rules.attributes, last)?),
+            Question::Tag => {
                 let tag = self.word(last)?;
-                Query::Tag(Tag(self.compiler.intern_at(self.place(&tag.span), &tag.text)?))
+                Query::Tag(self.compiler.tag(self.place(&tag.span), &tag.text, Usage::Needs)?)
             }
-            "stacks" => Query::Stacks(self.definition(&rules.effects, last)?),
-            "instances" => Query::Instances(self.definition(&rules.effects, last)?),
-            "remaining" => Query::Remaining(self.definition(&rules.effects, last)?),
-            "cooldown" => Query::Cooldown(self.definition(&rules.abilities, last)?),
-            "group_cooldown" => Query::GroupCooldown(self.definition(&rules.groups, last)?),
-            "charges" => Query::Charges(self.definition(&rules.abilities, last)?),
-            "shield" => Query::Shield,
-            "casting" => Query::Casting,
-            "alive" => Query::Alive,
-            _ => Query::Exists,
+            Question::Stacks => Query::Stacks(self.definition(&rules.effects, last)?),
+            Question::Instances => Query::Instances(self.definition(&rules.effects, last)?),
+            Question::Remaining => Query::Remaining(self.definition(&rules.effects, last)?),
+            Question::Cooldown => Query::Cooldown(self.definition(&rules.abilities, last)?),
+            Question::GroupCooldown => Query::GroupCooldown(self.definition(&rules.groups, last)?),
+            Question::Charges => Query::Charges(self.definition(&rules.abilities, last)?),
+            Question::Shield => Query::Shield,
+            Question::Casting => Query::Casting,
+            Question::Alive => Query::Alive,
+            Question::Exists => Query::Exists,
         };
         Some(Expr::Query(subject?, query))
     }
@@ -192,22 +160,22 @@ impl Resolver<'_, '_, '_> {
 }
 
 /// A function of plain values, whose number the caller has checked.
-fn arithmetic(name: &str, mut values: Vec<Expr>) -> Option<Expr> {
+fn arithmetic(which: Arithmetic, mut values: Vec<Expr>) -> Option<Expr> {
     let chain = |operator, values: Vec<Expr>| {
         values
             .into_iter()
             .reduce(|left, right| Expr::Binary(operator, [left, right].into()).folded())
     };
-    let operator = match name {
-        "min" => return chain(Binary::Min, values),
-        "max" => return chain(Binary::Max, values),
-        "random" => return chain(Binary::Random, values),
-        "clamp" => return values.try_into().ok().map(Expr::Clamp),
-        "if" => return values.try_into().ok().map(Expr::If),
-        "abs" => Unary::Abs,
-        "floor" => Unary::Floor,
-        "ceil" => Unary::Ceil,
-        _ => Unary::Round,
+    let operator = match which {
+        Arithmetic::Min => return chain(Binary::Min, values),
+        Arithmetic::Max => return chain(Binary::Max, values),
+        Arithmetic::Random => return chain(Binary::Random, values),
+        Arithmetic::Clamp => return values.try_into().ok().map(Expr::Clamp),
+        Arithmetic::If => return values.try_into().ok().map(Expr::If),
+        Arithmetic::Abs => Unary::Abs,
+        Arithmetic::Floor => Unary::Floor,
+        Arithmetic::Ceil => Unary::Ceil,
+        Arithmetic::Round => Unary::Round,
     };
     Some(Expr::Unary(operator, values.pop()?.into()))
 }

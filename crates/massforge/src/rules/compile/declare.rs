@@ -7,8 +7,8 @@ use rustc_hash::FxHashSet;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::action::MAX_VALUES;
-use super::call::parameters_of;
 use super::effect::TRIGGER_EVENTS;
+use super::functions::built_in;
 use crate::diagnostics::{At, Diagnostic, Report};
 use crate::formula::{Curve, Formula};
 use crate::ids::{DefinitionId, Input, Label, Symbol};
@@ -180,7 +180,7 @@ impl Declarer<'_> {
                 self.report.error(At::Root.key("events").index(index), message);
             }
         }
-        for name in spec.host.functions.keys().filter(|name| parameters_of(name).is_some()) {
+        for name in spec.host.functions.keys().filter(|name| built_in(name).is_some()) {
             let message = format!("`{name}` is a built-in function");
             self.report.key_error(At::Root.key("host").key("functions").key(name), message);
         }

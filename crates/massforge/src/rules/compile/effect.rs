@@ -1,6 +1,7 @@
 //! Compiles effects.
 
 use super::Compiler;
+use super::notes::Usage;
 use super::site::{Home, Site};
 use super::standing::Purpose;
 use crate::diagnostics::{At, Diagnostic, Part};
@@ -42,21 +43,21 @@ impl Compiler<'_> {
             Some(value) => Lifetime::Finite(self.formula(at.key("duration"), site, value)),
         };
         EffectDef {
-            labels: self.labels(at.key("labels"), &spec.labels),
+            labels: self.labels(at.key("labels"), &spec.labels, Usage::Gives),
             inputs: inputs.clone(),
             rhythm: self.rhythm(at, site, &lifetime, spec),
             lifetime,
             pulse_on_apply: spec.pulse_on_apply,
             partial_pulse: spec.partial_pulse,
-            requires: self.tags(at.key("requires"), &spec.requires),
-            blocked_by: self.tags(at.key("blocked_by"), &spec.blocked_by),
-            suspended_by: self.tags(at.key("suspended_by"), &spec.suspended_by),
+            requires: self.tags(at.key("requires"), &spec.requires, Usage::Needs),
+            blocked_by: self.tags(at.key("blocked_by"), &spec.blocked_by, Usage::Needs),
+            suspended_by: self.tags(at.key("suspended_by"), &spec.suspended_by, Usage::Needs),
             modifiers: self.each(at.key("modifiers"), &spec.modifiers, |this, at, spec| {
                 this.modifier(at, site, spec)
             }),
-            tags: self.tags(at.key("tags"), &spec.tags),
+            tags: self.tags(at.key("tags"), &spec.tags, Usage::Gives),
             abilities: self.find_set(at.key("abilities"), &rules.abilities, &spec.abilities),
-            immunity: self.labels(at.key("immunity"), &spec.immunity),
+            immunity: self.labels(at.key("immunity"), &spec.immunity, Usage::Needs),
             shield: spec.shield.as_ref().map(|spec| self.shield(at.key("shield"), site, spec)),
             triggers: self.each(at.key("triggers"), &spec.triggers, |this, at, spec| {
                 this.trigger(at, site, spec)
@@ -158,8 +159,8 @@ impl Compiler<'_> {
         let event = self
             .needed(at, "event", &spec.event)
             .and_then(|name| self.event(at.key("event"), name));
-        let labels = self.labels(at.key("labels"), &spec.labels);
-        let except = self.labels(at.key("except"), &spec.except);
+        let labels = self.labels(at.key("labels"), &spec.labels, Usage::Needs);
+        let except = self.labels(at.key("except"), &spec.except, Usage::Needs);
         site.in_trigger = true;
         let when = self.optional(at.key("when"), site, &spec.when);
         let cooldown = self.optional(at.key("cooldown"), site, &spec.cooldown);

@@ -10,8 +10,10 @@ mod call;
 mod declare;
 mod effect;
 mod formula;
+mod functions;
 mod link;
 mod names;
+mod notes;
 mod regeneration;
 mod site;
 mod standing;
@@ -20,9 +22,9 @@ mod tests;
 
 use std::sync::Arc;
 
+pub(super) use self::notes::{ImplicitWrite, Notes, SymbolKind, Usage};
 use self::site::{Home, Site};
 use self::standing::Standing;
-use super::lint::Notes;
 use super::plain::Plain;
 use super::{Catalog, Definitions, GroupDef, Rules, Step};
 use crate::diagnostics::{At, Part, Report, RulesError};
@@ -99,7 +101,7 @@ impl<'a> Compiler<'a> {
     fn definitions(&mut self, spec: &RulesSpec) -> Definitions {
         let (declared, root) = (self.rules, At::Root);
         let mut thresholds = Vec::new();
-        self.tags(root.key("host").key("tags"), &spec.host.tags);
+        self.tags(root.key("host").key("tags"), &spec.host.tags, Usage::Gives);
         Definitions {
             attributes: self.all(
                 "attributes",

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::notes::{SymbolKind, SymbolUse, Usage};
 use super::{Compiler, Place};
 use crate::diagnostics::{At, Diagnostic, Part, alternatives};
 use crate::ids::{AttributeId, DefinitionId, Input, Label, Symbol, Tag};
@@ -82,18 +83,33 @@ impl Compiler<'_> {
 
     /// Copies a shared table only for a name that is really new.
     pub(super) fn intern_at(&mut self, place: Place, name: &str) -> Option<Symbol> {
-        let symbol = match self
-            .symbols
-            .find(name)
-            .map_or_else(|| Arc::make_mut(self.symbols).intern(name), Ok)
-        {
-            Ok(symbol) => symbol,
-            Err(error) => return self.refuse_name(place, error),
-        };
+        let known = self.symbols.find(name);
+        match known.map_or_else(|| Arc::make_mut(self.symbols).intern(name), Ok) {
+            Ok(symbol) => Some(symbol),
+            Err(error) => self.refuse_name(place, error),
+        }
+    }
+
+    fn noted(
+        &mut self,
+        (at, part): Place,
+        name: &str,
+        kind: SymbolKind,
+        usage: Usage,
+    ) -> Option<Symbol> {
+        let symbol = self.intern_at((at, part.clone()), name)?;
         if let Some(notes) = &mut self.notes {
-            notes.symbol(place.0, place.1, symbol);
+            notes.symbols.push(SymbolUse { symbol, kind, usage, path: at.path(), part });
         }
         Some(symbol)
+    }
+
+    pub(super) fn tag(&mut self, place: Place, name: &str, usage: Usage) -> Option<Tag> {
+        self.noted(place, name, SymbolKind::Tag, usage).map(Tag)
+    }
+
+    pub(super) fn label(&mut self, at: At, name: &str, usage: Usage) -> Option<Label> {
+        self.noted((at, Part::Value), name, SymbolKind::Label, usage).map(Label)
     }
 
     pub(super) fn refuse_name<T>(&mut self, (at, part): Place, error: NameError) -> Option<T> {
@@ -102,16 +118,16 @@ impl Compiler<'_> {
     }
 
     /// The tags of a list, repeats included.
-    pub(super) fn counted_tags(&mut self, at: At, names: &[String]) -> Vec<Tag> {
-        self.each(at, names, |this, at, name| this.intern(at, name).map(Tag))
+    pub(super) fn counted_tags(&mut self, at: At, names: &[String], usage: Usage) -> Vec<Tag> {
+        self.each(at, names, |this, at, name| this.tag((at, Part::Value), name, usage))
     }
 
-    pub(super) fn tags(&mut self, at: At, names: &[String]) -> Vec<Tag> {
-        distinct(self.counted_tags(at, names))
+    pub(super) fn tags(&mut self, at: At, names: &[String], usage: Usage) -> Vec<Tag> {
+        distinct(self.counted_tags(at, names, usage))
     }
 
-    pub(super) fn labels(&mut self, at: At, names: &[String]) -> Labels {
-        distinct(self.each(at, names, |this, at, name| this.intern(at, name).map(Label))).into()
+    pub(super) fn labels(&mut self, at: At, names: &[String], usage: Usage) -> Labels {
+        distinct(self.each(at, names, |this, at, name| this.label(at, name, usage))).into()
     }
 
     pub(super) fn input_slot(

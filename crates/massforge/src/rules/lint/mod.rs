@@ -2,13 +2,11 @@
 
 mod feedback;
 mod names;
-mod notes;
 mod numbers;
-
-pub(crate) use notes::Notes;
+mod spawns;
 
 use super::Definitions;
-use super::compile::compile;
+use super::compile::{Notes, compile};
 use crate::diagnostics::{At, Diagnostic, Report, RulesError};
 use crate::spec::RulesSpec;
 
@@ -20,6 +18,11 @@ impl RulesSpec {
     /// # Errors
     /// If the rules do not load.
     pub fn warnings(&self) -> Result<Vec<Diagnostic>, RulesError> {
+        self.lint(&self.host.uses)
+    }
+
+    /// `set_at_spawn` names the attributes whose starting values the host may replace.
+    pub(crate) fn lint(&self, set_at_spawn: &[String]) -> Result<Vec<Diagnostic>, RulesError> {
         let mut notes = Notes::default();
         let rules = compile(self, Some(&mut notes))?;
         let mut report = Report::default();
@@ -29,6 +32,8 @@ impl RulesSpec {
         linter.attributes();
         linter.effects();
         linter.abilities();
+        linter.implicit_writes();
+        linter.spawns(set_at_spawn);
         linter.feedback();
         linter.unused_definitions();
         Ok(linter.report.into_diagnostics())

@@ -4,47 +4,17 @@ use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 
 use super::Linter;
-use super::notes::{SymbolUse, keys_upwards};
-use crate::diagnostics::{At, Diagnostic, Part};
+use crate::diagnostics::{At, Diagnostic};
 use crate::ids::{DefinitionId, Symbol};
 use crate::rules::Catalog;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
-    Tag,
-    Label,
-}
-
-enum Usage {
-    Gives(Kind),
-    Needs(Kind),
-}
-
-fn usage(used: &SymbolUse) -> Option<Usage> {
-    let mut keys = keys_upwards(&used.path);
-    Some(match (keys.next()?, keys.next()) {
-        _ if matches!(used.part, Part::Text(_)) => Usage::Needs(Kind::Tag),
-        (_, Some("inputs")) => return None,
-        ("tags" | "add_tag", _) => Usage::Gives(Kind::Tag),
-        ("requires" | "blocked_by" | "suspended_by" | "interrupted_by" | "remove_tag", _) => {
-            Usage::Needs(Kind::Tag)
-        }
-        ("dispel" | "immunity" | "except", _) | ("labels", Some("triggers")) => {
-            Usage::Needs(Kind::Label)
-        }
-        ("labels", _) => Usage::Gives(Kind::Label),
-        _ => return None,
-    })
-}
+use crate::rules::compile::{SymbolKind, Usage};
 
 impl Linter<'_> {
     /// Each tag and label that something has, with its parents, by kind.
     fn given(&self) -> [IndexSet<Symbol>; 2] {
         let symbols = &self.rules.symbols;
-        let written = self.notes.symbols.iter().filter_map(|used| match usage(used)? {
-            Usage::Gives(kind) => Some((kind, used.symbol)),
-            Usage::Needs(_) => None,
-        });
+        let written = self.notes.symbols.iter().filter(|used| used.usage == Usage::Gives);
+        let written = written.map(|used| (used.kind, used.symbol));
         let labels = self.rules.damage_kinds.iter().map(|(_, kind)| kind.label.0);
         let labels = labels.chain(self.spec.host.uses.iter().filter_map(|name| {
             std::iter::successors(Some(name.as_str()), |name| Some(name.rsplit_once('.')?.0))
@@ -52,7 +22,7 @@ impl Linter<'_> {
                 .find_map(|name| symbols.find(name))
         }));
         let mut given = [IndexSet::new(), IndexSet::new()];
-        for (kind, symbol) in written.chain(labels.map(|label| (Kind::Label, label))) {
+        for (kind, symbol) in written.chain(labels.map(|label| (SymbolKind::Label, label))) {
             given[kind as usize].extend(symbols.lineage(symbol));
         }
         given
@@ -63,17 +33,17 @@ impl Linter<'_> {
         let of_host: FxHashSet<_> =
             self.spec.host.tags.iter().filter_map(|name| symbols.find(name)).collect();
 
-        for used in &self.notes.symbols {
-            let Some(Usage::Needs(kind)) = usage(used) else { continue };
-            let from_host =
-                kind == Kind::Tag && symbols.lineage(used.symbol).any(|tag| of_host.contains(&tag));
+        for used in self.notes.symbols.iter().filter(|used| used.usage == Usage::Needs) {
+            let kind = used.kind;
+            let from_host = kind == SymbolKind::Tag
+                && symbols.lineage(used.symbol).any(|tag| of_host.contains(&tag));
             if from_host || given[kind as usize].contains(&used.symbol) {
                 continue;
             }
             let name = symbols.name(used.symbol);
             let (message, key) = match kind {
-                Kind::Tag => (format!("nothing gives the tag `{name}`"), "tags"),
-                Kind::Label => (format!("nothing has the label `{name}`"), "uses"),
+                SymbolKind::Tag => (format!("nothing gives the tag `{name}`"), "tags"),
+                SymbolKind::Label => (format!("nothing has the label `{name}`"), "uses"),
             };
             let known = given[kind as usize].iter().map(|&known| symbols.name(known));
             let help = self.report.suggest_near(name, known);

@@ -1,13 +1,14 @@
-//! Values and keys of one definition that defeat each other.
+//! Values and keys that defeat each other.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Linter;
-use crate::diagnostics::At;
+use crate::diagnostics::{At, Diagnostic};
 use crate::formula::{Expr, Formula};
 use crate::ids::{AttributeId, Tag};
 use crate::number::Number;
-use crate::rules::{EffectDef, Lifetime, OnMaxChange, Rhythm};
+use crate::rules::compile::ImplicitWrite;
+use crate::rules::{AbilityDef, EffectDef, Lifetime, OnMaxChange, Op, Rhythm};
 
 fn constant(formula: &Option<Formula>) -> Option<Number> {
     formula.as_ref()?.as_constant()
@@ -109,6 +110,7 @@ impl Linter<'_> {
         for (id, ability) in rules.abilities.iter() {
             let at = table.key(rules.abilities.name(id));
             self.contradictions(at, &ability.requires, &ability.blocked_by);
+            self.held_effects(at.key("while_active"), ability);
             if !ability.on_pulse.is_empty() && ability.pulses == 0 {
                 self.warn(
                     at.key("on_pulse"),
@@ -130,6 +132,61 @@ impl Linter<'_> {
         }
     }
 
+    fn held_effects(&mut self, at: At, ability: &AbilityDef) {
+        let length = |phase: &Option<Formula>| {
+            phase.as_ref().map_or(Some(Number::ZERO), Formula::as_constant)
+        };
+        let Some((cast, channel)) = length(&ability.cast).zip(length(&ability.channel)) else {
+            return;
+        };
+        let (effects, busy) = (&self.rules.effects, cast + channel.max(Number::ZERO));
+        let steps = ability.on_execute.steps.iter().chain(&ability.on_pulse.steps);
+        let renewed: FxHashSet<_> = steps
+            .filter_map(|step| match step.op {
+                Op::Apply { effect, .. } => Some(effect),
+                Op::Refresh { selection } | Op::Extend { selection, .. } => selection.effect,
+                _ => None,
+            })
+            .collect();
+        for (index, &effect) in ability.while_active.iter().enumerate() {
+            if let Lifetime::Finite(duration) = &effects[effect].lifetime
+                && let Some(duration) = duration.as_constant().filter(|&lasts| lasts < busy)
+                && !renewed.contains(&effect)
+            {
+                let name = effects.name(effect);
+                let message =
+                    format!("`{name}` expires after {duration}s, but the use takes {busy}s");
+                let help = "with `duration = \"infinite\"`, it lasts until the use ends";
+                self.report
+                    .add(Diagnostic::warning(at.index(index).path(), message).with_help(help));
+            }
+        }
+    }
+
+    /// Only the first action of each verb is named, since one edit mends them all.
+    pub(super) fn implicit_writes(&mut self) {
+        let (rules, mut warned) = (self.rules, FxHashSet::default());
+        if !rules.lethal.is_empty() {
+            return;
+        }
+        for (path, write) in &self.notes.implicit_writes {
+            let (verb, otherwise) = match *write {
+                ImplicitWrite::Damage(kind) => match kind.or(rules.default_damage) {
+                    Some(kind) if rules.damage_kinds[kind].attribute.is_some() => continue,
+                    _ => ("damage", ", or give the kind of damage an `attribute`"),
+                },
+                ImplicitWrite::Heal => ("heal", ""),
+                ImplicitWrite::Revive => ("revive", ""),
+            };
+            if warned.insert(verb) {
+                let message = format!("`{verb}` has no attribute to act on, so it does nothing");
+                let help = format!("give an attribute such as health `lethal = true`{otherwise}");
+                self.report
+                    .add(Diagnostic::warning(path.clone(), message).at_key().with_help(help));
+            }
+        }
+    }
+
     /// Known if the maximum is a number, or another attribute that nothing in the rules changes.
     fn most_to_spend(
         &self,
@@ -145,7 +202,7 @@ impl Linter<'_> {
                     || cap.links.regenerates
                     || (cap.min.is_some()
                         && constant(&cap.min).is_none_or(|min| min > cap.default))
-                    || self.notes.written.contains(attributes.name(id));
+                    || self.notes.written.contains(&id);
                 let base =
                     if cap.derived.is_some() { constant(&cap.derived)? } else { cap.default };
                 (!changes).then(|| highest.get(&id).map_or(base, |&most| most.max(base)))?
