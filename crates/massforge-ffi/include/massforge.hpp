@@ -53,12 +53,20 @@ public:
     const std::string &message() const { return message_; }
 
     T &value() & {
-        if (status_ != MF_OK) fail(status_, message_);
+        require();
+        return value_;
+    }
+    const T &value() const & {
+        require();
         return value_;
     }
     T value() && { return std::move(value()); }
 
 private:
+    void require() const {
+        if (status_ != MF_OK) fail(status_, message_);
+    }
+
     MfStatus status_;
     std::string message_;
     T value_;

@@ -23,7 +23,7 @@ static void contend(mf::World &world, MfEntity orc) {
 }
 
 int main() {
-    auto broken = mf::Rules::parse("[templates.orc]\ntagz = []");
+    const auto broken = mf::Rules::parse("[templates.orc]\ntagz = []");
     mf::must(mf_abi_check(MF_ABI_VERSION));
     assert(mf_world_flush(nullptr) == MF_ERROR_NULL);
     assert(!broken && broken.message().find("tagz") != std::string::npos);
@@ -55,6 +55,8 @@ int main() {
     assert(world.effects(orc).value().at(0).effect == poison);
 
     const mf::World moved = std::move(world);
+    const auto left = moved.attribute(orc, health);
+    assert(left && left.message().empty() && left.value() == MF_NUMBER(32));
     assert(moved.info(orc) && world.info(orc).status() == MF_ERROR_NULL);
     assert(world.save().status() == MF_ERROR_NULL);
 }
