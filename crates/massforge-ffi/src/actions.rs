@@ -2,6 +2,7 @@
 
 use massforge::{Action, Area, DamageKindId, Label, Number, Outcome, Refusal, Rules};
 
+use crate::growing::growing;
 use crate::handles::{MfEntity, MfInstance};
 use crate::ids::{Identified, MfId, MfValue, with_values};
 use crate::pointers::{Count, In, InArray, Mut, OutSized};
@@ -58,7 +59,7 @@ pub const MF_DO_CALL: MfVerb = 20;
 #[derive(Default)]
 #[repr(C)]
 pub struct MfAction {
-    pub(crate) size: u32,
+    size: u32,
     verb: MfVerb,
     subject: MfId,
     /// If set, the action is done to each member of this area, and `target` is only shown to the callback.
@@ -76,6 +77,8 @@ pub struct MfAction {
     inputs: InArray<MfValue>,
     input_count: Count,
 }
+
+growing!(MfAction);
 
 impl MfAction {
     /// The action with none of its options. What the verb uses is taken, so the rest was misplaced.
@@ -142,13 +145,15 @@ impl In<MfAction> {
 #[derive(Default)]
 #[repr(C)]
 pub struct MfOutcome {
-    pub(crate) size: u32,
+    size: u32,
     reserved: u32,
     /// What the attribute lost to damage or gained by healing, or the change that a write made.
     amount: MfNumber,
     /// The lasting instance that an application made or reapplied.
     instance: MfInstance,
 }
+
+growing!(MfOutcome);
 
 impl From<Outcome> for MfOutcome {
     fn from(outcome: Outcome) -> Self {

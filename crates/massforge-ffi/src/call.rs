@@ -1,15 +1,17 @@
 //! What a callback can do with the world while the call that runs it holds the world's lock.
 
-use std::sync::{Arc, Mutex, PoisonError, RwLock};
+use std::sync::Mutex;
 
 use massforge::{Action, ActionContext, Context, Entity, Outcome, Refusal, Rules};
 
 use crate::actions::{MfAction, MfOutcome};
 use crate::entities::{MfEntityInfo, Reading};
+use crate::growing::growing;
 use crate::handles::{MfEntity, host_key};
 use crate::ids::MfId;
 use crate::pointers::{Count, In, InArray, Mut, Out, OutSized, Ref};
 use crate::scalars::{MfKey, MfNumber, MfTime};
+use crate::shared_rules::SharedRules;
 use crate::status::{Error, MfStatus, Result, guard};
 
 /// One run of a callback, and its only way into the world. It is valid on the callback's thread,
@@ -50,23 +52,14 @@ impl Access<'_> {
     }
 }
 
-/// A world's present rules, which its callbacks share to resolve IDs by.
-#[derive(Clone)]
-pub(crate) struct Lender(Arc<RwLock<Rules>>);
-
-impl Lender {
-    pub(crate) fn new(rules: &Rules) -> Self {
-        Self(Arc::new(RwLock::new(rules.clone())))
-    }
-
-    pub(crate) fn change_rules(&self, rules: &Rules) {
-        self.0.write().unwrap_or_else(PoisonError::into_inner).clone_from(rules);
-    }
-
-    /// Runs a callback with an [`MfCall`].
-    pub(crate) fn lend<T>(&self, access: Access, callback: impl FnOnce(*mut MfCall) -> T) -> T {
-        let rules = self.0.read().unwrap_or_else(PoisonError::into_inner).clone();
-        let call = MfCall { access: Mutex::new(access), rules };
+impl MfCall<'_> {
+    /// Runs a callback with a call of its own.
+    pub(crate) fn lend<T>(
+        rules: &SharedRules,
+        access: Access,
+        callback: impl FnOnce(*mut MfCall) -> T,
+    ) -> T {
+        let call = MfCall { access: Mutex::new(access), rules: rules.get() };
         let answer = callback((&raw const call).cast_mut());
         // A panic under the callback stopped at the boundary, but must still poison the world.
         assert!(!call.access.is_poisoned(), "a call from a callback panicked");
@@ -100,7 +93,7 @@ impl Mut<MfCall<'_>> {
 #[derive(Default)]
 #[repr(C)]
 pub struct MfContext {
-    pub(crate) size: u32,
+    size: u32,
     reserved: u32,
     time: MfTime,
     /// The entity that has the effect, or the caster.
@@ -112,6 +105,8 @@ pub struct MfContext {
     /// In a trigger, the second party to its event.
     other: MfEntity,
 }
+
+growing!(MfContext);
 
 /// The time and the roles.
 #[unsafe(no_mangle)]

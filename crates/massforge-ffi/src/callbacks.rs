@@ -7,11 +7,12 @@ use std::ffi::c_void;
 
 use massforge::{Number, World};
 
-use crate::call::{Access, Lender, MfCall};
+use crate::call::{Access, MfCall};
 use crate::handles::{MfEntity, key_bits};
 use crate::ids::{Identified, MfId, MfValue};
 use crate::pointers::{Mut, Text};
 use crate::scalars::{MfBool, MfKey, MfNumber};
+use crate::shared_rules::SharedRules;
 use crate::status::{Error, MF_ERROR_NULL, MfStatus, Result};
 use crate::world::MfWorld;
 
@@ -57,8 +58,8 @@ unsafe impl Send for UserData {}
 unsafe impl Sync for UserData {}
 
 impl Mut<MfWorld> {
-    fn hook(self, body: impl FnOnce(&mut World, Lender) -> Result) -> MfStatus {
-        self.write_hosted(|hosted| body(&mut hosted.world, hosted.lender.clone()))
+    fn hook(self, body: impl FnOnce(&mut World, SharedRules) -> Result) -> MfStatus {
+        self.write_hosted(|hosted| body(&mut hosted.world, hosted.shared_rules.clone()))
     }
 }
 
@@ -73,11 +74,11 @@ pub extern "C" fn mf_world_set_areas(
     callback: MfAreaCallback,
     user: UserData,
 ) -> MfStatus {
-    world.hook(|world, lender| {
+    world.hook(|world, rules| {
         match callback {
             None => world.clear_areas(),
             Some(callback) => world.set_areas(move |context, area, members| {
-                lender.lend(Access::Area(*context, members), |call| {
+                MfCall::lend(&rules, Access::Area(*context, members), |call| {
                     // SAFETY: the host promises a callback of this type for as long as the world has it.
                     unsafe { callback(user, call, area.id()) }
                 });
@@ -112,11 +113,11 @@ pub extern "C" fn mf_world_define_function(
     callback: MfFunctionCallback,
     user: UserData,
 ) -> MfStatus {
-    world.hook(|world, lender| {
+    world.hook(|world, rules| {
         let callback = required(callback)?;
         Ok(world.define_function(name.read("name")?, move |context, arguments| {
             let arguments: Vec<_> = arguments.iter().map(|number| number.millionths()).collect();
-            Number::from_millionths(lender.lend(Access::Function(*context), |call| {
+            Number::from_millionths(MfCall::lend(&rules, Access::Function(*context), |call| {
                 // SAFETY: the host promises a callback of this type, and the array outlives the call.
                 unsafe { callback(user, call, arguments.as_ptr(), arguments.len()) }
             }))
@@ -132,11 +133,11 @@ pub extern "C" fn mf_world_define_action(
     callback: MfActionCallback,
     user: UserData,
 ) -> MfStatus {
-    world.hook(|world, lender| {
+    world.hook(|world, rules| {
         let callback = required(callback)?;
         Ok(world.define_action(name.read("name")?, move |context| {
             let inputs: Vec<_> = context.inputs().iter().map(MfValue::of).collect();
-            lender.lend(Access::Action(context), |call| {
+            MfCall::lend(&rules, Access::Action(context), |call| {
                 // SAFETY: the host promises a callback of this type, and the array outlives the call.
                 unsafe { callback(user, call, inputs.as_ptr(), inputs.len()) }
             });

@@ -2,6 +2,7 @@
 
 use massforge::{Number, Progress, Time, TimeError, World};
 
+use crate::growing::growing;
 use crate::pointers::{Mut, OutSized, Ref};
 use crate::scalars::{MfBool, MfNumber, MfTime};
 use crate::status::MfStatus;
@@ -11,7 +12,7 @@ use crate::world::MfWorld;
 #[derive(Default)]
 #[repr(C)]
 pub struct MfProgress {
-    pub(crate) size: u32,
+    size: u32,
     /// The call stopped early at `advance_budget`. The next one resumes there.
     out_of_budget: MfBool,
     /// How far the clock moved.
@@ -20,11 +21,13 @@ pub struct MfProgress {
     banked: MfTime,
 }
 
+growing!(MfProgress);
+
 /// The clock and its controls.
 #[derive(Default)]
 #[repr(C)]
 pub struct MfClock {
-    pub(crate) size: u32,
+    size: u32,
     paused: MfBool,
     held: MfBool,
     reserved: u32,
@@ -33,11 +36,13 @@ pub struct MfClock {
     dilation: MfNumber,
 }
 
+growing!(MfClock);
+
 /// Counters for diagnosis. Those named `last_tick` total the last call that moved time.
 #[derive(Default)]
 #[repr(C)]
 pub struct MfStatistics {
-    pub(crate) size: u32,
+    size: u32,
     reserved: u32,
     /// Entities, alive or dead.
     entities: u64,
@@ -58,6 +63,8 @@ pub struct MfStatistics {
     /// Events that were lost to a buffer at `event_capacity`.
     dropped_events: u64,
 }
+
+growing!(MfStatistics);
 
 fn spend(
     world: Mut<MfWorld>,

@@ -2,6 +2,7 @@
 
 use massforge::{AttributeId, Number, Refusal, Rules, SourceId, Spawn, Tag, TemplateId, WorldView};
 
+use crate::growing::growing;
 use crate::handles::{MfEntity, host_key, key_bits};
 use crate::ids::{Identified, MfId, MfValue, with_values};
 use crate::pointers::{Count, In, InArray, Mut, Out, OutArray, OutSized, Ref, Text};
@@ -13,7 +14,7 @@ use crate::world::MfWorld;
 #[derive(Default)]
 #[repr(C)]
 pub struct MfSpawn {
-    pub(crate) size: u32,
+    size: u32,
     template_id: MfId,
     key: MfKey,
     source_id: MfSourceId,
@@ -21,6 +22,8 @@ pub struct MfSpawn {
     attributes: InArray<MfValue>,
     attribute_count: Count,
 }
+
+growing!(MfSpawn);
 
 impl MfSpawn {
     fn build(self, rules: &Rules) -> Result<Spawn> {
@@ -40,13 +43,15 @@ impl MfSpawn {
 #[derive(Default)]
 #[repr(C)]
 pub struct MfEntityInfo {
-    pub(crate) size: u32,
+    size: u32,
     alive: MfBool,
     template_id: MfId,
     reserved: u32,
     key: MfKey,
     source_id: MfSourceId,
 }
+
+growing!(MfEntityInfo);
 
 /// A tag and its count, apart from its children's. It will never grow.
 #[repr(C)]

@@ -1,16 +1,14 @@
 //! Events as flat structs, handed over a bufferful at a time.
 
-use std::collections::VecDeque;
-
 use massforge::{
-    AttributeId, Detail, Event, EventId, EventKind, EventKinds, Number, Origin, Refusal, World,
+    AttributeId, Detail, Event, EventId, EventKind, EventKinds, Number, Origin, Refusal,
 };
 
 use crate::handles::{MfEntity, MfInstance, MfLifecycle, MfTicket, key_bits};
 use crate::ids::{Identified, MfId, MfValue};
 use crate::pointers::{Count, InArray, Mut, Out, OutArray, Ref};
 use crate::scalars::{MfKey, MfNumber, MfTime};
-use crate::status::{MfStatus, Result, refusal_status};
+use crate::status::{Coded, MfStatus, Result};
 use crate::world::{Hosted, MfWorld};
 
 /// One `MF_EVENT_*`, or several joined with `|`. Later releases may add kinds.
@@ -123,10 +121,10 @@ impl MfEvent {
             | Detail::StacksDropped { stacks: count, .. }
             | Detail::Pulse { number: count, .. }
             | Detail::ChannelPulse { number: count, .. } => self.count = count,
-            Detail::Refused { reason, .. } => self.reason = refusal_status(reason),
-            Detail::Removed { reason, .. } => self.reason = reason as MfReason + 1,
-            Detail::Cancelled { reason, .. } => self.reason = reason as MfReason + 1,
-            Detail::Warning { warning, .. } => self.reason = warning as MfReason + 1,
+            Detail::Refused { reason, .. } => self.reason = reason.code(),
+            Detail::Removed { reason, .. } => self.reason = reason.code(),
+            Detail::Cancelled { reason, .. } => self.reason = reason.code(),
+            Detail::Warning { warning, .. } => self.reason = warning.code(),
             Detail::Damaged { amount, absorbed, overkill, .. } => {
                 [self.amount, self.absorbed, self.excess] =
                     [amount, absorbed, overkill].map(Number::millionths);
@@ -147,46 +145,6 @@ impl MfEvent {
             Detail::RequestDone { ticket, .. } => self.ticket = ticket.into(),
             _ => {}
         }
-    }
-}
-
-/// The events that have left the engine, but that the host may still ask for.
-#[derive(Default)]
-pub(crate) struct Mailbox {
-    /// What did not fit the host's buffer. The engine is drained again only once this is empty, so
-    /// `event_capacity` still bounds what a slow reader leaves.
-    unread: VecDeque<Event>,
-    /// The cues of the last drain, in order.
-    cues: Vec<Event>,
-}
-
-impl Mailbox {
-    /// Drops the events of a world that another has replaced, as the engine does with its own buffer.
-    pub(crate) fn forget_strangers(&mut self, world: &World) {
-        self.unread.retain(|event| event.entity().is_none_or(|entity| world.issued(entity)));
-    }
-}
-
-impl Hosted {
-    /// Hands over the oldest events, at most `room` of them, and says how many.
-    fn drain(&mut self, room: usize, mut take: impl FnMut(MfEvent)) -> usize {
-        let Mailbox { unread, cues } = &mut self.mailbox;
-        cues.clear();
-        let mut deliver = |event: Event| {
-            take(MfEvent::of(&event));
-            if event.kind() == EventKind::Cue {
-                cues.push(event);
-            }
-        };
-        let older = room.min(unread.len());
-        unread.drain(..older).for_each(&mut deliver);
-        let newer = (room - older).min(self.world.buffered_events());
-        if newer > 0 {
-            let mut events = self.world.drain_events();
-            events.by_ref().take(newer).for_each(deliver);
-            unread.extend(events);
-        }
-        older + newer
     }
 }
 
@@ -227,10 +185,11 @@ pub extern "C" fn mf_world_drain_events(
     count: Out<usize>,
     left: Out<usize>,
 ) -> MfStatus {
-    world.write_hosted(|hosted| {
+    world.write_hosted(|Hosted { world, mailbox, .. }| {
         let mut events = events.sized_buffer(capacity, element_size, "events")?;
-        count.required("count")?.put(hosted.drain(capacity.get(), |event| events.push(event)));
-        left.optional().put(hosted.mailbox.unread.len() + hosted.world.buffered_events());
+        let take = |event: &Event| events.push(MfEvent::of(event));
+        count.required("count")?.put(mailbox.drain(world, capacity.get(), take));
+        left.optional().put(mailbox.left(world));
         Ok(())
     })
 }
@@ -245,12 +204,8 @@ pub extern "C" fn mf_world_cue_inputs(
     count: Out<usize>,
 ) -> MfStatus {
     world.read_hosted(|hosted| {
-        let cues = &hosted.mailbox.cues;
-        let found = cues.binary_search_by_key(&event_id, |cue| cue.id().number());
-        // IDs start over from a rollback, which can leave one drain out of order.
-        let found =
-            found.ok().or_else(|| cues.iter().position(|cue| cue.id().number() == event_id));
-        let values = cues[found.ok_or(Refusal::Stale)?].inputs().iter().map(MfValue::of);
+        let cue = hosted.mailbox.cue(event_id).ok_or(Refusal::Stale)?;
+        let values = cue.inputs().iter().map(MfValue::of);
         inputs.buffer(capacity, "inputs")?.fill(values, count)
     })
 }

@@ -5,6 +5,7 @@ use massforge::{
     Number, Refusal, SourceId, Time, World,
 };
 
+use crate::growing::growing;
 use crate::handles::{MfEntity, MfInstance, MfLifecycle};
 use crate::ids::{Identified, MfId};
 use crate::pointers::{Count, Out, OutArray, OutSized, Ref};
@@ -73,7 +74,7 @@ impl From<EffectStatus> for MfEffectStatus {
 #[derive(Default)]
 #[repr(C)]
 pub struct MfAbilityStatus {
-    pub(crate) size: u32,
+    size: u32,
     granted: MfBool,
     /// The charges that are ready.
     charges: u32,
@@ -86,6 +87,8 @@ pub struct MfAbilityStatus {
     /// The time until its cooldown, groups and charges all allow a use.
     ready_in: MfTime,
 }
+
+growing!(MfAbilityStatus);
 
 impl MfAbilityStatus {
     fn of(world: &World, entity: Entity, ability: AbilityId) -> Self {
@@ -115,7 +118,7 @@ pub const MF_PHASE_CHANNEL: MfPhase = 2;
 #[derive(Default)]
 #[repr(C)]
 pub struct MfCastStatus {
-    pub(crate) size: u32,
+    size: u32,
     phase: MfPhase,
     ability: MfId,
     /// Whether the cost, cooldown and charge have been taken.
@@ -130,6 +133,8 @@ pub struct MfCastStatus {
     /// The channel's pulses in all.
     pulses: u32,
 }
+
+growing!(MfCastStatus);
 
 impl From<CastStatus> for MfCastStatus {
     fn from(cast: CastStatus) -> Self {

@@ -2,7 +2,8 @@
 //! source; Rust programs use the `massforge` crate instead.
 //!
 //! Every pointer arrives as one of the types in `pointers`, which only a foreign caller can make and
-//! which carry that caller's promises. All the `unsafe` code is there, and where `callbacks` calls out.
+//! which carry that caller's promises. All the `unsafe` code is there, in `growing`, and where
+//! `callbacks` calls out.
 
 #![allow(unsafe_code)]
 #![deny(clippy::undocumented_unsafe_blocks)]
@@ -14,13 +15,16 @@ mod checkpoints;
 mod clock;
 mod entities;
 mod events;
+mod growing;
 mod handles;
 mod hud;
 mod ids;
+mod mailbox;
 mod pointers;
 mod requests;
 mod rules;
 mod saves;
 mod scalars;
+mod shared_rules;
 mod status;
 mod world;

@@ -5,59 +5,19 @@
 //! for its type and its count until the call returns. The crate's part is to pass each array the
 //! [`Count`] that came with it, and to keep no pointer past its call.
 //!
-//! Data is copied in and out, never borrowed, so it may be unaligned, and an output may overlap an input.
+//! Structs and arrays are copied in and out, so they may be unaligned, and an output may overlap them.
+//! Strings and the library's own objects are borrowed for the call.
 
 use std::ffi::{CStr, c_char};
 use std::ptr;
 
+use crate::growing::{Growing, plausible};
 use crate::status::{
     Error, MF_ERROR_NULL, MF_ERROR_SHORT_BUFFER, MF_ERROR_UTF8, MF_ERROR_VERSION, Result,
 };
 
-/// No struct will grow this large, so a larger size was never set.
-const MAX_STRUCT_SIZE: usize = 1024;
-
 fn require(is_null: bool, name: &str) -> Result {
     if is_null { Err(Error::new(MF_ERROR_NULL, format_args!("`{name}` is null"))) } else { Ok(()) }
-}
-
-/// A struct that later releases may append fields to, and whose first field is its `u32` size.
-///
-/// # Safety
-/// It is `repr(C)`, and holds only integers, this module's pointers and structs of those.
-pub(crate) unsafe trait Growing: Default {}
-
-macro_rules! growing {
-    ($($name:path,)*) => {$(
-        const _: () = assert!(std::mem::offset_of!($name, size) == 0);
-        // SAFETY: each is a `repr(C)` struct of such fields, as the header shows.
-        unsafe impl Growing for $name {}
-    )*};
-}
-
-growing! {
-    crate::actions::MfAction,
-    crate::actions::MfOutcome,
-    crate::call::MfContext,
-    crate::clock::MfClock,
-    crate::clock::MfProgress,
-    crate::clock::MfStatistics,
-    crate::entities::MfEntityInfo,
-    crate::entities::MfSpawn,
-    crate::hud::MfAbilityStatus,
-    crate::hud::MfCastStatus,
-    crate::requests::MfTicketStatus,
-    crate::requests::MfUse,
-    crate::saves::MfRestore,
-    crate::saves::MfSaveInfo,
-}
-
-/// The size of the caller's version of `T`, if any version can have it.
-fn plausible<T>(size: usize, name: &str) -> Result<usize> {
-    if (1..=MAX_STRUCT_SIZE).contains(&size) && size.is_multiple_of(align_of::<T>()) {
-        return Ok(size);
-    }
-    Err(Error::argument(format_args!("the size of `{name}` is {size}; set it with sizeof")))
 }
 
 /// Writes as much of `value` as fits in `size` bytes, and zeroes the fields that only the caller has.

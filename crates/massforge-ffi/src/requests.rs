@@ -4,18 +4,19 @@ use massforge::{AbilityId, Refusal, Rules, Ticket, TicketStatus, Use, World};
 
 use crate::actions::MfAction;
 use crate::events::MfReason;
+use crate::growing::growing;
 use crate::handles::{MfEntity, MfInstance, MfLifecycle, MfTicket};
 use crate::ids::{Identified, MfId, MfValue, with_values};
 use crate::pointers::{Count, In, InArray, Mut, Out, OutSized, Ref};
 use crate::scalars::MfNumber;
-use crate::status::{MfStatus, Result, refusal_status};
+use crate::status::{Coded, MfStatus, Result};
 use crate::world::MfWorld;
 
 /// One entity's use of an ability.
 #[derive(Default)]
 #[repr(C)]
 pub struct MfUse {
-    pub(crate) size: u32,
+    size: u32,
     ability: MfId,
     caster: MfEntity,
     /// Nobody, if the ability takes no target.
@@ -23,6 +24,8 @@ pub struct MfUse {
     inputs: InArray<MfValue>,
     input_count: Count,
 }
+
+growing!(MfUse);
 
 impl In<MfUse> {
     fn build(&self, rules: &Rules) -> Result<Use> {
@@ -51,7 +54,7 @@ pub const MF_TICKET_CANCELLED: MfTicketState = 5;
 #[derive(Default)]
 #[repr(C)]
 pub struct MfTicketStatus {
-    pub(crate) size: u32,
+    size: u32,
     state: MfTicketState,
     /// The `MF_REFUSED_*` or `MF_CANCELLED_*` that ended it.
     reason: MfReason,
@@ -63,6 +66,8 @@ pub struct MfTicketStatus {
     /// As in `MfOutcome`, once it is completed.
     instance: MfInstance,
 }
+
+growing!(MfTicketStatus);
 
 impl From<TicketStatus> for MfTicketStatus {
     fn from(status: TicketStatus) -> Self {
@@ -77,12 +82,8 @@ impl From<TicketStatus> for MfTicketStatus {
                 instance: outcome.instance.into(),
                 ..of(MF_TICKET_COMPLETED)
             },
-            TicketStatus::Refused(why) => {
-                Self { reason: refusal_status(why), ..of(MF_TICKET_REFUSED) }
-            }
-            TicketStatus::Cancelled(why) => {
-                Self { reason: why as MfReason + 1, ..of(MF_TICKET_CANCELLED) }
-            }
+            TicketStatus::Refused(why) => Self { reason: why.code(), ..of(MF_TICKET_REFUSED) },
+            TicketStatus::Cancelled(why) => Self { reason: why.code(), ..of(MF_TICKET_CANCELLED) },
             _ => Self::default(),
         }
     }

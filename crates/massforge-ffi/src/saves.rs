@@ -4,6 +4,7 @@ use std::ffi::c_char;
 
 use massforge::{Misfit, OnMisfit, Restore, Save, SnapshotFormat, SourceId, WorldSave};
 
+use crate::growing::growing;
 use crate::handles::{MfEntity, MfTicket};
 use crate::pointers::{Count, In, InArray, Mut, Out, OutArray, OutSized, Ref, Text};
 use crate::rules::MfRules;
@@ -41,7 +42,7 @@ pub const MF_SAVE_WORLD: MfSaveKind = 3;
 #[derive(Default)]
 #[repr(C)]
 pub struct MfSaveInfo {
-    pub(crate) size: u32,
+    size: u32,
     kind: MfSaveKind,
     /// The format's number, which each kind counts for itself.
     format: u32,
@@ -55,6 +56,8 @@ pub struct MfSaveInfo {
     /// That target's source ID, if it had one.
     target_source_id: MfSourceId,
 }
+
+growing!(MfSaveInfo);
 
 impl From<Save> for MfSaveInfo {
     fn from(save: Save) -> Self {
@@ -79,7 +82,7 @@ impl From<Save> for MfSaveInfo {
 #[derive(Default)]
 #[repr(C)]
 pub struct MfRestore {
-    pub(crate) size: u32,
+    size: u32,
     reserved: u32,
     entity: MfEntity,
     /// Whom a saved cast at somebody else is now aimed at.
@@ -87,6 +90,8 @@ pub struct MfRestore {
     bytes: InArray<u8>,
     length: Count,
 }
+
+growing!(MfRestore);
 
 impl In<MfRestore> {
     fn build(&self) -> Result<Restore> {
@@ -174,7 +179,7 @@ pub extern "C" fn mf_world_reload_rules(
         // A callback may destroy the caller's rules, so nothing borrows them.
         let rules = &rules.get("rules")?.0.clone();
         // Callbacks that the change itself sets off already need the new rules.
-        hosted.lender.change_rules(rules);
+        hosted.shared_rules.set(rules);
         let reloaded = policy(on_misfit).and_then(|it| Ok(hosted.world.reload_rules(rules, it)?));
         hosted.follow_replacement();
         hosted.dropped = reloaded?;

@@ -7,7 +7,10 @@ use std::fmt::{self, Display};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::TryLockError;
 
-use massforge::{NameError, NumberError, Refusal, RulesError, SaveError, TimeError};
+use massforge::{
+    CancelReason, NameError, NumberError, Refusal, RemovalReason, RulesError, SaveError, TimeError,
+    Warning,
+};
 
 /// How a call ended: `MF_OK`, a negative `MF_ERROR_*`, or a positive `MF_REFUSED_*` where the game
 /// said no. Later releases may add to both.
@@ -66,15 +69,28 @@ impl Error {
 
     fn status(&self) -> MfStatus {
         match *self {
-            Self::Refused(refusal) => refusal_status(refusal),
+            Self::Refused(refusal) => refusal.code(),
             Self::Failed(status, _) => status,
         }
     }
 }
 
-pub(crate) fn refusal_status(refusal: Refusal) -> MfStatus {
-    refusal as MfStatus + 1
+/// An engine enum whose constants in the header count from 1, which leaves 0 for none.
+pub(crate) trait Coded {
+    fn code(self) -> i32;
 }
+
+macro_rules! coded {
+    ($($reason:ty),*) => {$(
+        impl Coded for $reason {
+            fn code(self) -> i32 {
+                self as i32 + 1
+            }
+        }
+    )*};
+}
+
+coded!(Refusal, CancelReason, RemovalReason, Warning);
 
 impl Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -5,13 +5,13 @@ use std::sync::{RwLock, RwLockReadGuard, TryLockError};
 
 use massforge::{Entity, Misfit, World};
 
-use crate::call::Lender;
-use crate::events::Mailbox;
 use crate::handles::MfEntity;
 use crate::ids::{self, MfId, MfKind};
+use crate::mailbox::Mailbox;
 use crate::pointers::{Count, Mut, Out, OutArray, OutObject, Owned, Ref, Text};
 use crate::rules::MfRules;
 use crate::scalars::MfNumber;
+use crate::shared_rules::SharedRules;
 use crate::status::{MfStatus, Result, guard};
 
 /// All the mutable state of one game.
@@ -23,7 +23,7 @@ pub struct MfWorld(RwLock<Hosted>);
 pub(crate) struct Hosted {
     pub(crate) world: World,
     pub(crate) mailbox: Mailbox,
-    pub(crate) lender: Lender,
+    pub(crate) shared_rules: SharedRules,
     /// What the last load or restore left out.
     pub(crate) dropped: Vec<Misfit>,
 }
@@ -31,7 +31,7 @@ pub(crate) struct Hosted {
 impl Hosted {
     /// Catches up with a world whose state or rules have been replaced.
     pub(crate) fn follow_replacement(&mut self) {
-        self.lender.change_rules(self.world.rules());
+        self.shared_rules.set(self.world.rules());
         self.mailbox.forget_strangers(&self.world);
     }
 }
@@ -52,11 +52,11 @@ pub(crate) fn unused<T>(lock: &RwLock<T>) -> Result {
 
 impl From<World> for MfWorld {
     fn from(world: World) -> Self {
-        let lender = Lender::new(world.rules());
+        let shared_rules = SharedRules::new(world.rules());
         Self(RwLock::new(Hosted {
             world,
             mailbox: Mailbox::default(),
-            lender,
+            shared_rules,
             dropped: Vec::new(),
         }))
     }
