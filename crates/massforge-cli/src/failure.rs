@@ -7,8 +7,6 @@ use std::process::ExitCode;
 
 use massforge::{Diagnostic, KeyPath, RulesError};
 
-use crate::output;
-
 /// How a command that ran to its end came out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
@@ -39,15 +37,6 @@ impl Failure {
 
     pub fn diagnostics(&self) -> &[Diagnostic] {
         self.0.diagnostics()
-    }
-
-    /// Prints it to standard error.
-    pub fn report(&self) -> ExitCode {
-        output::complain(format_args!("{:#}", self.0));
-        if let count @ 2.. = self.diagnostics().len() {
-            output::complain(format_args!("\n{count} problems in all"));
-        }
-        ExitCode::from(2)
     }
 }
 

@@ -5,6 +5,7 @@ mod failure;
 mod html;
 mod output;
 mod report;
+mod rounding;
 mod runner;
 mod scenario;
 mod setting;
@@ -14,9 +15,19 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
+use failure::Failure;
+
 fn main() -> ExitCode {
     match commands::Cli::parse().execute() {
         Ok(verdict) => verdict.into(),
-        Err(failure) => failure.report(),
+        Err(failure) => report_failure(&failure),
     }
+}
+
+fn report_failure(failure: &Failure) -> ExitCode {
+    output::complain(format_args!("{failure:#}"));
+    if let count @ 2.. = failure.diagnostics().len() {
+        output::complain(format_args!("\n{count} problems in all"));
+    }
+    ExitCode::from(2)
 }

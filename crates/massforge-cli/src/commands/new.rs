@@ -8,7 +8,7 @@ use clap::{Args, ValueHint};
 
 use crate::failure::{Failure, Verdict};
 use crate::output::Stdout;
-use crate::output::text::printable;
+use crate::output::text::{printable, shell_word};
 
 const FILES: [(&str, &str); 2] = [
     ("rules.toml", include_str!("starter/rules.toml")),
@@ -62,15 +62,5 @@ fn refusal(path: &Path, error: &io::Error) -> Failure {
             Failure::file("create", path, "it exists already, so nothing was written")
         }
         _ => Failure::file("create", path, error),
-    }
-}
-
-/// The path as `cd` must be given it.
-fn shell_word(path: &str) -> String {
-    let path = if path.starts_with('-') { format!("./{path}") } else { path.to_owned() };
-    if path.chars().all(|character| character.is_alphanumeric() || "_-./".contains(character)) {
-        path
-    } else {
-        format!("'{}'", path.replace('\'', r"'\''"))
     }
 }

@@ -120,14 +120,14 @@ impl Options {
             runner.write(path)?;
         }
         if let Some(trace) = trace {
-            runner.verify(&trace, start.as_ref())?;
+            runner.verify(&trace)?;
         }
         Ok(runner.finish()?.verdict())
     }
 
     fn observers(&self, scenario: &Arc<Scenario>) -> Vec<Box<dyn Observer>> {
         let progress = Progress::new(scenario);
-        let out = Stdout::beside(&progress);
+        let out = progress.stdout();
         let verbosity = match (self.events, self.timings) {
             (true, _) => Verbosity::Everything,
             (false, true) => Verbosity::Steps,

@@ -5,8 +5,8 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use massforge::Diagnostic;
 
-use super::complain;
 use super::text::printable;
+use super::{Stdout, complain};
 use crate::failure::Failure;
 use crate::runner::{Observer, Scene, Summary};
 use crate::scenario::{Scenario, Step};
@@ -33,8 +33,9 @@ impl Progress {
         Self(progress_bar(scenario.calls(), "{wide_msg}"))
     }
 
-    pub(super) fn bar(&self) -> ProgressBar {
-        self.0.clone()
+    /// Standard output that does not write over the bar.
+    pub fn stdout(&self) -> Stdout {
+        Stdout::beside(self.0.clone())
     }
 }
 

@@ -7,8 +7,6 @@ use anstream::{AutoStream, ColorChoice};
 use anstyle::Style;
 use indicatif::ProgressBar;
 
-use super::Progress;
-
 const BUFFER_BYTES: usize = 1 << 15;
 
 /// Writes a line to standard error. If that fails, there is nowhere left to say so.
@@ -31,9 +29,9 @@ impl Stdout {
     }
 
     /// Output that lifts the progress bar off the terminal while it writes.
-    pub fn beside(progress: &Progress) -> Self {
+    pub(super) fn beside(bar: ProgressBar) -> Self {
         let mut out = Self::new();
-        out.bar = progress.bar();
+        out.bar = bar;
         out
     }
 

@@ -8,7 +8,7 @@ use super::meter::Tally;
 use super::party::{MOST_SAMPLED, Party, Uptime};
 use super::population::MOST_PARTIES;
 use super::recording::{CheckRow, Mark, Recording};
-use super::series::{Activity, Curve, Moment};
+use super::series::{Activity, Clocks, Curve, Moment};
 use super::spans::{MOST_DEATHS, Spans};
 use super::texts::{Text, Texts};
 use crate::output::text::{counted, grouped};
@@ -60,8 +60,8 @@ impl Data {
         let mut lanes = lanes(&mut recording);
         let thinned = thin(&mut lanes);
         let parties = &recording.population.parties;
-        let mut uptime: Vec<_> =
-            parties.iter().flat_map(|party| party.uptimes([now, recording.fought])).collect();
+        let clocks = Clocks { play: now, fights: recording.fought };
+        let mut uptime: Vec<_> = parties.iter().flat_map(|party| party.uptimes(clocks)).collect();
         uptime.sort_by(|a, b| b.share.total_cmp(&a.share));
         let mut omissions = omissions(&recording, summary, thinned);
         if uptime.len() > MOST_TABLE_ROWS {

@@ -7,8 +7,9 @@ use serde::Serialize;
 
 use super::Context;
 use super::gauges::{Charted, Gauges, MOST_ATTRIBUTES, Share};
-use super::series::{Curve, Integral, Moment, rounded};
+use super::series::{Clock, Clocks, Curve, Integral, Moment};
 use super::texts::Text;
+use crate::rounding::rounded;
 
 pub const MOST_SAMPLED: usize = 256;
 
@@ -34,7 +35,7 @@ impl Uptimes {
         member: &mut Sampled,
         effects: Option<Vec<(Text, u32)>>,
     ) {
-        let now = [cx.now, cx.fought];
+        let now = Clocks { play: cx.now, fights: cx.fought };
         let former = std::mem::replace(&mut member.effects, effects);
         for (sign, effects) in [(-1, &former), (1, &member.effects)] {
             let Some(effects) = effects else { continue };
@@ -169,17 +170,18 @@ impl Party {
     }
 
     /// Each effect's uptime over the whole play, and over its fights.
-    pub fn uptimes(&self, clocks: [Moment; 2]) -> impl Iterator<Item = Uptime> {
-        let alive = self.uptimes.alive.until(clocks);
+    pub fn uptimes(&self, now: Clocks) -> impl Iterator<Item = Uptime> {
         self.uptimes.holders_and_stacks.iter().flat_map(move |(&effect, integrals)| {
-            let [held, stacks] = integrals.map(|integral| integral.until(clocks));
-            (0..2).filter(move |&clock| held[clock] > 0.0).map(move |clock| Uptime {
-                effect,
-                on: self.name,
-                share: rounded(held[clock] / alive[clock]),
-                stacks: rounded(stacks[clock] / held[clock]),
-                estimated: self.is_estimated(),
-                fights: clock == 1,
+            [Clock::Play, Clock::Fights].into_iter().filter_map(move |clock| {
+                let [held, stacks] = integrals.map(|integral| integral.until(now, clock));
+                (held > 0.0).then(|| Uptime {
+                    effect,
+                    on: self.name,
+                    share: rounded(held / self.uptimes.alive.until(now, clock)),
+                    stacks: rounded(stacks / held),
+                    estimated: self.is_estimated(),
+                    fights: clock == Clock::Fights,
+                })
             })
         })
     }

@@ -52,6 +52,7 @@ pub struct Recording {
     pub checks: Vec<CheckRow>,
     pub marks: Vec<Mark>,
     pub lost_marks: u64,
+    /// Its start and its end.
     pub last_fight: Option<[Moment; 2]>,
     /// When the lanes ran out of room for casts and effects.
     pub cut: Option<Moment>,
@@ -65,7 +66,8 @@ pub struct Recording {
     /// The latest execution or pulse, and whose it was.
     last_deed: Option<(EventId, Option<Origin>)>,
     spent: u32,
-    checks_held_and_failed: [u64; 2],
+    checks_held: u64,
+    checks_failed: u64,
 }
 
 impl Recording {
@@ -125,12 +127,14 @@ impl Recording {
     }
 
     fn measure(&mut self, scene: Scene<'_>, event: &Event) {
-        let (meter, bar, [amount, absorbed, excess]) = match *event.detail() {
+        let (meter, [amount, absorbed, excess]) = match *event.detail() {
             Detail::Damaged { amount, absorbed, overkill, .. } => {
-                (&mut self.damage, 0, [amount, absorbed, overkill])
+                self.activity.at(self.now).damage += amount.to_f64();
+                (&mut self.damage, [amount, absorbed, overkill])
             }
             Detail::Healed { amount, overheal, .. } => {
-                (&mut self.healing, 1, [amount, Number::ZERO, overheal])
+                self.activity.at(self.now).healing += amount.to_f64();
+                (&mut self.healing, [amount, Number::ZERO, overheal])
             }
             Detail::Executed { .. } | Detail::ChannelPulse { .. } | Detail::Pulse { .. } => {
                 return self.last_deed = Some((event.id(), event.origin()));
@@ -151,7 +155,6 @@ impl Recording {
         meter
             .tally(scene.world, &mut self.texts, (origin, by, self.fighting))
             .add(amount, absorbed, excess);
-        self.activity.at(self.now)[bar] += amount.to_f64();
     }
 
     fn follow(&mut self, scene: Scene<'_>, event: &Event) {
@@ -218,7 +221,7 @@ impl Recording {
 
     pub fn check(&mut self, scene: Scene<'_>, check: &Check<'_>) {
         let ok = check.held();
-        let count = &mut self.checks_held_and_failed[usize::from(!ok)];
+        let count = if ok { &mut self.checks_held } else { &mut self.checks_failed };
         *count += 1;
         if *count > MOST_CHECKS {
             return;

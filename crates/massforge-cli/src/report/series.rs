@@ -3,15 +3,12 @@
 use massforge::Time;
 use serde::{Serialize, Serializer};
 
+use crate::rounding::rounded;
+
 /// The points that a curve holds before it is thinned.
 const MOST_POINTS: usize = 4000;
 /// The bars of the overview before they are merged in pairs.
 const MOST_BARS: usize = 240;
-
-/// To the engine's six decimals, which is also shorter to write.
-pub fn rounded(value: f64) -> f64 {
-    (value * 1e6).round() / 1e6
-}
 
 /// A time in the report. Unlike a world's clock, it never goes back. It is written as seconds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -85,29 +82,60 @@ impl Curve {
     }
 }
 
-/// A count, summed over the time that it held, by two clocks: the report's, and one that runs only in fights.
+/// The two ways that the report counts time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Clock {
+    Play,
+    /// It runs only in fights.
+    Fights,
+}
+
+/// What each [`Clock`] shows.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Clocks {
+    pub play: Moment,
+    pub fights: Moment,
+}
+
+/// A count, summed over the time that it held, by each clock.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Integral {
     level: i64,
-    since: [Moment; 2],
-    areas: [f64; 2],
+    since: Clocks,
+    in_play: f64,
+    in_fights: f64,
 }
 
 impl Integral {
-    pub fn add(&mut self, clocks: [Moment; 2], change: i64) {
-        *self = Self { level: self.level + change, since: clocks, areas: self.until(clocks) };
+    pub fn add(&mut self, now: Clocks, change: i64) {
+        *self = Self {
+            level: self.level + change,
+            since: now,
+            in_play: self.until(now, Clock::Play),
+            in_fights: self.until(now, Clock::Fights),
+        };
     }
 
-    pub fn until(&self, clocks: [Moment; 2]) -> [f64; 2] {
-        [0, 1].map(|it| self.areas[it] + self.level as f64 * clocks[it].since(self.since[it]))
+    pub fn until(&self, now: Clocks, clock: Clock) -> f64 {
+        let (area, elapsed) = match clock {
+            Clock::Play => (self.in_play, now.play.since(self.since.play)),
+            Clock::Fights => (self.in_fights, now.fights.since(self.since.fights)),
+        };
+        area + self.level as f64 * elapsed
     }
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct Bar {
+    pub damage: f64,
+    pub healing: f64,
 }
 
 /// Damage and healing in each of equal steps of time.
 #[derive(Debug, Serialize)]
 pub struct Activity {
     step: Moment,
-    bars: Vec<[f64; 2]>,
+    bars: Vec<Bar>,
 }
 
 impl Default for Activity {
@@ -118,18 +146,21 @@ impl Default for Activity {
 
 impl Activity {
     /// The damage and the healing of the step that holds `now`. A step includes its end.
-    pub fn at(&mut self, now: Moment) -> &mut [f64; 2] {
+    pub fn at(&mut self, now: Moment) -> &mut Bar {
         let index = loop {
             let index = (now.0.flicks() - 1).max(0) / self.step.0.flicks();
             if index < MOST_BARS as i64 {
                 break index as usize;
             }
-            let sum = |pair: &[[f64; 2]]| [0, 1].map(|kind| pair.iter().map(|bar| bar[kind]).sum());
+            let sum = |pair: &[Bar]| Bar {
+                damage: pair.iter().map(|bar| bar.damage).sum(),
+                healing: pair.iter().map(|bar| bar.healing).sum(),
+            };
             self.bars = self.bars.chunks(2).map(sum).collect();
             self.step = Moment(Time::from_flicks(self.step.0.flicks() * 2));
         };
         if index >= self.bars.len() {
-            self.bars.resize(index + 1, [0.0; 2]);
+            self.bars.resize(index + 1, Bar::default());
         }
         &mut self.bars[index]
     }
@@ -160,8 +191,8 @@ mod tests {
     #[test]
     fn merging_bars_loses_nothing() {
         let mut activity = Activity::default();
-        (0..10_000).for_each(|at| activity.at(second(at * at))[0] += 1.0);
+        (0..10_000).for_each(|at| activity.at(second(at * at)).damage += 1.0);
         assert!(activity.bars.len() <= MOST_BARS);
-        assert_eq!(activity.bars.iter().map(|bar| bar[0]).sum::<f64>(), 10_000.0);
+        assert_eq!(activity.bars.iter().map(|bar| bar.damage).sum::<f64>(), 10_000.0);
     }
 }

@@ -1,39 +1,11 @@
-//! Ways to play a scenario differently that must not change how it comes out.
+//! Disturbs a replay.
 
 use massforge::{EventKind, SaveError, Time};
 use rustc_hash::FxHashMap;
 
-use super::Runner;
+use super::{Disturbance, Runner};
 use crate::failure::Failure;
 use crate::scenario::{Pace, Step, TimeStep};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Disturbance {
-    Reload,
-    Rollback,
-    Slicing,
-}
-
-impl Disturbance {
-    pub const ALL: [Self; 3] = [Self::Reload, Self::Rollback, Self::Slicing];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Reload => "reload",
-            Self::Rollback => "rollback",
-            Self::Slicing => "slicing",
-        }
-    }
-
-    /// It completes "a replay with ...".
-    pub fn description(self) -> &'static str {
-        match self {
-            Self::Reload => "reloads between steps",
-            Self::Rollback => "rollbacks between steps",
-            Self::Slicing => "`advance` sliced differently",
-        }
-    }
-}
 
 /// Picks turns 1, 2, 4, 8 and so on of each step, since a pass over the whole world on every turn
 /// would make a long loop endless.

@@ -1,5 +1,6 @@
 //! Plays a scenario on a world, and tells observers what happens.
 
+mod battle;
 mod calls;
 mod clock;
 mod cuts;
@@ -9,6 +10,7 @@ mod fights;
 mod formulas;
 mod host;
 mod observer;
+mod replay;
 mod resume;
 mod roster;
 mod saves;
@@ -20,14 +22,16 @@ use massforge::{EventKind, KeyPath, Number, World};
 use massforge_fight::Rotations;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use battle::{Battle, Ending};
 pub use directory::{GroupId, Member};
-use disturbance::{Disturbance, Sampler};
-pub use fights::{Battle, Ending};
+use disturbance::Sampler;
 use host::SharedHost;
 pub use observer::{Check, Finding, Observer, Scene, Summary, Timing, gameplay_events};
+use replay::Disturbance;
+pub use replay::Replay;
 pub use resume::Resume;
 use saves::{Moment, Snapshot};
-pub use verify::{Replay, Trace};
+pub use verify::Trace;
 
 use crate::failure::Failure;
 use crate::scenario::{Answer, ExpectStep, Op, Scenario, Step};
@@ -90,7 +94,7 @@ impl<'a> Runner<'a> {
         runner
     }
 
-    /// Whether observers get a [`Timing`] of each `tick` and `advance` step.
+    /// Whether observers get a [`Timing`] of each `tick`, `advance` and `fight` step.
     pub fn set_timed(&mut self, timed: bool) {
         self.timed = timed;
     }

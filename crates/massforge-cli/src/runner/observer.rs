@@ -3,12 +3,11 @@
 use massforge::spec::Value;
 use massforge::{Diagnostic, Event, EventKind, EventKinds, Number, Time, World};
 use massforge_fight::Sides;
-use serde::Serialize;
 
+use super::battle::Battle;
 use super::directory::Directory;
-use super::fights::Battle;
+use super::replay::Replay;
 use super::roster::Roster;
-use super::verify::Replay;
 use crate::failure::{Failure, Verdict};
 use crate::scenario::{Answer, FightStep, Step};
 
@@ -107,7 +106,7 @@ impl Check<'_> {
 }
 
 /// How long the frames of one step took by the wall clock.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Timing {
     pub frames: usize,
     pub mean_ms: f64,

@@ -6,18 +6,12 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use massforge::{Detail, Diagnostic, Event, EventKinds, KeyPath, StateHash};
 use rustc_hash::{FxHashSet, FxHasher};
 
-use super::disturbance::{Disturbance, Sampler};
+use super::disturbance::Sampler;
 use super::observer::gameplay_events;
-use super::{Check, Finding, Observer, Resume, Runner, Scene};
+use super::replay::{Disturbance, Replay};
+use super::{Check, Finding, Observer, Runner, Scene};
 use crate::failure::Failure;
 use crate::scenario::{Scenario, Step};
-
-/// How one replay came out.
-#[derive(Debug)]
-pub struct Replay {
-    pub disturbance: Disturbance,
-    pub divergence: Option<Diagnostic>,
-}
 
 /// Where a play stood after one step.
 #[derive(Debug)]
@@ -118,15 +112,14 @@ impl Runner<'_> {
     ///
     /// # Errors
     /// If the save that it started from no longer loads.
-    pub fn verify(&mut self, trace: &Trace, start: Option<&Resume>) -> Result<(), Failure> {
+    pub fn verify(&mut self, trace: &Trace) -> Result<(), Failure> {
         let marks: Vec<_> = trace.0.try_iter().collect();
         for disturbance in Disturbance::ALL {
             // The budget is for each call, so the slicing does decide where it runs out.
             if disturbance == Disturbance::Slicing && !self.over_budget.is_empty() {
                 continue;
             }
-            let replay =
-                Replay { disturbance, divergence: self.replay(disturbance, &marks, start)? };
+            let replay = Replay { disturbance, divergence: self.replay(disturbance, &marks)? };
             self.diverged |= replay.divergence.is_some();
             self.tell(|observer, scene| observer.replayed(scene, &replay));
         }
@@ -137,12 +130,11 @@ impl Runner<'_> {
         &self,
         disturbance: Disturbance,
         marks: &[Mark],
-        start: Option<&Resume>,
     ) -> Result<Option<Diagnostic>, Failure> {
         let (trace, tracer) = Trace::new(self.scenario);
         let mut runner = Runner::new(self.scenario, self.seed, vec![tracer]);
         runner.disturbance = Some(disturbance);
-        start.map(|start| runner.resume(start)).transpose()?;
+        self.start.map(|start| runner.resume(start)).transpose()?;
         let stop = runner.play().err();
         let divergence = marks.iter().find_map(|mark| {
             let what = match (trace.0.try_recv(), &stop) {
@@ -194,10 +186,8 @@ mod tests {
         Runner::new(&traced, 0, vec![tracer]).play().unwrap();
         let marks: Vec<_> = trace.0.try_iter().collect();
         for disturbance in Disturbance::ALL {
-            let found = Runner::new(&replayed, 0, Vec::new())
-                .replay(disturbance, &marks, None)
-                .unwrap()
-                .unwrap();
+            let found =
+                Runner::new(&replayed, 0, Vec::new()).replay(disturbance, &marks).unwrap().unwrap();
             assert_eq!(found.location().unwrap().line(), 7);
             assert!(
                 found.message().ends_with("differs in the state's attributes, the events"),

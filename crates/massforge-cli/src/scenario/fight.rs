@@ -5,7 +5,7 @@ use massforge_fight::Fight;
 use serde::Deserialize;
 
 use super::Mistakes;
-use super::step::{Pace, TimeStep};
+use super::time::{Pace, TimeStep};
 
 const DEFAULT_LIMIT: Time = Time::from_secs(600);
 /// Without `fps`, a fight is cut into frames only so that observers can look at it now and then.

@@ -7,6 +7,7 @@ mod questions;
 mod read;
 mod schema;
 mod step;
+mod time;
 
 use std::fmt;
 use std::sync::Arc;
@@ -20,9 +21,10 @@ pub use fight::FightStep;
 pub use questions::{Names, Query, Questions};
 pub use schema::schema;
 pub use step::{
-    ActStep, Answer, ExpectStep, Op, Pace, RestoreStep, SaveAttributesStep, SaveStep, SpawnStep,
-    Step, TimeStep, UseStep, area_name,
+    ActStep, Answer, ExpectStep, Op, RestoreStep, SaveAttributesStep, SaveStep, SpawnStep, Step,
+    UseStep, area_name,
 };
+pub use time::{Pace, TimeStep};
 
 /// The most mistakes that are reported in one scenario.
 const MAX_MISTAKES: usize = 1000;

@@ -12,7 +12,8 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use super::Mistakes;
 use super::fight::{FightOptions, FightStep};
 use super::outline::Edition;
-use super::step::{ActStep, Answer, Op, Pace, Step, TimeStep, area_name};
+use super::step::{ActStep, Answer, Op, Step, area_name};
+use super::time::{Pace, TimeStep};
 
 /// The most steps, frames and turns of loops that one play may have.
 const MAX_CALLS: u64 = 100_000_000;

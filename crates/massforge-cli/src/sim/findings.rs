@@ -6,9 +6,10 @@ use super::batch::Seeds;
 use super::histogram::Bins;
 use super::measure::{Measure, Topic, Unit};
 use super::sample::{Output, Source};
-use super::statistics::{CONFIDENCE, Estimate, rounded, significant};
+use super::statistics::{CONFIDENCE, Estimate, significant};
 use super::totals::{Extreme, Series, Totals, VariantTotals};
 use super::variant::Variant;
+use crate::rounding::rounded;
 use crate::setting::Setting;
 
 #[derive(Debug, Serialize)]

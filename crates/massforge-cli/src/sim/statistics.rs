@@ -3,6 +3,8 @@
 use serde::Serialize;
 use statrs::distribution::{Binomial, ContinuousCDF, DiscreteCDF, StudentsT};
 
+use crate::rounding::rounded;
+
 pub const CONFIDENCE: f64 = 0.95;
 /// The standard normal quantile that goes with it.
 const Z: f64 = 1.959_963_984_540_054;
@@ -20,11 +22,6 @@ impl Estimate {
     fn new(mean: f64, interval: Option<[f64; 2]>) -> Self {
         Self { mean: rounded(mean), interval: interval.map(|ends| ends.map(rounded)) }
     }
-}
-
-/// To the engine's six decimals, and never a negative zero.
-pub fn rounded(value: f64) -> f64 {
-    (value * 1e6).round() / 1e6 + 0.0
 }
 
 /// A running mean and variance, by Welford's method.

@@ -4,7 +4,7 @@ use massforge::{Diagnostic, Document, KeyPath};
 
 use crate::failure::Failure;
 use crate::output::complain;
-use crate::output::text::printable;
+use crate::output::text::{printable, shell_word};
 use crate::scenario::{FightStep, Op, Scenario, Sizes, Step};
 use crate::setting::{Setting, Sweep};
 
@@ -76,16 +76,6 @@ impl Variant {
 /// What makes `massforge run` play with these settings. Each option has a space before it.
 pub fn options(settings: &[Setting]) -> String {
     settings.iter().map(|setting| format!(" --set {}", shell_word(&setting.to_string()))).collect()
-}
-
-/// Text as one argument in a POSIX shell.
-pub fn shell_word(text: &str) -> String {
-    let is_plain = |character: char| character.is_alphanumeric() || "._-/=".contains(character);
-    if text.chars().all(is_plain) {
-        text.to_owned()
-    } else {
-        format!("'{}'", text.replace('\'', r"'\''"))
-    }
 }
 
 fn last_fight(steps: &[Step]) -> Option<&FightStep> {

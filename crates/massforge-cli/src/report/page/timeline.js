@@ -6,7 +6,7 @@ const RULER_HEIGHT = 26;
 /** Damage rises from the middle line and healing hangs from it, each on its own scale. */
 function paintOverview(plot) {
   const { step } = run.activity;
-  const [damage, healing] = [0, 1].map((kind) => run.activity.bars.map((bar) => bar[kind]));
+  const [damage, healing] = ["damage", "healing"].map((kind) => run.activity.bars.map((bar) => bar[kind]));
   const middle = healing.some(Boolean) ? 25 : OVERVIEW_HEIGHT - 4;
   const bars = (amounts, colour, reach) => {
     const peak = Math.max(...amounts);

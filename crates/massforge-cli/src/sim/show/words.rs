@@ -1,12 +1,13 @@
 //! The wording that the table and the page share.
 
+use crate::output::text::shell_word;
 use crate::output::text::{counted, grouped};
 use crate::sim::findings::{Change, Figure, Findings, Outcome, Share};
 use crate::sim::measure::{Subject, TIME_TO_KILL, Unit, WIN_RATE};
 use crate::sim::sample::Source;
 use crate::sim::statistics::Estimate;
 use crate::sim::totals::Extreme;
-use crate::sim::variant::{options, shell_word};
+use crate::sim::variant::options;
 
 /// What stands for a value that no run had.
 pub const NOTHING: &str = "–";
