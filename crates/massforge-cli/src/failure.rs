@@ -5,7 +5,7 @@ use std::io;
 use std::path::Path;
 use std::process::ExitCode;
 
-use massforge::{Diagnostic, KeyPath, RulesError};
+use massforge::{Diagnostic, KeyPath, RulesError, SaveError};
 
 /// How a command that ran to its end came out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,6 +33,16 @@ impl Failure {
     /// As in "cannot read `a.save`: it is truncated".
     pub fn file(verb: &str, path: &Path, cause: impl Display) -> Self {
         Self::new(format_args!("cannot {verb} `{}`: {cause}", path.display()))
+    }
+
+    /// The same for an error of the engine's, which may name the file itself.
+    pub fn engine_file(verb: &str, path: &Path, error: SaveError) -> Self {
+        match error {
+            SaveError::Read { cause, .. } | SaveError::Write { cause, .. } => {
+                Self::file(verb, path, cause)
+            }
+            _ => Self::file(verb, path, error),
+        }
     }
 
     pub fn diagnostics(&self) -> &[Diagnostic] {

@@ -1,12 +1,14 @@
 //! The `massforge` program.
 
 mod commands;
+mod destination;
 mod failure;
 mod html;
 mod output;
 mod report;
 mod rounding;
 mod runner;
+mod save_file;
 mod scenario;
 mod setting;
 mod sim;

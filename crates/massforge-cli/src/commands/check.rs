@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueHint};
-use massforge::{Diagnostic, Document, KeyPath};
+use massforge::{Diagnostic, KeyPath};
 
+use super::rules_file;
 use crate::failure::{Failure, Verdict};
 use crate::output::Stdout;
 use crate::output::text::{counted, printable};
@@ -45,7 +46,7 @@ impl Check {
     }
 
     fn warnings(&self) -> Result<Vec<Diagnostic>, Failure> {
-        let mut document = Document::load(&self.file)?;
+        let mut document = rules_file::load(&self.file)?;
         if document.contains(&KeyPath::root().key("scenario")) {
             document = Scenario::new(document, Sizes::default())?.document;
         } else {

@@ -25,7 +25,7 @@ pub struct Inspect {
 
 impl Inspect {
     pub fn execute(self) -> Result<Verdict, Failure> {
-        let unreadable = |error| Failure::file("read", &self.file, error);
+        let unreadable = |error| Failure::engine_file("read", &self.file, error);
         let save = Save::read(&self.file).map_err(unreadable)?;
         let json = save.to_json().map_err(unreadable)?;
         if self.json {

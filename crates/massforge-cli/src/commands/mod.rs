@@ -3,6 +3,7 @@
 mod check;
 mod inspect;
 mod new;
+mod rules_file;
 mod run;
 mod schema;
 mod sim;

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use clap::{Args, ValueHint};
 use massforge::{Document, OnMisfit, Sources};
 
+use super::rules_file;
+use crate::destination;
 use crate::failure::{Failure, Verdict};
-use crate::html;
 use crate::output::{self, JsonLines, Log, Progress, Stdout, Verbosity};
 use crate::report::{Destination, Recorder};
 use crate::runner::{Observer, Resume, Runner, Trace};
@@ -66,7 +67,7 @@ struct Options {
     /// Replace a value of the file, as in effects.poison.duration=12
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<Setting>,
-    /// Write the final world to this file: as JSON if it ends in .json, else in binary
+    /// Write the final world to this file: as JSON if it ends in .json, else in binary. Only a save is replaced
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     save: Option<PathBuf>,
     /// Start from a saved world, with its clock, generator and names
@@ -82,7 +83,7 @@ struct Options {
 
 impl Run {
     pub fn execute(self) -> Result<Verdict, Failure> {
-        let document = Document::load(&self.file).map_err(Failure::from);
+        let document = rules_file::load(&self.file);
         self.options.conclude(document.and_then(|document| self.options.play(document, &self.file)))
     }
 }
@@ -100,6 +101,7 @@ impl Demo {
 
 impl Options {
     fn play(&self, mut document: Document, file: &Path) -> Result<Verdict, Failure> {
+        self.check_destinations()?;
         self.set.iter().try_for_each(|setting| setting.apply(&mut document).map(drop))?;
         let on_misfit = if self.drop_misfits { OnMisfit::Drop } else { OnMisfit::Refuse };
         let start = self.load.as_ref().map(|path| Resume::read(path, on_misfit)).transpose()?;
@@ -107,7 +109,7 @@ impl Options {
         let scenario = Arc::new(Scenario::new(document, names)?);
         let seed = self.seed.unwrap_or(scenario.seed);
         let (trace, tracer) = self.verify.then(|| Trace::new(&scenario)).unzip();
-        let recorder = self.recorder(file, seed)?;
+        let recorder = self.recorder(file, seed);
         let observers =
             self.observers(&scenario).into_iter().chain(tracer).chain(recorder).collect();
         let mut runner = Runner::new(&scenario, seed, observers);
@@ -141,12 +143,17 @@ impl Options {
         vec![Box::new(progress), printer]
     }
 
-    fn recorder(&self, file: &Path, seed: u64) -> Result<Option<Box<dyn Observer>>, Failure> {
-        let Some(path) = self.report.clone() else { return Ok(None) };
-        html::check_destination(&path)?;
+    fn check_destinations(&self) -> Result<(), Failure> {
+        let page = self.report.as_deref();
+        self.save.iter().try_for_each(|save| destination::check_save(save, page))?;
+        page.map_or(Ok(()), destination::check_page)
+    }
+
+    fn recorder(&self, file: &Path, seed: u64) -> Option<Box<dyn Observer>> {
+        let path = self.report.clone()?;
         let title = file.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let seed = self.load.is_none().then_some(seed);
-        Ok(Some(Box::new(Recorder::new(Destination { path, title, seed }))))
+        Some(Box::new(Recorder::new(Destination { path, title, seed })))
     }
 
     /// A program that reads the JSON gets the mistakes there too.

@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueHint, value_parser};
-use massforge::Document;
 
+use super::rules_file;
+use crate::destination;
 use crate::failure::{Failure, Verdict};
 use crate::html;
 use crate::output::{self, Stdout};
@@ -65,8 +66,8 @@ impl Sim {
     }
 
     fn measure(&self) -> Result<Findings, Failure> {
-        self.report.as_deref().map(html::check_destination).transpose()?;
-        let variants = Variant::all(&Document::load(&self.file)?, &self.vary)?;
+        self.report.as_deref().map(destination::check_page).transpose()?;
+        let variants = Variant::all(&rules_file::load(&self.file)?, &self.vary)?;
         let seeds =
             Seeds { first: self.seed.unwrap_or(variants[0].scenario.seed), count: self.runs };
         let totals = sim::play(&variants, seeds, self.threads.map(usize::from))?;

@@ -34,25 +34,8 @@ pub fn json_script(id: &str, value: &impl Serialize) -> serde_json::Result<Marku
     Ok(html! { script id=(id) type="application/json" { (PreEscaped(json)) } })
 }
 
-/// Finds out before a long run that its page would have no folder, or would replace something else.
-pub fn check_destination(path: &Path) -> Result<(), Failure> {
-    let refuse = |cause| Err(Failure::file("write", path, cause));
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
-    let extension = path.extension().map(|extension| extension.to_ascii_lowercase());
-    if folder.is_some_and(|folder| !folder.is_dir()) {
-        refuse("its folder does not exist")
-    } else if path.is_dir() {
-        refuse("it is a folder")
-    } else if path.metadata().is_ok_and(|file| file.len() > 0)
-        && !extension.is_some_and(|extension| extension == "html" || extension == "htm")
-    {
-        refuse("it exists, and only an .html file is replaced")
-    } else {
-        Ok(())
-    }
-}
-
 /// A file that was there is replaced whole or not at all.
 pub fn write(path: &Path, page: Markup) -> Result<(), Failure> {
-    massforge::write_atomically(path, page.into_string().as_bytes()).map_err(Failure::new)
+    massforge::write_atomically(path, page.into_string().as_bytes())
+        .map_err(|error| Failure::engine_file("write", path, error))
 }

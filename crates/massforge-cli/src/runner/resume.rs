@@ -77,7 +77,8 @@ pub struct Resume {
 
 impl Resume {
     pub fn read(path: &Path, on_misfit: OnMisfit) -> Result<Self, Failure> {
-        let save = WorldSave::read(path).map_err(|error| Failure::file("load", path, error))?;
+        let save =
+            WorldSave::read(path).map_err(|error| Failure::engine_file("load", path, error))?;
         let damaged =
             |cause: String| Failure::file("load", path, format!("its names are damaged: {cause}"));
         let attachment =
@@ -154,6 +155,6 @@ impl<'a> Runner<'a> {
             Attachment { names: names.collect(), vanished: runs(&self.world, &vanished) };
         let mut save = self.world.save().map_err(Failure::new)?;
         save.attach(ATTACHMENT, serde_json::to_vec(&attachment).map_err(Failure::new)?);
-        save.write(path).map_err(|error| Failure::file("write", path, error))
+        save.write(path).map_err(|error| Failure::engine_file("write", path, error))
     }
 }

@@ -98,7 +98,11 @@ pub(super) fn scenario(document: &Document, mistakes: &mut Mistakes) -> (Header,
     if !document.contains(&path) {
         let file = document.files().next().unwrap_or_default();
         let error = Diagnostic::error(KeyPath::root(), format!("`{file}` has no `[scenario]`"));
-        mistakes.add(error.with_help("add that table, with a list of `steps`"));
+        mistakes.add(
+            error.with_help(
+                "add that table, with a list of `steps`, or run the file that includes it",
+            ),
+        );
         return Default::default();
     }
     let mut reader = Reader { document, mistakes, editions: FxHashMap::default(), nesting: 0 };

@@ -70,9 +70,56 @@ fn a_damaged_or_absent_save_is_refused() {
 }
 
 #[test]
-fn a_save_that_cannot_be_written_is_an_error() {
-    Project::with_steps(OPENING)
-        .run(&["--save", "absent/half.save"])
-        .exits(2)
-        .says("absent/half.save");
+fn a_save_that_cannot_be_written_is_refused_before_the_play() {
+    let project = Project::with_steps(OPENING);
+    for (options, cause) in [
+        (&["--save", "absent/half.save"][..], "`absent/half.save`: its folder does not exist"),
+        (&["--save", "."], "it is a folder"),
+        (&["--save", "out.html", "--report", "./out.html"], "the same file"),
+    ] {
+        assert_eq!(project.run(options).exits(2).says(cause).stdout, "");
+    }
+}
+
+#[test]
+fn a_save_replaces_only_a_save() {
+    let project = saved("half.save");
+    let read = |name| std::fs::read(project.path().join(name)).unwrap();
+    project.write("main.toml", scenario(OPENING));
+    project.write("package.json", r#"{"name": "world_save"}"#);
+    project.write("cut.json", r#"{"name": "#);
+    project.write("picture.png", b"\x89PNG\r\n");
+    for file in ["main.toml", "package.json", "cut.json", "picture.png"] {
+        let before = read(file);
+        project.run(&["--save", file]).exits(2).says("only a massforge save");
+        assert_eq!(read(file), before);
+    }
+    project.write("cut.save", &read("half.save")[..30]);
+    project.write("newer.json", r#"{ "world_save": { "format": 99 } }"#);
+    project.write("torn.json", r#"{ "world_save": { "form"#);
+    project.write("empty", "");
+    for file in ["half.save", "cut.save", "newer.json", "torn.json", "empty"] {
+        project.run(&["--save", file]).exits(0);
+        project.massforge(&["inspect", file]).exits(0);
+    }
+}
+
+#[test]
+fn a_file_error_names_the_file_once() {
+    let project = Project::with_steps("");
+    let long = "x".repeat(300);
+    for option in ["--save", "--report", "--load"] {
+        assert_eq!(project.run(&[option, &long]).exits(2).stderr.matches("cannot").count(), 1);
+    }
+    assert_eq!(project.massforge(&["inspect", "absent"]).stderr.matches("absent").count(), 1);
+}
+
+#[test]
+fn a_save_given_as_rules_points_to_what_reads_it() {
+    for file in ["half.save", "half.json"] {
+        let project = saved(file);
+        for command in ["run", "sim", "check"] {
+            project.massforge(&[command, file]).exits(2).says("--load").says("inspect");
+        }
+    }
 }
