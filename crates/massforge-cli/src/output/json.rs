@@ -9,7 +9,8 @@ use super::Stdout;
 use super::text::is_unsafe;
 use crate::failure::Failure;
 use crate::runner::{
-    Battle, Check, Ending, Finding, Observer, Replay, Scene, Summary, Timing, gameplay_events,
+    Battle, Check, Comparison, Ending, Finding, Observer, Replay, Scene, Summary, Timing,
+    gameplay_events,
 };
 use crate::scenario::Step;
 
@@ -161,15 +162,18 @@ impl Observer for JsonLines {
     }
 
     fn replayed(&mut self, _: Scene<'_>, replay: &Replay) {
-        let mut line = Object::default()
-            .text("verify", replay.disturbance.name())
-            .with("ok", replay.divergence.is_none());
-        if let Some(divergence) = &replay.divergence {
-            line = line
+        let line = Object::default().text("verify", replay.disturbance.name());
+        self.out.line(match &replay.result {
+            Comparison::Agreed => line.with("ok", true),
+            Comparison::Skipped(skip) => line
+                .with("ok", true)
+                .text("skipped", skip.name())
+                .text("message", skip.description()),
+            Comparison::Diverged(divergence) => line
+                .with("ok", false)
                 .text("message", divergence.message())
-                .with("line", divergence.location().map_or(0, |at| at.line()));
-        }
-        self.out.line(line);
+                .with("line", divergence.location().map_or(0, |at| at.line())),
+        });
     }
 
     fn finish(&mut self, scene: Scene<'_>, summary: &Summary) -> Result<(), Failure> {

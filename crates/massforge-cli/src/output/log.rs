@@ -13,7 +13,9 @@ use super::phrase::{self, BAD, GOOD, QUIET};
 use super::story::{Line, Story};
 use super::text::{clock, counted, grouped, printable};
 use crate::failure::Failure;
-use crate::runner::{Battle, Check, Ending, Finding, Observer, Replay, Scene, Summary, Timing};
+use crate::runner::{
+    Battle, Check, Comparison, Ending, Finding, Observer, Replay, Scene, Summary, Timing,
+};
 use crate::scenario::{Op, Scenario, Step};
 
 /// Past this many lines in one step of the scenario, all its events are summed.
@@ -201,14 +203,16 @@ impl Observer for Log {
     }
 
     fn replayed(&mut self, scene: Scene<'_>, replay: &Replay) {
-        match &replay.divergence {
-            Some(divergence) => self.show(divergence),
-            None => self.line(
-                scene.world.time(),
-                "",
-                GOOD,
-                &format!("✓ a replay with {} agrees", replay.disturbance.description()),
-            ),
+        let (time, how) = (scene.world.time(), replay.disturbance.description());
+        match &replay.result {
+            Comparison::Agreed => {
+                self.line(time, "", GOOD, &format!("✓ a replay with {how} agrees"))
+            }
+            Comparison::Diverged(divergence) => self.show(divergence),
+            Comparison::Skipped(skip) => {
+                let text = format!("a replay with {how} is skipped: {}", skip.description());
+                self.line(time, "", Style::new(), &text);
+            }
         }
         self.out.flush();
     }

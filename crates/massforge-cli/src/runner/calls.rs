@@ -98,6 +98,7 @@ impl Runner<'_> {
     pub(super) fn vanish(&mut self, name: &str) {
         if self.scenario.host_owns_entities {
             let crowd = self.crowd(name);
+            self.any_vanished = true;
             self.host.lock().vanished.extend(crowd.iter());
         } else {
             self.despawn(name);

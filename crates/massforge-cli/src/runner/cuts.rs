@@ -3,6 +3,7 @@
 use massforge::Time;
 
 use super::Runner;
+use super::replay::Skip;
 use crate::failure::Failure;
 use crate::scenario::Step;
 
@@ -27,8 +28,14 @@ impl Runner<'_> {
         }
     }
 
-    /// Slicing shows only in statistics, in timings and where a call runs out of budget. A silent
-    /// rehearsal finds out about the last.
+    /// What has made the play so far depend on where its calls of `advance` end, if anything has.
+    pub(super) fn dependence_on_slicing(&self) -> Option<Skip> {
+        let budget = (!self.over_budget.is_empty()).then_some(Skip::Budget);
+        budget.or(self.any_vanished.then_some(Skip::Vanish))
+    }
+
+    /// Slicing shows in statistics, in timings and in some plays. A silent rehearsal finds out
+    /// about the last.
     fn cuts_are_unseen(&mut self) -> bool {
         let (scenario, seed, start) = (self.scenario, self.seed, self.start);
         *self.cuts_unseen.get_or_insert_with(|| {
@@ -37,7 +44,7 @@ impl Runner<'_> {
                 && !self.timed
                 && start.is_none_or(|start| rehearsal.resume(start).is_ok())
                 && rehearsal.play().is_ok()
-                && rehearsal.over_budget.is_empty()
+                && rehearsal.dependence_on_slicing().is_none()
         })
     }
 }

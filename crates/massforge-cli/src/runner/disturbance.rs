@@ -28,8 +28,9 @@ impl Runner<'_> {
             // A checkpoint keeps its own world's handles, so a reload changes what a rollback means.
             (Disturbance::Reload, Some(_)) if self.checkpoints.is_empty() => self.reload(),
             (Disturbance::Rollback, Some(_)) => self.mispredict(),
-            _ => Ok(()),
+            _ => return Ok(()),
         };
+        self.disturbed = true;
         result.map_err(|error| self.scenario.error(step, error).into())
     }
 
@@ -60,6 +61,7 @@ impl Runner<'_> {
         let [first, second] =
             [17, 3].map(|part| Time::from_flicks(step.span.flicks() / part + 1).min(step.span));
         for _ in 0..step.times {
+            self.disturbed = true;
             for delta in [first, second - first, step.span - second] {
                 let mut out_of_budget = self.frame(at, Pace::Advance, delta)?;
                 while out_of_budget {

@@ -50,6 +50,7 @@ impl Runner<'_> {
         let uneven = |frame: Time| Time::from_flicks(frame.flicks() / 17 * 5 + 1);
         let resliced = TimeStep { frame: step.time.frame.map(uneven), ..step.time };
         let is_sliced = self.disturbance == Some(Disturbance::Slicing);
+        self.disturbed |= is_sliced;
         for delta in if is_sliced { &resliced } else { &step.time }.deltas() {
             let start = self.timed.then(Instant::now);
             fight.advance(&mut self.world, delta, |event| _ = black_box(event.entity()))?;

@@ -28,7 +28,7 @@ use disturbance::Sampler;
 use host::SharedHost;
 pub use observer::{Check, Finding, Observer, Scene, Summary, Timing, gameplay_events};
 use replay::Disturbance;
-pub use replay::Replay;
+pub use replay::{Comparison, Replay};
 pub use resume::Resume;
 use saves::{Moment, Snapshot};
 pub use verify::Trace;
@@ -54,10 +54,14 @@ pub struct Runner<'a> {
     checkpoints: FxHashMap<String, Moment>,
     /// Set in a replay.
     disturbance: Option<Disturbance>,
+    /// Whether the replay has done anything differently yet.
+    disturbed: bool,
     sampler: Sampler,
     diverged: bool,
     /// The steps that have been reported as out of budget.
     over_budget: FxHashSet<KeyPath>,
+    /// Whether the probe has ever had a vanished entity to find.
+    any_vanished: bool,
     /// The save that the play began from.
     start: Option<&'a Resume>,
     /// Whether an `advance` may be cut short for observers, once that has been found out.
@@ -82,9 +86,11 @@ impl<'a> Runner<'a> {
             snapshots: FxHashMap::default(),
             checkpoints: FxHashMap::default(),
             disturbance: None,
+            disturbed: false,
             sampler: Sampler::default(),
             diverged: false,
             over_budget: FxHashSet::default(),
+            any_vanished: false,
             start: None,
             cuts_unseen: None,
             checks: 0,

@@ -34,5 +34,41 @@ impl Disturbance {
 #[derive(Debug)]
 pub struct Replay {
     pub disturbance: Disturbance,
-    pub divergence: Option<Diagnostic>,
+    pub result: Comparison,
+}
+
+#[derive(Debug)]
+pub enum Comparison {
+    Agreed,
+    Diverged(Box<Diagnostic>),
+    Skipped(Skip),
+}
+
+/// Why a replay would prove nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Skip {
+    Checkpoint,
+    Budget,
+    Vanish,
+    NoStep,
+}
+
+impl Skip {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Checkpoint => "checkpoint",
+            Self::Budget => "budget",
+            Self::Vanish => "vanish",
+            Self::NoStep => "no_step",
+        }
+    }
+
+    pub fn description(self) -> &'static str {
+        match self {
+            Self::Checkpoint => "reloads stop at a `checkpoint`, and the play begins with one",
+            Self::Budget => "the play ran out of `advance_budget`, which is for each call",
+            Self::Vanish => "an entity vanished, and each call probes for it",
+            Self::NoStep => "the play has no step that it would change",
+        }
+    }
 }

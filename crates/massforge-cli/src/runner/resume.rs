@@ -121,6 +121,7 @@ impl<'a> Runner<'a> {
         }
         host.vanished =
             FxHashSet::from_iter(members(&from.attachment.vanished, &loaded.handles, stale));
+        self.any_vanished = self.scenario.host_owns_entities && !host.vanished.is_empty();
         if host.keeps_directory() {
             let mut nameless: IndexMap<_, Vec<_>> = IndexMap::new();
             for entity in

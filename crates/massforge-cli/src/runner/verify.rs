@@ -8,7 +8,7 @@ use rustc_hash::{FxHashSet, FxHasher};
 
 use super::disturbance::Sampler;
 use super::observer::gameplay_events;
-use super::replay::{Disturbance, Replay};
+use super::replay::{Comparison, Disturbance, Replay, Skip};
 use super::{Check, Finding, Observer, Runner, Scene};
 use crate::failure::Failure;
 use crate::scenario::{Scenario, Step};
@@ -115,22 +115,17 @@ impl Runner<'_> {
     pub fn verify(&mut self, trace: &Trace) -> Result<(), Failure> {
         let marks: Vec<_> = trace.0.try_iter().collect();
         for disturbance in Disturbance::ALL {
-            // The budget is for each call, so the slicing does decide where it runs out.
-            if disturbance == Disturbance::Slicing && !self.over_budget.is_empty() {
-                continue;
-            }
-            let replay = Replay { disturbance, divergence: self.replay(disturbance, &marks)? };
-            self.diverged |= replay.divergence.is_some();
+            let replay = Replay { disturbance, result: self.replay(disturbance, &marks)? };
+            self.diverged |= matches!(replay.result, Comparison::Diverged(_));
             self.tell(|observer, scene| observer.replayed(scene, &replay));
         }
         Ok(())
     }
 
-    fn replay(
-        &self,
-        disturbance: Disturbance,
-        marks: &[Mark],
-    ) -> Result<Option<Diagnostic>, Failure> {
+    fn replay(&self, disturbance: Disturbance, marks: &[Mark]) -> Result<Comparison, Failure> {
+        if let (Disturbance::Slicing, Some(skip)) = (disturbance, self.dependence_on_slicing()) {
+            return Ok(Comparison::Skipped(skip));
+        }
         let (trace, tracer) = Trace::new(self.scenario);
         let mut runner = Runner::new(self.scenario, self.seed, vec![tracer]);
         runner.disturbance = Some(disturbance);
@@ -152,7 +147,14 @@ impl Runner<'_> {
             let message = format!("a replay with {} {what}{turn}", disturbance.description());
             Some(self.scenario.document.locate(Diagnostic::error(mark.step.clone(), message)))
         });
-        Ok(divergence)
+        Ok(match (divergence, disturbance) {
+            (Some(divergence), _) => Comparison::Diverged(Box::new(divergence)),
+            _ if runner.disturbed => Comparison::Agreed,
+            (_, Disturbance::Reload) if !runner.checkpoints.is_empty() => {
+                Comparison::Skipped(Skip::Checkpoint)
+            }
+            _ => Comparison::Skipped(Skip::NoStep),
+        })
     }
 }
 
@@ -186,8 +188,8 @@ mod tests {
         Runner::new(&traced, 0, vec![tracer]).play().unwrap();
         let marks: Vec<_> = trace.0.try_iter().collect();
         for disturbance in Disturbance::ALL {
-            let found =
-                Runner::new(&replayed, 0, Vec::new()).replay(disturbance, &marks).unwrap().unwrap();
+            let result = Runner::new(&replayed, 0, Vec::new()).replay(disturbance, &marks);
+            let Ok(Comparison::Diverged(found)) = result else { panic!("{result:?}") };
             assert_eq!(found.location().unwrap().line(), 7);
             assert!(
                 found.message().ends_with("differs in the state's attributes, the events"),

@@ -11,3 +11,4 @@ mod saves;
 mod sim;
 mod steps;
 mod support;
+mod verify;
