@@ -30,7 +30,7 @@ pub use observer::{Check, Finding, Observer, Scene, Summary, Timing, gameplay_ev
 use replay::Disturbance;
 pub use replay::{Comparison, Replay};
 pub use resume::Resume;
-use saves::{Moment, Snapshot};
+use saves::{Moment, Snapshot, WorldNumber};
 pub use verify::Trace;
 
 use crate::failure::Failure;
@@ -46,9 +46,8 @@ pub struct Runner<'a> {
     last_fight: Option<Battle>,
     host: SharedHost,
     timed: bool,
-    /// How many worlds have been left behind.
-    moves: u64,
-    /// Their events, less those that a replay raised only to undo them.
+    world_number: WorldNumber,
+    /// The events of the worlds left behind, less those that a replay raised only to undo them.
     earlier_events: FxHashMap<EventKind, i128>,
     snapshots: FxHashMap<String, Snapshot>,
     checkpoints: FxHashMap<String, Moment>,
@@ -81,7 +80,7 @@ impl<'a> Runner<'a> {
             last_fight: None,
             host: SharedHost::new(scenario, observers),
             timed: false,
-            moves: 0,
+            world_number: WorldNumber::default(),
             earlier_events: FxHashMap::default(),
             snapshots: FxHashMap::default(),
             checkpoints: FxHashMap::default(),
@@ -191,7 +190,7 @@ impl<'a> Runner<'a> {
         for &kind in EventKind::ALL {
             *self.earlier_events.entry(kind).or_default() += i128::from(former.event_count(kind));
         }
-        self.moves += 1;
+        self.world_number.advance();
         self.host.serve(&mut self.world, self.scenario);
     }
 

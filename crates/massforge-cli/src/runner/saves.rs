@@ -9,10 +9,10 @@ use massforge::{
 use massforge_fight::Rotations;
 use rustc_hash::FxHashSet;
 
-use super::Runner;
 use super::calls::each;
 use super::directory::Directory;
 use super::roster::Roster;
+use super::{Battle, Runner};
 use crate::failure::Failure;
 use crate::scenario::{Answer, RestoreStep, SaveAttributesStep, SaveStep, Step};
 
@@ -21,11 +21,21 @@ pub(super) enum Snapshot {
     State(EntitySnapshot),
 }
 
+/// Counts the times that a play has changed worlds. While it stays the same, so do all handles.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct WorldNumber(u64);
+
+impl WorldNumber {
+    pub(super) fn advance(&mut self) {
+        self.0 += 1;
+    }
+}
+
 /// A checkpoint, and the host's side of that moment.
 pub(super) struct Moment {
     world: Checkpoint,
-    /// How many worlds the play had left behind.
-    moves: u64,
+    world_number: WorldNumber,
+    last_fight: Option<Battle>,
     rotations: Arc<Rotations>,
     roster: Roster,
     directory: Arc<Directory>,
@@ -101,7 +111,8 @@ impl Runner<'_> {
         let host = self.host.lock();
         let moment = Moment {
             world: self.world.checkpoint()?,
-            moves: self.moves,
+            world_number: self.world_number,
+            last_fight: self.last_fight.clone(),
             rotations: Arc::clone(&self.rotations),
             roster: host.roster.clone(),
             directory: Arc::clone(&host.directory),
@@ -115,12 +126,15 @@ impl Runner<'_> {
         let moment = &self.checkpoints[name];
         self.world.rollback(&moment.world)?;
         self.rotations = Arc::clone(&moment.rotations);
+        self.last_fight.clone_from(&moment.last_fight);
         let mut host = self.host.lock();
-        if moment.moves != self.moves {
+        if moment.world_number != self.world_number {
             // The checkpoint has brought back a former world's handles.
             let former = host.roster.handles_in(&moment.roster);
             host.follow(|entity| former.get(&entity).copied().unwrap_or(entity));
             host.directory = Arc::clone(&moment.directory);
+            // Not the checkpoint's number, since names given after it have not come back with it.
+            self.world_number.advance();
         }
         host.vanished.clone_from(&moment.vanished);
         Ok(())

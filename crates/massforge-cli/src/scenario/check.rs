@@ -1,6 +1,6 @@
 //! Checks each step against the names and the rules that will be in force when it runs.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use massforge::spec::Value;
 use massforge::{
@@ -10,7 +10,8 @@ use massforge::{
 use rustc_hash::FxHashSet;
 
 use super::Mistakes;
-use super::fight::FightStep;
+use super::fight::{FightStep, Team};
+use super::ledger::Ledger;
 use super::outline::Edition;
 use super::questions::{FORMS, Names, Query, Questions, not_one_entity};
 use super::step::{ActStep, Op, RestoreStep, SaveStep, SpawnStep, Step, UseStep, area_name};
@@ -19,9 +20,9 @@ use super::step::{ActStep, Op, RestoreStep, SaveStep, SpawnStep, Step, UseStep, 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Sizes(pub BTreeMap<String, usize>);
 
-impl Names for Sizes {
+impl Names for Ledger<usize> {
     fn size(&self, name: &str) -> Option<usize> {
-        self.0.get(name).copied()
+        self.get(name).copied()
     }
 
     fn first(&self, _: &str) -> Option<Entity> {
@@ -29,7 +30,7 @@ impl Names for Sizes {
     }
 
     fn all(&self) -> Vec<&str> {
-        self.0.keys().map(String::as_str).collect()
+        self.names().collect()
     }
 }
 
@@ -42,13 +43,19 @@ pub(super) struct Counted {
 }
 
 /// All that earlier steps leave for later ones.
-#[derive(Clone, PartialEq)]
 struct Setting<'a> {
     edition: &'a Edition,
-    names: Sizes,
-    snapshots: BTreeSet<&'a str>,
-    /// A rollback returns to the rules of its checkpoint.
-    checkpoints: BTreeMap<&'a str, &'a Edition>,
+    /// How many entities each stands for.
+    names: Ledger<usize>,
+    snapshots: Ledger<()>,
+    checkpoints: Ledger<Moment<'a>>,
+}
+
+/// What a rollback returns to.
+#[derive(Clone, Copy, PartialEq)]
+struct Moment<'a> {
+    edition: &'a Edition,
+    teams: Option<&'a [Team]>,
 }
 
 struct Checker<'a> {
@@ -57,7 +64,7 @@ struct Checker<'a> {
     /// An empty world to compile formulas on, made when the first one needs it.
     scratch: Option<World>,
     /// The teams of the latest fight, if there has been one.
-    teams: Option<Vec<&'a str>>,
+    teams: Option<&'a [Team]>,
     counted: Counted,
     mistakes: &'a mut Mistakes,
 }
@@ -69,8 +76,12 @@ pub(super) fn scenario(
     names: Sizes,
     mistakes: &mut Mistakes,
 ) -> Counted {
-    let setting =
-        Setting { edition, names, snapshots: BTreeSet::new(), checkpoints: BTreeMap::new() };
+    let setting = Setting {
+        edition,
+        names: Ledger::new(names.0),
+        snapshots: Ledger::new(BTreeMap::new()),
+        checkpoints: Ledger::new(BTreeMap::new()),
+    };
     let mut checker = Checker {
         document,
         setting,
@@ -105,10 +116,10 @@ impl<'a> Checker<'a> {
             Op::Save(save) => self.save(path, save),
             Op::SaveAttributes(save) => {
                 self.entity(path.key("save_attributes"), &save.save_attributes);
-                self.setting.snapshots.insert(&save.name);
+                self.setting.snapshots.insert(&save.name, ());
             }
             Op::Restore(restore) => self.restore(path, restore),
-            Op::Checkpoint(name) => _ = self.setting.checkpoints.insert(name, self.setting.edition),
+            Op::Checkpoint(name) => self.checkpoint(name),
             Op::Rollback(name) => self.rollback(path, name),
             Op::Expect(check) => self.formula(&path.key("expect"), &check.expect),
             Op::Time(_) | Op::Pause(_) | Op::Hold(_) | Op::Dilation(_) => {}
@@ -123,12 +134,22 @@ impl<'a> Checker<'a> {
 
     /// A second turn starts with what the first one left, so its steps are checked again with that.
     fn repeat(&mut self, times: u32, steps: &'a [Step]) {
-        let before = self.setting.clone();
+        let Setting { edition, names, snapshots, checkpoints } = &self.setting;
+        let (first_edition, first_names, first_snapshots, first_checkpoints) =
+            (*edition, names.bookmark(), snapshots.bookmark(), checkpoints.bookmark());
         self.steps(steps);
+        let Setting { edition, names, snapshots, checkpoints } = &mut self.setting;
         if times == 0 {
-            self.enter(before.edition);
-            self.setting = before;
-        } else if times > 1 && self.setting != before {
+            names.return_to(first_names);
+            snapshots.return_to(first_snapshots);
+            checkpoints.return_to(first_checkpoints);
+            self.enter(first_edition);
+        } else if times > 1
+            && (*edition != first_edition
+                || names.differs_from(first_names)
+                || snapshots.differs_from(first_snapshots)
+                || checkpoints.differs_from(first_checkpoints))
+        {
             self.steps(steps);
         }
     }
@@ -194,7 +215,7 @@ impl<'a> Checker<'a> {
             if name.is_empty() || area_name(name).is_some() {
                 self.mistakes.error(path.key("as"), "a name cannot be empty or start with `area:`");
             }
-            self.setting.names.0.insert(name.clone(), spawn.count());
+            self.setting.names.insert(name, spawn.count());
         }
         let Some(rules) = self.rules() else { return };
         self.known(path.key("spawn"), rules.template(&spawn.template));
@@ -218,7 +239,7 @@ impl<'a> Checker<'a> {
 
     fn save(&mut self, path: &KeyPath, save: &'a SaveStep) {
         self.entity(path.key("save"), &save.save);
-        self.setting.snapshots.insert(&save.name);
+        self.setting.snapshots.insert(&save.name, ());
         if save.format().is_none() {
             let latest = massforge::SnapshotFormat::LATEST.number();
             self.mistakes.error(path.key("format"), format!("`format` must be 1 to {latest}"));
@@ -227,8 +248,8 @@ impl<'a> Checker<'a> {
 
     fn restore(&mut self, path: &KeyPath, step: &RestoreStep) {
         let snapshots = &self.setting.snapshots;
-        if !snapshots.contains(step.restore.as_str()) {
-            let error = NameError::unknown("snapshot", &step.restore, snapshots.iter().copied());
+        if snapshots.get(&step.restore).is_none() {
+            let error = NameError::unknown("snapshot", &step.restore, snapshots.names());
             self.mistakes.add(Diagnostic::from_name_error(path.key("restore"), &error));
         }
         self.targets(path, Some(&step.on));
@@ -237,12 +258,19 @@ impl<'a> Checker<'a> {
         }
     }
 
+    fn checkpoint(&mut self, name: &str) {
+        let moment = Moment { edition: self.setting.edition, teams: self.teams };
+        self.setting.checkpoints.insert(name, moment);
+    }
+
     fn rollback(&mut self, path: &KeyPath, name: &str) {
         let checkpoints = &self.setting.checkpoints;
-        let unknown = || NameError::unknown("checkpoint", name, checkpoints.keys().copied());
+        let unknown = || NameError::unknown("checkpoint", name, checkpoints.names());
         let found = checkpoints.get(name).copied().ok_or_else(unknown);
-        if let Some(edition) = self.known(path.key("rollback"), found) {
+        if let Some(Moment { edition, teams }) = self.known(path.key("rollback"), found) {
             self.enter(edition);
+            // With no earlier fight, a formula may still ask about the undone one, and gets 0.
+            self.teams = teams.or(self.teams);
         }
     }
 
@@ -250,15 +278,16 @@ impl<'a> Checker<'a> {
         for (path, name) in fight.teams.iter().flat_map(|team| &team.members) {
             self.crowd(path.clone(), name);
         }
-        self.teams = Some(fight.teams.iter().map(|team| team.name.as_str()).collect());
+        self.teams = Some(&fight.teams);
     }
 
     /// A formula asks about the latest fight, and perhaps about one of its teams.
     fn ask_of_fight(&mut self, path: &KeyPath, team: Option<&str>) {
-        match (&self.teams, team) {
+        match (self.teams, team) {
             (None, _) => self.mistakes.error(path.clone(), "no `fight` step comes before this"),
-            (Some(teams), Some(team)) if !teams.contains(&team) => {
-                let error = NameError::unknown("team", team, teams.iter().copied());
+            (Some(teams), Some(team)) if teams.iter().all(|it| it.name != team) => {
+                let error =
+                    NameError::unknown("team", team, teams.iter().map(|it| it.name.as_str()));
                 self.mistakes.add(Diagnostic::from_name_error(path.clone(), &error));
             }
             _ => {}

@@ -2,6 +2,7 @@
 
 use massforge::{Diagnostic, Document, KeyPath, Time};
 use massforge_fight::Fight;
+use rustc_hash::FxHashSet;
 use serde::Deserialize;
 
 use super::Mistakes;
@@ -20,7 +21,7 @@ pub struct FightStep {
     pub time: TimeStep,
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub struct Team {
     pub name: String,
     /// The names of its entities and crowds, each with the place where it was written.
@@ -60,14 +61,13 @@ fn teams(document: &Document, path: &KeyPath, mistakes: &mut Mistakes) -> Vec<Te
         let help = r#"for example, `fight = { heroes = ["tank", "mage"], horde = "orcs" }`"#;
         mistakes.add(Diagnostic::error(path.clone(), message).with_help(help));
     }
-    let mut listed = Vec::new();
+    let mut listed = FxHashSet::default();
     let teams = names.into_iter().map(|name| {
         let members = members(document, path.key(name), mistakes);
         for (place, member) in &members {
-            if listed.contains(member) {
+            if !listed.insert(member.clone()) {
                 mistakes.error(place.clone(), format!("`{member}` is in this fight already"));
             }
-            listed.push(member.clone());
         }
         Team { name: name.to_owned(), members }
     });

@@ -2,6 +2,7 @@
 
 mod check;
 mod fight;
+mod ledger;
 mod outline;
 mod questions;
 mod read;

@@ -72,3 +72,29 @@ fn a_stale_name_stays_stale_through_a_reload() {
         "#,
     );
 }
+
+#[test]
+fn names_follow_rollbacks_to_and_fro_across_a_reload() {
+    holds(
+        r#"
+        { spawn = "orc", as = "a" }, { checkpoint = "first" }, { spawn = "orc", as = "b" },
+        { checkpoint = "second" }, { reload = true }, { checkpoint = "reloaded" },
+        { rollback = "first" }, { expect = "exists(a) * 10 + exists(b)", is = 10 },
+        { rollback = "reloaded" }, { expect = "exists(a) * 10 + exists(b)", is = 11 },
+        { rollback = "first" }, { rollback = "second" }, { expect = "exists(a) * 10 + exists(b)", is = 11 },
+        "#,
+    );
+}
+
+#[test]
+fn a_rollback_undoes_a_fight() {
+    holds(
+        r#"
+        { spawn = "orc", as = "a" }, { spawn = "orc", as = "b" }, { checkpoint = "peace" },
+        { fight = { x = "a", y = "b" }, limit = "3s" }, { checkpoint = "truce" },
+        { damage = 100, on = "b" }, { fight = { p = "a", q = "b" } }, { expect = "won(p)" },
+        { rollback = "truce" }, { expect = "fight_time + won(x)", is = 3 },
+        { rollback = "peace" }, { expect = "fight_time", is = 0 },
+        "#,
+    );
+}
