@@ -8,6 +8,10 @@ use massforge::{Diagnostic, Document, KeyPath, NameError};
 use serde::Serialize;
 
 use crate::failure::Failure;
+use crate::output::complain;
+use crate::output::text::{printable, shell_word};
+
+const QUOTES: [char; 2] = ['"', '\''];
 
 /// `KEY=VALUE`.
 #[derive(Clone, Debug, Serialize)]
@@ -33,13 +37,49 @@ impl FromStr for Sweep {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let (Setting { key, value }, mut depth) = (text.parse()?, 0);
-        // A comma between a formula's parentheses is the formula's.
-        let values = value.split(|character| {
-            depth += i32::from(character == '(') - i32::from(character == ')');
-            character == ',' && depth == 0
-        });
-        values.map(|value| Setting::new(&key, value)).collect::<Result<_, _>>().map(Self)
+        let Setting { key, value } = text.parse()?;
+        let (mut settings, mut rest) = (Vec::new(), value.as_str());
+        while let Some(comma) = separator(rest) {
+            settings.push(Setting::new(&key, &rest[..comma])?);
+            rest = rest[comma + 1..].trim_start();
+        }
+        settings.push(Setting::new(&key, rest)?);
+        Ok(Self(settings))
+    }
+}
+
+/// The comma after the first value. One in a quoted string or in parentheses is the value's own.
+fn separator(values: &str) -> Option<usize> {
+    let mut characters = values.char_indices().peekable();
+    if let Some((_, quote)) = characters.next_if(|(_, first)| QUOTES.contains(first)) {
+        while let Some((_, character)) = characters.next().filter(|&(_, it)| it != quote) {
+            if (quote, character) == ('"', '\\') {
+                characters.next();
+            }
+        }
+    }
+    let mut depth = 0;
+    characters.find_map(|(place, character)| {
+        depth += i32::from(character == '(') - i32::from(character == ')');
+        (character == ',' && depth == 0).then_some(place)
+    })
+}
+
+/// What a TOML string stands for, if the text is one.
+fn unquoted(text: &str) -> Option<String> {
+    let document = text.starts_with(QUOTES).then(|| Document::from_toml(&format!("text = {text}")));
+    document?.ok()?.get(&KeyPath::root().key("text")).ok()
+}
+
+/// What makes `massforge run` play with these settings. Each option has a space before it.
+pub fn options(settings: &[Setting]) -> String {
+    settings.iter().map(|setting| format!(" --set {}", shell_word(&setting.to_string()))).collect()
+}
+
+/// Mistakes quote the file as it is written, which would puzzle without this line before them.
+pub fn announce(settings: &[Setting]) {
+    if !settings.is_empty() {
+        complain(format_args!("With{}:", printable(&options(settings))));
     }
 }
 
@@ -70,8 +110,12 @@ impl Setting {
                 .unwrap_or("a key is written as in `abilities.zap.on_execute[0].damage`");
             Diagnostic::error(KeyPath::root(), message).with_help(help)
         })?;
-        let value = self.value.parse().map_or_else(|_| self.value.as_str().into(), Value::Number);
-        document.set(&path, value)?;
+        let text = self.value.as_str();
+        match (text.parse(), text.parse()) {
+            (Ok(flag), _) => document.set_bool(&path, flag),
+            (_, Ok(number)) => document.set(&path, Value::Number(number)),
+            _ => document.set(&path, unquoted(text).as_deref().unwrap_or(text)),
+        }?;
         Ok(path)
     }
 

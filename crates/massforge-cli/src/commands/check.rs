@@ -1,5 +1,6 @@
 //! `massforge check`.
 
+use std::io;
 use std::path::PathBuf;
 
 use clap::{Args, ValueHint};
@@ -7,8 +8,8 @@ use massforge::{Diagnostic, KeyPath};
 
 use super::rules_file;
 use crate::failure::{Failure, Verdict};
-use crate::output::Stdout;
 use crate::output::text::{counted, printable};
+use crate::output::{self, Stdout};
 use crate::scenario::{Scenario, Sizes};
 
 /// Find the mistakes in a rules file, and warn of what loads but cannot be meant
@@ -26,13 +27,25 @@ pub struct Check {
     /// Exit with status 1 if there is a warning
     #[arg(long)]
     strict: bool,
+    /// Print the mistakes or the warnings as JSON Lines
+    #[arg(long)]
+    json: bool,
 }
 
 impl Check {
     pub fn execute(self) -> Result<Verdict, Failure> {
-        let warnings = self.warnings()?;
+        let warnings = self.warnings().inspect_err(|failure| {
+            if self.json {
+                output::print_json_errors(failure);
+            }
+        })?;
+        if self.json { output::print_json_warnings(&warnings) } else { self.print(&warnings) }?;
+        Ok(if self.strict && !warnings.is_empty() { Verdict::Failed } else { Verdict::Held })
+    }
+
+    fn print(&self, warnings: &[Diagnostic]) -> io::Result<()> {
         let mut out = Stdout::new();
-        for warning in &warnings {
+        for warning in warnings {
             out.line(if out.has_colour() {
                 format!("{warning:#}\n")
             } else {
@@ -41,8 +54,7 @@ impl Check {
         }
         let name = printable(&self.file.to_string_lossy());
         out.line(format_args!("{name}: no errors, {}", counted(warnings.len() as u64, "warning")));
-        out.close()?;
-        Ok(if self.strict && !warnings.is_empty() { Verdict::Failed } else { Verdict::Held })
+        out.close()
     }
 
     fn warnings(&self) -> Result<Vec<Diagnostic>, Failure> {

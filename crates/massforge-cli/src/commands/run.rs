@@ -13,7 +13,7 @@ use crate::output::{self, JsonLines, Log, Progress, Stdout, Verbosity};
 use crate::report::{Destination, Recorder};
 use crate::runner::{Observer, Resume, Runner, Trace};
 use crate::scenario::Scenario;
-use crate::setting::Setting;
+use crate::setting::{self, Setting};
 
 const DEMO: &str = include_str!("demo.toml");
 
@@ -106,7 +106,8 @@ impl Options {
         let on_misfit = if self.drop_misfits { OnMisfit::Drop } else { OnMisfit::Refuse };
         let start = self.load.as_ref().map(|path| Resume::read(path, on_misfit)).transpose()?;
         let names = start.as_ref().map(Resume::names).unwrap_or_default();
-        let scenario = Arc::new(Scenario::new(document, names)?);
+        let scenario =
+            Arc::new(Scenario::new(document, names).inspect_err(|_| setting::announce(&self.set))?);
         let seed = self.seed.unwrap_or(scenario.seed);
         let (trace, tracer) = self.verify.then(|| Trace::new(&scenario)).unzip();
         let recorder = self.recorder(file, seed);
@@ -117,7 +118,12 @@ impl Options {
         if let Some(start) = &start {
             runner.resume(start)?;
         }
-        runner.play()?;
+        if let Err(failure) = runner.play() {
+            // The progress bar and the log must be done with the terminal first.
+            drop(runner);
+            setting::announce(&self.set);
+            return Err(failure);
+        }
         if let Some(path) = &self.save {
             runner.write(path)?;
         }

@@ -9,7 +9,7 @@ use crate::destination;
 use crate::failure::{Failure, Verdict};
 use crate::html;
 use crate::output::{self, Stdout};
-use crate::setting::Sweep;
+use crate::setting::{Setting, Sweep};
 use crate::sim::{self, Findings, Seeds, Variant, show};
 
 const MAX_RUNS: u64 = 1_000_000_000;
@@ -33,6 +33,9 @@ pub struct Sim {
     /// The first seed, in place of the scenario's
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
+    /// Replace a value of the file in every run, as in effects.poison.duration=12
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<Setting>,
     /// Play each of these values on the same seeds, and compare it with the first; several make every combination
     #[arg(long, value_name = "KEY=A,B,..")]
     vary: Vec<Sweep>,
@@ -67,11 +70,17 @@ impl Sim {
 
     fn measure(&self) -> Result<Findings, Failure> {
         self.report.as_deref().map(destination::check_page).transpose()?;
-        let variants = Variant::all(&rules_file::load(&self.file)?, &self.vary)?;
+        let variants = Variant::all(&rules_file::load(&self.file)?, &self.set, &self.vary)?;
         let seeds =
             Seeds { first: self.seed.unwrap_or(variants[0].scenario.seed), count: self.runs };
         let totals = sim::play(&variants, seeds, self.threads.map(usize::from))?;
-        Ok(Findings::new(self.file.display().to_string(), &variants, seeds, &totals))
+        Ok(Findings::new(
+            self.file.display().to_string(),
+            self.set.clone(),
+            &variants,
+            seeds,
+            &totals,
+        ))
     }
 
     fn print(&self, findings: &Findings) -> Result<(), Failure> {

@@ -1,8 +1,9 @@
 //! A play as JSON Lines.
 
 use std::fmt::{self, Display, Write};
+use std::io;
 
-use massforge::{Detail, Event, EventKinds, Number, Origin, Time};
+use massforge::{Detail, Diagnostic, Event, EventKinds, Number, Origin, Time};
 use serde_json::json;
 
 use super::Stdout;
@@ -76,13 +77,26 @@ pub fn escape_controls(json: &str) -> impl Display {
 pub fn print_json_errors(failure: &Failure) {
     let mut out = Stdout::new();
     for mistake in failure.diagnostics() {
-        let mut error = Object::default().text("message", mistake.message());
-        if let Some(at) = mistake.location() {
-            error =
-                error.text("file", at.file()).with("line", at.line()).with("column", at.column());
-        }
-        out.line(Object::default().with("error", error.optional("help", mistake.help())));
+        out.line(diagnostic_line("error", mistake));
     }
+}
+
+/// Prints a line for each warning, and then their count.
+pub fn print_json_warnings(warnings: &[Diagnostic]) -> io::Result<()> {
+    let mut out = Stdout::new();
+    for warning in warnings {
+        out.line(diagnostic_line("warning", warning));
+    }
+    out.line(Object::default().with("summary", Object::default().with("warnings", warnings.len())));
+    out.close()
+}
+
+fn diagnostic_line(key: &str, diagnostic: &Diagnostic) -> Object {
+    let mut body = Object::default().text("message", diagnostic.message());
+    if let Some(at) = diagnostic.location() {
+        body = body.text("file", at.file()).with("line", at.line()).with("column", at.column());
+    }
+    Object::default().with(key, body.optional("help", diagnostic.help()))
 }
 
 pub struct JsonLines {

@@ -11,7 +11,7 @@ mod tally;
 pub mod text;
 
 pub use digest::Digest;
-pub use json::{JsonLines, escape_controls, print_json_errors};
+pub use json::{JsonLines, escape_controls, print_json_errors, print_json_warnings};
 pub use log::{Log, Verbosity};
 pub use phrase::{origin, sentence};
 pub use progress::{Progress, progress_bar};

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::sample::Sample;
 use super::totals::Totals;
-use super::variant::{Variant, options};
+use super::variant::Variant;
 use crate::failure::Failure;
 use crate::output::text::printable;
 use crate::output::{complain, progress_bar};
@@ -90,7 +90,7 @@ impl Batches<'_> {
         runs.into_iter().flatten().collect::<Result<_, _>>().inspect_err(|_| {
             let (variant, seed) = self.run(self.failed.load(Ordering::Relaxed));
             self.bar.finish_and_clear();
-            complain(format_args!("With --seed {seed}{}:", printable(&options(&variant.settings))));
+            complain(format_args!("With --seed {seed}{}:", printable(&variant.options)));
         })
     }
 

@@ -20,6 +20,8 @@ pub struct Findings {
     pub first_seed: u64,
     pub confidence: f64,
     pub teams: Vec<String>,
+    /// What all variants have in common.
+    pub set: Vec<Setting>,
     /// There is at least one, and all have the same figures in the same order.
     pub variants: Vec<Outcome>,
 }
@@ -28,6 +30,9 @@ pub struct Findings {
 #[derive(Debug, Serialize)]
 pub struct Outcome {
     pub settings: Vec<Setting>,
+    /// What makes `massforge run` play it.
+    #[serde(skip)]
+    pub options: String,
     pub figures: Vec<Figure>,
     /// By team, and the most damaging first.
     pub shares: Vec<Share>,
@@ -77,10 +82,17 @@ pub struct Share {
 }
 
 impl Findings {
-    pub fn new(file: String, variants: &[Variant], seeds: Seeds, totals: &Totals) -> Self {
+    pub fn new(
+        file: String,
+        set: Vec<Setting>,
+        variants: &[Variant],
+        seeds: Seeds,
+        totals: &Totals,
+    ) -> Self {
         let teams = variants[0].teams.clone();
         let outcomes = variants.iter().zip(&totals.variants).map(|(variant, totals)| Outcome {
             settings: variant.settings.clone(),
+            options: variant.options.clone(),
             figures: Vec::new(),
             shares: (0..teams.len())
                 .flat_map(|team| shares(totals, (team, &teams[team]), seeds))
@@ -100,6 +112,7 @@ impl Findings {
             first_seed: seeds.first,
             confidence: CONFIDENCE,
             teams,
+            set,
             variants,
         }
     }

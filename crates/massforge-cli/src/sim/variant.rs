@@ -3,16 +3,16 @@
 use massforge::{Diagnostic, Document, KeyPath};
 
 use crate::failure::Failure;
-use crate::output::complain;
-use crate::output::text::{printable, shell_word};
 use crate::scenario::{FightStep, Op, Scenario, Sizes, Step};
-use crate::setting::{Setting, Sweep};
+use crate::setting::{Setting, Sweep, announce, options};
 
 const MAX_VARIANTS: usize = 256;
 
 pub struct Variant {
     /// One from each sweep.
     pub settings: Vec<Setting>,
+    /// What makes `massforge run` play it, `--set` included.
+    pub options: String,
     pub scenario: Scenario,
     /// Those of the fight that is measured.
     pub teams: Vec<String>,
@@ -23,7 +23,11 @@ impl Variant {
     ///
     /// # Errors
     /// If one of them does not load or has no fight.
-    pub fn all(document: &Document, sweeps: &[Sweep]) -> Result<Vec<Self>, Failure> {
+    pub fn all(
+        document: &Document,
+        set: &[Setting],
+        sweeps: &[Sweep],
+    ) -> Result<Vec<Self>, Failure> {
         let count = sweeps.iter().fold(1_usize, |count, sweep| count.saturating_mul(sweep.0.len()));
         if count > MAX_VARIANTS {
             let message =
@@ -36,7 +40,7 @@ impl Variant {
             heads.iter().map(Vec::as_slice).flat_map(longer).collect()
         });
         let variants =
-            combinations.into_iter().map(|settings| Self::new(document.clone(), settings));
+            combinations.into_iter().map(|settings| Self::new(document.clone(), set, settings));
         let variants = variants.collect::<Result<Vec<_>, _>>()?;
         if variants.iter().any(|variant| variant.teams != variants[0].teams) {
             return Err(Failure::new("`--vary` cannot change which teams fight last"));
@@ -44,10 +48,19 @@ impl Variant {
         Ok(variants)
     }
 
-    fn new(mut document: Document, settings: Vec<Setting>) -> Result<Self, Failure> {
+    fn new(
+        mut document: Document,
+        set: &[Setting],
+        settings: Vec<Setting>,
+    ) -> Result<Self, Failure> {
+        let fixed = set.iter().map(|setting| setting.apply(&mut document));
+        let fixed = fixed.collect::<Result<Vec<_>, _>>()?;
         let mut paths = Vec::new();
         for setting in &settings {
             let path = setting.apply(&mut document)?;
+            if fixed.contains(&path) {
+                return Err(Failure::new(format_args!("`{path}` is both set and varied")));
+            }
             if paths.contains(&path) {
                 return Err(Failure::new(format_args!("`{path}` is varied twice")));
             }
@@ -58,24 +71,15 @@ impl Variant {
             }
             paths.push(path);
         }
-        // The mistakes quote the file as it is written, which would puzzle without this.
-        let scenario = Scenario::new(document, Sizes::default()).inspect_err(|_| {
-            if !settings.is_empty() {
-                complain(format_args!("With{}:", printable(&options(&settings))));
-            }
-        })?;
+        let all = [set, &settings].concat();
+        let scenario = Scenario::new(document, Sizes::default()).inspect_err(|_| announce(&all))?;
         let fight = last_fight(&scenario.steps).ok_or_else(|| {
             Diagnostic::error(KeyPath::root(), "the scenario has no `fight` step to measure")
                 .with_help(r#"add one such as `{ fight = { heroes = ["tank", "mage"], horde = "orcs" } }`"#)
         })?;
         let teams = fight.teams.iter().map(|team| team.name.clone()).collect();
-        Ok(Self { settings, scenario, teams })
+        Ok(Self { settings, options: options(&all), scenario, teams })
     }
-}
-
-/// What makes `massforge run` play with these settings. Each option has a space before it.
-pub fn options(settings: &[Setting]) -> String {
-    settings.iter().map(|setting| format!(" --set {}", shell_word(&setting.to_string()))).collect()
 }
 
 fn last_fight(steps: &[Step]) -> Option<&FightStep> {

@@ -65,3 +65,14 @@ fn the_schema_covers_rules_and_scenarios_and_is_whole() {
     }
     assert!(!text.contains("null"));
 }
+
+#[test]
+fn json_has_a_line_for_each_warning_or_mistake() {
+    let text = "host.uses = ['a']\n[effects.a]\nduration = 1\nperiod = 2";
+    let printed = check(text, &["--json", "--strict"]).exits(1);
+    assert_eq!(printed.lines("warning")[0]["warning"]["line"], 4);
+    assert_eq!(printed.lines("summary")[0]["summary"]["warnings"], 1);
+    let printed = check("[effects.a]\ndurration = 1", &["--json"]).exits(2);
+    assert_eq!(printed.lines("error")[0]["error"]["help"], "did you mean `duration`?");
+    assert!(printed.lines("summary").is_empty());
+}

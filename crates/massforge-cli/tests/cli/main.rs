@@ -8,6 +8,7 @@ mod new;
 mod output;
 mod report;
 mod saves;
+mod settings;
 mod sim;
 mod steps;
 mod support;

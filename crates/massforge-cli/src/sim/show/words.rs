@@ -7,7 +7,6 @@ use crate::sim::measure::{Subject, TIME_TO_KILL, Unit, WIN_RATE};
 use crate::sim::sample::Source;
 use crate::sim::statistics::Estimate;
 use crate::sim::totals::Extreme;
-use crate::sim::variant::options;
 
 /// What stands for a value that no run had.
 pub const NOTHING: &str = "–";
@@ -169,7 +168,7 @@ impl Findings {
                 let seed = figure.highest.filter(|run| run.value > 0.0)?.seed;
                 Some(format!(
                     "In {share} of the runs {what}, first with --seed {seed}{}",
-                    options(&outcome.settings)
+                    outcome.options
                 ))
             })
         })
@@ -183,7 +182,7 @@ impl Findings {
 
     /// The command that replays a run of the last variant, with `N` for its seed.
     pub fn replay(&self) -> String {
-        let settings = self.variants.last().map(|outcome| options(&outcome.settings));
+        let settings = self.variants.last().map(|outcome| outcome.options.as_str());
         format!("massforge run {} --seed N{}", shell_word(&self.file), settings.unwrap_or_default())
     }
 }
