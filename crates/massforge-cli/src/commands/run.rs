@@ -52,7 +52,7 @@ struct Options {
     /// Print JSON Lines in place of the combat log
     #[arg(long)]
     json: bool,
-    /// Print every event, with no crowd summarised
+    /// Print every event, with no crowd summarised. JSON leaves out attribute_changed and tag_changed
     #[arg(long)]
     events: bool,
     /// Time the frames of each tick, advance and fight step; the log then leaves out events

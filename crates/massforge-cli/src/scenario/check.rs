@@ -13,7 +13,7 @@ use super::Mistakes;
 use super::fight::{FightStep, Team};
 use super::ledger::Ledger;
 use super::outline::Edition;
-use super::questions::{FORMS, Names, Query, Questions, not_one_entity};
+use super::questions::{FORMS, Names, Query, Questions, not_one_entity, with_choices};
 use super::step::{ActStep, Op, RestoreStep, SaveStep, SpawnStep, Step, UseStep, area_name};
 
 /// How many entities each name stands for.
@@ -343,6 +343,6 @@ fn suggesting(text: &str, mistake: Diagnostic) -> Diagnostic {
         Some(NameError::Unknown { suggestion: Some(near), .. }) => {
             mistake.with_help(format!("did you mean `{near}`?"))
         }
-        _ => mistake,
+        _ => with_choices(mistake),
     }
 }

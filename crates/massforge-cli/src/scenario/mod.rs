@@ -128,3 +128,12 @@ impl Mistakes {
         error.into_diagnostics().into_iter().for_each(|mistake| self.add(mistake));
     }
 }
+
+/// Lists the choices for an unknown name, unless one of them is near enough to have been suggested.
+fn listing<'a>(mistake: Diagnostic, choices: impl IntoIterator<Item = &'a str>) -> Diagnostic {
+    if mistake.help().is_some() {
+        return mistake;
+    }
+    let choices: Vec<_> = choices.into_iter().map(|choice| format!("`{choice}`")).collect();
+    mistake.with_help(format!("the choices are {}", choices.join(", ")))
+}

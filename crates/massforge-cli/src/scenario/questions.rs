@@ -1,6 +1,10 @@
 //! What scenario formulas add to those of the rules.
 
-use massforge::{AttributeId, Entity, EventKind, NameError, Number, Rules, Scope, Statistics};
+use massforge::{
+    AttributeId, Diagnostic, Entity, EventKind, NameError, Number, Rules, Scope, Statistics,
+};
+
+use super::listing;
 
 /// Each added name, and how it is written.
 pub(super) const FORMS: [(&str, &str); 7] = [
@@ -12,6 +16,9 @@ pub(super) const FORMS: [(&str, &str); 7] = [
     ("won", "`won(team)`"),
     ("fight_time", "`fight_time`"),
 ];
+
+const EVENT_KIND: &str = "kind of event";
+const STATISTIC: &str = "statistic";
 
 type Statistic = fn(&Statistics) -> u64;
 
@@ -87,7 +94,7 @@ impl<'a> Questions<'a> {
     fn query(&self, name: &str, arguments: &[&str]) -> Option<Result<Query, NameError>> {
         let events = |kind, of: Option<&str>| {
             let kinds = EventKind::ALL.iter().map(|&kind| (kind.name(), kind));
-            let kind = choose("kind of event", kind, kinds)?;
+            let kind = choose(EVENT_KIND, kind, kinds)?;
             Ok(Query::Events(kind, of.map(|name| self.crowd(name)).transpose()?))
         };
         Some(match (name, arguments) {
@@ -98,7 +105,7 @@ impl<'a> Questions<'a> {
             ("sum", [text]) => self.sum(text)?,
             ("events", [kind]) => events(kind, None),
             ("events", [kind, of]) => events(kind, Some(of)),
-            ("stat", [name]) => choose("statistic", name, STATISTICS.into_iter()).map(Query::Stat),
+            ("stat", [name]) => choose(STATISTIC, name, STATISTICS.into_iter()).map(Query::Stat),
             _ => return None,
         })
     }
@@ -111,6 +118,18 @@ fn choose<'a, T>(
 ) -> Result<T, NameError> {
     let found = choices.clone().find(|(known, _)| *known == name).map(|(_, value)| value);
     found.ok_or_else(|| NameError::unknown(kind, name, choices.map(|(known, _)| known)))
+}
+
+/// Lists the choices for an unknown kind of event or statistic, which a [`NameError`] cannot carry.
+pub(super) fn with_choices(mistake: Diagnostic) -> Diagnostic {
+    let is_about = |kind| mistake.message().starts_with(&format!("unknown {kind} `"));
+    if is_about(EVENT_KIND) {
+        listing(mistake, EventKind::ALL.iter().map(|kind| kind.name()))
+    } else if is_about(STATISTIC) {
+        listing(mistake, STATISTICS.map(|(name, _)| name))
+    } else {
+        mistake
+    }
 }
 
 pub(super) fn not_one_entity(name: &str, size: usize) -> String {

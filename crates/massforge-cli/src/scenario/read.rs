@@ -9,11 +9,11 @@ use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
-use super::Mistakes;
 use super::fight::{FightOptions, FightStep};
 use super::outline::Edition;
 use super::step::{ActStep, Answer, Op, Step, area_name};
 use super::time::{Pace, TimeStep};
+use super::{Mistakes, listing};
 
 /// The most steps, frames and turns of loops that one play may have.
 const MAX_CALLS: u64 = 100_000_000;
@@ -46,7 +46,7 @@ const STEPS: &[(&str, Reading)] = &[
     ("expect", |reader, table| reader.rest(table, &[]).map(Op::Expect)),
 ];
 
-pub(super) fn step_verbs() -> impl Iterator<Item = &'static str> {
+pub(super) fn step_verbs() -> impl Iterator<Item = &'static str> + Clone {
     STEPS.iter().map(|(verb, _)| *verb)
 }
 
@@ -216,7 +216,8 @@ impl Reader<'_> {
         let found = Answer::all().find(|answer| answer.name() == name);
         if found.is_none() {
             let error = NameError::unknown("outcome", &name, Answer::all().map(Answer::name));
-            self.mistakes.add(Diagnostic::from_name_error(path.clone(), &error));
+            let mistake = Diagnostic::from_name_error(path.clone(), &error);
+            self.mistakes.add(listing(mistake, Answer::all().map(Answer::name)));
         }
         found
     }
@@ -306,10 +307,11 @@ impl Reader<'_> {
 fn unknown_step<'a>(
     path: &KeyPath,
     keys: &[&str],
-    verbs: impl Iterator<Item = &'a str>,
+    verbs: impl Iterator<Item = &'a str> + Clone,
 ) -> Diagnostic {
     let Some(key) = keys.first() else {
         return Diagnostic::error(path.clone(), "the step is empty");
     };
-    Diagnostic::from_name_error(path.key(key), &NameError::unknown("step", key, verbs)).at_key()
+    let error = NameError::unknown("step", key, verbs.clone());
+    listing(Diagnostic::from_name_error(path.key(key), &error), verbs).at_key()
 }

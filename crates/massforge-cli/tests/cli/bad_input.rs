@@ -134,3 +134,20 @@ fn a_file_that_is_no_scenario_is_refused() {
         project.run(&[]).exits(2).says("main.toml");
     }
 }
+
+#[test]
+fn a_name_with_no_near_match_is_answered_with_the_choices() {
+    for (step, choice) in [
+        ("{ zzzzzz = 1 }", "`advance`, "),
+        ("{ cue = 'x', outcome = 'zzzzzz' }", "`cooldown`, "),
+        ("{ expect = 'events(zzzzzz)' }", "`damaged`, "),
+        ("{ expect = 'stat(zzzzzz)' }", "`heap_entries`, "),
+    ] {
+        Project::with_steps(step).run(&[]).exits(2).says("the choices are").says(choice);
+    }
+}
+
+#[test]
+fn rules_with_no_scenario_point_to_the_file_that_includes_them() {
+    Project::new("[templates.orc]").run(&[]).exits(2).says("or run the file that includes it");
+}

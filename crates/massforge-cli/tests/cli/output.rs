@@ -4,7 +4,7 @@ use std::process::Stdio;
 
 use serde_json::json;
 
-use crate::support::{Project, command, scenario};
+use crate::support::{CRATE, Project, command, scenario};
 
 const POISONING: &str = r#"
 { spawn = "orc", as = "a" }, { spawn = "orc", as = "b" },
@@ -175,4 +175,17 @@ fn the_demo_prints_a_file_that_plays_the_same() {
     let project = Project::new("");
     project.write("main.toml", project.massforge(&["demo", "--source"]).stdout);
     assert_eq!(project.run(&[]).exits(0).stdout, project.massforge(&["demo"]).stdout);
+}
+
+#[test]
+fn the_docs_name_every_kind_of_event_and_every_reason() {
+    use massforge::{CancelReason, EventKind, Refusal, RemovalReason, Warning};
+    let docs = std::fs::read_to_string(format!("{CRATE}/../../docs/cli.md")).unwrap();
+    let names = (EventKind::ALL.iter().map(|it| it.name()))
+        .chain(Refusal::ALL.iter().map(|it| it.name()))
+        .chain(RemovalReason::ALL.iter().map(|it| it.name()))
+        .chain(CancelReason::ALL.iter().map(|it| it.name()))
+        .chain(Warning::ALL.iter().map(|it| it.name()));
+    let missing: Vec<_> = names.filter(|name| !docs.contains(&format!("`{name}`"))).collect();
+    assert!(missing.is_empty(), "{missing:?}");
 }
