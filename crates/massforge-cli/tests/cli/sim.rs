@@ -156,8 +156,12 @@ fn names_stay_text_in_every_format() {
     let [table, json, csv] = ["--report=out.html", "--json", "--csv"]
         .map(|format| sim(&project, &[&options[..], &[format]].concat()));
     assert!([&table, &json, &csv].iter().all(|text| !text.contains(['\u{1b}', '\u{9b}'])));
-    assert!(csv.contains("\n-1,\"'=1+1\",\"win_rate\",\"\",20,"), "{csv}");
-    assert!(csv.lines().all(|line| line.split(',').count() == 17));
+    assert!(csv.contains("\n-1,\"'=1+1\",\"win_rate\",\"\",\"\",20,"), "{csv}");
+    assert!(csv.lines().all(|line| line.split(',').count() == 18));
+    assert!(
+        csv.contains(r#","measure","kind","name","runs","mean","interval_low","interval_high","#)
+    );
+    assert!(csv.contains(r#","uses","ability","shoot",20,"#), "{csv}");
     let page = std::fs::read_to_string(project.path().join("out.html")).unwrap();
     assert!(page.contains("&lt;script&gt;") && !page.contains("<script"));
     assert!(

@@ -8,11 +8,12 @@ use massforge::Number;
 use crate::output::text::printable;
 use crate::sim::Findings;
 use crate::sim::findings::{Figure, Share};
+use crate::sim::sample::Source;
 use crate::sim::statistics::Estimate;
 
 #[rustfmt::skip]
-const COLUMNS: [&str; 16] = [
-    "team", "measure", "source", "runs", "mean", "low", "high",
+const COLUMNS: [&str; 17] = [
+    "team", "measure", "kind", "name", "runs", "mean", "interval_low", "interval_high",
     "lowest", "lowest_seed", "highest", "highest_seed",
     "change", "change_low", "change_high", "p_value", "exceeds_noise",
 ];
@@ -52,7 +53,8 @@ fn estimate(estimate: Option<Estimate>) -> [String; 3] {
 
 fn figure_row(figure: &Figure) -> Vec<String> {
     let team = cell(figure.team.as_deref().map(text));
-    let mut row = vec![team, figure.measure.key.to_owned(), String::new(), figure.runs.to_string()];
+    let (kind, name) = (String::new(), String::new());
+    let mut row = vec![team, figure.measure.key.to_owned(), kind, name, figure.runs.to_string()];
     row.extend(estimate(figure.estimate));
     for run in [figure.lowest, figure.highest] {
         row.extend([cell(run.map(|run| run.value)), cell(run.map(|run| run.seed))]);
@@ -72,8 +74,19 @@ fn share_rows(share: &Share, runs: u64) -> [Vec<String>; 5] {
         ("healing", share.healing),
         ("healing_share", share.healing_share),
     ];
+    let (kind, name) = match &share.source {
+        Source::Ability(name) => ("ability", name.as_str()),
+        Source::Effect(name) => ("effect", name.as_str()),
+        Source::Other => ("other", ""),
+    };
     values.map(|(measure, value)| {
-        let source = text(&share.source.label());
-        vec![text(&share.team), measure.to_owned(), source, runs.to_string(), value.to_string()]
+        vec![
+            text(&share.team),
+            measure.to_owned(),
+            kind.to_owned(),
+            text(name),
+            runs.to_string(),
+            value.to_string(),
+        ]
     })
 }
