@@ -18,6 +18,7 @@ fn the_suggested_commands_work() {
     }
     assert!(folder.join("fight.html").is_file());
     massforge(&folder, &["check", "fight.toml", "--strict"]).exits(0);
+    massforge(&folder, &["run", "fight.toml"]).exits(0).says("poison ×3");
 }
 
 #[test]
