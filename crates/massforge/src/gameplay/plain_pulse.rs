@@ -2,7 +2,8 @@
 //! else depends. It gives the same state and events as the general path, which takes all the rest.
 //!
 //! Neighbouring pulses of one effect go through each stage together, so that each loop is short
-//! and a formula is walked once for them all.
+//! and a formula is walked once for them all. Each stage fetches the next group's records from the
+//! store that it works on, one at a time, so that the waits overlap with its own work.
 
 use super::{Blame, Chain, Run};
 use crate::events::{Detail, EventKind, Follower, Origin};
@@ -136,12 +137,16 @@ impl State {
     #[inline]
     fn count_plain(
         &self,
-        entries: &[Entry<InstanceSlot>],
+        (entries, ahead): (&[Entry<InstanceSlot>], &[Entry<InstanceSlot>]),
         effect: EffectId,
         obstacles: Traits,
     ) -> usize {
         let (now, mut previous_owner) = (self.clock.now, None);
+        let mut ahead = ahead.iter();
         let is_plain = |entry: &&Entry<InstanceSlot>| {
+            if let Some(next) = ahead.next() {
+                self.entities.prefetch(Row(next.order));
+            }
             let instance = &self.instances[entry.record];
             let has_triggers = |source| self.entities.has(source, Traits::TRIGGERS);
             self.instances.is_current(**entry)
@@ -192,8 +197,7 @@ impl Run<'_> {
             obstacles |= Traits::REGENERATES;
         }
         let (candidates, ahead) = (&due[..width.min(due.len())], worth_fetching(due));
-        ahead.iter().for_each(|entry| self.state.entities.prefetch(Row(entry.order)));
-        let group = &due[..self.state.count_plain(candidates, effect, obstacles)];
+        let group = &due[..self.state.count_plain((candidates, ahead), effect, obstacles)];
         if group.is_empty() || !self.evaluate_group(pulse, group) {
             return 0;
         }

@@ -4,8 +4,9 @@ use smallvec::SmallVec;
 
 use crate::ids::{AbilityId, AttributeId, CooldownGroupId, EffectId};
 use crate::rules::{Catalog, Definitions, StackBy};
+use crate::saved::lexicon::Lexicon;
 use crate::saved::misfit::{Misfits, SavedByName};
-use crate::saved::record::{Lexicon, Record, SavedCast, SavedEffect};
+use crate::saved::record::{Record, SavedCast, SavedEffect};
 use crate::saved::{MisfitKind, MisfitReason};
 
 /// The definition behind each part of a record, in the record's order. `None` leaves that part out.
@@ -29,10 +30,10 @@ impl<L: Lexicon> Fitter<'_, L> {
         catalog: &Catalog<I, T>,
         name: &L::Name,
     ) -> Option<I> {
-        let name = self.names.text(name);
-        catalog
-            .find_saved(name)
-            .or_else(|| self.misfits.reject(I::MISFIT, name, MisfitReason::Missing))
+        let found = self.names.find(catalog, name);
+        found.or_else(|| {
+            self.misfits.reject(I::MISFIT, self.names.text(name), MisfitReason::Missing)
+        })
     }
 
     pub(super) fn record(&mut self, record: &Record<L::Name>) -> Fit {

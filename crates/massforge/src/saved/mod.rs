@@ -5,6 +5,7 @@
 
 pub(crate) mod error;
 mod kind;
+pub(crate) mod lexicon;
 pub(crate) mod misfit;
 pub(crate) mod record;
 pub(crate) mod shapes;

@@ -286,35 +286,6 @@ impl<N> SavedCast<N> {
     }
 }
 
-/// Gives the text of the names in a record.
-pub(crate) trait Lexicon: Copy {
-    type Name;
-
-    /// Empty for a name that the table lacks, which no definition and no tag can have.
-    fn text<'a>(&'a self, name: &'a Self::Name) -> &'a str;
-}
-
-/// For records that hold their names themselves.
-#[derive(Clone, Copy)]
-pub(crate) struct Spelled;
-
-impl Lexicon for Spelled {
-    type Name = String;
-
-    fn text<'a>(&'a self, name: &'a String) -> &'a str {
-        name
-    }
-}
-
-impl Lexicon for &[String] {
-    type Name = u32;
-
-    #[inline]
-    fn text<'a>(&'a self, name: &'a u32) -> &'a str {
-        self.get(*name as usize).map_or("", String::as_str)
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use crate::formula::Role;

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::error::{Flaw, ensure};
-use super::record::{Party, Record, Spelled};
+use super::lexicon::Spelled;
+use super::record::{Party, Record};
 use super::shapes::Pairs;
 use super::validate::Holder;
 use super::{SaveError, SaveKind};

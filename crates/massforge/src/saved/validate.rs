@@ -1,9 +1,8 @@
 //! The checks on a record that need no rules. Gameplay relies on all of them.
 
 use super::error::{Flaw, ensure};
-use super::record::{
-    Lexicon, Party, Record, SavedAbility, SavedCast, SavedEffect, SavedFlow, Timer,
-};
+use super::lexicon::Lexicon;
+use super::record::{Party, Record, SavedAbility, SavedCast, SavedEffect, SavedFlow, Timer};
 use crate::number::Number;
 use crate::symbols::Symbols;
 use crate::time::Time;

@@ -10,7 +10,8 @@ use crate::handles::{InstanceNumber, Row, Who};
 use crate::ids::EffectId;
 use crate::number::Number;
 use crate::rules::{EffectDef, ExpiryPolicy, Lifetime, Operation, Rhythm};
-use crate::saved::record::{Lexicon, SavedEffect};
+use crate::saved::lexicon::Lexicon;
+use crate::saved::record::SavedEffect;
 use crate::state::{Credit, InstanceSlot, Layout, Marks};
 use crate::time::Time;
 
@@ -140,7 +141,7 @@ impl<L: Lexicon> Installer<'_, '_, L> {
             let found = saved
                 .captures
                 .iter()
-                .find(|(name, _)| attributes.find_saved(self.names.text(name)) == Some(attribute));
+                .find(|(name, _)| self.names.find(attributes, name) == Some(attribute));
             missing.extend(found.is_none().then_some(index));
             let value = found.map_or(attributes[attribute].default, |&(_, value)| value);
             self.run.state.instances.values_mut(slot)[def.inputs.len() + index] = value;
@@ -159,8 +160,7 @@ impl<L: Lexicon> Installer<'_, '_, L> {
         let (attributes, mut outdated) = (&self.run.rules.attributes, Vec::new());
         let pairs = pair_up(&def.modifiers, &saved.modifiers, |modifier, saved| {
             (modifier.operation, modifier.live) == (saved.operation, saved.amount.is_none())
-                && attributes.find_saved(self.names.text(&saved.attribute))
-                    == Some(modifier.attribute)
+                && self.names.find(attributes, &saved.attribute) == Some(modifier.attribute)
         });
         for (index, (modifier, at)) in
             def.modifiers.iter().zip(pairs).enumerate().filter(|(_, pair)| !pair.0.live)

@@ -12,7 +12,8 @@ use crate::ids::{AbilityId, AttributeId, Input, Tag};
 use crate::number::Number;
 use crate::rules::RegenDef;
 use crate::saved::SavedEntity;
-use crate::saved::record::{Lexicon, Party, Record, SavedAbility, SavedCast, SavedFlow, Timer};
+use crate::saved::lexicon::Lexicon;
+use crate::saved::record::{Party, Record, SavedAbility, SavedCast, SavedFlow, Timer};
 use crate::state::{AbilityState, Cast, Cooldown, Flow, Phase, Traits};
 use crate::time::Time;
 
@@ -101,10 +102,8 @@ impl<L: Lexicon> Installer<'_, '_, L> {
     fn thresholds(&mut self, record: &Record<L::Name>, change: &mut Change) {
         let rules = self.run.rules;
         for (name, place) in &record.thresholds {
-            let saved = rules
-                .attributes
-                .find_saved(self.names.text(name))
-                .map(|attribute| (attribute, *place));
+            let saved =
+                self.names.find(&rules.attributes, name).map(|attribute| (attribute, *place));
             if let Some((index, _)) =
                 rules.threshold_places().find(|&(_, place)| Some(place) == saved)
                 && !self.run.state.attributes.holds(self.row, index)
@@ -136,8 +135,7 @@ impl<L: Lexicon> Installer<'_, '_, L> {
             return;
         }
         let flows = template.regen.iter().map(|rule| {
-            let is_saved =
-                |name| rules.attributes.find_saved(names.text(name)) == Some(rule.attribute);
+            let is_saved = |name| names.find(&rules.attributes, name) == Some(rule.attribute);
             let saved = record.regeneration.iter().find(|(name, _)| is_saved(name));
             Flow { rate: Number::ZERO, carry: saved.map_or(0, |(_, flow)| flow.carry_for(rule)) }
         });

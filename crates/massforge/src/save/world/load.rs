@@ -18,8 +18,8 @@ use crate::rules::Definitions;
 use crate::save::fit::{Fitter, attribute_for};
 use crate::save::install::{Changes, Installer, Outdated};
 use crate::saved::error::{Flaw, ensure};
+use crate::saved::lexicon::{Lexicon, Resolved};
 use crate::saved::misfit::Misfits;
-use crate::saved::record::Lexicon;
 use crate::saved::validate::Holder;
 use crate::saved::{Misfit, MisfitKind, MisfitReason, SaveError, SavedEntity};
 use crate::state::{Cast, Entities, Request, State, Traits};
@@ -51,7 +51,9 @@ pub(crate) fn rebuild(
     }
     let mut state = blank((rules, symbols), data, world)?;
     let (events, scratch) = (&mut EventLog::default(), &mut Scratch::default());
-    let mut loader = Loader::new(Run { rules, state: &mut state, events, hooks, scratch }, data);
+    let names = &Resolved::new(&data.entities.names, rules);
+    let mut loader =
+        Loader::new(Run { rules, state: &mut state, events, hooks, scratch }, data, names);
     loader.rows()?;
     let aimless = loader.casts()?;
     loader.requests()?;
@@ -100,6 +102,7 @@ type BaseList = Vec<(AttributeId, Number)>;
 struct Loader<'a> {
     run: Run<'a>,
     data: &'a WorldData,
+    names: &'a Resolved<'a>,
     /// Where each of the saved bases goes.
     attributes: Vec<Option<AttributeId>>,
     changes: FxHashMap<EffectId, Changes>,
@@ -127,7 +130,7 @@ fn claim(taken: &mut FxHashSet<u64>, number: u64, last: u64, kind: &str) -> Resu
 }
 
 impl<'a> Loader<'a> {
-    fn new(run: Run<'a>, data: &'a WorldData) -> Self {
+    fn new(run: Run<'a>, data: &'a WorldData, names: &'a Resolved<'a>) -> Self {
         let mut misfits = Misfits::default();
         let attributes = data.entities.attributes.iter().map(|name| {
             let lose = |reason| {
@@ -140,6 +143,7 @@ impl<'a> Loader<'a> {
             changes: terms::changes(run.rules, &data.effect_formulas),
             run,
             data,
+            names,
             misfits,
             bases: Vec::new(),
             instance_numbers: Vec::new(),
@@ -195,7 +199,7 @@ impl<'a> Loader<'a> {
     fn check(&mut self, saved: &PackedRow) -> Result<(), Flaw> {
         let (facts, record, counters) = (&saved.facts, &saved.state, self.data.counters);
         self.take_index(saved.entity)?;
-        record.validate(&*self.data.entities.names, Holder::World)?;
+        record.validate(self.names, Holder::World)?;
         let entities = &self.run.state.entities;
         ensure(
             facts.key.is_none_or(|key| entities.with_key(key).is_none()),
@@ -235,7 +239,7 @@ impl<'a> Loader<'a> {
 
     fn row(&mut self, saved: &PackedRow) -> Result<(), Flaw> {
         self.check(saved)?;
-        let (rules, names, who) = (self.run.rules, &*self.data.entities.names, saved.entity.0);
+        let (rules, names, who) = (self.run.rules, self.names, saved.entity.0);
         let (facts, row) = (&saved.facts, who.row);
         let mut fitter = Fitter { rules, names, misfits: &mut self.misfits };
         let Some(template) = fitter.find(&rules.templates, &saved.template) else {
@@ -266,7 +270,7 @@ impl<'a> Loader<'a> {
     }
 
     fn install(&mut self, saved: &PackedRow) {
-        let (rules, names, who) = (self.run.rules, &*self.data.entities.names, saved.entity.0);
+        let (rules, names, who) = (self.run.rules, self.names, saved.entity.0);
         let (facts, record, row) = (&saved.facts, &saved.state, who.row);
         let fit = Fitter { rules, names, misfits: &mut self.misfits }.record(record);
         let anchor = self.run.now() - facts.regeneration_lag;
