@@ -63,3 +63,38 @@ fn overdue_stacks_with_their_own_timers_leave_only_the_last() {
     assert_eq!((game.stacks(unit, rot), game.health(unit)), (1, 96));
     assert_eq!(time_left(&game, unit), Some((time("2s"), Some(time("500ms")))));
 }
+
+#[test]
+fn removing_stacks_takes_the_oldest_timers_and_leaves_a_due_instance_its_turn() {
+    let (mut game, unit, rot) =
+        rot(r#"limit = 5, expiry = "each""#, r#"{ remove = "rot", stacks = 1 }"#);
+    game.step("9s");
+    for _ in 0..3 {
+        game.apply("rot", unit);
+        game.step("250ms");
+    }
+    game.step("750ms");
+    assert_eq!((game.stacks(unit, rot), game.health(unit)), (2, 99));
+    game.step("1750ms");
+    assert_eq!(game.stacks(unit, rot), 1);
+}
+
+#[test]
+fn removing_as_many_stacks_as_the_oldest_instance_has_leaves_the_next_alone() {
+    let mut game = Game::new(r#"effects.mark = { duration = "9s", stacking.by = "none" }"#);
+    let ([unit], mark) = (game.units(), game.effect("mark"));
+    (0..2).for_each(|_| _ = game.apply("mark", unit));
+    game.record_events(EventKind::Removed | EventKind::StacksDropped);
+    game.act(Action::remove(mark).count(1).on(unit));
+    assert_eq!((game.stacks(unit, mark), game.kinds()), (1, vec![EventKind::Removed]));
+}
+
+#[test]
+fn what_an_expiry_changes_is_credited_to_its_effect() {
+    let mut game = Game::new(r#"effects.mark = { duration = "1s", tags = ["marked"] }"#);
+    let [unit] = game.units();
+    game.apply("mark", unit);
+    game.record_events(EventKind::TagChanged);
+    game.wait("1s");
+    assert_eq!(game.events()[0].origin(), Some(Origin::Effect(game.effect("mark"))));
+}
