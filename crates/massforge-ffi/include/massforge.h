@@ -1262,7 +1262,7 @@ MfStatus mf_world_create(const MfRules *rules, uint64_t seed, MfWorld **world);
 MfStatus mf_world_destroy(MfWorld *world);
 
 // The ID of a tag, label, cue, input or area, whether or not the rules mention it. A new one belongs
-// to this world alone, and is kept for its life.
+// to this world alone, and is kept until its rules are changed.
 MfStatus mf_world_intern(MfWorld *world,
                          MfKind kind,
                          const char *name,

@@ -117,7 +117,7 @@ pub extern "C" fn mf_world_destroy(world: Owned<MfWorld>) -> MfStatus {
 }
 
 /// The ID of a tag, label, cue, input or area, whether or not the rules mention it. A new one belongs
-/// to this world alone, and is kept for its life.
+/// to this world alone, and is kept until its rules are changed.
 #[unsafe(no_mangle)]
 pub extern "C" fn mf_world_intern(
     world: Mut<MfWorld>,

@@ -26,7 +26,9 @@ fn agrees_with_a_list_at_every_distance() {
         if id % 5 != 0 {
             let deadline = if id % 7 == 0 { now - span } else { now + span };
             let copies = 0..if id.is_multiple_of(47) { 70 } else { 1 };
-            let entries = Vec::from_iter(copies.map(|copy| entry(deadline, id * 70 + copy)));
+            let entries =
+                copies.map(|copy| entry(deadline + span.times((copy / 40).into()), id * 70 + copy));
+            let entries = Vec::from_iter(entries);
             schedule.extend(&entries, now);
             model.extend(entries);
         } else {

@@ -112,14 +112,20 @@ impl<'a> View<'a> {
         let lethal = self.rules.attributes[attribute].lethal;
         let mut calm =
             Bounds { min: if lethal { bounds.min + STEP } else { Number::MIN }, max: Number::MAX };
+        let current = self.state.attributes.current(row, attribute);
         let thresholds = self.rules.thresholds.iter().enumerate();
         for (index, threshold) in thresholds.filter(|(_, other)| other.attribute == attribute) {
             let level = self.evaluation().of(&threshold.level, &self.standing(row));
+            let mut narrowed = calm;
             match (threshold.side, self.state.attributes.holds(row, index)) {
-                (Side::Below, false) => calm.min = calm.min.max(level),
-                (Side::Below, true) => calm.max = calm.max.min(level - STEP),
-                (Side::Above, false) => calm.max = calm.max.min(level),
-                (Side::Above, true) => calm.min = calm.min.max(level + STEP),
+                (Side::Below, false) => narrowed.min = calm.min.max(level),
+                (Side::Below, true) => narrowed.max = calm.max.min(level - STEP),
+                (Side::Above, false) => narrowed.max = calm.max.min(level),
+                (Side::Above, true) => narrowed.min = calm.min.max(level + STEP),
+            }
+            // One that was left unstable is on the wrong side already, and must not hide the rest.
+            if (narrowed.min..=narrowed.max).contains(&current) {
+                calm = narrowed;
             }
         }
         calm

@@ -101,3 +101,21 @@ fn the_longest_times_and_largest_numbers_saturate() {
     assert_eq!((game.value(sun, "health"), game.event_count(EventKind::Pulse)), (Number::MAX, 0));
     assert!(game.effects(sun).next().unwrap().duration.is_some());
 }
+
+#[test]
+fn a_threshold_that_was_left_unstable_does_not_stop_degeneration_from_killing() {
+    let mut game = Game::bare(
+        r#"attributes.capacity.formula = "100 + tag(owner, 'low')"
+           attributes.health = { default = 80, lethal = true, max = "capacity", on_max_change = "keep_ratio", thresholds = [{ below = 40, tags = ["low"] }] }
+           templates.knight.regen = [{ attribute = "health", per_second = -10 }]"#,
+    );
+    game.record_events(EventKind::Warning);
+    let knight = game.make("knight");
+    game.wait("7s");
+    assert_eq!(
+        (game.is_alive(knight), warnings(&mut game)),
+        (true, vec![Warning::UnstableThresholds])
+    );
+    game.wait("2s");
+    assert!(!game.is_alive(knight));
+}

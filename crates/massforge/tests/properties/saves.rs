@@ -1,6 +1,6 @@
 //! A save and load, a rollback or a snapshot's round trip changes nothing after it.
 
-use massforge::{Entity, EntitySnapshot, EventKinds, OnMisfit, Restore, World, WorldSave};
+use massforge::{Entity, EntitySnapshot, EventKinds, OnMisfit, Restore, Warning, World, WorldSave};
 
 use crate::campaign::check;
 use crate::case::{RuleSet, rules_text};
@@ -12,8 +12,10 @@ use crate::twins::{Twins, listen};
 fn saving_and_loading_changes_nothing() {
     check(25, Style::UNPREDICTABLE, |case, rules| {
         let mut twins = Twins::new(case, rules);
+        // A load tries again to settle thresholds that were left unstable.
+        let mut unstable = false;
         case.each_call(|call| {
-            if twins.dice.u32(..4) == 0 {
+            if twins.dice.u32(..4) == 0 && !unstable {
                 let save = twins.subject.world.save().unwrap();
                 let bytes = if twins.dice.bool() {
                     save.to_bytes()
@@ -27,7 +29,9 @@ fn saving_and_loading_changes_nothing() {
                 twins.same_state()?;
             }
             twins.call(call)?;
-            same_lists("events", &twins.subject.events(), &twins.reference.events())?;
+            let expected = twins.reference.events();
+            unstable |= expected.iter().any(|it| it.detail == Warning::UnstableThresholds.name());
+            same_lists("events", &twins.subject.events(), &expected)?;
             twins.same_state()
         })
     });
