@@ -81,6 +81,16 @@ pub(crate) fn next_pass(state: &State) -> Time {
     if state.requests.len() > 0 { state.clock.now } else { soonest.max(state.clock.now) }
 }
 
+/// Unlike [`next_pass`], this does not depend on the stale entries, which a save leaves behind.
+#[cold]
+fn has_work_by(state: &State, time: Time) -> bool {
+    let State { regeneration, instances, casts, requests, .. } = state;
+    requests.len() > 0
+        || instances.schedule.has_due(time, |entry| instances.is_current(entry))
+        || casts.schedule.has_due(time, |entry| casts.is_current(entry))
+        || regeneration.schedule.has_due(time, |entry| regeneration.is_current(entry))
+}
+
 /// Settles the present, then each deadline up to the end of the banked time. Returns whether the
 /// budget stopped it early.
 pub(crate) fn advance(stage: &mut impl Stage) -> bool {
@@ -98,7 +108,11 @@ pub(crate) fn advance(stage: &mut impl Stage) -> bool {
             return false;
         }
         if scratch.work >= rules.limits.advance_budget {
-            return true;
+            if has_work_by(state, end) {
+                return true;
+            }
+            // The passes that are left only discard stale entries.
+            scratch.work = 0;
         }
         pass(stage, next);
     }

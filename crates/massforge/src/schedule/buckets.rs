@@ -90,6 +90,17 @@ impl<K: Copy> Chunks<K> {
         *chain = Chain { first: chain.first, ..tail };
     }
 
+    fn entries(&self, chain: Chain<K>) -> impl Iterator<Item = Entry<K>> {
+        let first = &self.chunks[chain.first.index()];
+        let chunks =
+            std::iter::successors(Some(first), |chunk| Some(&self.chunks[chunk.next?.index()]));
+        chunks
+            .flat_map(move |chunk| {
+                &chunk.entries[..chunk.next.map_or(chain.fill, |_| CHUNK_ENTRIES)]
+            })
+            .copied()
+    }
+
     /// Hands over the entries a chunk at a time, then frees the chain whole, which keeps its chunks in order.
     fn consume(&mut self, chain: Chain<K>, mut take: impl FnMut(&mut Self, Slot<Chunk<K>>, usize)) {
         let mut slot = chain.first;
@@ -183,6 +194,12 @@ impl<K: Copy> Buckets<K> {
         let Some(&Reverse(start)) = self.starts.peek() else { return Time::NEVER };
         // A narrow bucket may begin inside a wide one, ahead of the wide one's earliest entry.
         self.buckets[self.by_start[&start]].earliest.min(window_end(start))
+    }
+
+    /// The entries of each bucket that may hold one due by `time`.
+    pub(super) fn reached_by(&self, time: Time) -> impl Iterator<Item = Entry<K>> {
+        let buckets = self.buckets.iter().filter(move |(_, bucket)| bucket.earliest <= time);
+        buckets.flat_map(|(_, bucket)| self.chunks.entries(bucket.chain))
     }
 
     /// If the first bucket starts by `now`, appends its entries to `out` and returns the latest of them.

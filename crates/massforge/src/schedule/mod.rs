@@ -161,6 +161,13 @@ impl<K: Copy> Schedule<K> {
         self.find_soonest();
     }
 
+    /// Whether a current entry is due by `time`. It may look at every entry that is, so it is not for each pass.
+    pub(crate) fn has_due(&self, time: Time, is_current: impl Fn(Entry<K>) -> bool) -> bool {
+        let near = self.open.iter().copied().chain(self.late.iter().map(|entry| entry.0.0));
+        near.chain(self.buckets.reached_by(time))
+            .any(|entry| { entry.deadline } <= time && is_current(entry))
+    }
+
     /// An entry that falls due very soon, after `skip` others, so that its record can be fetched early.
     #[inline]
     pub(crate) fn upcoming(&self, skip: usize) -> Option<Entry<K>> {

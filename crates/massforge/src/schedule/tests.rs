@@ -39,6 +39,12 @@ fn agrees_with_a_list_at_every_distance() {
             assert_eq!(take(&mut schedule, now), due);
             assert!(schedule.soonest() > now);
         }
+        if id % 100 == 0 {
+            let (by, chosen) = (now + span, model.get(dice as usize % (model.len() + 1)));
+            let record = chosen.map(|entry| entry.record);
+            let found = schedule.has_due(by, |entry| Some(entry.record) == record);
+            assert_eq!(found, chosen.is_some_and(|entry| { entry.deadline } <= by));
+        }
         if id % 1000 == 999 {
             let keep = |entry: Entry<u32>| !entry.order.is_multiple_of(3);
             schedule.rebuild(keep);

@@ -88,3 +88,17 @@ fn dropping_a_world_calls_nothing_and_frees_every_callback() {
         !next.exists(mage) && next.lifecycle(lifecycle).is_none() && next.ticket(ticket).is_none()
     );
 }
+
+#[test]
+fn a_stale_deadline_is_no_reason_to_stop_at_the_budget() {
+    let mut game = Game::new(
+        r#"limits.advance_budget = 2
+           effects = { beat = { duration = "infinite", period = "1s" }, gone.duration = "2200ms" }"#,
+    );
+    let [unit] = game.units();
+    game.apply("beat", unit);
+    game.apply("gone", unit);
+    game.act(Action::remove(game.effect("gone")).on(unit));
+    let progress = game.advance(time("2500ms")).unwrap();
+    assert_eq!((progress.out_of_budget, game.time()), (false, time("2500ms")));
+}

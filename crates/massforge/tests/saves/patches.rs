@@ -257,6 +257,7 @@ fn an_instance_that_becomes_finite_times_its_stacks_by_the_new_policy() {
         world.act(json!({ "heal": 999 }), mage);
         world.wait("4s");
         world.apply("vigor", mage, mage);
+        world.expect(mage, "stacks(owner, vigor)", 2.0);
         world.wait("5s");
         world.expect(mage, "stacks(owner, vigor)", stacks);
         world.expect(mage, "remaining(owner, vigor)", 4.0);

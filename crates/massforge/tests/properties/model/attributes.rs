@@ -201,6 +201,7 @@ impl<'r> Model<'r> {
         self.interrupt_by_tags(id, by);
         for (key, entered) in crossed {
             let threshold = self.threshold(key);
+            self.count_work();
             self.raise(EventKind::Crossed, Some(id), None, format!("{} {entered}", key.0));
             self.run_list(
                 if entered { &threshold.on_enter } else { &threshold.on_exit },

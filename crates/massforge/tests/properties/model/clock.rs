@@ -139,11 +139,15 @@ impl<'r> Model<'r> {
     /// Runs one cause within a pass.
     pub(super) fn step(&mut self, cause: impl FnOnce(&mut Self)) {
         self.begin_cause();
+        self.count_work();
+        cause(self);
+        self.check_deaths();
+    }
+
+    pub(super) fn count_work(&mut self) {
         self.clock.steps += 1;
         // Exactly where an `advance` runs out of budget is not promised.
         self.unspecified |= self.clock.steps > self.rules.limits.advance_budget / 2;
-        cause(self);
-        self.check_deaths();
     }
 
     /// Gives a queue its turn, and says how many requests ran.
