@@ -197,13 +197,15 @@ fn entities(view: View) -> u64 {
 fn attributes(view: View) -> u64 {
     let (rules, attributes) = (view.rules, &view.state.attributes);
     let weight = |id: AttributeId| Mix::new(id.0).end() | 1;
-    let stored = rules.stored_attributes().map(|id| (id, &rules.attributes[id].links, weight(id)));
-    let stored: SmallVec<[_; 32]> = stored.collect();
-    let stored = stored.as_slice();
+    let columns = rules
+        .stored_attributes()
+        .map(|id| (attributes.bases(id, &rules.attributes[id].links), weight(id)));
+    let columns: SmallVec<[_; 32]> = columns.collect();
+    let columns = columns.as_slice();
     sum(view.state.entities.rows().map(|row| {
         let mut mix = Mix::new(row.0);
-        let mut bases = stored.iter().fold(0_u64, |sum, &(id, links, weight)| {
-            sum.wrapping_add(bits(attributes.get(row, id, links).base).wrapping_mul(weight))
+        let mut bases = columns.iter().fold(0_u64, |sum, (base, weight)| {
+            sum.wrapping_add(bits(base(row.index())).wrapping_mul(*weight))
         });
         if view.has(row, Traits::REGENERATES) {
             for (rule, flow) in view.flows(row) {
@@ -237,10 +239,10 @@ fn effects(view: View) -> u64 {
     let instances = &view.state.instances;
     // By slot, counted from 1. A free one stays zero, and so adds nothing.
     let mut links = vec![(0_u64, 0); instances.slots() + 1];
-    for (slot, own) in instances.iter() {
+    instances.iter().for_each(|(slot, own)| {
         let younger = own.younger().map_or(0, |next| next.index() + 1);
         links[slot.index() + 1] = (instance(view, slot, own), younger);
-    }
+    });
     links.iter().fold(0, |sum, &(own, younger)| {
         sum.wrapping_add(own.wrapping_mul(links[younger].0.rotate_left(32) | 1))
     })

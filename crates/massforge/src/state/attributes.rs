@@ -62,6 +62,18 @@ impl Attributes {
         self.currents.column(attribute.index())
     }
 
+    /// The same for its bases.
+    pub(crate) fn bases(
+        &self,
+        id: AttributeId,
+        links: &AttributeLinks,
+    ) -> impl Fn(usize) -> Number {
+        let (table, column) = links
+            .base_column
+            .map_or((&self.currents, id.index()), |column| (&self.bases, column.into()));
+        table.column(column)
+    }
+
     /// If the attribute has a base column, the caller must write that too.
     #[inline]
     pub(crate) fn currents_mut(&mut self, attribute: AttributeId) -> ColumnMut<'_, Number> {

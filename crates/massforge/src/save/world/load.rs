@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::data::WorldData;
-use super::rows::PackedRow;
+use super::row::PackedRow;
 use super::{OnMisfit, WorldSave, terms};
 use crate::events::{EventId, EventLog};
 use crate::gameplay::{Hooks, Run, Scratch};
@@ -164,7 +164,7 @@ impl<'a> Loader<'a> {
             self.run.state.entities.release(entity.0.row);
         }
         data.entities.for_each(|row| {
-            self.row(&row).map_err(|flaw| flaw.within(format_args!("entity {}", row.entity)))
+            self.row(row).map_err(|flaw| flaw.within(format_args!("entity {}", row.entity)))
         })?;
         self.instance_numbers.sort_unstable();
         ensure(

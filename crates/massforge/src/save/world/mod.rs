@@ -3,8 +3,10 @@
 mod data;
 mod load;
 mod requests;
+mod row;
 mod rows;
 mod terms;
+mod unpack;
 mod write;
 
 use std::fmt;

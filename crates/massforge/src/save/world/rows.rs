@@ -3,68 +3,21 @@
 
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
-use serde::de::{self, DeserializeOwned, SeqAccess, Visitor};
+use serde::de::{self, SeqAccess, Visitor};
 use serde::ser::{self, SerializeSeq};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::handles::{HostKey, SourceId, Who};
-use crate::number::Number;
+use super::row::{PackedRow, SpelledRow};
+use super::unpack;
+use crate::handles::Who;
 use crate::save::capture::Scribe;
 use crate::save::codec::pack;
 use crate::saved::SavedEntity;
 use crate::saved::error::{Flaw, ensure};
 use crate::saved::lexicon::Lexicon;
-use crate::saved::record::{Party, Record};
-use crate::saved::shapes::{Bytes, Key, Pairs};
-use crate::time::Time;
+use crate::saved::record::Party;
+use crate::saved::shapes::Bytes;
 use crate::view::View;
-
-#[derive(Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields, bound(deserialize = "N: Deserialize<'de> + Key, B: DeserializeOwned"))]
-pub(super) struct SavedRow<N, B> {
-    pub(super) entity: SavedEntity,
-    pub(super) template: N,
-    pub(super) facts: Facts,
-    pub(super) attributes: B,
-    pub(super) state: Record<N>,
-}
-
-/// What a snapshot leaves out.
-#[derive(Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Facts {
-    pub(super) dead: bool,
-    pub(super) key: Option<HostKey>,
-    pub(super) source_id: Option<SourceId>,
-    /// How long ago the bases and the remainders were true. It is zero unless a crossing still waits.
-    pub(super) regeneration_lag: Time,
-    /// The number of each effect's handle.
-    pub(super) instances: Vec<u64>,
-    /// The numbers of the cast's handle, and of the request that began it.
-    pub(super) lifecycle: Option<u64>,
-    pub(super) ticket: Option<u64>,
-}
-
-/// With names by their place in a table, and bases in the order of [`Rows::attributes`].
-pub(super) type PackedRow = SavedRow<u32, Vec<Number>>;
-type SpelledRow = SavedRow<String, Pairs<String, Number>>;
-
-impl<N, B> SavedRow<N, B> {
-    fn convert<M, C>(
-        self,
-        mut name: impl FnMut(N) -> M,
-        bases: impl FnOnce(B) -> C,
-    ) -> SavedRow<M, C> {
-        let Self { entity, template, facts, attributes, state } = self;
-        SavedRow {
-            entity,
-            template: name(template),
-            facts,
-            attributes: bases(attributes),
-            state: state.rename(&mut name),
-        }
-    }
-}
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(remote = "Self")]
@@ -99,21 +52,25 @@ impl Rows {
 
     pub(super) fn for_each<E: From<Flaw>>(
         &self,
-        mut visit: impl FnMut(PackedRow) -> Result<(), E>,
+        mut visit: impl FnMut(&PackedRow) -> Result<(), E>,
     ) -> Result<(), E> {
-        let mut rest = &*self.packed.0;
+        let (mut reader, mut last) = (unpack::Reader::from_bytes(&self.packed.0), None);
         for place in 0..self.count {
             let unreadable =
                 |error| Flaw::new(error).within(format_args!("row {place} cannot be decoded"));
-            let row: PackedRow;
-            (row, rest) = postcard::take_from_bytes(rest).map_err(unreadable)?;
+            let row = match &mut last {
+                Some(row) => unpack::row(&mut reader, row).map(|()| row),
+                none => PackedRow::deserialize(&mut reader).map(|row| none.insert(row)),
+            };
+            let row = row.map_err(unreadable)?;
             ensure(
                 row.attributes.len() == self.attributes.len(),
                 "entities: a row has the wrong number of attributes",
             )?;
             visit(row)?;
         }
-        Ok(ensure(rest.is_empty(), "entities: there are more than their count")?)
+        let ended = reader.finalize().is_ok_and(<[u8]>::is_empty);
+        Ok(ensure(ended, "entities: there are more than their count")?)
     }
 }
 
@@ -169,7 +126,7 @@ impl Serialize for Rows {
             if written.is_ok() {
                 let bases = |bases| self.attributes.iter().cloned().zip(bases).collect();
                 written = list.serialize_element::<SpelledRow>(
-                    &row.convert(|name| names.text(&name).to_owned(), bases),
+                    &row.clone().convert(|name| names.text(&name).to_owned(), bases),
                 );
             }
             Ok(())

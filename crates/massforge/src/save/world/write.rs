@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::data::{Counters, WorldData};
-use super::rows::{Facts, PackedRow, Packer, Rows};
+use super::row::{Facts, PackedRow};
+use super::rows::{Packer, Rows};
 use super::terms::Terms;
 use super::{WorldSave, saved_requests};
 use crate::handles::Row;
