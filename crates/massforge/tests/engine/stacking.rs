@@ -98,3 +98,28 @@ fn what_an_expiry_changes_is_credited_to_its_effect() {
     game.wait("1s");
     assert_eq!(game.events()[0].origin(), Some(Origin::Effect(game.effect("mark"))));
 }
+
+#[test]
+fn a_refresh_at_the_very_end_keeps_every_stack_and_adds_none() {
+    for expiry in ["one", "each"] {
+        let (mut game, unit, rot) =
+            rot(&format!(r#"limit = 5, expiry = "{expiry}""#), r#"{ refresh = "rot" }"#);
+        game.step("7500ms");
+        game.act(Action::apply(rot).count(2).on(unit));
+        game.step("3s");
+        assert_eq!((game.stacks(unit, rot), game.health(unit)), (2, 97), "{expiry}");
+    }
+}
+
+#[test]
+fn an_overdue_instance_with_no_period_gains_no_pulse_from_a_refresh() {
+    let mut game = Game::new(
+        r#"effects.first = { duration = "2s", on_expire = [{ refresh = "mark" }] }
+           effects.mark.duration = "1s""#,
+    );
+    let [unit] = game.units();
+    game.apply("first", unit);
+    game.apply("mark", unit);
+    game.step("2s");
+    assert_eq!(time_left(&game, unit), Some((time("1s"), None)));
+}
