@@ -123,3 +123,14 @@ fn an_overdue_instance_with_no_period_gains_no_pulse_from_a_refresh() {
     game.step("2s");
     assert_eq!(time_left(&game, unit), Some((time("1s"), None)));
 }
+
+#[test]
+fn a_refresh_at_the_end_of_the_last_timer_keeps_only_that_stack() {
+    let (mut game, unit, rot) = rot(r#"limit = 5, expiry = "each""#, r#"{ refresh = "rot" }"#);
+    for wait in ["7s", "500ms"] {
+        game.step(wait);
+        game.apply("rot", unit);
+    }
+    game.step("3s");
+    assert_eq!((game.stacks(unit, rot), game.health(unit)), (1, 97));
+}
