@@ -8,7 +8,7 @@ use crate::ids::{AttributeId, TemplateId};
 use crate::number::Number;
 use crate::outcome::{CancelReason, RemovalReason};
 use crate::rules::AttributeDef;
-use crate::state::{Flow, Traits, Values};
+use crate::state::{Flow, Traits};
 
 /// What a new entity starts with. Its IDs have been checked, and its key is free.
 #[derive(Clone, Copy, Debug)]
@@ -57,12 +57,6 @@ impl Run<'_> {
         self.state.entities[row].traits.insert(Traits::FORMING);
         self.holding_bases(row, bases, operation);
         self.state.entities[row].traits.remove(Traits::FORMING);
-    }
-
-    /// Stores a base as it is, for [`forming`](Self::forming) to settle.
-    pub(crate) fn store_base(&mut self, row: Row, attribute: AttributeId, base: Number) {
-        let links = &self.rules.attributes[attribute].links;
-        self.state.attributes.set(row, attribute, links, Values { base, current: base });
     }
 
     pub(crate) fn spawn(&mut self, birth: &Birth) -> Row {

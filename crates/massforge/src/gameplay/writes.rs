@@ -5,7 +5,7 @@ use crate::handles::Row;
 use crate::ids::{AbilityId, AttributeId, Tag};
 use crate::number::Number;
 use crate::rules::{PlainAttribute, PlainBound};
-use crate::state::{State, Traits};
+use crate::state::{State, Traits, Values};
 use crate::time::Time;
 
 impl PlainBound {
@@ -62,11 +62,18 @@ impl Run<'_> {
             && !self.view().has(row, plain.obstacles())
             && let Some((before, after)) = plain.preview(self.state, row, &new)
         {
-            self.state.attributes.set_unmodified(row, attribute, plain.base_column, after);
+            self.store_base(row, attribute, after);
             self.report_attribute(row, attribute, (before, after), blame);
             return (before, after);
         }
         self.write_and_settle(row, attribute, blame, &new)
+    }
+
+    /// Stores one number as both values, and settles nothing.
+    #[inline]
+    pub(crate) fn store_base(&mut self, row: Row, attribute: AttributeId, base: Number) {
+        let links = &self.rules.attributes[attribute].links;
+        self.state.attributes.set(row, attribute, links, Values { base, current: base });
     }
 
     fn write_and_settle(

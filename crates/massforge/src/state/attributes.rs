@@ -116,21 +116,6 @@ impl Attributes {
         }
     }
 
-    /// Stores one number as both values.
-    #[inline(always)]
-    pub(crate) fn set_unmodified(
-        &mut self,
-        row: Row,
-        id: AttributeId,
-        base_column: Option<u16>,
-        value: Number,
-    ) {
-        self.currents[(row.index(), id.index())] = value;
-        if let Some(column) = base_column {
-            self.bases[(row.index(), column.into())] = value;
-        }
-    }
-
     /// Remembers a maximum, and returns the one before.
     pub(crate) fn swap_maximum(&mut self, row: Row, column: u16, max: Number) -> Number {
         std::mem::replace(&mut self.maxima[(row.index(), column.into())], max)
