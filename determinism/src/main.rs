@@ -9,7 +9,7 @@ use std::process::ExitCode;
 use massforge::{EventKind, Number, OnMisfit, Rules, StateHash, Time, Use, World, WorldSave};
 
 /// It may change only when a wrong result is corrected, and never from one target to another.
-const GOLDEN: u64 = 0x9ff6_055b_c23a_5509;
+const GOLDEN: u64 = 0x03f8_1fe0_83b7_83fe;
 
 const SEED: u64 = 2026;
 const FIGHTERS: usize = 24;

@@ -1,16 +1,10 @@
 //! Where events wait: for the host to drain them, and for the listener to hear them.
 
 use std::collections::VecDeque;
-use std::iter::FusedIterator;
 
-use super::volleys::{Follower, VolleyDrain, Volleys};
-use super::{CueInputs, Event, EventKind, EventKinds, Record};
-use crate::handles::WorldId;
+use super::volleys::{Follower, Volleys};
+use super::{CueInputs, EventKind, EventKinds, Record};
 use crate::ids::AttributeId;
-use crate::store::prefetch;
-
-/// How many records ahead the buffer is fetched, for frames whose events outgrow the cache.
-const AHEAD: usize = 32;
 
 /// An event that the listener has yet to hear, and how deep in its chain it was raised.
 #[derive(Debug)]
@@ -23,11 +17,11 @@ pub(crate) struct Unheard {
 /// No part of the gameplay state: it is neither hashed, saved nor rolled back.
 #[derive(Debug, Default)]
 pub(crate) struct EventLog {
-    buffer: Vec<Record>,
+    pub(super) buffer: Vec<Record>,
     /// The hits that are kept apart, as followers of records in `buffer`.
-    volleys: Volleys,
+    pub(super) volleys: Volleys,
     /// One entry for each cue in `buffer`, kept apart so that other events stay small.
-    cue_inputs: Vec<CueInputs>,
+    pub(super) cue_inputs: Vec<CueInputs>,
     pub(crate) capacity: usize,
     pub(crate) recorded: EventKinds,
     /// What the listener and the observers ask for.
@@ -119,56 +113,9 @@ impl EventLog {
         self.dropped
     }
 
-    pub(crate) fn drain(&mut self, world: WorldId) -> Drain<'_> {
-        Drain {
-            records: &mut self.buffer,
-            read: 0,
-            volleys: self.volleys.drain(),
-            cue_inputs: self.cue_inputs.drain(..),
-            world,
-        }
+    pub(super) fn clear(&mut self) {
+        self.buffer.clear();
+        self.volleys.clear();
+        self.cue_inputs.clear();
     }
 }
-
-/// The buffered events, oldest first. Dropping it discards those that were not read.
-#[derive(Debug)]
-pub struct Drain<'a> {
-    /// Read in place, which compiles to much less than a `vec::Drain` of them does.
-    records: &'a mut Vec<Record>,
-    read: usize,
-    volleys: VolleyDrain<'a>,
-    cue_inputs: std::vec::Drain<'a, CueInputs>,
-    world: WorldId,
-}
-
-impl Iterator for Drain<'_> {
-    type Item = Event;
-
-    #[inline]
-    fn next(&mut self) -> Option<Event> {
-        if let Some(record) = self.volleys.next_after(&self.records[..self.read]) {
-            return Some(Event { record, world: self.world, inputs: CueInputs::new() });
-        }
-        let record = self.records.get(self.read)?;
-        self.read += 1;
-        prefetch(self.records.get(self.read + AHEAD));
-        let is_cue = record.detail.kind() == EventKind::Cue;
-        let inputs = if is_cue { self.cue_inputs.next() } else { None };
-        Some(Event { record: *record, world: self.world, inputs: inputs.unwrap_or_default() })
-    }
-
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        let left = self.records.len() - self.read + self.volleys.left();
-        (left, Some(left))
-    }
-}
-
-impl Drop for Drain<'_> {
-    fn drop(&mut self) {
-        self.records.clear();
-    }
-}
-
-impl ExactSizeIterator for Drain<'_> {}
-
-impl FusedIterator for Drain<'_> {}

@@ -4,12 +4,13 @@ mod detail;
 mod event;
 mod kind;
 mod log;
+mod reading;
 mod volleys;
 
 pub use detail::Detail;
 pub(crate) use event::{CueInputs, Record};
 pub use event::{Event, EventId, Origin};
 pub use kind::{EventKind, EventKinds};
-pub use log::Drain;
 pub(crate) use log::EventLog;
+pub use reading::Drain;
 pub(crate) use volleys::{Follower, VOLLEY_STRIDE};

@@ -51,26 +51,26 @@ impl Volleys {
         }
     }
 
-    pub(super) fn drain(&mut self) -> VolleyDrain<'_> {
-        VolleyDrain { all: self, volley: 0, follower: 0 }
+    pub(super) fn clear(&mut self) {
+        self.volleys.clear();
+        self.followers.clear();
     }
 }
 
-/// Dropping it discards them all.
-#[derive(Debug)]
-pub(super) struct VolleyDrain<'a> {
-    all: &'a mut Volleys,
+/// How far the followers have been read.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct VolleyCursor {
     volley: usize,
     follower: usize,
 }
 
-impl VolleyDrain<'_> {
+impl VolleyCursor {
     /// The next follower's record, if it comes straight after the whole records that have been read.
     #[inline]
-    pub(super) fn next_after(&mut self, read: &[Record]) -> Option<Record> {
-        let volley = self.all.volleys.get(self.volley).filter(|next| next.place == read.len())?;
+    pub(super) fn next_after(&mut self, all: &Volleys, read: &[Record]) -> Option<Record> {
+        let volley = all.volleys.get(self.volley).filter(|next| next.place == read.len())?;
         let (first, Follower { entity, other, amount }) =
-            (read.last()?, self.all.followers[self.follower]);
+            (read.last()?, all.followers[self.follower]);
         let Detail::Damaged { kind, absorbed, overkill, .. } = first.detail else { return None };
         self.follower += 1;
         self.volley += usize::from(self.follower == volley.end);
@@ -85,14 +85,13 @@ impl VolleyDrain<'_> {
         })
     }
 
-    pub(super) fn left(&self) -> usize {
-        self.all.followers.len() - self.follower
+    /// The follower that comes after `skip` others.
+    #[inline]
+    pub(super) fn upcoming(self, all: &Volleys, skip: usize) -> Option<&Follower> {
+        all.followers.get(self.follower + skip)
     }
-}
 
-impl Drop for VolleyDrain<'_> {
-    fn drop(&mut self) {
-        self.all.volleys.clear();
-        self.all.followers.clear();
+    pub(super) fn followers_read(self) -> usize {
+        self.follower
     }
 }

@@ -72,7 +72,7 @@ impl<'a> WorldView<'a> {
     /// The host's key for the entity, if it has one.
     #[inline]
     pub fn key_of(self, entity: Entity) -> Option<HostKey> {
-        self.0.state.entities.key(self.0.row(entity)?)
+        self.0.state.entities.key_of(self.0.who(Some(entity)))
     }
 
     /// The entity that has the host's key.

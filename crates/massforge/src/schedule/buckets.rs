@@ -17,6 +17,8 @@ const WINDOW_BITS: u32 = 19;
 /// A wider bucket is at most 2⁻¹² of its distance.
 const PRECISION_BITS: u32 = 13;
 const CHUNK_ENTRIES: usize = 32;
+/// How many chunks of a chain are on their way while one is read.
+const CHUNKS_AHEAD: usize = 4;
 
 fn round_down(time: Time, bits: u32) -> Time {
     Time::from_flicks(time.flicks() >> bits << bits)
@@ -27,11 +29,7 @@ pub(super) fn window_end(time: Time) -> Time {
     round_down(time, WINDOW_BITS) + Time::from_flicks(1 << WINDOW_BITS)
 }
 
-#[derive(Clone, Copy, Debug)]
-struct Chunk<K: Copy> {
-    entries: [Entry<K>; CHUNK_ENTRIES],
-    next: Option<Slot<Chunk<K>>>,
-}
+type Chunk<K> = [Entry<K>; CHUNK_ENTRIES];
 
 /// Entries in the order they came, in linked chunks.
 #[derive(Clone, Copy, Debug)]
@@ -45,22 +43,25 @@ struct Chain<K: Copy> {
 #[derive(Clone, Debug)]
 struct Chunks<K: Copy> {
     chunks: Vec<Chunk<K>>,
+    /// What follows each chunk. It is kept apart, so that a chain can be followed ahead of its entries.
+    next: Vec<Option<Slot<Chunk<K>>>>,
     free: Option<Slot<Chunk<K>>>,
 }
 
-flat_fields!(Chunks<K> { chunks, free });
+flat_fields!(Chunks<K> { chunks, next, free });
 
 impl<K: Copy> Chunks<K> {
     /// A chain with room for an entry. The record only fills the places that are not in use.
     fn start(&mut self, record: K) -> Chain<K> {
         let slot = if let Some(slot) = self.free {
-            self.free = self.chunks[slot.index()].next.take();
+            self.free = self.next[slot.index()].take();
             self.free.into_iter().for_each(|next| self.prefetch(next));
             slot
         } else {
             let unused =
                 Entry { deadline: Time::NEVER, order: 0, record, revision: Revision::default() };
-            self.chunks.push(Chunk { entries: [unused; CHUNK_ENTRIES], next: None });
+            self.chunks.push([unused; CHUNK_ENTRIES]);
+            self.next.push(None);
             Slot::at(self.chunks.len() - 1)
         };
         Chain { first: slot, last: slot, fill: 0 }
@@ -69,8 +70,13 @@ impl<K: Copy> Chunks<K> {
     /// Chunks lie apart, so the processor does not foresee the next one by itself.
     fn prefetch(&self, slot: Slot<Chunk<K>>) {
         let chunk = &self.chunks[slot.index()];
-        chunk.entries.iter().step_by(3).for_each(|entry| prefetch(Some(entry)));
-        prefetch(Some(&chunk.next));
+        chunk.iter().step_by(3).chain(chunk.last()).for_each(|entry| prefetch(Some(entry)));
+    }
+
+    /// Fetches a chunk, if there is one, and returns the one after it.
+    fn scout(&self, slot: Option<Slot<Chunk<K>>>) -> Option<Slot<Chunk<K>>> {
+        self.prefetch(slot?);
+        self.next[slot?.index()]
     }
 
     /// No call here takes the whole entry, so that it can go from registers straight to its place.
@@ -79,38 +85,34 @@ impl<K: Copy> Chunks<K> {
         if chain.fill >= CHUNK_ENTRIES {
             self.grow(chain, entry.record);
         }
-        self.chunks[chain.last.index()].entries[chain.fill] = entry;
+        self.chunks[chain.last.index()][chain.fill] = entry;
         chain.fill += 1;
     }
 
     #[inline(never)]
     fn grow(&mut self, chain: &mut Chain<K>, record: K) {
         let tail = self.start(record);
-        self.chunks[chain.last.index()].next = Some(tail.first);
+        self.next[chain.last.index()] = Some(tail.first);
         *chain = Chain { first: chain.first, ..tail };
     }
 
     fn entries(&self, chain: Chain<K>) -> impl Iterator<Item = Entry<K>> {
-        let first = &self.chunks[chain.first.index()];
-        let chunks =
-            std::iter::successors(Some(first), |chunk| Some(&self.chunks[chunk.next?.index()]));
-        chunks
-            .flat_map(move |chunk| {
-                &chunk.entries[..chunk.next.map_or(chain.fill, |_| CHUNK_ENTRIES)]
-            })
-            .copied()
+        let slots = std::iter::successors(Some(chain.first), |slot| self.next[slot.index()]);
+        let len = move |slot| if slot == chain.last { chain.fill } else { CHUNK_ENTRIES };
+        slots.flat_map(move |slot| &self.chunks[slot.index()][..len(slot)]).copied()
     }
 
     /// Hands over the entries a chunk at a time, then frees the chain whole, which keeps its chunks in order.
     fn consume(&mut self, chain: Chain<K>, mut take: impl FnMut(&mut Self, Slot<Chunk<K>>, usize)) {
         let mut slot = chain.first;
-        while let Some(next) = self.chunks[slot.index()].next {
-            self.prefetch(next);
+        let mut ahead = (0..CHUNKS_AHEAD).fold(self.next[slot.index()], |at, _| self.scout(at));
+        while let Some(next) = self.next[slot.index()] {
+            ahead = self.scout(ahead);
             take(self, slot, CHUNK_ENTRIES);
             slot = next;
         }
         take(self, slot, chain.fill);
-        self.chunks[slot.index()].next = self.free.replace(chain.first);
+        self.next[slot.index()] = self.free.replace(chain.first);
     }
 }
 
@@ -139,7 +141,7 @@ impl<K: Copy> Default for Buckets<K> {
             starts: BinaryHeap::new(),
             by_start: FxHashMap::default(),
             buckets: Slab::default(),
-            chunks: Chunks { chunks: Vec::new(), free: None },
+            chunks: Chunks { chunks: Vec::new(), next: Vec::new(), free: None },
             recent: None,
         }
     }
@@ -164,7 +166,7 @@ impl<K: Copy> Buckets<K> {
             if chain.fill == CHUNK_ENTRIES {
                 self.chunks.grow(chain, next.record);
             }
-            let room = &mut self.chunks.chunks[chain.last.index()].entries[chain.fill..];
+            let room = &mut self.chunks.chunks[chain.last.index()][chain.fill..];
             let (fitting, rest) = entries.split_at(room.len().min(entries.len()));
             room[..fitting.len()].copy_from_slice(fitting);
             chain.fill += fitting.len();
@@ -210,7 +212,7 @@ impl<K: Copy> Buckets<K> {
         let slot = self.by_start.remove(&start)?;
         self.buckets.free(slot);
         self.chunks.consume(self.buckets[slot].chain, |chunks, chunk, len| {
-            out.extend(&chunks.chunks[chunk.index()].entries[..len]);
+            out.extend(&chunks.chunks[chunk.index()][..len]);
         });
         Some(self.buckets[slot].latest)
     }
@@ -224,7 +226,7 @@ impl<K: Copy> Buckets<K> {
             let slot = by_start[start];
             let mut kept: Option<Chain<K>> = None;
             chunks.consume(buckets[slot].chain, |chunks, chunk, len| {
-                let entries = chunks.chunks[chunk.index()].entries;
+                let entries = chunks.chunks[chunk.index()];
                 for &entry in entries[..len].iter().filter(|&&entry| keep(entry)) {
                     left += 1;
                     let chain = kept.get_or_insert_with(|| chunks.start(entry.record));

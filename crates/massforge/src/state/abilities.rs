@@ -42,19 +42,24 @@ impl AbilityState {
         Self { ability, granted: false, spent: 0, cooldown: idle, recharge: idle }
     }
 
-    /// The state with every charge that is due by `now` returned.
-    pub(crate) fn at(mut self, now: Time) -> Self {
-        self.cooldown = self.cooldown.at(now);
+    /// The charges that are still missing at `now`, and the wait for the next.
+    #[inline]
+    pub(crate) fn charges_at(&self, now: Time) -> (u32, Cooldown) {
         let Cooldown { ends, span } = self.recharge;
-        if self.spent > 0 && ends <= now {
-            let returned = ((now - ends).flicks() / span.flicks() + 1).min(self.spent.into());
-            self.spent -= returned as u32;
-            self.recharge.ends = ends.after(span.times(returned));
-        }
         if self.spent == 0 {
-            self.recharge = Cooldown::default();
+            return (0, Cooldown::default());
         }
-        self
+        let returned = if ends > now { 0 } else { (now - ends).flicks() / span.flicks() + 1 };
+        if returned >= self.spent.into() {
+            return (0, Cooldown::default());
+        }
+        (self.spent - returned as u32, Cooldown { ends: ends.after(span.times(returned)), span })
+    }
+
+    /// The state with every charge that is due by `now` returned.
+    pub(crate) fn at(self, now: Time) -> Self {
+        let (spent, recharge) = self.charges_at(now);
+        Self { spent, cooldown: self.cooldown.at(now), recharge, ..self }
     }
 }
 
@@ -81,6 +86,14 @@ impl Abilities {
     pub(crate) fn of(&self, row: Row, now: Time) -> impl Iterator<Item = AbilityState> {
         let states = self.states.iter(self.heads.get(row.index())).map(move |state| state.at(now));
         states.filter(|state| *state != AbilityState::unused(state.ability))
+    }
+
+    /// Every entity's abilities as they were last changed, in an order that must never show.
+    #[inline]
+    pub(crate) fn by_row(
+        &self,
+    ) -> impl Iterator<Item = (Row, impl Iterator<Item = &AbilityState>)> {
+        (0..).map(Row).zip(self.heads.as_slice().iter().map(|&list| self.states.iter(list)))
     }
 
     pub(crate) fn get(&self, row: Row, ability: AbilityId, now: Time) -> AbilityState {

@@ -12,6 +12,25 @@ pub(crate) struct Values {
     pub(crate) current: Number,
 }
 
+/// One of the two tables that hold bases.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Sheet {
+    Currents,
+    Bases,
+}
+
+impl Sheet {
+    pub(crate) const ALL: [Self; 2] = [Self::Currents, Self::Bases];
+
+    /// The table and the column of an attribute's base.
+    #[inline]
+    pub(crate) fn of_base(id: AttributeId, links: &AttributeLinks) -> (Self, usize) {
+        links
+            .base_column
+            .map_or((Self::Currents, id.index()), |column| (Self::Bases, column.into()))
+    }
+}
+
 /// An attribute that no effect modifies has one cell for both its values.
 #[derive(Clone, Debug)]
 pub(crate) struct Attributes {
@@ -62,16 +81,11 @@ impl Attributes {
         self.currents.column(attribute.index())
     }
 
-    /// The same for its bases.
-    pub(crate) fn bases(
-        &self,
-        id: AttributeId,
-        links: &AttributeLinks,
-    ) -> impl Fn(usize) -> Number {
-        let (table, column) = links
-            .base_column
-            .map_or((&self.currents, id.index()), |column| (&self.bases, column.into()));
-        table.column(column)
+    pub(crate) fn table(&self, sheet: Sheet) -> &Table<Number> {
+        match sheet {
+            Sheet::Currents => &self.currents,
+            Sheet::Bases => &self.bases,
+        }
     }
 
     /// If the attribute has a base column, the caller must write that too.
@@ -86,7 +100,7 @@ impl Attributes {
     }
 
     #[inline]
-    pub(crate) fn prefetch(&self, row: Row) {
+    pub(super) fn prefetch(&self, row: Row) {
         self.currents.prefetch(row.index());
     }
 

@@ -1,5 +1,6 @@
 //! Which entities exist, and how the host knows them.
 
+use std::num::NonZeroU32;
 use std::ops::{Index, IndexMut};
 
 use rustc_hash::FxHashMap;
@@ -56,7 +57,8 @@ pub(crate) struct Entities {
     pub(crate) free: Vec<Row>,
     pub(crate) count: usize,
     source_ids: Column<Option<SourceId>>,
-    keys: Column<Option<HostKey>>,
+    /// With the entity's serial, so that a host looking up a crowd's keys need not read its headers.
+    keys: Column<Option<(HostKey, NonZeroU32)>>,
     /// The reverse of `keys`.
     by_key: FxHashMap<HostKey, Row>,
 }
@@ -123,8 +125,13 @@ impl Entities {
     }
 
     #[inline]
-    pub(crate) fn prefetch(&self, row: Row) {
+    pub(super) fn prefetch(&self, row: Row) {
         prefetch(self.headers.get(row.index()));
+    }
+
+    #[inline]
+    pub(crate) fn prefetch_key(&self, row: Row) {
+        self.keys.prefetch(row.index());
     }
 
     /// Whether the entity has any of the traits.
@@ -146,7 +153,14 @@ impl Entities {
     }
 
     pub(crate) fn key(&self, row: Row) -> Option<HostKey> {
-        self.keys.get(row.index())
+        self.keys.get(row.index()).map(|(key, _)| key)
+    }
+
+    /// `None` also if the entity is gone.
+    #[inline]
+    pub(crate) fn key_of(&self, who: Who) -> Option<HostKey> {
+        let (key, serial) = self.keys.get(who.row.index())?;
+        (serial.get() == who.serial).then_some(key)
     }
 
     pub(crate) fn with_key(&self, key: HostKey) -> Option<Row> {
@@ -155,11 +169,12 @@ impl Entities {
 
     /// No other entity may have the key.
     pub(crate) fn set_key(&mut self, row: Row, key: Option<HostKey>) {
-        if let Some(old) = self.keys.take(row.index()) {
+        if let Some((old, _)) = self.keys.take(row.index()) {
             self.by_key.remove(&old);
         }
         if let Some(key) = key {
-            *self.keys.get_mut(row.index()) = Some(key);
+            let serial = NonZeroU32::new(self[row].serial).expect("serials count from 1");
+            *self.keys.get_mut(row.index()) = Some((key, serial));
             self.by_key.insert(key, row);
         }
     }

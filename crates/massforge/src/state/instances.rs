@@ -8,12 +8,13 @@ use crate::ids::EffectId;
 use crate::number::Number;
 use crate::rules::EffectDef;
 use crate::schedule::{Entry, Revision, Schedule};
-use crate::store::{
-    Arena, Block, Column, List, Lists, Slab, Slot, flat_fields, flat_values, prefetch,
-};
+use crate::store::{Arena, Block, Column, List, Lists, Slab, Slot, flat_fields, flat_values};
 use crate::time::Time;
 
 pub(crate) type InstanceSlot = Slot<Instance>;
+
+/// How many slots ahead a scan fetches values, which lie in no order.
+const SCAN_AHEAD: usize = 16;
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -106,6 +107,14 @@ pub(crate) struct Extras {
     values: Block,
     /// With `expiry = "each"`, when each stack runs out, oldest stack first.
     timers: List<Time>,
+}
+
+/// All that is kept for one instance.
+pub(crate) struct Whole<'a, Timers> {
+    pub(crate) record: &'a Instance,
+    pub(crate) extras: &'a Extras,
+    pub(crate) values: &'a [Number],
+    pub(crate) timers: Timers,
 }
 
 /// Where things are among an instance's values. Inputs come first, then captures.
@@ -219,9 +228,18 @@ impl Instances {
         self.records.len() - self.retired.len()
     }
 
-    /// How many slots there are, in use or free.
-    pub(crate) fn slots(&self) -> usize {
-        self.records.slots()
+    /// Every slot in turn. Those that are free hold retired instances.
+    #[inline]
+    pub(crate) fn scan(&self) -> impl Iterator<Item = Whole<'_, impl Iterator<Item = Time>>> {
+        let (all, values) = (self.extras.as_slice(), self.values.reader());
+        let slots = self.records.as_slice().iter().zip(all).enumerate();
+        slots.map(move |(slot, (record, extras))| {
+            all.get(slot + SCAN_AHEAD)
+                .into_iter()
+                .for_each(|next| self.values.prefetch(next.values));
+            let timers = self.timers.iter(extras.timers).copied();
+            Whole { record, extras, values: values(extras.values), timers }
+        })
     }
 
     /// Every instance, between causes, in an order that must never show.
@@ -251,18 +269,17 @@ impl Instances {
     }
 
     /// Counts one pulse of each instance, whose next pulse and expiry lie ahead, and reschedules it.
-    /// The new entries go by way of `buffer`, and the records of `ahead` are fetched meanwhile.
+    /// The new entries go by way of `buffer`.
     #[inline]
     pub(crate) fn pass_one_pulse(
         &mut self,
-        (due, ahead): (&[Entry<InstanceSlot>], &[Entry<InstanceSlot>]),
+        due: &[Entry<InstanceSlot>],
         buffer: &mut Vec<Entry<InstanceSlot>>,
         now: Time,
     ) {
         let records = self.records.as_mut_slice();
         buffer.clear();
-        buffer.extend(due.iter().enumerate().map(move |(place, &entry)| {
-            prefetch(ahead.get(place).and_then(|next| records.get(next.record.index())));
+        buffer.extend(due.iter().map(move |&entry| {
             let instance = &mut records[entry.record.index()];
             instance.next_pulse = instance.next_pulse.after(instance.period);
             instance.pulses = instance.pulses.saturating_add(1);

@@ -13,11 +13,11 @@ mod tags;
 use std::sync::Arc;
 
 pub(crate) use abilities::{Abilities, AbilityState, Cooldown};
-pub(crate) use attributes::{Attributes, Values};
+pub(crate) use attributes::{Attributes, Sheet, Values};
 pub(crate) use casts::{Cast, CastSlot, Casts, Phase};
 pub(crate) use clock::Clock;
 pub(crate) use entities::{Entities, Traits};
-pub(crate) use instances::{Credit, Instance, InstanceSlot, Instances, Layout, Marks};
+pub(crate) use instances::{Credit, Instance, InstanceSlot, Instances, Layout, Marks, Whole};
 pub(crate) use regeneration::{Flow, Regeneration};
 pub(crate) use requests::{Call, Queue, Request, Requests, RestoreRequest, UseRequest, Work};
 pub(crate) use tags::Tags;

@@ -8,6 +8,15 @@ use crate::time::Time;
 
 const SECOND: i128 = Time::FLICKS_PER_SECOND as i128;
 
+/// The quotient and the remainder by a positive divisor. A 128-bit division is a slow call, and seldom needed.
+#[inline(always)]
+fn divide(dividend: i128, divisor: i64) -> (i128, i64) {
+    match i64::try_from(dividend) {
+        Ok(narrow) => ((narrow / divisor).into(), narrow % divisor),
+        Err(_) => (dividend / i128::from(divisor), (dividend % i128::from(divisor)) as i64),
+    }
+}
+
 /// One regeneration rule on one entity, as of the entity's anchor.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Flow {
@@ -23,11 +32,16 @@ impl Flow {
     pub(crate) fn run(self, interval: Option<Time>, elapsed: Time) -> (i128, Self) {
         let (rate, elapsed) = (i128::from(self.rate.millionths()), i128::from(elapsed.flicks()));
         let carry = i128::from(self.carry);
-        let (gain, carry) = match interval.map(|interval| i128::from(interval.flicks())) {
-            Some(interval) => ((carry + elapsed) / interval * rate, (carry + elapsed) % interval),
-            None => ((carry + rate * elapsed) / SECOND, (carry + rate * elapsed) % SECOND),
-        };
-        (gain, Self { carry: carry as i64, ..self })
+        match interval {
+            Some(interval) => {
+                let (intervals, carry) = divide(carry + elapsed, interval.flicks());
+                (intervals * rate, Self { carry, ..self })
+            }
+            None => {
+                let (gain, carry) = divide(carry + rate * elapsed, Time::FLICKS_PER_SECOND);
+                (gain, Self { carry, ..self })
+            }
+        }
     }
 
     /// The least time in which it moves the base by `distance` millionths, at least 1, the way that

@@ -30,6 +30,12 @@ impl Tags {
         self.counts.iter(self.heads.get(row.index()))
     }
 
+    /// The same for every entity.
+    #[inline]
+    pub(crate) fn by_row(&self) -> impl Iterator<Item = (Row, impl Iterator<Item = &TagCount>)> {
+        (0..).map(Row).zip(self.heads.as_slice().iter().map(|&list| self.counts.iter(list)))
+    }
+
     /// The count of a tag and of all those under it.
     pub(crate) fn count(&self, row: Row, tag: Tag, symbols: &Symbols) -> u32 {
         self.of(row)

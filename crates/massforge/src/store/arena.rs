@@ -41,6 +41,13 @@ impl Arena {
         Block { start: narrow(start), len: narrow(len) }
     }
 
+    /// Reads blocks, for a loop over many.
+    #[inline]
+    pub(crate) fn reader<'a>(&'a self) -> impl Fn(Block) -> &'a [Number] + Copy {
+        let cells = &self.cells[..];
+        move |Block { start, len }| &cells[start as usize..start as usize + len as usize]
+    }
+
     #[inline]
     pub(crate) fn prefetch(&self, block: Block) {
         super::prefetch(self.cells.get(block.start as usize));

@@ -30,6 +30,12 @@ impl<T: Copy + Default> Column<T> {
         &mut self.cells[row]
     }
 
+    /// The values of the rows up to the last that was written.
+    #[inline]
+    pub(crate) fn as_slice(&self) -> &[T] {
+        &self.cells
+    }
+
     #[inline]
     pub(crate) fn prefetch(&self, row: usize) {
         super::prefetch(self.cells.get(row));

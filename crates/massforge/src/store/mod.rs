@@ -15,4 +15,4 @@ pub(crate) use flat::{Flat, flat_fields, flat_values};
 pub(crate) use lists::{List, Lists};
 pub(crate) use prefetch::prefetch;
 pub(crate) use slab::{Slab, Slot};
-pub(crate) use table::{ColumnMut, Table};
+pub(crate) use table::{CELLS_PER_LINE, ColumnMut, Table};

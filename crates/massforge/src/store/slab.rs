@@ -98,16 +98,17 @@ impl<T> Slab<T> {
 
     /// Every record, in use or not, at its slot's index.
     #[inline]
+    pub(crate) fn as_slice(&self) -> &[T] {
+        &self.records
+    }
+
+    #[inline]
     pub(crate) fn as_mut_slice(&mut self) -> &mut [T] {
         &mut self.records
     }
 
     pub(crate) fn reserve(&mut self, records: usize) {
         self.records.reserve(records);
-    }
-
-    pub(crate) fn slots(&self) -> usize {
-        self.records.len()
     }
 
     /// The records in use. Their order follows from history and must never show.

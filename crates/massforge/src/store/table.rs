@@ -4,7 +4,7 @@ use std::ops::{Index, IndexMut};
 
 use super::flat_fields;
 
-const CELLS_PER_LINE: usize = 8;
+pub(crate) const CELLS_PER_LINE: usize = 8;
 
 /// Aligned so that a row of eight numbers is one cache miss and not two.
 #[derive(Clone, Copy, Debug)]
@@ -44,6 +44,24 @@ impl<T: Copy + Default> Table<T> {
     pub(crate) fn column(&self, column: usize) -> impl Fn(usize) -> T {
         let (lines, width) = (&self.lines[..], self.width);
         move |row| *cell(lines, row * width + column)
+    }
+
+    #[inline]
+    pub(crate) fn width(&self) -> usize {
+        self.width
+    }
+
+    /// A cell of a row that may never have been made.
+    #[inline]
+    pub(crate) fn get(&self, row: usize, column: usize) -> Option<T> {
+        let cell = row * self.width + column;
+        Some(self.lines.get(cell / CELLS_PER_LINE)?.0[cell % CELLS_PER_LINE])
+    }
+
+    /// Every cell, row after row. Defaults fill up the last line.
+    #[inline]
+    pub(crate) fn lines(&self) -> impl Iterator<Item = &[T; CELLS_PER_LINE]> {
+        self.lines.iter().map(|line| &line.0)
     }
 
     #[inline]
@@ -98,10 +116,5 @@ impl<T> ColumnMut<'_, T> {
     #[inline(always)]
     pub(crate) fn at(&mut self, row: usize) -> &mut T {
         cell_mut(self.lines, row * self.width + self.column)
-    }
-
-    #[inline(always)]
-    pub(crate) fn prefetch(&self, row: usize) {
-        super::prefetch(self.lines.get((row * self.width + self.column) / CELLS_PER_LINE));
     }
 }

@@ -17,6 +17,7 @@ impl<'a> View<'a> {
     }
 
     /// The base and the flow as of now.
+    #[inline]
     pub(crate) fn regenerated(self, row: Row, rule: &RegenDef, flow: Flow) -> (Number, Flow) {
         let (gain, mut flow) =
             flow.run(rule.interval, self.state.regeneration.elapsed(row, self.now()));

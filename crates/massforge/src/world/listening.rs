@@ -51,6 +51,14 @@ impl World {
         self.events.drain(self.state.world)
     }
 
+    /// The buffered events, oldest first, left where they are so that the world can be asked about each.
+    ///
+    /// It fetches their entities' [keys](Self::key_of) ahead, which in a crowd makes those much faster to look up.
+    #[inline]
+    pub fn peek_events(&self) -> impl Iterator<Item = Event> {
+        self.events.peek(self.state.world, |who| self.state.entities.prefetch_key(who.row))
+    }
+
     /// How many events wait to be drained.
     pub fn buffered_events(&self) -> usize {
         self.events.buffered()

@@ -79,6 +79,11 @@ fn host_keys_map_both_ways_until_the_despawn() {
     let [third] = game.units();
     assert_eq!((game.entity_with_key(HostKey(8)), game.key_of(third)), (None, None));
     assert_eq!(game.entity_with_key(HostKey(7)), Some(second));
+    game.set_key(third, HostKey(9)).unwrap();
+    assert_eq!((game.key_of(first), game.key_of(third)), (None, Some(HostKey(9))));
+    let mut twin = Game::new("");
+    let [_, stranger] = twin.units();
+    assert_eq!(game.key_of(stranger), None);
 }
 
 #[test]

@@ -156,6 +156,7 @@ fn a_crowds_hits_drain_in_order_up_to_any_capacity() {
             (game.buffered_events(), game.dropped_events()),
             (capacity.min(80), 80_u64.saturating_sub(capacity as u64))
         );
+        let peeked = Vec::from_iter(game.peek_events().map(|event| format!("{event:?}")));
         let mut drain = game.drain_events();
         let mut seen = Vec::new();
         // The last is left unread.
@@ -163,6 +164,7 @@ fn a_crowds_hits_drain_in_order_up_to_any_capacity() {
             seen.push(format!("{:?}", drain.next().unwrap()));
         }
         drop(drain);
+        assert_eq!(peeked.split_last().unwrap().1, seen);
         assert_eq!((seen.len(), game.events()), (capacity.min(80) - 1, vec![]));
         seen
     };

@@ -1,7 +1,6 @@
-//! A checkpoint is an exact copy, and the hash tells states apart exactly where gameplay can.
+//! A checkpoint is an exact copy.
 
-use massforge::{EventKind, HashSection, HostKey, Number, OnMisfit, Tag, Time, World};
-use serde_json::{Value, json};
+use massforge::{EventKind, OnMisfit, Tag};
 
 use crate::support::*;
 
@@ -73,89 +72,4 @@ fn a_rollback_keeps_later_names_and_counts_but_not_later_observers() {
     world.wait("5s");
     assert_eq!((world.name(tag), observed.try_iter().count()), ("later", 0));
     assert_eq!(world.event_count(EventKind::Activated), 4);
-}
-
-#[test]
-fn the_hash_ignores_slicing_event_filters_reads_and_the_order_of_names() {
-    let (mut plain, mut busy) = (World::new(&rules(), 7), world(&rules()));
-    (0..5).rev().for_each(|mark| _ = busy.intern::<Tag>(&format!("mark.{mark}")));
-    for turn in 0..200 {
-        for world in [&mut plain, &mut busy] {
-            (0..3).for_each(|call| brawl_call(world, turn * 3 + call));
-        }
-        plain.wait("700ms");
-        for slice in ["1ms", "333ms", "366ms"] {
-            busy.wait(slice);
-            for entity in Vec::from_iter(busy.entities()) {
-                // It changes nothing, but brings the stored regeneration up to now.
-                busy.act(json!({ "remove_tag": "absent" }), entity);
-            }
-        }
-        assert_eq!(busy.state_hash(), plain.state_hash(), "turn {turn}");
-    }
-}
-
-#[test]
-fn a_difference_shows_in_its_own_section() {
-    let (mut world, mage, orc) = veteran(&rules());
-    let (checkpoint, before) = (world.checkpoint().unwrap(), world.state_hash());
-    let act = |action: Value| move |world: &mut World| world.act(action.clone(), mage);
-    let changes: [&dyn Fn(&mut World); HashSection::ALL.len()] = [
-        &|world| world.set_dilation(Number::ZERO).unwrap(),
-        &act(json!({ "let": "x", "value": "random(0, 1)" })),
-        &|world| world.set_key(orc, HostKey(0)).unwrap(),
-        &act(json!({ "add": "scares", "amount": 0.000001 })),
-        &act(json!({ "add_tag": "x" })),
-        &act(json!({ "extend": "ward", "amount": "1ms" })),
-        &act(json!({ "revoke": "bolt" })),
-        &|world| {
-            world.begin("bolt", orc, Some(mage));
-        },
-        &|world| _ = world.queue(massforge::Action::interrupt().on(orc)),
-    ];
-    for (change, &section) in changes.into_iter().zip(HashSection::ALL) {
-        world.rollback(&checkpoint).unwrap();
-        change(&mut world);
-        // A cast also starts its group's cooldown.
-        let also = (section == HashSection::Casts).then_some(HashSection::Abilities);
-        assert_eq!(
-            Vec::from_iter(world.state_hash().differences(&before)),
-            Vec::from_iter(also.into_iter().chain([section]))
-        );
-        assert_ne!(world.state_hash().value(), before.value());
-    }
-}
-
-#[test]
-fn the_order_of_instances_shows_in_the_hash_but_their_handles_do_not() {
-    let [first, again, swapped] =
-        [["curse", "ward", "rage"], ["curse", "ward", "rage"], ["curse", "rage", "ward"]].map(
-            |effects| {
-                let mut world = world(&rules());
-                let orc = world.add("orc");
-                effects.into_iter().for_each(|effect| world.apply(effect, orc, orc));
-                (world, orc)
-            },
-        );
-    let (mut again, orc) = again;
-    again.restore(&massforge::Restore::state(&again.snap(orc), orc)).unwrap();
-    assert_eq!(again.state_hash(), first.0.state_hash());
-    assert_ne!(swapped.0.state_hash(), first.0.state_hash());
-}
-
-#[test]
-fn cooldowns_that_are_over_leave_no_trace_in_the_hash() {
-    let hashes = [true, false].map(|used| {
-        let mut world = world(&rules());
-        let orc = world.add("orc");
-        world.apply("vigor", orc, orc);
-        world.apply("ward", orc, orc);
-        if used {
-            world.begin("dash", orc, None);
-            world.act(json!({ "damage": 0 }), orc);
-        }
-        world.advance(Time::from_secs(6)).unwrap();
-        world.state_hash()
-    });
-    assert_eq!(hashes[0], hashes[1]);
 }

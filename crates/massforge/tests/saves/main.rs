@@ -5,6 +5,7 @@ mod corruption;
 mod definitions;
 mod encodings;
 mod fixtures;
+mod hashes;
 mod netcode;
 mod patches;
 mod restores;
