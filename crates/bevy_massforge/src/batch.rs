@@ -11,6 +11,9 @@ use crate::gameplay::{Gameplay, entity_for};
 /// Stands for what was spawned straight into the engine, and so has no Bevy entity.
 const NOBODY: Entity = Entity::PLACEHOLDER;
 
+/// The entities behind handles that went stale during the call.
+type Departed = HashMap<massforge::Entity, Entity>;
+
 pub(crate) struct Change {
     handle: Option<massforge::Entity>,
     pub(crate) entity: Entity,
@@ -20,39 +23,44 @@ pub(crate) struct Change {
 
 #[derive(Default)]
 pub(crate) struct Batch {
-    /// Those that the game asks for.
-    pub(crate) events: Vec<GameplayEvent>,
-    pub(crate) kinds: EventKinds,
+    /// The two parties of each event that the game asks for, where they are still combatants.
+    parties: Vec<(Option<Entity>, Option<Entity>)>,
     pub(crate) changes: Vec<Change>,
     pub(crate) restored: Vec<massforge::Entity>,
     pub(crate) warnings: Vec<Warning>,
-    /// The entities behind handles that went stale during the call.
-    pub(crate) departed: HashMap<massforge::Entity, Entity>,
+    pub(crate) departed: Departed,
     /// Those that the engine despawned by itself.
     pub(crate) doomed: Vec<Entity>,
 }
 
 impl Batch {
-    pub(crate) fn fill(&mut self, gameplay: &mut Gameplay, published: EventKinds) {
-        self.kinds = EventKinds::NONE;
+    /// Notes what the plugin needs from the engine's events, and finds their entities.
+    ///
+    /// This comes before any is built, since a late despawn names the entity of an early hit.
+    pub(crate) fn survey(&mut self, gameplay: &Gameplay, published: EventKinds) {
         self.changes.clear();
-        for event in gameplay.engine.drain_events() {
-            self.note(&event);
+        self.parties.clear();
+        let present = |handle: Option<_>| gameplay.entity(handle?);
+        for event in gameplay.engine.peek_events() {
+            let entity = present(event.entity());
+            self.note(&event, entity);
             if published.contains(event.kind()) {
-                self.kinds = self.kinds | event.kind();
-                self.events.push(GameplayEvent { entity: NOBODY, other: None, event });
+                self.parties.push((entity, present(event.other())));
             }
         }
-        self.find_entities(gameplay);
-        self.departed.clear();
+        if !self.departed.is_empty() {
+            for change in self.changes.iter_mut().filter(|change| change.entity == NOBODY) {
+                change.entity = find(&self.departed, change.handle).unwrap_or(NOBODY);
+            }
+        }
     }
 
     #[inline]
-    fn note(&mut self, event: &massforge::Event) {
-        let handle = event.entity();
+    fn note(&mut self, event: &massforge::Event, entity: Option<Entity>) {
+        let (handle, entity) = (event.entity(), entity.unwrap_or(NOBODY));
         match *event.detail() {
             Detail::AttributeChanged { attribute, after, .. } => {
-                self.changes.push(Change { handle, entity: NOBODY, attribute, value: after });
+                self.changes.push(Change { handle, entity, attribute, value: after });
             }
             Detail::Despawned { key: Some(key), .. } => {
                 self.departed.extend(handle.zip(entity_for(key)));
@@ -64,34 +72,28 @@ impl Batch {
         }
     }
 
-    /// In a crowd each lookup misses the cache. Loops this short let the misses overlap.
-    fn find_entities(&mut self, gameplay: &Gameplay) {
-        let present = |handle: Option<_>| gameplay.entity(handle?);
-        for change in &mut self.changes {
-            change.entity = present(change.handle).unwrap_or(NOBODY);
-        }
-        let mut all_present = true;
-        for told in &mut self.events {
-            told.entity = present(told.event.entity()).unwrap_or(NOBODY);
-            told.other = present(told.event.other());
-            all_present &= told.entity != NOBODY;
-        }
-        if !all_present || !self.departed.is_empty() {
-            self.find_departed();
-        }
-    }
-
-    fn find_departed(&mut self) {
-        let departed = |handle: Option<_>| self.departed.get(&handle?).copied();
-        for change in self.changes.iter_mut().filter(|change| change.entity == NOBODY) {
-            change.entity = departed(change.handle).unwrap_or(NOBODY);
-        }
-        self.events.retain_mut(|told| {
-            told.other = told.other.or_else(|| departed(told.event.other()));
-            if told.entity == NOBODY {
-                told.entity = departed(told.event.entity()).unwrap_or(NOBODY);
+    /// Takes the surveyed events from the engine, and hands over those that the game asks for.
+    #[inline]
+    pub(crate) fn drain(
+        &self,
+        gameplay: &mut Gameplay,
+        published: EventKinds,
+        mut tell: impl FnMut(GameplayEvent),
+    ) {
+        let mut parties = self.parties.iter();
+        for event in gameplay.engine.drain_events() {
+            if published.contains(event.kind())
+                && let Some(&(entity, other)) = parties.next()
+                && let Some(entity) = entity.or_else(|| find(&self.departed, event.entity()))
+            {
+                let other = other.or_else(|| find(&self.departed, event.other()));
+                tell(GameplayEvent { entity, other, event });
             }
-            told.entity != NOBODY
-        });
+        }
     }
+}
+
+#[inline]
+fn find(departed: &Departed, handle: Option<massforge::Entity>) -> Option<Entity> {
+    departed.get(&handle?).copied()
 }

@@ -56,12 +56,14 @@ pub(crate) trait Shown: Message + for<'a> Event<Trigger<'a>: Default> {
 }
 
 impl Shown for GameplayEvent {
+    #[inline]
     fn from_event(event: &GameplayEvent) -> Option<Self> {
         Some(event.clone())
     }
 }
 
 impl Shown for Damaged {
+    #[inline]
     fn from_event(event: &GameplayEvent) -> Option<Self> {
         let Detail::Damaged { amount, .. } = *event.event.detail() else { return None };
         Some(Self { entity: event.entity, source: event.other, amount })
@@ -69,6 +71,7 @@ impl Shown for Damaged {
 }
 
 impl Shown for Healed {
+    #[inline]
     fn from_event(event: &GameplayEvent) -> Option<Self> {
         let Detail::Healed { amount, .. } = *event.event.detail() else { return None };
         Some(Self { entity: event.entity, source: event.other, amount })
@@ -76,6 +79,7 @@ impl Shown for Healed {
 }
 
 impl Shown for Died {
+    #[inline]
     fn from_event(event: &GameplayEvent) -> Option<Self> {
         let died = matches!(event.event.detail(), Detail::Died { .. });
         died.then_some(Self { entity: event.entity, killer: event.other })

@@ -35,6 +35,7 @@ mod commands;
 mod error;
 mod events;
 mod gameplay;
+mod messages;
 mod mirror;
 mod plugin;
 mod publish;

@@ -1,4 +1,4 @@
-//! After each call on the engine: mirrors, then messages and observers, then despawns.
+//! After each call on the engine: messages, mirrors, observers, then despawns.
 
 use std::collections::HashSet;
 use std::mem;
@@ -7,8 +7,8 @@ use bevy_ecs::prelude::*;
 use massforge::{EventKind, EventKinds, Warning};
 
 use crate::batch::Batch;
-use crate::events::{Damaged, Died, GameplayEvent, Healed, Shown};
 use crate::gameplay::Gameplay;
+use crate::messages::Herald;
 use crate::{combatant, mirror};
 
 /// What the plugin needs for itself, whether or not the game asks for it.
@@ -19,6 +19,7 @@ pub(crate) struct Outbox {
     published: EventKinds,
     /// Reused, so that a steady frame allocates nothing.
     batch: Batch,
+    herald: Herald,
     /// How many events the engine had dropped when last asked.
     dropped: u64,
     logged: HashSet<Warning>,
@@ -33,37 +34,6 @@ impl Outbox {
     pub(crate) fn depart(&mut self, handle: massforge::Entity, entity: Entity) {
         self.batch.departed.insert(handle, entity);
     }
-}
-
-fn write<E: Shown>(world: &mut World, batch: &Batch, kind: EventKind) {
-    if batch.kinds.contains(kind) {
-        world.write_message_batch(batch.events.iter().filter_map(E::from_event));
-    }
-}
-
-fn tell(world: &mut World, batch: &mut Batch) {
-    write::<Damaged>(world, batch, EventKind::Damaged);
-    write::<Healed>(world, batch, EventKind::Healed);
-    write::<Died>(world, batch, EventKind::Died);
-    let triggers = [
-        trigger_of::<GameplayEvent>(world),
-        trigger_of::<Damaged>(world),
-        trigger_of::<Healed>(world),
-        trigger_of::<Died>(world),
-    ];
-    if triggers.iter().any(Option::is_some) {
-        for event in &batch.events {
-            triggers.iter().flatten().for_each(|trigger| trigger(world, event));
-        }
-    }
-    // Observers' commands wait for the next flush, so their events still follow these.
-    world.write_message_batch(batch.events.drain(..));
-}
-
-/// How to trigger an event, unless nobody has ever observed it.
-fn trigger_of<E: Shown>(world: &World) -> Option<fn(&mut World, &GameplayEvent)> {
-    world.event_key::<E>()?;
-    Some(|world, event| E::from_event(event).into_iter().for_each(|event| world.trigger(event)))
 }
 
 /// Has the engine record what the game, the mirrors and the plugin need.
@@ -82,15 +52,17 @@ pub(crate) fn connect(world: &mut World) {
 /// Brings Bevy up to date with what the engine has done.
 pub(crate) fn publish(world: &mut World) {
     let mut outbox = world.resource_mut::<Outbox>();
-    let (mut batch, published) = (mem::take(&mut outbox.batch), outbox.published);
-    let mut gameplay = world.resource_mut::<Gameplay>();
-    batch.fill(&mut gameplay, published);
+    let (mut batch, mut herald) = (mem::take(&mut outbox.batch), mem::take(&mut outbox.herald));
+    let published = outbox.published;
+    let gameplay = world.resource::<Gameplay>();
     let dropped = gameplay.engine.dropped_events();
-
-    mirror::follow(world, &mut batch);
-    if !batch.events.is_empty() {
-        tell(world, &mut batch);
+    if gameplay.engine.buffered_events() > 0 {
+        batch.survey(gameplay, published);
+        herald.write(world, &batch, published);
+        mirror::follow(world, &mut batch);
+        herald.trigger(world);
     }
+    batch.departed.clear();
 
     let mut outbox = world.resource_mut::<Outbox>();
     for warning in batch.warnings.drain(..).filter(|&warning| outbox.logged.insert(warning)) {
@@ -98,7 +70,7 @@ pub(crate) fn publish(world: &mut World) {
     }
     let lost = dropped.saturating_sub(mem::replace(&mut outbox.dropped, dropped));
     let doomed = mem::take(&mut batch.doomed);
-    outbox.batch = batch;
+    (outbox.batch, outbox.herald) = (batch, herald);
 
     if lost > 0 {
         log::warn!("{lost} gameplay events were dropped; raise `event_capacity` in the rules");
