@@ -50,12 +50,6 @@ pub(super) fn step_verbs() -> impl Iterator<Item = &'static str> + Clone {
     STEPS.iter().map(|(verb, _)| *verb)
 }
 
-#[rustfmt::skip]
-const ACTIONS: [&str; 21] = [
-    "add", "set", "scale", "damage", "heal", "revive", "apply", "remove", "refresh", "extend", "dispel",
-    "add_tag", "remove_tag", "grant", "revoke", "reduce_cooldown", "interrupt", "let", "raise", "cue", "call",
-];
-
 /// The keys of `[scenario]` besides its steps.
 #[derive(Default, Deserialize, schemars::JsonSchema)]
 #[serde(default)]
@@ -197,7 +191,7 @@ impl Reader<'_> {
             self.mistakes.error(path.clone(), "a step is a table, such as `{ advance = \"1s\" }`");
             return None;
         };
-        let verbs = || step_verbs().chain(ACTIONS);
+        let verbs = || step_verbs().chain(ActionSpec::verbs());
         let mut given = keys.iter().filter_map(|key| verbs().find(|verb| verb == key));
         let mistake = match (given.next(), given.next()) {
             (Some(verb), None) => return Some(verb),

@@ -65,6 +65,13 @@ const VERBS: [(&str, Verb, &[&str]); 21] = [
 
 const COMMON_KEYS: [&str; 3] = ["when", "on", "by"];
 
+impl ActionSpec {
+    /// The keys that say what an action does, such as `damage`. An action has exactly one.
+    pub fn verbs() -> impl Iterator<Item = &'static str> + Clone {
+        VERBS.iter().map(|(name, ..)| *name)
+    }
+}
+
 impl Compiler<'_> {
     pub(super) fn steps(&mut self, at: At, site: &mut Site, specs: &[ActionSpec]) -> StepList {
         let steps = self.each(at, specs, |this, at, spec| this.step(at, site, spec));
