@@ -26,6 +26,8 @@ pub(crate) struct Change {
     written: SmallVec<[(AttributeId, Number); 2]>,
     /// Tags, stacks or instances have changed.
     status: bool,
+    /// The thresholds stay as they are, whatever the values.
+    pub(crate) keeps_thresholds: bool,
     /// For `tag_changed` events, if anybody wants them.
     counts_before: SmallVec<[(Tag, u32); 2]>,
 }
@@ -87,7 +89,7 @@ impl Run<'_> {
             self.catch_up(row);
         }
         let (dirty, written, counts_before) = Default::default();
-        Change { row, blame, dirty, written, status: false, counts_before }
+        Change { row, blame, dirty, written, status: false, keeps_thresholds: false, counts_before }
     }
 
     /// Whether to raise events that a spawn or a restore would only repeat.
@@ -137,6 +139,10 @@ impl Run<'_> {
                     &mut evaluation,
                 );
             }
+            if change.keeps_thresholds {
+                break;
+            }
+            self.state.entities[row].traits.set(Traits::UNSTABLE, round == ROUNDS);
             if round == ROUNDS {
                 self.warn(Warning::UnstableThresholds, self.state.entities.who(row), blame);
                 break;

@@ -120,7 +120,7 @@ pub(crate) struct Timer {
     pub(crate) total: Time,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, bound(deserialize = "N: Deserialize<'de> + Key"))]
 pub(crate) struct Record<N> {
     /// Only the counts that no instance or threshold holds.

@@ -26,6 +26,8 @@ bitflags::bitflags! {
         const TRIGGERS = 1 << 7;
         const SUSPENDABLE = 1 << 8;
         const IMMUNITY = 1 << 9;
+        /// Its last change left thresholds on the wrong side. Only saving reads this.
+        const UNSTABLE = 1 << 10;
         /// The traits that come from an entity's instances, suspended or not.
         const FROM_INSTANCES = Self::MODIFIERS.bits()
             | Self::SHIELDS.bits()

@@ -3,7 +3,6 @@
 use massforge::{Entity, EntitySnapshot, EventKinds, OnMisfit, Restore, Warning, World, WorldSave};
 
 use crate::campaign::check;
-use crate::case::{RuleSet, rules_text};
 use crate::generate::Style;
 use crate::observed::{same, same_lists};
 use crate::twins::{Twins, listen};
@@ -12,10 +11,8 @@ use crate::twins::{Twins, listen};
 fn saving_and_loading_changes_nothing() {
     check(25, Style::UNPREDICTABLE, |case, rules| {
         let mut twins = Twins::new(case, rules);
-        // A load tries again to settle thresholds that were left unstable.
-        let mut unstable = false;
         case.each_call(|call| {
-            if twins.dice.u32(..4) == 0 && !unstable {
+            if twins.dice.u32(..4) == 0 {
                 let save = twins.subject.world.save().unwrap();
                 let bytes = if twins.dice.bool() {
                     save.to_bytes()
@@ -29,9 +26,7 @@ fn saving_and_loading_changes_nothing() {
                 twins.same_state()?;
             }
             twins.call(call)?;
-            let expected = twins.reference.events();
-            unstable |= expected.iter().any(|it| it.detail == Warning::UnstableThresholds.name());
-            same_lists("events", &twins.subject.events(), &expected)?;
+            same_lists("events", &twins.subject.events(), &twins.reference.events())?;
             twins.same_state()
         })
     });
@@ -69,24 +64,18 @@ fn survives_a_snapshot(world: &World, entity: Entity) -> bool {
         && world.effects(entity).all(|it| it.source.is_none_or(|source| source == entity))
 }
 
-/// A snapshot leaves out thresholds' tags, so it cannot say which way a loop through them had settled.
-fn may_loop_through_thresholds(rules: &RuleSet) -> bool {
-    let mut thresholds = rules.attributes.values().flat_map(|it| &it.thresholds);
-    let suspends = rules.effects.values().any(|it| it.suspended_by.contains(&"level"));
-    thresholds.any(|it| !it.tags.is_empty()) && (suspends || rules_text(rules).contains("'level"))
-}
-
 #[test]
 fn restoring_an_entity_to_what_it_is_changes_nothing() {
     check(25, Style::UNPREDICTABLE, |case, rules| {
-        if may_loop_through_thresholds(&case.rules) {
-            return Ok(());
-        }
         let mut twins = Twins::new(case, rules);
+        // A restore tries again to settle thresholds that were left unstable.
+        let mut unstable = false;
         case.each_call(|call| {
             let world = &mut twins.subject.world;
             let chosen = world.entities().nth(twins.dice.usize(..6));
-            if let Some(entity) = chosen.filter(|&entity| survives_a_snapshot(world, entity)) {
+            if let Some(entity) =
+                chosen.filter(|&entity| !unstable && survives_a_snapshot(world, entity))
+            {
                 let snapshot =
                     EntitySnapshot::from_bytes(&world.snapshot(entity).unwrap().to_bytes())
                         .unwrap();
@@ -102,7 +91,10 @@ fn restoring_an_entity_to_what_it_is_changes_nothing() {
                     &twins.reference.facts(),
                 )?;
             }
-            twins.subject.observe(call).same_as(&twins.reference.observe(call))
+            let expected = twins.reference.observe(call);
+            unstable |=
+                expected.events.iter().any(|it| it.detail == Warning::UnstableThresholds.name());
+            twins.subject.observe(call).same_as(&expected)
         })
     });
 }

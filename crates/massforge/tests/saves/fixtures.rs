@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use massforge::{
-    AttributeSnapshot, EntitySnapshot, HostKey, Loaded, OnMisfit, Restore, Save, SnapshotFormat,
-    World, WorldSave,
+    AttributeSnapshot, EntitySnapshot, HostKey, Loaded, OnMisfit, Restore, Rules, Save,
+    SnapshotFormat, World, WorldSave,
 };
 
 use crate::snapshots::check_veteran;
@@ -95,5 +95,25 @@ fn world_saves_open() {
         world.rollback(&checkpoint).unwrap();
         (1..=25).for_each(|number| world.cancel_ticket(handles.ticket(number).unwrap()).unwrap());
         check_veteran(&mut world, mage, SnapshotFormat::V4);
+    }
+}
+
+#[test]
+fn world_saves_with_unstable_thresholds_open() {
+    let rules = Rules::from_toml(
+        r#"attributes.health = { default = 1, lethal = true }
+           attributes.mood = { formula = "10 * tag(owner, 'sad')", thresholds = [{ below = 5, tags = ["sad"] }] }
+           templates.poet = {}"#,
+    )
+    .unwrap();
+    let mut expected = world(&rules);
+    let [_, corpse] = ["poet"; 2].map(|name| expected.add(name));
+    expected.act(serde_json::json!({ "damage": 1 }), corpse);
+    for path in both_encodings("world-1-unstable") {
+        let loaded = World::load(&rules, &WorldSave::read(path).unwrap(), OnMisfit::Refuse);
+        assert_eq!(
+            loaded.unwrap().world.save().unwrap().to_json().unwrap(),
+            expected.save().unwrap().to_json().unwrap()
+        );
     }
 }

@@ -239,3 +239,32 @@ fn the_listener_cannot_save_or_replace_the_world() {
     world.add("orc");
     assert!(world.is_paused());
 }
+
+#[test]
+fn thresholds_that_were_left_unstable_load_as_they_stood() {
+    // Being low raises the maximum, and with it the health, which is then not low.
+    let rules = Rules::from_toml(
+        r#"attributes.capacity.formula = "100 + tag(owner, 'low')"
+           attributes.health = { default = 80, max = "capacity", on_max_change = "keep_ratio", thresholds = [{ below = 40, tags = ["low"] }] }
+           templates.knight = {}"#,
+    )
+    .unwrap();
+    let mut steady = world(&rules);
+    let knight = steady.add("knight");
+    let is_marked = |world: &World| world.save().unwrap().to_json().unwrap().contains("unstable");
+    steady.act(json!({ "add": "health", "amount": -40.1 }), knight);
+    assert!(is_marked(&steady));
+
+    let save = steady.save().unwrap();
+    for bytes in [save.to_bytes(), save.to_json().unwrap().into()] {
+        let opened = WorldSave::from_bytes(&bytes).unwrap();
+        let loaded = World::load(&rules, &opened, OnMisfit::Refuse).unwrap().world;
+        assert_eq!(loaded.state_hash(), steady.state_hash());
+        assert_eq!(loaded.save().unwrap(), save);
+    }
+
+    steady.reload_rules(&rules, OnMisfit::Refuse).unwrap();
+    steady.act(json!({ "add": "health", "amount": -10 }), knight);
+    steady.expect(knight, "tag(owner, 'low')", 1.0);
+    assert!(!is_marked(&steady));
+}

@@ -251,6 +251,7 @@ impl<'a> Loader<'a> {
         let entities = &mut self.run.state.entities;
         entities.occupy(row, template);
         entities[row].traits.set(Traits::DEAD, facts.dead);
+        entities[row].traits.set(Traits::UNSTABLE, facts.unstable);
         entities.set_key(row, facts.key);
         facts.source_id.into_iter().for_each(|id| entities.set_source_id(row, id));
         self.gather_bases(template, &saved.attributes);
@@ -308,6 +309,8 @@ impl<'a> Loader<'a> {
             )),
             None => self.abandoned.extend(ticket.map(|ticket| (ticket, who))),
         }
+        // Another try could settle them, and the world would no longer be the one that was saved.
+        change.keeps_thresholds = facts.unstable;
         self.run.form(change, &self.bases);
         if !outdated.is_empty() {
             self.outdated.push((row, outdated, self.bases.clone()));

@@ -54,20 +54,17 @@ impl Rows {
         &self,
         mut visit: impl FnMut(&PackedRow) -> Result<(), E>,
     ) -> Result<(), E> {
-        let (mut reader, mut last) = (unpack::Reader::from_bytes(&self.packed.0), None);
+        let (mut reader, mut row) =
+            (unpack::Reader::from_bytes(&self.packed.0), PackedRow::blank());
         for place in 0..self.count {
             let unreadable =
                 |error| Flaw::new(error).within(format_args!("row {place} cannot be decoded"));
-            let row = match &mut last {
-                Some(row) => unpack::row(&mut reader, row).map(|()| row),
-                none => PackedRow::deserialize(&mut reader).map(|row| none.insert(row)),
-            };
-            let row = row.map_err(unreadable)?;
+            unpack::row(&mut reader, &mut row).map_err(unreadable)?;
             ensure(
                 row.attributes.len() == self.attributes.len(),
                 "entities: a row has the wrong number of attributes",
             )?;
-            visit(row)?;
+            visit(&row)?;
         }
         let ended = reader.finalize().is_ok_and(<[u8]>::is_empty);
         Ok(ensure(ended, "entities: there are more than their count")?)

@@ -1,12 +1,12 @@
 //! Reading a packed row over the one before it.
 //!
-//! It reads what the derived `Deserialize` does. That builds each row anew, and its allocations and
-//! moves would be the largest part of a load.
+//! A derived `Deserialize` would build each row anew, and its allocations and moves would be the
+//! largest part of a load.
 
 use postcard::de_flavors::Slice;
 use serde::Deserialize;
 
-use super::row::{Facts, PackedRow};
+use super::row::{Condition, Facts, PackedRow};
 use crate::saved::record::{Record, SavedEffect};
 use crate::saved::shapes::Pairs;
 
@@ -50,10 +50,6 @@ readers! {
     pub(super) fn row(PackedRow) {
         entity: value, template: value, facts: read_facts, attributes: list, state: record
     }
-    fn read_facts(Facts) {
-        dead: value, key: value, source_id: value, regeneration_lag: value, instances: list,
-        lifecycle: value, ticket: value
-    }
     fn record(Record<u32>) {
         tags: pairs, thresholds: list, abilities: pairs, cooldown_groups: pairs, regeneration: pairs,
         effects: read_effects, cast: value
@@ -63,6 +59,19 @@ readers! {
         stack_timers: list, pulse: value, inputs: pairs, captures: pairs, modifiers: list,
         shield: value, triggers: list, held_by_cast: value
     }
+}
+
+fn read_facts(from: &mut Reader, over: &mut Facts) -> postcard::Result<()> {
+    let Facts { dead, unstable, key, source_id, regeneration_lag, instances, lifecycle, ticket } =
+        over;
+    let condition = Condition::deserialize(&mut *from)?;
+    (*dead, *unstable) = (condition.is_dead(), condition.is_unstable());
+    value(from, key)?;
+    value(from, source_id)?;
+    value(from, regeneration_lag)?;
+    list(from, instances)?;
+    value(from, lifecycle)?;
+    value(from, ticket)
 }
 
 fn read_effects(from: &mut Reader, effects: &mut Vec<SavedEffect<u32>>) -> postcard::Result<()> {

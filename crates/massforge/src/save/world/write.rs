@@ -86,6 +86,7 @@ fn saved_row(view: View, row: Row, attributes: &[AttributeId], packer: &mut Pack
         template: packer.name(view.rules.templates.name(state.entities[row].template)),
         facts: Facts {
             dead: view.has(row, Traits::DEAD),
+            unstable: view.has(row, Traits::UNSTABLE),
             key: state.entities.key(row),
             source_id: state.entities.source_id(row),
             regeneration_lag: waiting.map_or(Time::ZERO, |record| now - record.anchor),
