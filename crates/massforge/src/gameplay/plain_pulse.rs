@@ -2,7 +2,9 @@
 //! else depends. It gives the same state and events as the general path, which takes all the rest.
 //!
 //! Neighbouring pulses of one effect go through each stage together, so that each loop is short
-//! and a formula is walked once for them all. The next group's records are on their way meanwhile.
+//! and a formula is walked once for them all. Each stage fetches the next group's records from the
+//! store that it works on, one at a time, so that the waits overlap with its own work. Asking for them
+//! all at once stalls the processor.
 
 use super::{Blame, Chain, Run};
 use crate::events::{Detail, EventKind, Follower, Origin};
@@ -111,17 +113,17 @@ fn rest(whole: Number, part: Number) -> Number {
     Number::from_millionths(whole.millionths().wrapping_sub(part.millionths()))
 }
 
-impl State {
-    /// Starts loading the entries' records, unless the processor foresees them because they leave nobody out.
-    #[inline]
-    fn prefetch_scattered(&self, entries: &[Entry<InstanceSlot>]) {
-        if let [first, .., last] = entries
-            && (last.order - first.order) as usize >= entries.len()
-        {
-            entries.iter().for_each(|&entry| self.prefetch(entry));
-        }
+/// The entries of the next group, unless the processor foresees them because they leave nobody out.
+#[inline]
+fn worth_fetching(due: &[Entry<InstanceSlot>]) -> &[Entry<InstanceSlot>] {
+    let ahead = due.get(LANES..due.len().min(2 * LANES)).unwrap_or_default();
+    match ahead {
+        [first, .., last] if (last.order - first.order) as usize >= LANES => ahead,
+        _ => &[],
     }
+}
 
+impl State {
     /// Reads an attribute of each entry's owner.
     #[inline]
     fn gather(&self, attribute: AttributeId, group: &[Entry<InstanceSlot>], values: &mut [Number]) {
@@ -136,12 +138,16 @@ impl State {
     #[inline]
     fn count_plain(
         &self,
-        entries: &[Entry<InstanceSlot>],
+        (entries, ahead): (&[Entry<InstanceSlot>], &[Entry<InstanceSlot>]),
         effect: EffectId,
         obstacles: Traits,
     ) -> usize {
         let (now, mut previous_owner) = (self.clock.now, None);
+        let mut ahead = ahead.iter();
         let is_plain = |entry: &&Entry<InstanceSlot>| {
+            if let Some(next) = ahead.next() {
+                self.entities.prefetch(Row(next.order));
+            }
             let (instance, owner) = (&self.instances[entry.record], Row(entry.order));
             let has_triggers = |source| self.entities.has(source, Traits::TRIGGERS);
             self.instances.is_current(**entry)
@@ -191,19 +197,17 @@ impl Run<'_> {
         if pulse.reads_volatile {
             obstacles |= Traits::REGENERATES;
         }
-        self.state
-            .prefetch_scattered(due.get(LANES..due.len().min(LANES + width)).unwrap_or_default());
-        let candidates = &due[..width.min(due.len())];
-        let group = &due[..self.state.count_plain(candidates, effect, obstacles)];
+        let (candidates, ahead) = (&due[..width.min(due.len())], worth_fetching(due));
+        let group = &due[..self.state.count_plain((candidates, ahead), effect, obstacles)];
         if group.is_empty() || !self.evaluate_group(pulse, group) {
             return 0;
         }
-        let group = &group[..self.write_group(&pulse.attribute, group)];
+        let group = &group[..self.write_group(&pulse.attribute, group, ahead)];
         if group.is_empty() {
             return 0;
         }
         let buffer = &mut self.scratch.lanes.rescheduled;
-        self.state.instances.pass_one_pulse(group, buffer, self.state.clock.now);
+        self.state.instances.pass_one_pulse((group, ahead), buffer, self.state.clock.now);
         self.report_group((effect, pulse), group);
         group.len()
     }
@@ -227,7 +231,12 @@ impl Run<'_> {
 
     /// Deals the damage, up to the first blow that would kill, and returns how many it dealt.
     #[inline]
-    fn write_group(&mut self, attribute: &PlainAttribute, group: &[Entry<InstanceSlot>]) -> usize {
+    fn write_group(
+        &mut self,
+        attribute: &PlainAttribute,
+        group: &[Entry<InstanceSlot>],
+        ahead: &[Entry<InstanceSlot>],
+    ) -> usize {
         let Lanes { through, before, after, overkills, .. } = &mut self.scratch.lanes;
         *overkills = false;
         match attribute.min {
@@ -237,6 +246,9 @@ impl Run<'_> {
         let (mut cells, lethal, mut dealt) =
             (self.state.attributes.currents_mut(attribute.id), attribute.lethal, 0);
         for (lane, entry) in (0..LANES).zip(group) {
+            if let Some(ahead) = ahead.get(lane) {
+                cells.prefetch(ahead.order as usize);
+            }
             let (cell, loss) = (cells.at(entry.order as usize), through[lane].max(Number::ZERO));
             let left =
                 match cell.millionths().checked_sub(loss.millionths()).map(Number::from_millionths)

@@ -127,7 +127,7 @@ impl Entities {
     }
 
     #[inline]
-    pub(super) fn prefetch(&self, row: Row) {
+    pub(crate) fn prefetch(&self, row: Row) {
         prefetch(self.headers.get(row.index()));
     }
 

@@ -8,7 +8,9 @@ use crate::ids::EffectId;
 use crate::number::Number;
 use crate::rules::EffectDef;
 use crate::schedule::{Entry, Revision, Schedule};
-use crate::store::{Arena, Block, Column, List, Lists, Slab, Slot, flat_fields, flat_values};
+use crate::store::{
+    Arena, Block, Column, List, Lists, Slab, Slot, flat_fields, flat_values, prefetch,
+};
 use crate::time::Time;
 
 pub(crate) type InstanceSlot = Slot<Instance>;
@@ -269,17 +271,18 @@ impl Instances {
     }
 
     /// Counts one pulse of each instance, whose next pulse and expiry lie ahead, and reschedules it.
-    /// The new entries go by way of `buffer`.
+    /// The new entries go by way of `buffer`, and the records of `ahead` are fetched meanwhile.
     #[inline]
     pub(crate) fn pass_one_pulse(
         &mut self,
-        due: &[Entry<InstanceSlot>],
+        (due, ahead): (&[Entry<InstanceSlot>], &[Entry<InstanceSlot>]),
         buffer: &mut Vec<Entry<InstanceSlot>>,
         now: Time,
     ) {
         let records = self.records.as_mut_slice();
         buffer.clear();
-        buffer.extend(due.iter().map(move |&entry| {
+        buffer.extend(due.iter().enumerate().map(move |(place, &entry)| {
+            prefetch(ahead.get(place).and_then(|next| records.get(next.record.index())));
             let instance = &mut records[entry.record.index()];
             instance.next_pulse = instance.next_pulse.after(instance.period);
             instance.pulses = instance.pulses.saturating_add(1);

@@ -117,4 +117,9 @@ impl<T> ColumnMut<'_, T> {
     pub(crate) fn at(&mut self, row: usize) -> &mut T {
         cell_mut(self.lines, row * self.width + self.column)
     }
+
+    #[inline(always)]
+    pub(crate) fn prefetch(&self, row: usize) {
+        super::prefetch(self.lines.get((row * self.width + self.column) / CELLS_PER_LINE));
+    }
 }
