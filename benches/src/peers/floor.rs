@@ -1,4 +1,4 @@
-//! The least that the dense workload can cost: its memory traffic, with no scheduling at all.
+//! The dense workload's memory traffic alone, with no scheduling and nothing fetched ahead.
 
 use anyhow::Result;
 
