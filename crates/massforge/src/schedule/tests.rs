@@ -149,3 +149,17 @@ fn compaction_counts_the_entries_wherever_they_wait() {
     schedule.rebuild(|entry| entry.record.is_multiple_of(2));
     assert_eq!((schedule.len(), take(&mut schedule, at(1 << 30)).len()), (10, 10));
 }
+
+#[test]
+fn every_entry_of_a_long_bucket_is_found_and_none_that_has_left() {
+    let (mut schedule, mut now) = (Schedule::default(), Time::ZERO);
+    // The second lot reuses the memory of the first, and does not fill it.
+    for ids in [0..100, 100..170] {
+        let deadline = now + Time::from_secs(1);
+        schedule.extend(&Vec::from_iter(ids.clone().map(|id| entry(deadline, id))), now);
+        let is_due = |&id: &u32| schedule.has_due(deadline, |entry| entry.record == id);
+        assert_eq!(Vec::from_iter((0..170).filter(is_due)), Vec::from_iter(ids));
+        now = deadline;
+        take(&mut schedule, now);
+    }
+}
