@@ -4,13 +4,13 @@ use std::io;
 use std::path::PathBuf;
 
 use clap::{Args, ValueHint};
-use massforge::{Diagnostic, KeyPath};
+use massforge::Diagnostic;
+use massforge_workbench::text::{counted, printable};
+use massforge_workbench::{Error, Output, write_warnings};
 
-use super::rules_file;
-use crate::failure::{Failure, Verdict};
-use crate::output::text::{counted, printable};
-use crate::output::{self, Stdout};
-use crate::scenario::{Scenario, Sizes};
+use crate::exit::Verdict;
+use crate::files;
+use crate::terminal::{self, Stdout};
 
 /// Find the mistakes in a rules file, and warn of what loads but cannot be meant
 #[derive(Debug, Args)]
@@ -33,37 +33,33 @@ pub struct Check {
 }
 
 impl Check {
-    pub fn execute(self) -> Result<Verdict, Failure> {
-        let warnings = self.warnings().inspect_err(|failure| {
-            if self.json {
-                output::print_json_errors(failure);
-            }
-        })?;
-        if self.json { output::print_json_warnings(&warnings) } else { self.print(&warnings) }?;
+    pub fn execute(self) -> Result<Verdict, Error> {
+        let warnings = files::project(&self.file).and_then(|project| project.check()).inspect_err(
+            |failure| {
+                if self.json {
+                    terminal::print_json_errors(failure);
+                }
+            },
+        )?;
+        self.print(&warnings)?;
         Ok(if self.strict && !warnings.is_empty() { Verdict::Failed } else { Verdict::Held })
     }
 
     fn print(&self, warnings: &[Diagnostic]) -> io::Result<()> {
         let mut out = Stdout::new();
+        if self.json {
+            write_warnings(&mut out, warnings);
+            return out.close();
+        }
         for warning in warnings {
-            out.line(if out.has_colour() {
+            out.line(&if out.has_colour() {
                 format!("{warning:#}\n")
             } else {
                 format!("{warning}\n")
             });
         }
         let name = printable(&self.file.to_string_lossy());
-        out.line(format_args!("{name}: no errors, {}", counted(warnings.len() as u64, "warning")));
+        out.line(&format_args!("{name}: no errors, {}", counted(warnings.len() as u64, "warning")));
         out.close()
-    }
-
-    fn warnings(&self) -> Result<Vec<Diagnostic>, Failure> {
-        let mut document = rules_file::load(&self.file)?;
-        if document.contains(&KeyPath::root().key("scenario")) {
-            document = Scenario::new(document, Sizes::default())?.document;
-        } else {
-            crate::scenario::check_rules(&document)?;
-        }
-        Ok(document.warnings()?)
     }
 }

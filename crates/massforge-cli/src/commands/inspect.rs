@@ -4,9 +4,13 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueHint};
 use massforge::Save;
+use massforge_workbench::Error;
+use massforge_workbench::text::{escape_controls, grouped};
 
-use crate::failure::{Failure, Verdict};
-use crate::output::{Digest, Stdout, escape_controls, grouped};
+use crate::digest::Digest;
+use crate::exit::Verdict;
+use crate::files;
+use crate::terminal::Stdout;
 
 /// Show what is in a snapshot or a world save, binary or JSON
 #[derive(Debug, Args)]
@@ -24,14 +28,14 @@ pub struct Inspect {
 }
 
 impl Inspect {
-    pub fn execute(self) -> Result<Verdict, Failure> {
-        let unreadable = |error| Failure::engine_file("read", &self.file, error);
+    pub fn execute(self) -> Result<Verdict, Error> {
+        let unreadable = |error| files::save_error("read", &self.file, error);
         let save = Save::read(&self.file).map_err(unreadable)?;
         let json = save.to_json().map_err(unreadable)?;
         if self.json {
             Stdout::print(escape_controls(json.trim_end()))?;
         } else {
-            let digest: Digest = serde_json::from_str(&json).map_err(Failure::new)?;
+            let digest: Digest = serde_json::from_str(&json).map_err(Error::new)?;
             Stdout::print(format_args!("{}\n{digest}", heading(&save)))?;
         }
         Ok(Verdict::Held)

@@ -3,16 +3,16 @@
 mod check;
 mod inspect;
 mod new;
-mod rules_file;
 mod run;
 mod schema;
 mod sim;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
+use massforge_workbench::Error;
 
-use crate::failure::{Failure, Verdict};
-use crate::output::Stdout;
+use crate::exit::Verdict;
+use crate::terminal::Stdout;
 
 /// Runs combat rules and scenarios on the massforge engine.
 #[derive(Debug, Parser)]
@@ -49,7 +49,7 @@ enum Command {
 }
 
 impl Cli {
-    pub fn execute(self) -> Result<Verdict, Failure> {
+    pub fn execute(self) -> Result<Verdict, Error> {
         match self.command {
             Command::New(new) => new.execute(),
             Command::Run(run) => run.execute(),
@@ -63,7 +63,7 @@ impl Cli {
     }
 }
 
-fn completions(shell: Shell) -> Result<Verdict, Failure> {
+fn completions(shell: Shell) -> Result<Verdict, Error> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), "massforge", &mut script);
     Stdout::print(String::from_utf8_lossy(&script).trim_end())?;

@@ -5,10 +5,12 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueHint};
+use massforge_workbench::Error;
+use massforge_workbench::text::{printable, shell_word};
 
-use crate::failure::{Failure, Verdict};
-use crate::output::Stdout;
-use crate::output::text::{printable, shell_word};
+use crate::exit::Verdict;
+use crate::files;
+use crate::terminal::Stdout;
 
 const FILES: [(&str, &str); 2] = [
     ("rules.toml", include_str!("starter/rules.toml")),
@@ -32,8 +34,8 @@ pub struct New {
 }
 
 impl New {
-    pub fn execute(self) -> Result<Verdict, Failure> {
-        fs::create_dir_all(&self.dir).map_err(|error| Failure::file("create", &self.dir, error))?;
+    pub fn execute(self) -> Result<Verdict, Error> {
+        fs::create_dir_all(&self.dir).map_err(|error| files::error("create", &self.dir, error))?;
         let mut made = Vec::new();
         for (name, text) in FILES {
             let path = self.dir.join(name);
@@ -56,11 +58,11 @@ fn create(path: &Path, text: &str, made: &mut Vec<PathBuf>) -> io::Result<()> {
     file.write_all(text.as_bytes())
 }
 
-fn refusal(path: &Path, error: &io::Error) -> Failure {
+fn refusal(path: &Path, error: &io::Error) -> Error {
     match error.kind() {
         io::ErrorKind::AlreadyExists => {
-            Failure::file("create", path, "it exists already, so nothing was written")
+            files::error("create", path, "it exists already, so nothing was written")
         }
-        _ => Failure::file("create", path, error),
+        _ => files::error("create", path, error),
     }
 }

@@ -1,19 +1,16 @@
 //! `massforge run` and `massforge demo`.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
 
 use clap::{Args, ValueHint};
-use massforge::{Document, OnMisfit, Sources};
+use massforge::{Document, OnMisfit, Sources, WorldSave};
+use massforge_workbench::{Clock, Error, Format, Play, Project, Resume, Setting};
 
-use super::rules_file;
-use crate::destination;
-use crate::failure::{Failure, Verdict};
-use crate::output::{self, JsonLines, Log, Progress, Stdout, Verbosity};
-use crate::report::{Destination, Recorder};
-use crate::runner::{Observer, Resume, Runner, Trace};
-use crate::scenario::Scenario;
-use crate::setting::{self, Setting};
+use crate::exit::Verdict;
+use crate::files;
+use crate::terminal::{self, PlayProgress, Stdout};
 
 const DEMO: &str = include_str!("demo.toml");
 
@@ -82,91 +79,73 @@ struct Options {
 }
 
 impl Run {
-    pub fn execute(self) -> Result<Verdict, Failure> {
-        let document = rules_file::load(&self.file);
-        self.options.conclude(document.and_then(|document| self.options.play(document, &self.file)))
+    pub fn execute(self) -> Result<Verdict, Error> {
+        let project = files::project(&self.file);
+        self.options.conclude(project.and_then(|project| self.options.play(project, &self.file)))
     }
 }
 
 impl Demo {
-    pub fn execute(self) -> Result<Verdict, Failure> {
+    pub fn execute(self) -> Result<Verdict, Error> {
         if self.source {
             Stdout::print(DEMO.trim_end())?;
             return Ok(Verdict::Held);
         }
         let document = Document::from_sources(&Sources::new("demo.toml", DEMO))?;
-        self.options.conclude(self.options.play(document, Path::new("demo")))
+        let project = Project::new(document, |path| Document::load(path));
+        self.options.conclude(self.options.play(project, Path::new("demo")))
     }
 }
 
 impl Options {
-    fn play(&self, mut document: Document, file: &Path) -> Result<Verdict, Failure> {
+    fn play(&self, mut project: Project, file: &Path) -> Result<Verdict, Error> {
         self.check_destinations()?;
-        self.set.iter().try_for_each(|setting| setting.apply(&mut document).map(drop))?;
-        let on_misfit = if self.drop_misfits { OnMisfit::Drop } else { OnMisfit::Refuse };
-        let start = self.load.as_ref().map(|path| Resume::read(path, on_misfit)).transpose()?;
-        let names = start.as_ref().map(Resume::names).unwrap_or_default();
-        let scenario =
-            Arc::new(Scenario::new(document, names).inspect_err(|_| setting::announce(&self.set))?);
-        let seed = self.seed.unwrap_or(scenario.seed);
-        let (trace, tracer) = self.verify.then(|| Trace::new(&scenario)).unzip();
-        let recorder = self.recorder(file, seed);
-        let observers =
-            self.observers(&scenario).into_iter().chain(tracer).chain(recorder).collect();
-        let mut runner = Runner::new(&scenario, seed, observers);
-        runner.set_timed(self.timings);
-        if let Some(start) = &start {
-            runner.resume(start)?;
-        }
-        if let Err(failure) = runner.play() {
-            // The progress bar and the log must be done with the terminal first.
-            drop(runner);
-            setting::announce(&self.set);
-            return Err(failure);
-        }
-        if let Some(path) = &self.save {
-            runner.write(path)?;
-        }
-        if let Some(trace) = trace {
-            runner.verify(&trace)?;
-        }
-        Ok(runner.finish()?.verdict())
-    }
-
-    fn observers(&self, scenario: &Arc<Scenario>) -> Vec<Box<dyn Observer>> {
-        let progress = Progress::new(scenario);
-        let out = progress.stdout();
-        let verbosity = match (self.events, self.timings) {
-            (true, _) => Verbosity::Everything,
-            (false, true) => Verbosity::Steps,
-            (false, false) => Verbosity::Story,
-        };
-        let printer: Box<dyn Observer> = if self.json {
-            Box::new(JsonLines::new(out, self.events))
-        } else {
-            Box::new(Log::new(out, scenario, verbosity))
-        };
-        vec![Box::new(progress), printer]
-    }
-
-    fn check_destinations(&self) -> Result<(), Failure> {
-        let page = self.report.as_deref();
-        self.save.iter().try_for_each(|save| destination::check_save(save, page))?;
-        page.map_or(Ok(()), destination::check_page)
-    }
-
-    fn recorder(&self, file: &Path, seed: u64) -> Option<Box<dyn Observer>> {
-        let path = self.report.clone()?;
+        self.set.iter().try_for_each(|setting| project.set(setting).map(drop))?;
         let title = file.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let seed = self.load.is_none().then_some(seed);
-        Some(Box::new(Recorder::new(Destination { path, title, seed })))
+        let mut play = Play::default();
+        play.seed = self.seed;
+        play.start = self.load.as_deref().map(|path| self.resume(path)).transpose()?;
+        play.format = if self.json { Format::Json } else { Format::Log };
+        play.all_events = self.events;
+        play.clock = self.timings.then_some(wall_clock as Clock);
+        play.report = self.report.is_some().then_some(title);
+        play.save = self.save.is_some();
+        play.verify = self.verify;
+        let bar = terminal::progress_bar(1, "{wide_msg}");
+        play.output = Some(Box::new(Stdout::beside(bar.clone())));
+        play.progress = Some(Box::new(PlayProgress(bar)));
+        let played = play.run(&project)?;
+        // The play may have taken long, so one result's failure must not lose another.
+        let saved = self.save.iter().zip(&played.save).try_for_each(|(path, save)| {
+            save.write(path).map_err(|error| files::save_error("write", path, error))
+        });
+        let mut pages = self.report.iter().zip(&played.report);
+        saved.and(pages.try_for_each(|(path, page)| files::write(path, page)))?;
+        let verdict = if played.summary.passed() { Verdict::Held } else { Verdict::Failed };
+        played.output_error.map_or(Ok(verdict), Err)
+    }
+
+    fn resume(&self, path: &Path) -> Result<Resume, Error> {
+        let save = WorldSave::read(path).map_err(|error| files::save_error("load", path, error))?;
+        Resume::new(save, if self.drop_misfits { OnMisfit::Drop } else { OnMisfit::Refuse })
+    }
+
+    fn check_destinations(&self) -> Result<(), Error> {
+        let page = self.report.as_deref();
+        self.save.iter().try_for_each(|save| files::check_save(save, page))?;
+        page.map_or(Ok(()), files::check_page)
     }
 
     /// A program that reads the JSON gets the mistakes there too.
-    fn conclude(&self, result: Result<Verdict, Failure>) -> Result<Verdict, Failure> {
+    fn conclude(&self, result: Result<Verdict, Error>) -> Result<Verdict, Error> {
         if let (true, Err(failure)) = (self.json, &result) {
-            output::print_json_errors(failure);
+            terminal::print_json_errors(failure);
         }
         result
     }
+}
+
+fn wall_clock() -> Duration {
+    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+    START.elapsed()
 }

@@ -3,15 +3,18 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueHint, value_parser};
+use indicatif::ProgressBar;
+use massforge_workbench::sim::{self, Executor, Findings, Seeds, Variant, show};
+use massforge_workbench::{Error, Output, Setting, Sweep};
+use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use super::rules_file;
-use crate::destination;
-use crate::failure::{Failure, Verdict};
-use crate::html;
-use crate::output::{self, Stdout};
-use crate::setting::{Setting, Sweep};
-use crate::sim::{self, Findings, Seeds, Variant, show};
+use crate::exit::Verdict;
+use crate::files;
+use crate::terminal::{self, Stdout};
 
+/// What a main thread has, so that a run that `massforge run` can play is playable here.
+const STACK_BYTES: usize = 8 << 20;
 const MAX_RUNS: u64 = 1_000_000_000;
 const MAX_THREADS: i64 = 1024;
 
@@ -54,26 +57,34 @@ pub struct Sim {
 }
 
 impl Sim {
-    pub fn execute(self) -> Result<Verdict, Failure> {
+    pub fn execute(self) -> Result<Verdict, Error> {
         let findings = self.measure().inspect_err(|failure| {
             if self.json {
-                output::print_json_errors(failure);
+                terminal::print_json_errors(failure);
             }
         })?;
         // The runs may have taken long, so one output's failure must not lose the other.
         let printed = self.print(&findings);
         if let Some(path) = &self.report {
-            html::write(path, show::page(&findings))?;
+            files::write(path, &show::page(&findings).into_string())?;
         }
         printed.map(|()| Verdict::Held)
     }
 
-    fn measure(&self) -> Result<Findings, Failure> {
-        self.report.as_deref().map(destination::check_page).transpose()?;
-        let variants = Variant::all(&rules_file::load(&self.file)?, &self.set, &self.vary)?;
+    fn measure(&self) -> Result<Findings, Error> {
+        self.report.as_deref().map(files::check_page).transpose()?;
+        let variants = Variant::all(&files::project(&self.file)?, &self.set, &self.vary)?;
         let seeds =
             Seeds { first: self.seed.unwrap_or(variants[0].scenario.seed), count: self.runs };
-        let totals = sim::play(&variants, seeds, self.threads.map(usize::from))?;
+        let threads = self.threads.map_or(0, usize::from);
+        let pool = ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build();
+        let pool =
+            pool.map_err(|error| Error::new(format_args!("cannot start threads: {error}")))?;
+        let bar = terminal::progress_bar(
+            seeds.count * variants.len() as u64,
+            "{human_pos}/{human_len} runs, {eta} left",
+        );
+        let totals = sim::play(&variants, seeds, &Threads { pool, bar })?;
         Ok(Findings::new(
             self.file.display().to_string(),
             self.set.clone(),
@@ -83,15 +94,35 @@ impl Sim {
         ))
     }
 
-    fn print(&self, findings: &Findings) -> Result<(), Failure> {
+    fn print(&self, findings: &Findings) -> Result<(), Error> {
         let mut out = Stdout::new();
         if self.json {
-            out.line(show::json(findings).map_err(Failure::new)?);
+            out.line(&show::json(findings).map_err(Error::new)?);
         } else if self.csv {
-            out.line(show::csv(findings).map_err(Failure::new)?.trim_end());
+            out.line(&show::csv(findings).map_err(Error::new)?.trim_end());
         } else {
             show::table(findings, &mut out);
         }
         Ok(out.close()?)
+    }
+}
+
+struct Threads {
+    pool: ThreadPool,
+    bar: ProgressBar,
+}
+
+impl Executor for Threads {
+    fn threads(&self) -> usize {
+        self.pool.current_num_threads()
+    }
+
+    fn for_each(&self, count: usize, job: &(dyn Fn(usize) + Sync)) {
+        self.pool.install(|| {
+            (0..count).into_par_iter().with_max_len(1).for_each(|number| {
+                job(number);
+                self.bar.inc(1);
+            });
+        });
     }
 }

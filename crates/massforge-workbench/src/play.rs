@@ -1,0 +1,164 @@
+//! One play of a scenario, from its options to its results.
+
+use std::sync::Arc;
+
+use massforge::{Diagnostic, WorldSave};
+
+use crate::error::Error;
+use crate::json::JsonLines;
+use crate::log::{Log, Verbosity};
+use crate::output::Output;
+use crate::project::Project;
+use crate::report::{Recorder, Subject};
+use crate::runner::{Clock, Observer, Resume, Runner, Scene, Summary, Trace};
+use crate::scenario::Step;
+
+/// Hears how far a play has come.
+#[expect(unused_variables, reason = "the names document the methods that do nothing by default")]
+pub trait Progress: Send {
+    /// The play will have at most this many steps and frames.
+    fn begin(&mut self, calls: u64) {}
+
+    /// A step has begun, such as `use fireball`.
+    fn step(&mut self, title: &str) {}
+
+    /// A frame has passed.
+    fn frame(&mut self) {}
+
+    /// Something that does not fail the play, but that its author should know.
+    fn warning(&mut self, warning: &Diagnostic) {}
+
+    /// Only the summary is left to be written.
+    fn end(&mut self) {}
+}
+
+/// How a play is told.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// A combat log.
+    #[default]
+    Log,
+    /// JSON Lines.
+    Json,
+}
+
+/// How to play a scenario. By default it is played in silence, on its own seed.
+#[derive(Default)]
+#[non_exhaustive]
+pub struct Play {
+    /// In place of the scenario's.
+    pub seed: Option<u64>,
+    /// A saved world to start from.
+    pub start: Option<Resume>,
+    /// Where the play is told as it goes.
+    pub output: Option<Box<dyn Output>>,
+    /// How it is told there.
+    pub format: Format,
+    /// Tells every event, with no crowd summarised.
+    pub all_events: bool,
+    /// Times the frames of each `tick`, `advance` and `fight` step.
+    pub clock: Option<Clock>,
+    /// Hears how far it has come.
+    pub progress: Option<Box<dyn Progress>>,
+    /// Makes a report with this title.
+    pub report: Option<String>,
+    /// Saves the final world.
+    pub save: bool,
+    /// Replays with reloads, rollbacks and other slices of time. A divergence fails the play.
+    pub verify: bool,
+}
+
+/// What a play leaves.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Played {
+    /// How its checks came out.
+    pub summary: Summary,
+    /// One page of HTML, if it was asked for.
+    pub report: Option<String>,
+    /// The final world and its names, if they were asked for.
+    pub save: Option<WorldSave>,
+    /// Why the output is incomplete, if it is. The other results are whole.
+    pub output_error: Option<Error>,
+}
+
+impl Play {
+    /// Plays the project's `[scenario]`. A failed check does not stop it.
+    ///
+    /// # Errors
+    /// Every mistake in the project, or the step that could not be played.
+    pub fn run(self, project: &Project) -> Result<Played, Error> {
+        let names = self.start.as_ref().map(Resume::names).unwrap_or_default();
+        let scenario = Arc::new(project.scenario(names)?);
+        let seed = self.seed.unwrap_or(scenario.seed);
+        let mut observers: Vec<Box<dyn Observer>> = Vec::new();
+        if let Some(mut progress) = self.progress {
+            progress.begin(scenario.calls());
+            observers.push(Box::new(Relay(progress)));
+        }
+        let verbosity = match (self.all_events, self.clock) {
+            (true, _) => Verbosity::Everything,
+            (false, Some(_)) => Verbosity::Steps,
+            (false, None) => Verbosity::Story,
+        };
+        match (self.output, self.format) {
+            (Some(out), Format::Log) => {
+                observers.push(Box::new(Log::new(out, &scenario, verbosity)))
+            }
+            (Some(out), Format::Json) => {
+                observers.push(Box::new(JsonLines::new(out, self.all_events)))
+            }
+            (None, _) => {}
+        }
+        let (trace, tracer) = self.verify.then(|| Trace::new(&scenario)).unzip();
+        observers.extend(tracer);
+        if self.report.is_some() {
+            observers.push(Box::new(Recorder::default()));
+        }
+        let mut runner = Runner::new(&scenario, seed, observers);
+        runner.set_clock(self.clock);
+        if let Some(start) = &self.start {
+            runner.resume(start)?;
+        }
+        runner.play().map_err(|error| project.explain(error))?;
+        let save = self.save.then(|| runner.save_play()).transpose()?;
+        if let Some(trace) = trace {
+            runner.verify(&trace)?;
+        }
+        let (summary, output_error) = (runner.summary(), runner.finish().err());
+        let report =
+            self.report.zip(runner.take_observer::<Recorder>()).map(|(title, recorder)| {
+                recorder
+                    .page(&Subject { title, seed: self.start.is_none().then_some(seed) }, &summary)
+            });
+        Ok(Played { summary, report: report.transpose()?, save, output_error })
+    }
+}
+
+impl std::fmt::Debug for Play {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Play").field("seed", &self.seed).finish_non_exhaustive()
+    }
+}
+
+struct Relay(Box<dyn Progress>);
+
+impl Observer for Relay {
+    fn step_begun(&mut self, _: Scene<'_>, step: &Step) {
+        self.0.step(&step.title);
+    }
+
+    fn progress(&mut self, _: Scene<'_>) {
+        self.0.frame();
+    }
+
+    fn warning(&mut self, warning: &Diagnostic) {
+        self.0.warning(warning);
+    }
+
+    fn finish(&mut self, _: Scene<'_>, _: &Summary) -> Result<(), Error> {
+        self.0.end();
+        Ok(())
+    }
+}

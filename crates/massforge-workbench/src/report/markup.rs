@@ -1,0 +1,137 @@
+//! The page's frame. The scripts in `page/` fill it from the data.
+
+use maud::{Markup, PreEscaped, html};
+
+use super::data::Data;
+use crate::html;
+use crate::runner::Summary;
+use crate::text::{counted, grouped};
+
+/// They share one scope, in this order.
+const SCRIPT: &str = concat!(
+    include_str!("page/text.js"),
+    include_str!("page/view.js"),
+    include_str!("page/plot.js"),
+    include_str!("page/lane.js"),
+    include_str!("page/timeline.js"),
+    include_str!("page/curves.js"),
+    include_str!("page/tables.js"),
+    include_str!("page/log.js"),
+    include_str!("page/main.js"),
+);
+
+pub fn page(about: &Subject, data: &Data, summary: &Summary) -> serde_json::Result<Markup> {
+    let body = html! {
+        header.masthead {
+            div {
+                p.eyebrow { "massforge run" @if let Some(seed) = about.seed { " · seed " (seed) } }
+                h1 { (about.title) " " (verdict(summary)) }
+            }
+            div.tiles #tiles {}
+        }
+        noscript { p.card { "This report needs JavaScript." } }
+        main {
+            (timeline())
+            @if !data.omissions.is_empty() {
+                section.card #omissions {
+                    h2 { "What this page leaves out" }
+                    ul { @for omission in &data.omissions { li { (omission) } } }
+                }
+            }
+            section.card #curves {
+                header { h2 { "Curves" } label { input #relative type="checkbox"; " Share of each one's peak" } div.buttons #attributes {} }
+                div.legend #legend {}
+            }
+            div.buttons #scope {
+                span.muted { "Figures for" }
+                button #in-fights { "Fights" }
+                button #in-all { "The whole run" }
+            }
+            div.grid {
+                (listing("damage", "Damage", Some("By everyone")))
+                (listing("healing", "Healing", Some("By everyone")))
+                (listing("uptime", "Effect uptime", Some("On everyone")))
+                (listing("checks", "Checks", None))
+            }
+            (log())
+        }
+        footer { "massforge " (env!("CARGO_PKG_VERSION")) }
+        div #tip hidden {}
+        (html::json_script("run", data)?)
+        script type="module" { (PreEscaped(SCRIPT)) }
+    };
+    Ok(html::page(&about.title, include_str!("page/report.css"), body))
+}
+
+fn verdict(summary: &Summary) -> Markup {
+    let checks = counted(summary.checks, "check");
+    html! {
+        @if summary.failed > 0 {
+            a.pill.bad href="#checks" { (grouped(summary.failed)) " of " (checks) " failed" }
+        } @else if summary.checks > 0 {
+            a.pill.good href="#checks" { (checks) " held" }
+        }
+    }
+}
+
+fn timeline() -> Markup {
+    html! {
+        section.card #timeline tabindex="0" {
+            header {
+                h2 { "Timeline" }
+                span.muted.num #range {}
+                div.buttons {
+                    button #zoom-out aria-label="Zoom out" { "−" }
+                    button #zoom-in aria-label="Zoom in" { "+" }
+                    button #zoom-fit { "All" }
+                    button #zoom-fight { "Fight" }
+                }
+            }
+            div #lanes {}
+            p.hint {
+                "Solid bars and diamonds are casts, pale bars are effects, and notches are pulses. "
+                "Click one to find it in the log. Drag to pan; pinch, double-click or Ctrl-scroll to zoom."
+            }
+        }
+    }
+}
+
+fn listing(id: &str, title: &str, everyone: Option<&str>) -> Markup {
+    html! {
+        section.card id=(id) {
+            header {
+                h2 { (title) }
+                @if let Some(everyone) = everyone {
+                    select aria-label="Whose" { option value="" { (everyone) } }
+                }
+            }
+            div.listing.scroll {}
+        }
+    }
+}
+
+fn log() -> Markup {
+    html! {
+        section.card #log {
+            header {
+                h2 { "Log" }
+                span.muted #matches aria-live="polite" {}
+                form #filters {
+                    input #search type="search" placeholder="Search" aria-label="Search";
+                    select #entity aria-label="Entity" { option value="" { "Everyone" } }
+                    select #kind aria-label="Kind" { option value="" { "Every kind" } }
+                    label { input #in-view type="checkbox"; " Follow the zoom" }
+                }
+            }
+            div.scroll #events {}
+        }
+    }
+}
+
+/// What a report is of.
+#[derive(Debug)]
+pub struct Subject {
+    pub title: String,
+    /// A loaded world has none: its generator is the save's.
+    pub seed: Option<u64>,
+}

@@ -1,0 +1,107 @@
+//! The steps that are calls on entities.
+
+use std::sync::Arc;
+
+use massforge::{Entity, Input, Refusal, SourceId, Spawn, Use};
+
+use super::Runner;
+use super::roster::Crowd;
+use crate::error::Error;
+use crate::scenario::{ActStep, Answer, Names, SpawnStep, Step, UseStep, area_name};
+
+/// Makes every call, and answers with the first refusal.
+pub(super) fn each<T>(calls: impl Iterator<Item = Result<T, Refusal>>) -> Answer {
+    Answer(calls.map(|call| call.map(drop)).fold(Ok(()), Result::and))
+}
+
+impl Runner<'_> {
+    /// The members of a crowd, or the living ones for `area:NAME`.
+    pub(super) fn crowd(&self, name: &str) -> Crowd {
+        let Some(name) = area_name(name) else { return self.host.lock().roster.crowd(name) };
+        let all = self.host.lock().roster.crowd(name);
+        Arc::new(all.iter().copied().filter(|&entity| self.world.is_alive(entity)).collect())
+    }
+
+    pub(super) fn entity(&self, name: Option<&str>) -> Option<Entity> {
+        self.host.lock().roster.first(name?)
+    }
+
+    pub(super) fn act(&mut self, step: &ActStep) -> Result<Answer, Error> {
+        let action = self.compile(|world, scope| world.compile_action(&step.action, scope))?;
+        let action = action.by(self.entity(step.by.as_deref()));
+        let targets = step.on.as_deref().map(|name| self.crowd(name));
+        let world = &mut self.world;
+        Ok(match (targets, step.queued) {
+            (None, false) => Answer(world.perform(&action).map(drop)),
+            (None, true) => Answer(world.queue(action).map(drop)),
+            (Some(targets), false) => Answer(world.perform_batch(&action, &targets)),
+            (Some(targets), true) => {
+                each(targets.iter().map(|&on| world.queue(action.clone().on(on))))
+            }
+        })
+    }
+
+    pub(super) fn use_ability(&mut self, step: &UseStep) -> Result<Answer, Error> {
+        let ability = self.world.rules().ability(&step.ability).map_err(Error::new)?;
+        let mut inputs = Vec::new();
+        for (name, value) in &step.inputs {
+            let input: Input = self.world.intern(name).map_err(Error::new)?;
+            inputs.push((input, self.formula(value)?));
+        }
+        let targets = match &step.on {
+            Some(name) => self.crowd(name).iter().copied().map(Some).collect(),
+            None => vec![None],
+        };
+        let casters = self.crowd(&step.by);
+        let pairs = casters.iter().flat_map(|&caster| targets.iter().map(move |&on| (caster, on)));
+        Ok(each(pairs.map(|(caster, on)| {
+            let bare = Use::new(ability, caster).on(on);
+            let usage =
+                inputs.iter().cloned().fold(bare, |it, (input, value)| it.input(input, value));
+            if step.queued {
+                self.world.queue_use(&usage).map(drop)
+            } else {
+                self.world.use_ability(&usage).map(drop)
+            }
+        })))
+    }
+
+    pub(super) fn spawn(&mut self, at: &Step, step: &SpawnStep) -> Result<Answer, Error> {
+        let rules = self.world.rules();
+        let mut spawn = Spawn::new(rules.template(&step.template).map_err(Error::new)?);
+        for (name, base) in &step.attributes {
+            spawn = spawn.with(rules.attribute(name).map_err(Error::new)?, *base);
+        }
+        if let Some(id) = &step.source_id {
+            spawn = spawn.source_id(SourceId::named(id));
+        }
+        self.host
+            .lock()
+            .directory_mut()
+            .open(step.name.as_ref().unwrap_or(&step.template), step.count());
+        let members = self.world.spawn_batch(spawn, step.count()).map_err(|refusal| {
+            let limit = self.world.entity_limit();
+            self.scenario
+                .error(at, refusal.description())
+                .with_help(format!("the limit is {limit}"))
+        })?;
+        if let Some(name) = &step.name {
+            self.host.lock().roster.bind(name, members);
+        }
+        Ok(Answer(Ok(())))
+    }
+
+    pub(super) fn despawn(&mut self, name: &str) -> Answer {
+        each(self.crowd(name).iter().map(|&entity| self.world.despawn(entity)))
+    }
+
+    pub(super) fn vanish(&mut self, name: &str) {
+        if self.scenario.host_owns_entities {
+            let crowd = self.crowd(name);
+            self.any_vanished = true;
+            self.host.lock().vanished.extend(crowd.iter());
+        } else {
+            self.despawn(name);
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! Plays a `fight` step.
+
+use std::hint::black_box;
+
+use massforge::{EventKind, EventKinds, Time};
+use massforge_fight::{Fight, FightError};
+
+use super::{Battle, Disturbance, Runner, Timing};
+use crate::error::Error;
+use crate::scenario::{FightStep, Step, TimeStep};
+
+impl Runner<'_> {
+    pub(super) fn fight(&mut self, at: &Step, step: &FightStep) -> Result<(), Error> {
+        let start = self.world.time();
+        let fight = self.muster(step).and_then(|fight| self.fight_out(step, fight));
+        let fight = fight.map_err(|error| match error {
+            FightError::OutOfBudget => (self.scenario.error(at, error))
+                .with_help("raise `advance_budget` under `[limits]`, or the step's `fps`"),
+            _ => self.scenario.error(at, error),
+        })?;
+        self.host.lock().sides = None;
+        let battle = Battle::of(step, &fight, self.world.time() - start);
+        self.tell(|observer, scene| observer.fight_ended(scene, &battle));
+        self.last_fight = Some(battle);
+        Ok(())
+    }
+
+    fn muster(&mut self, step: &FightStep) -> Result<Fight, FightError> {
+        let mut host = self.host.lock();
+        let teams = step.teams.iter().map(|team| {
+            team.members.iter().flat_map(|(_, name)| host.roster.members(name)).copied().collect()
+        });
+        let teams: Vec<Vec<_>> = teams.collect();
+        // Later fights draw other numbers, and one that is played again after a rollback the same.
+        let start = self.world.time().flicks().unsigned_abs();
+        let seed = self.seed ^ start.rotate_left(32);
+        let fight = Fight::new(&mut self.world, &self.rotations, &teams, seed)?;
+        host.sides = Some(fight.sides().clone());
+        host.tell(&self.world, |observer, scene| observer.fight_begun(scene, step, fight.sides()));
+        Ok(fight)
+    }
+
+    /// A timed frame records and drains its hits, as a game that shows them would.
+    fn fight_out(&mut self, step: &FightStep, mut fight: Fight) -> Result<Fight, FightError> {
+        let mut frames = Vec::new();
+        if self.clock.is_some() {
+            self.world.record_events(EventKind::Damaged);
+        }
+        let uneven = |frame: Time| Time::from_flicks(frame.flicks() / 17 * 5 + 1);
+        let resliced = TimeStep { frame: step.time.frame.map(uneven), ..step.time };
+        let is_sliced = self.disturbance == Some(Disturbance::Slicing);
+        self.disturbed |= is_sliced;
+        for delta in if is_sliced { &resliced } else { &step.time }.deltas() {
+            let start = self.clock.map(|clock| (clock, clock()));
+            fight.advance(&mut self.world, delta, |event| _ = black_box(event.entity()))?;
+            frames.extend(start.map(|(clock, start)| clock().saturating_sub(start)));
+            self.tell(|observer, scene| observer.progress(scene));
+            if fight.is_over() {
+                break;
+            }
+        }
+        if self.clock.is_some() {
+            self.world.record_events(EventKinds::NONE);
+            let timing = Timing::of(frames);
+            self.tell(|observer, scene| observer.timing(scene, &timing));
+        }
+        Ok(fight)
+    }
+}

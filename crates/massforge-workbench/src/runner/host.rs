@@ -1,0 +1,146 @@
+//! The part of a play that the world calls back into: areas, the liveness probe and the listener.
+
+use std::any::Any;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use massforge::{Entity, Event, EventKind, EventKinds, Time, World};
+use massforge_fight::Sides;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::directory::Directory;
+use super::observer::{Observer, Scene, gameplay_events};
+use super::roster::Roster;
+use crate::scenario::Scenario;
+
+#[derive(Default)]
+pub(super) struct Host {
+    pub(super) roster: Roster,
+    /// Checkpoints share it until it changes.
+    pub(super) directory: Arc<Directory>,
+    /// The teams, while a fight lasts.
+    pub(super) sides: Option<Sides>,
+    /// The entities that the probe reports as gone.
+    pub(super) vanished: FxHashSet<Entity>,
+    pub(super) event_counts: FxHashMap<(Entity, EventKind), u64>,
+    counted_by_entity: EventKinds,
+    observers: Vec<(EventKinds, Box<dyn Observer>)>,
+    /// All that the observers want.
+    observed: EventKinds,
+}
+
+impl Host {
+    pub(super) fn tell(
+        &mut self,
+        world: &World,
+        mut message: impl FnMut(&mut dyn Observer, Scene<'_>),
+    ) {
+        let scene = Scene { world, roster: &self.roster, directory: &self.directory };
+        self.observers.iter_mut().for_each(|(_, observer)| message(observer.as_mut(), scene));
+    }
+
+    pub(super) fn take_observer<T: Observer>(&mut self) -> Option<T> {
+        let place = self.observers.iter().position(|(_, it)| <dyn Any>::is::<T>(it.as_ref()))?;
+        let observer: Box<dyn Any> = self.observers.remove(place).1;
+        observer.downcast().ok().map(|observer| *observer)
+    }
+
+    pub(super) fn longest_frame(&self) -> Option<Time> {
+        self.observers.iter().filter_map(|(_, observer)| observer.longest_frame()).min()
+    }
+
+    /// Whether anybody will ask the directory for a name.
+    pub(super) fn keeps_directory(&self) -> bool {
+        self.observed != EventKinds::NONE
+    }
+
+    pub(super) fn directory_mut(&mut self) -> &mut Directory {
+        Arc::make_mut(&mut self.directory)
+    }
+
+    /// Names entities that no `spawn` step made.
+    pub(super) fn introduce(&mut self, name: &str, members: &[Entity]) {
+        if self.keeps_directory() {
+            let directory = self.directory_mut();
+            directory.open(name, members.len());
+            members.iter().for_each(|&entity| directory.enrol(entity));
+        }
+    }
+
+    /// Replaces every handle with the one that it has become.
+    pub(super) fn follow(&mut self, successor: impl Fn(Entity) -> Entity) {
+        self.roster.follow(&successor);
+        self.directory_mut().follow(&successor);
+        self.vanished = self.vanished.drain().map(&successor).collect();
+        for ((entity, kind), count) in std::mem::take(&mut self.event_counts) {
+            *self.event_counts.entry((successor(entity), kind)).or_default() += count;
+        }
+    }
+
+    fn hear(&mut self, world: &World, event: &Event) {
+        let kind = event.kind();
+        if let Some(entity) = event.entity() {
+            // A template's effects raise events before `spawn` has returned the handle.
+            if kind == EventKind::Spawned && self.keeps_directory() {
+                self.directory_mut().enrol(entity);
+            }
+            if self.counted_by_entity.contains(kind) {
+                *self.event_counts.entry((entity, kind)).or_default() += 1;
+            }
+        }
+        let scene = Scene { world, roster: &self.roster, directory: &self.directory };
+        for (_, observer) in self.observers.iter_mut().filter(|(wants, _)| wants.contains(kind)) {
+            observer.event(scene, event);
+        }
+    }
+}
+
+/// The world's callbacks take the lock, so it must not be held over a call that runs gameplay.
+#[derive(Clone)]
+pub(super) struct SharedHost(Arc<Mutex<Host>>);
+
+impl SharedHost {
+    pub(super) fn new(scenario: &Scenario, observers: Vec<Box<dyn Observer>>) -> Self {
+        let observers: Vec<_> = observers.into_iter().map(|it| (it.wants(), it)).collect();
+        let observed = observers.iter().fold(EventKinds::NONE, |all, (wants, _)| all | *wants);
+        let counted_by_entity = scenario.counted_by_entity;
+        Self(Arc::new(Mutex::new(Host {
+            counted_by_entity,
+            observers,
+            observed,
+            ..Host::default()
+        })))
+    }
+
+    pub(super) fn lock(&self) -> MutexGuard<'_, Host> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Becomes the host of a world.
+    pub(super) fn serve(&self, world: &mut World, scenario: &Scenario) {
+        let host = self.clone();
+        world.set_areas(move |context, area, members| {
+            let (world, host) = (context.world(), host.lock());
+            if host.sides.as_ref().is_some_and(|sides| sides.fill_area(context, area, members)) {
+                return;
+            }
+            let crowd = host.roster.members(world.name(area)).iter().copied();
+            members.extend(crowd.filter(|&entity| world.is_alive(entity)));
+        });
+        if scenario.host_owns_entities {
+            let host = self.clone();
+            world.set_liveness_probe(move |entity, _| !host.lock().vanished.contains(&entity));
+        }
+        let (host, kinds) = (self.clone(), self.heard(scenario));
+        if kinds != EventKinds::NONE {
+            world.set_listener(kinds, move |world, event| host.lock().hear(world, event));
+        }
+    }
+
+    fn heard(&self, scenario: &Scenario) -> EventKinds {
+        // The world counts the other kinds whether or not anybody listens.
+        let counted = scenario.counted.without(gameplay_events()).iter();
+        let host = self.lock();
+        let spawns = host.keeps_directory().then_some(EventKind::Spawned);
+        counted.chain(spawns).collect::<EventKinds>() | host.observed | host.counted_by_entity
+    }
+}

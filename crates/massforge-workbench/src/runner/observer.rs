@@ -1,0 +1,139 @@
+//! What a play shows to those who watch it.
+
+use std::any::Any;
+
+use massforge::spec::Value;
+use massforge::{Diagnostic, Event, EventKind, EventKinds, Number, Time, World};
+use massforge_fight::Sides;
+
+use super::battle::Battle;
+use super::directory::Directory;
+use super::replay::Replay;
+use super::roster::Roster;
+use crate::error::Error;
+use crate::scenario::{Answer, FightStep, Step};
+
+/// Every kind but the two that are raised only while somebody listens.
+pub fn gameplay_events() -> EventKinds {
+    EventKinds::ALL.without(EventKind::AttributeChanged | EventKind::TagChanged)
+}
+
+/// The world, and what the scenario calls its entities.
+#[derive(Clone, Copy)]
+pub struct Scene<'a> {
+    /// It is a new one after a `travel`, perhaps with other rules, so IDs do not last.
+    pub world: &'a World,
+    pub roster: &'a Roster,
+    /// It is empty unless some observer wants events.
+    pub directory: &'a Directory,
+}
+
+/// Watches one play. It cannot change it.
+#[expect(unused_variables, reason = "the names document the methods that do nothing by default")]
+pub trait Observer: Any + Send {
+    /// The kinds that `event` is called for. It is asked once, and each kind slows the play.
+    fn wants(&self) -> EventKinds {
+        EventKinds::NONE
+    }
+
+    /// How long an `advance` may go on without a call of `progress`.
+    fn longest_frame(&self) -> Option<Time> {
+        None
+    }
+
+    /// An `advance` will outlast `longest_frame`, because cutting it could change the play.
+    fn frame_uncut(&mut self) {}
+
+    /// The steps of a loop begin and end within the loop's own.
+    fn step_begun(&mut self, scene: Scene<'_>, step: &Step) {}
+
+    fn step_ended(&mut self, scene: Scene<'_>, step: &Step) {}
+
+    /// A frame has passed, or a loop has begun a turn.
+    fn progress(&mut self, scene: Scene<'_>) {}
+
+    /// No event is lost. The world is as it was at the end of the call or pulse that raised it.
+    fn event(&mut self, scene: Scene<'_>, event: &Event) {}
+
+    /// `sides` numbers the teams as `step` lists them.
+    fn fight_begun(&mut self, scene: Scene<'_>, step: &FightStep, sides: &Sides) {}
+
+    fn fight_ended(&mut self, scene: Scene<'_>, battle: &Battle) {}
+
+    fn check(&mut self, scene: Scene<'_>, check: &Check<'_>) {}
+
+    fn timing(&mut self, scene: Scene<'_>, timing: &Timing) {}
+
+    /// Something that does not fail the play, but that its author should know.
+    fn warning(&mut self, warning: &Diagnostic) {}
+
+    /// One replay of `--verify` has ended.
+    fn replayed(&mut self, scene: Scene<'_>, replay: &Replay) {}
+
+    /// The last call, unless the play stopped on an error.
+    fn finish(&mut self, scene: Scene<'_>, summary: &Summary) -> Result<(), Error> {
+        Ok(())
+    }
+}
+
+/// One `expect` or `outcome`.
+#[derive(Clone, Copy, Debug)]
+pub struct Check<'a> {
+    pub step: &'a Step,
+    pub finding: Finding<'a>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Finding<'a> {
+    Formula { formula: &'a Value, value: Number, expected: Option<Number> },
+    Outcome { answer: Answer, expected: Answer },
+}
+
+impl Check<'_> {
+    pub fn held(&self) -> bool {
+        match self.finding {
+            Finding::Formula { value, expected: Some(expected), .. } => value == expected,
+            Finding::Formula { value, expected: None, .. } => value != Number::ZERO,
+            Finding::Outcome { answer, expected } => answer == expected,
+        }
+    }
+
+    /// What was checked: the formula, or the call.
+    pub fn subject(&self) -> String {
+        match self.finding {
+            Finding::Formula { formula, .. } => formula.to_string(),
+            Finding::Outcome { .. } => self.step.title.clone(),
+        }
+    }
+}
+
+/// How long the frames of one step took by the wall clock.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Timing {
+    pub frames: usize,
+    pub mean_ms: f64,
+    pub median_ms: f64,
+    pub p99_ms: f64,
+    pub max_ms: f64,
+}
+
+/// How a play came out.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Summary {
+    /// The world's time at the end.
+    pub time: Time,
+    /// How many checks were made.
+    pub checks: u64,
+    /// How many of them failed.
+    pub failed: u64,
+    /// A replay did not match the play.
+    pub diverged: bool,
+}
+
+impl Summary {
+    /// Whether every check held and every replay agreed.
+    pub fn passed(&self) -> bool {
+        self.failed == 0 && !self.diverged
+    }
+}

@@ -1,0 +1,347 @@
+//! Checks each step against the names and the rules that will be in force when it runs.
+
+use std::collections::BTreeMap;
+
+use massforge::spec::Value;
+use massforge::{
+    Diagnostic, Document, Entity, EventKinds, KeyPath, NameError, Rules, RulesError, World,
+};
+use rustc_hash::FxHashSet;
+
+use super::Mistakes;
+use super::fight::{FightStep, Team};
+use super::ledger::Ledger;
+use super::outline::Edition;
+use super::questions::{FORMS, Names, Query, Questions, not_one_entity, with_choices};
+use super::step::{ActStep, Op, RestoreStep, SaveStep, SpawnStep, Step, UseStep, area_name};
+
+/// How many entities each name stands for.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Sizes(pub BTreeMap<String, usize>);
+
+impl Names for Ledger<usize> {
+    fn size(&self, name: &str) -> Option<usize> {
+        self.get(name).copied()
+    }
+
+    fn first(&self, _: &str) -> Option<Entity> {
+        None
+    }
+
+    fn all(&self) -> Vec<&str> {
+        self.names().collect()
+    }
+}
+
+/// The kinds of event that the formulas count, and the formulas that read a statistic.
+#[derive(Default)]
+pub(super) struct Counted {
+    pub(super) in_all: EventKinds,
+    pub(super) by_entity: EventKinds,
+    pub(super) statistical: FxHashSet<KeyPath>,
+}
+
+/// All that earlier steps leave for later ones.
+struct Setting<'a> {
+    edition: &'a Edition,
+    /// How many entities each stands for.
+    names: Ledger<usize>,
+    snapshots: Ledger<()>,
+    checkpoints: Ledger<Moment<'a>>,
+}
+
+/// What a rollback returns to.
+#[derive(Clone, Copy, PartialEq)]
+struct Moment<'a> {
+    edition: &'a Edition,
+    teams: Option<&'a [Team]>,
+}
+
+struct Checker<'a> {
+    document: &'a Document,
+    setting: Setting<'a>,
+    /// An empty world to compile formulas on, made when the first one needs it.
+    scratch: Option<World>,
+    /// The teams of the latest fight, if there has been one.
+    teams: Option<&'a [Team]>,
+    counted: Counted,
+    mistakes: &'a mut Mistakes,
+}
+
+pub(super) fn scenario(
+    document: &Document,
+    steps: &[Step],
+    edition: &Edition,
+    names: Sizes,
+    mistakes: &mut Mistakes,
+) -> Counted {
+    let setting = Setting {
+        edition,
+        names: Ledger::new(names.0),
+        snapshots: Ledger::new(BTreeMap::new()),
+        checkpoints: Ledger::new(BTreeMap::new()),
+    };
+    let mut checker = Checker {
+        document,
+        setting,
+        scratch: None,
+        teams: None,
+        counted: Counted::default(),
+        mistakes,
+    };
+    checker.steps(steps);
+    checker.counted
+}
+
+impl<'a> Checker<'a> {
+    fn steps(&mut self, steps: &'a [Step]) {
+        for Step { path, op, .. } in steps {
+            if !self.mistakes.is_full() {
+                self.step(path, op);
+            }
+        }
+    }
+
+    fn step(&mut self, path: &KeyPath, op: &'a Op) {
+        match op {
+            Op::Act(act) => self.act(path, act),
+            Op::Use(usage) => self.usage(path, usage),
+            Op::Spawn(spawn) => self.spawn(path, spawn),
+            Op::Fight(fight) => self.fight(fight),
+            Op::Despawn(name) => _ = self.crowd(path.key("despawn"), name),
+            Op::Vanish(name) => _ = self.crowd(path.key("vanish"), name),
+            Op::Repeat { times, steps } => self.repeat(*times, steps),
+            Op::Travel(Some(edition)) => self.enter(edition),
+            Op::Save(save) => self.save(path, save),
+            Op::SaveAttributes(save) => {
+                self.entity(path.key("save_attributes"), &save.save_attributes);
+                self.setting.snapshots.insert(&save.name, ());
+            }
+            Op::Restore(restore) => self.restore(path, restore),
+            Op::Checkpoint(name) => self.checkpoint(name),
+            Op::Rollback(name) => self.rollback(path, name),
+            Op::Expect(check) => self.formula(&path.key("expect"), &check.expect),
+            Op::Time(_) | Op::Pause(_) | Op::Hold(_) | Op::Dilation(_) => {}
+            Op::Flush | Op::Travel(None) | Op::Reload => {}
+        }
+    }
+
+    fn enter(&mut self, edition: &'a Edition) {
+        self.setting.edition = edition;
+        self.scratch = None;
+    }
+
+    /// A second turn starts with what the first one left, so its steps are checked again with that.
+    fn repeat(&mut self, times: u32, steps: &'a [Step]) {
+        let Setting { edition, names, snapshots, checkpoints } = &self.setting;
+        let (first_edition, first_names, first_snapshots, first_checkpoints) =
+            (*edition, names.bookmark(), snapshots.bookmark(), checkpoints.bookmark());
+        self.steps(steps);
+        let Setting { edition, names, snapshots, checkpoints } = &mut self.setting;
+        if times == 0 {
+            names.return_to(first_names);
+            snapshots.return_to(first_snapshots);
+            checkpoints.return_to(first_checkpoints);
+            self.enter(first_edition);
+        } else if times > 1
+            && (*edition != first_edition
+                || names.differs_from(first_names)
+                || snapshots.differs_from(first_snapshots)
+                || checkpoints.differs_from(first_checkpoints))
+        {
+            self.steps(steps);
+        }
+    }
+
+    fn rules(&self) -> Option<&'a Rules> {
+        self.setting.edition.rules.as_ref()
+    }
+
+    fn known<T>(&mut self, path: KeyPath, found: Result<T, NameError>) -> Option<T> {
+        found.map_err(|error| self.mistakes.add(Diagnostic::from_name_error(path, &error))).ok()
+    }
+
+    fn crowd(&mut self, path: KeyPath, name: &str) -> Option<usize> {
+        let unknown = |error| {
+            let mistake = Diagnostic::from_name_error(path, &error);
+            self.mistakes.add(match mistake.help() {
+                Some(_) => mistake,
+                None => mistake.with_help("an earlier `spawn` step must give the name with `as`"),
+            });
+        };
+        self.setting.names.find(name).map_err(unknown).ok()
+    }
+
+    fn entity(&mut self, path: KeyPath, name: &str) {
+        if let Some(size) = self.crowd(path.clone(), name).filter(|&size| size != 1) {
+            self.mistakes.error(path, not_one_entity(name, size));
+        }
+    }
+
+    fn targets(&mut self, path: &KeyPath, on: Option<&String>) {
+        if let Some(on) = on {
+            self.crowd(path.key("on"), area_name(on).unwrap_or(on));
+        }
+    }
+
+    fn act(&mut self, path: &KeyPath, act: &ActStep) {
+        self.targets(path, act.on.as_ref().or(act.action.on.as_ref()));
+        if let Some(by) = &act.by {
+            self.entity(path.key("by"), by);
+        }
+        self.compile(path, "", |world, scope| world.compile_action(&act.action, scope).map(drop));
+    }
+
+    fn usage(&mut self, path: &KeyPath, usage: &UseStep) {
+        self.crowd(path.key("by"), &usage.by);
+        self.targets(path, usage.on.as_ref());
+        if let Some(rules) = self.rules() {
+            self.known(path.key("use"), rules.ability(&usage.ability));
+        }
+        let declared = self.setting.edition.inputs.get(&usage.ability);
+        for (name, value) in &usage.inputs {
+            let path = path.key("inputs").key(name);
+            self.formula(&path, value);
+            if let Some(declared) = declared.filter(|declared| !declared.contains(name)) {
+                let error = NameError::unknown("input", name, declared.iter().map(String::as_str));
+                self.mistakes.add(Diagnostic::from_name_error(path, &error).at_key());
+            }
+        }
+    }
+
+    fn spawn(&mut self, path: &KeyPath, spawn: &SpawnStep) {
+        if let Some(name) = &spawn.name {
+            if name.is_empty() || area_name(name).is_some() {
+                self.mistakes.error(path.key("as"), "a name cannot be empty or start with `area:`");
+            }
+            self.setting.names.insert(name, spawn.count());
+        }
+        let Some(rules) = self.rules() else { return };
+        self.known(path.key("spawn"), rules.template(&spawn.template));
+        let limit = self.scratch.get_or_insert_with(|| World::new(rules, 0)).entity_limit();
+        if spawn.count() > limit {
+            self.mistakes
+                .error(path.key("count"), format!("a world holds at most {limit} entities"));
+        }
+        for name in spawn.attributes.keys() {
+            let path = path.key("attributes").key(name);
+            let mistake = match rules.attribute(name) {
+                Ok(attribute) if !rules.is_derived(attribute) => continue,
+                Ok(_) => {
+                    Diagnostic::error(path, format!("`{name}` is derived, so it cannot be set"))
+                }
+                Err(error) => Diagnostic::from_name_error(path, &error),
+            };
+            self.mistakes.add(mistake.at_key());
+        }
+    }
+
+    fn save(&mut self, path: &KeyPath, save: &'a SaveStep) {
+        self.entity(path.key("save"), &save.save);
+        self.setting.snapshots.insert(&save.name, ());
+        if save.format().is_none() {
+            let latest = massforge::SnapshotFormat::LATEST.number();
+            self.mistakes.error(path.key("format"), format!("`format` must be 1 to {latest}"));
+        }
+    }
+
+    fn restore(&mut self, path: &KeyPath, step: &RestoreStep) {
+        let snapshots = &self.setting.snapshots;
+        if snapshots.get(&step.restore).is_none() {
+            let error = NameError::unknown("snapshot", &step.restore, snapshots.names());
+            self.mistakes.add(Diagnostic::from_name_error(path.key("restore"), &error));
+        }
+        self.targets(path, Some(&step.on));
+        if let Some(target) = &step.target {
+            self.entity(path.key("target"), target);
+        }
+    }
+
+    fn checkpoint(&mut self, name: &str) {
+        let moment = Moment { edition: self.setting.edition, teams: self.teams };
+        self.setting.checkpoints.insert(name, moment);
+    }
+
+    fn rollback(&mut self, path: &KeyPath, name: &str) {
+        let checkpoints = &self.setting.checkpoints;
+        let unknown = || NameError::unknown("checkpoint", name, checkpoints.names());
+        let found = checkpoints.get(name).copied().ok_or_else(unknown);
+        if let Some(Moment { edition, teams }) = self.known(path.key("rollback"), found) {
+            self.enter(edition);
+            // With no earlier fight, a formula may still ask about the undone one, and gets 0.
+            self.teams = teams.or(self.teams);
+        }
+    }
+
+    fn fight(&mut self, fight: &'a FightStep) {
+        for (path, name) in fight.teams.iter().flat_map(|team| &team.members) {
+            self.crowd(path.clone(), name);
+        }
+        self.teams = Some(&fight.teams);
+    }
+
+    /// A formula asks about the latest fight, and perhaps about one of its teams.
+    fn ask_of_fight(&mut self, path: &KeyPath, team: Option<&str>) {
+        match (self.teams, team) {
+            (None, _) => self.mistakes.error(path.clone(), "no `fight` step comes before this"),
+            (Some(teams), Some(team)) if teams.iter().all(|it| it.name != team) => {
+                let error =
+                    NameError::unknown("team", team, teams.iter().map(|it| it.name.as_str()));
+                self.mistakes.add(Diagnostic::from_name_error(path.clone(), &error));
+            }
+            _ => {}
+        }
+    }
+
+    fn formula(&mut self, path: &KeyPath, value: &Value) {
+        let text = value.to_string();
+        self.compile(path, &text, |world, scope| world.compile_formula(&text, scope).map(drop));
+    }
+
+    /// Compiles a formula, whose `text` is given, or an action.
+    fn compile(
+        &mut self,
+        path: &KeyPath,
+        text: &str,
+        compile: impl FnOnce(&mut World, &mut Questions) -> Result<(), RulesError>,
+    ) {
+        let Some(rules) = self.rules() else { return };
+        let mut scope = Questions::new(&self.setting.names, rules);
+        let world = self.scratch.get_or_insert_with(|| World::new(rules, 0));
+        let found =
+            compile(world, &mut scope).map_or_else(RulesError::into_diagnostics, |()| vec![]);
+        let found: Vec<_> = found.into_iter().map(|mistake| suggesting(text, mistake)).collect();
+        self.mistakes.extend(self.document.locate_within(path, found.into()));
+        for (word, message) in scope.misused {
+            let mistake = Diagnostic::error(path.clone(), message);
+            self.mistakes.add(match text.find(&word) {
+                Some(start) => mistake.at_text(start..start + word.len()),
+                None => mistake,
+            });
+        }
+        for query in scope.asked {
+            let Counted { in_all, by_entity, statistical } = &mut self.counted;
+            match query {
+                Query::Won(team) => self.ask_of_fight(path, Some(&team)),
+                Query::FightTime => self.ask_of_fight(path, None),
+                Query::Events(kind, None) => *in_all = *in_all | kind,
+                Query::Events(kind, Some(_)) => *by_entity = *by_entity | kind,
+                Query::Stat(_) => _ = statistical.insert(path.clone()),
+                _ => {}
+            }
+        }
+    }
+}
+
+/// The engine cannot suggest the names that only scenarios have.
+fn suggesting(text: &str, mistake: Diagnostic) -> Diagnostic {
+    let is_name = ["unknown name", "unknown function"].map(|it| mistake.message().starts_with(it));
+    let word =
+        mistake.text_range().and_then(|bytes| text.get(bytes)).filter(|_| is_name.contains(&true));
+    match word.map(|word| NameError::unknown("name", word, FORMS.map(|(name, _)| name))) {
+        Some(NameError::Unknown { suggestion: Some(near), .. }) => {
+            mistake.with_help(format!("did you mean `{near}`?"))
+        }
+        _ => with_choices(mistake),
+    }
+}
