@@ -42,7 +42,7 @@ pub use action::{Action, Use};
 pub use diagnostics::{Diagnostic, KeyPath, Location, RulesError, Severity};
 #[cfg(feature = "toml")]
 pub use document::{Document, Sources};
-pub use events::{Detail, Drain, Event, EventId, EventKind, EventKinds, Origin};
+pub use events::{Detail, Drain, Event, EventId, EventKind, EventKinds, FieldValue, Origin};
 pub use formula::{Formula, Scope};
 pub use gameplay::{ActionContext, Context, WorldView};
 pub use handles::{Entity, HostKey, InstanceHandle, Lifecycle, SourceId, Ticket};
