@@ -39,7 +39,7 @@ mod view;
 mod world;
 
 pub use action::{Action, Use};
-pub use diagnostics::{Diagnostic, KeyPath, Location, RulesError, Severity};
+pub use diagnostics::{Diagnostic, DiagnosticCode, KeyPath, Location, RulesError, Severity};
 #[cfg(feature = "toml")]
 pub use document::{Document, Sources};
 pub use events::{Detail, Drain, Event, EventId, EventKind, EventKinds, FieldValue, Origin};

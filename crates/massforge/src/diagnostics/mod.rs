@@ -7,9 +7,8 @@ mod report;
 use std::fmt;
 use std::ops::Range;
 
-pub(crate) use path::At;
 pub use path::KeyPath;
-pub(crate) use path::Segment;
+pub(crate) use path::{At, Part, Place, Segment};
 use render::printable;
 #[cfg(feature = "csv")]
 pub(crate) use report::MAX_DIAGNOSTICS;
@@ -27,13 +26,40 @@ pub enum Severity {
     Warning,
 }
 
-/// Which part of a key and its value a diagnostic is about.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Part {
-    Key,
-    Value,
-    /// These bytes of a string.
-    Text(Range<usize>),
+/// What sort of problem a [`Diagnostic`] is. Programs match on this, since messages get reworded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum DiagnosticCode {
+    /// A file is missing, unreadable or past a limit.
+    Unreadable,
+    /// A file's text cannot be parsed.
+    Syntax,
+    /// Something is defined twice.
+    Duplicate,
+    /// Nothing has this name. The text says what was looked for, as [`NameError::Unknown`] does:
+    /// `"effect"`, `"key"`, `"function"`, or `"name"` for a bare word in a formula.
+    Unknown(&'static str),
+    /// Any other error.
+    Invalid,
+    /// Any other warning.
+    Suspicious,
+    /// There are more problems than are shown.
+    TooMany,
+}
+
+impl DiagnosticCode {
+    /// The code in `snake_case`, for output that programs read.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Unreadable => "unreadable",
+            Self::Syntax => "syntax",
+            Self::Duplicate => "duplicate",
+            Self::Unknown(_) => "unknown",
+            Self::Invalid => "invalid",
+            Self::Suspicious => "suspicious",
+            Self::TooMany => "too_many",
+        }
+    }
 }
 
 /// A place in a file. It displays as `file:line:column`.
@@ -78,6 +104,7 @@ impl fmt::Display for Location {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic {
     pub(crate) severity: Severity,
+    pub(crate) code: DiagnosticCode,
     pub(crate) message: String,
     pub(crate) help: Option<String>,
     pub(crate) path: KeyPath,
@@ -91,6 +118,7 @@ impl Diagnostic {
         let message = printable(&message.into());
         Self {
             severity: Severity::Error,
+            code: DiagnosticCode::Invalid,
             message,
             help: None,
             path,
@@ -101,7 +129,14 @@ impl Diagnostic {
 
     /// A warning about the value at a path.
     pub fn warning(path: KeyPath, message: impl Into<String>) -> Self {
-        Self { severity: Severity::Warning, ..Self::error(path, message) }
+        let code = DiagnosticCode::Suspicious;
+        Self { severity: Severity::Warning, code, ..Self::error(path, message) }
+    }
+
+    /// An error about a name at a path that nothing of this kind has.
+    pub fn unknown(path: KeyPath, kind: &'static str, name: &str) -> Self {
+        Self::error(path, format!("unknown {kind} `{name}`"))
+            .with_code(DiagnosticCode::Unknown(kind))
     }
 
     /// An error about a name at a path, with the name's suggestion as its advice.
@@ -109,10 +144,22 @@ impl Diagnostic {
         match error {
             NameError::Unknown { kind, name, suggestion } => {
                 let help = suggestion.as_ref().map(|near| format!("did you mean `{near}`?"));
-                Self::error(path, format!("unknown {kind} `{name}`")).suggesting(help)
+                Self::unknown(path, kind, name).suggesting(help)
             }
             _ => Self::error(path, error.to_string()),
         }
+    }
+
+    /// Says what sort of problem it is.
+    #[must_use]
+    pub fn with_code(self, code: DiagnosticCode) -> Self {
+        Self { code, ..self }
+    }
+
+    /// Makes its path, which was relative to the value at `path`, start at the root.
+    #[must_use]
+    pub fn within(self, path: &KeyPath) -> Self {
+        Self { path: path.join(&self.path), ..self }
     }
 
     /// Adds advice, such as "did you mean `health`?".
@@ -136,6 +183,11 @@ impl Diagnostic {
     /// Whether it stops the rules from loading.
     pub fn severity(&self) -> Severity {
         self.severity
+    }
+
+    /// What sort of problem it is.
+    pub fn code(&self) -> DiagnosticCode {
+        self.code
     }
 
     /// What is wrong.

@@ -1,6 +1,7 @@
 //! Paths to values, which do not depend on the format that the values came from.
 
 use std::fmt;
+use std::ops::Range;
 
 /// The way from the top of the rules to one value, such as `effects.poison.on_pulse[0]`.
 ///
@@ -93,5 +94,33 @@ impl<'a> At<'a> {
             }
             Self::Index(parent, index) => parent.path().index(index),
         }
+    }
+}
+
+/// Which part of a key and its value a diagnostic is about.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Part {
+    Key,
+    Value,
+    /// These bytes of a string.
+    Text(Range<usize>),
+}
+
+/// What a mistake is reported against. A path alone means its value.
+#[derive(Clone)]
+pub(crate) struct Place<'a> {
+    pub(crate) at: At<'a>,
+    pub(crate) part: Part,
+}
+
+impl<'a> From<At<'a>> for Place<'a> {
+    fn from(at: At<'a>) -> Self {
+        Self { at, part: Part::Value }
+    }
+}
+
+impl<'a> From<(At<'a>, Part)> for Place<'a> {
+    fn from(pair: (At<'a>, Part)) -> Self {
+        Self { at: pair.0, part: pair.1 }
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
-use super::{At, Diagnostic, KeyPath, Part, RulesError};
+use super::{At, Diagnostic, DiagnosticCode, KeyPath, Place, RulesError};
 use crate::symbols::{MAX_NAME_LENGTH, nearest};
 
 /// The most diagnostics that one load reports.
@@ -29,9 +29,9 @@ impl Report {
     pub(crate) fn add(&mut self, diagnostic: Diagnostic) {
         if self.diagnostics.len() == MAX_DIAGNOSTICS {
             let message = format!("only the first {MAX_DIAGNOSTICS} problems are shown");
-            let severity = diagnostic.severity;
-            self.diagnostics
-                .push(Diagnostic { severity, ..Diagnostic::error(KeyPath::root(), message) });
+            let note =
+                Diagnostic::error(KeyPath::root(), message).with_code(DiagnosticCode::TooMany);
+            self.diagnostics.push(Diagnostic { severity: diagnostic.severity, ..note });
         } else if !self.is_full() {
             self.diagnostics.push(diagnostic);
         }
@@ -63,15 +63,16 @@ impl Report {
         value
     }
 
-    pub(crate) fn unknown<'a>(
+    pub(crate) fn unknown<'a, 'p>(
         &mut self,
-        (at, part): (At, Part),
-        kind: &str,
+        place: impl Into<Place<'p>>,
+        kind: &'static str,
         name: &str,
         known: impl IntoIterator<Item = &'a str>,
     ) {
         let help = self.suggest(name, known);
-        let error = Diagnostic::error(at.path(), format!("unknown {kind} `{name}`"));
+        let Place { at, part } = place.into();
+        let error = Diagnostic::unknown(at.path(), kind, name);
         self.add(Diagnostic { part, ..error }.suggesting(help));
     }
 

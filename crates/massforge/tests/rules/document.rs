@@ -1,7 +1,7 @@
 //! Tools read their own tables, and report mistakes in them as the engine does.
 
 use massforge::spec::ActionSpec;
-use massforge::{Diagnostic, Document, KeyPath, Number};
+use massforge::{Diagnostic, DiagnosticCode, Document, KeyPath, Number};
 
 use super::brief;
 
@@ -74,4 +74,17 @@ fn a_value_can_be_varied() {
     assert!(document.set(&attribute.key("thresholds").index(0).key("below"), 1).is_err());
     document.set(&attribute.key("mx"), 1).unwrap();
     assert!(document.rules().unwrap_err().to_string().contains("did you mean `max`?"));
+}
+
+#[test]
+fn a_mistake_has_a_code() {
+    for (text, code) in [
+        ("effects.e.on_apply = [{ damage = 'oops' }]", DiagnosticCode::Unknown("name")),
+        ("effects.e.on_apply = [{ damage = 'oops(1)' }]", DiagnosticCode::Unknown("function")),
+        ("templates.t.effects = ['oops']", DiagnosticCode::Unknown("effect")),
+        ("templates.t.oops = 1", DiagnosticCode::Unknown("key")),
+        ("templates.t.tags = 1", DiagnosticCode::Invalid),
+    ] {
+        assert_eq!(super::mistakes(text)[0].code(), code, "{text}");
+    }
 }

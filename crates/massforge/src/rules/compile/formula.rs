@@ -242,8 +242,8 @@ impl<'r> Resolver<'r, '_, '_> {
         self.unknown(word, "name", help)
     }
 
-    fn unknown(&mut self, word: &Word, kind: &str, help: Option<String>) -> Option<Expr> {
-        let error = Diagnostic::error(self.at.path(), format!("unknown {kind} `{}`", word.text));
+    fn unknown(&mut self, word: &Word, kind: &'static str, help: Option<String>) -> Option<Expr> {
+        let error = Diagnostic::unknown(self.at.path(), kind, &word.text);
         self.compiler.report.add(error.at_text(word.span.clone()).suggesting(help));
         None
     }
