@@ -4,7 +4,9 @@ use std::fmt;
 use std::num::{NonZeroU32, NonZeroU64};
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
+use crate::scalar_serde::integer;
 
 /// Tells worlds apart. It stays out of hashes and saves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -181,13 +183,12 @@ numbered_handle! {
 /// The host's own name for an entity, such as the bits of an ECS handle. It is saved with the world.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct HostKey(pub u64);
+pub struct HostKey(#[serde(with = "integer")] pub u64);
 
 /// A stable identity that outlives handles, worlds and saves, such as a player's.
 ///
 /// Effects remember the source ID of whoever applied them, and per-source stacking matches on it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(transparent)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SourceId(NonZeroU64);
 
 impl SourceId {
@@ -205,5 +206,18 @@ impl SourceId {
     /// The ID's number.
     pub const fn to_bits(self) -> u64 {
         self.0.get()
+    }
+}
+
+impl Serialize for SourceId {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        integer::serialize(&self.to_bits(), serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for SourceId {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::from_bits(integer::deserialize(deserializer)?)
+            .ok_or_else(|| de::Error::custom("a source ID cannot be 0"))
     }
 }

@@ -139,6 +139,15 @@ macro_rules! encodings {
                 Ok(serde_json::to_string_pretty(&self.borrowed()).map_err(Flaw::new)? + "\n")
             }
 
+            /// Writes what [`to_json`](Self::to_json) gives, without holding all of it in memory.
+            ///
+            /// # Errors
+            /// The writer's, and as for `to_json`.
+            pub fn write_json(&self, mut out: impl std::io::Write) -> std::io::Result<()> {
+                serde_json::to_writer_pretty(&mut out, &self.borrowed())?;
+                out.write_all(b"\n")
+            }
+
             /// Reads either encoding.
             ///
             /// # Errors

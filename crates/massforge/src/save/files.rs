@@ -4,7 +4,13 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
 
+use tempfile::NamedTempFile;
+
 use crate::saved::SaveError;
+
+/// How the names of our temporary files begin and end, which no file of a user's does.
+const PREFIX: &str = ".save-";
+const SUFFIX: &str = ".massforge-partial";
 
 /// Only a regular file is opened, since a pipe or a device may never end.
 pub(super) fn read(path: &Path) -> Result<Vec<u8>, SaveError> {
@@ -21,7 +27,8 @@ fn check_regular(metadata: &fs::Metadata) -> io::Result<()> {
 /// Replaces a file's contents so that a crash or a full disk leaves either the old ones or the new.
 ///
 /// The bytes go to a temporary file beside it, which is synced and then renamed. A symbolic link is
-/// followed, and the file keeps its permissions.
+/// followed, and the file keeps its permissions. The temporary files that interrupted saves have left
+/// in the folder are removed.
 ///
 /// # Errors
 /// If it cannot be written. A file that was there is then as it was.
@@ -38,8 +45,8 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
         return Err(io::Error::new(io::ErrorKind::PermissionDenied, "the file is read-only"));
     }
     let folder = path.parent().unwrap_or(&path);
-    let create = |temporary: &Path| File::create_new(temporary);
-    let mut file = tempfile::Builder::new().prefix(".save-").make_in(folder, create)?;
+    remove_abandoned(folder);
+    let mut file = create_locked(folder)?;
     if let Some(old) = old {
         file.as_file().set_permissions(old.permissions())?;
     }
@@ -49,4 +56,29 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     // This makes the rename durable. Not every system can sync a folder, and the file is whole either way.
     let _ = File::open(folder).and_then(|folder| folder.sync_all());
     Ok(())
+}
+
+/// The lock tells other saves that the file is in use, and a crash releases it.
+fn create_locked(folder: &Path) -> io::Result<NamedTempFile> {
+    tempfile::Builder::new().prefix(PREFIX).suffix(SUFFIX).make_in(folder, |path| {
+        let file = File::create_new(path)?;
+        // Where there are no locks, nothing is taken for abandoned either.
+        let _ = file.lock();
+        // Another save may have removed it before it was locked. This error asks for another name.
+        if path.exists() { Ok(file) } else { Err(io::ErrorKind::AlreadyExists.into()) }
+    })
+}
+
+/// What cannot be removed is left for a later save, and does not stop this one.
+fn remove_abandoned(folder: &Path) {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let name = entry.file_name();
+        if name.to_str().is_some_and(|name| name.starts_with(PREFIX) && name.ends_with(SUFFIX))
+            && entry.file_type().is_ok_and(|kind| kind.is_file())
+            && let Ok(file) = File::open(entry.path())
+            && file.try_lock().is_ok()
+        {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
 }

@@ -51,6 +51,7 @@ named! {
         CastLost = "cast_lost": "It has lost the cast that held it.",
         NoSlot = "no_slot": "It is beyond `effect_slots`.",
         Invalid = "invalid": "It is not valid under the rules.",
+        Clipped = "clipped": "It was clipped to the rules' limits.",
     }
 }
 

@@ -85,3 +85,28 @@ fn a_link_is_followed_and_permissions_are_kept() {
     assert_eq!(std::fs::read(&file).unwrap(), b"new");
     assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o640);
 }
+
+#[test]
+fn a_save_removes_what_interrupted_ones_left_and_nothing_else() {
+    let folder = tempfile::tempdir().unwrap();
+    let [abandoned, running, own] =
+        [".save-a1B2c3.massforge-partial", ".save-d4E5f6.massforge-partial", ".save-backup"]
+            .map(|name| folder.path().join(name));
+    [&abandoned, &running, &own].iter().for_each(|path| std::fs::write(path, b"half").unwrap());
+    let writer = std::fs::File::open(&running).unwrap();
+    writer.lock().unwrap();
+    write_atomically(folder.path().join("game.mfs"), b"new").unwrap();
+    assert_eq!([abandoned, running, own].map(|path| path.exists()), [false, true, true]);
+}
+
+#[test]
+fn saves_into_one_folder_do_not_disturb_each_other() {
+    let folder = tempfile::tempdir().unwrap();
+    std::thread::scope(|scope| {
+        for writer in 0..4 {
+            let path = folder.path().join(format!("{}.mfs", writer % 2));
+            scope.spawn(move || (0..25).for_each(|_| write_atomically(&path, b"whole").unwrap()));
+        }
+    });
+    assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 2);
+}
