@@ -17,6 +17,23 @@ pub(crate) enum Role {
     Other,
 }
 
+impl Role {
+    pub(crate) const ALL: [Self; 4] = [Self::Owner, Self::Source, Self::Target, Self::Other];
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Owner => "owner",
+            Self::Source => "source",
+            Self::Target => "target",
+            Self::Other => "other",
+        }
+    }
+
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|role| role.name() == name)
+    }
+}
+
 /// The entity that a formula asks about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Subject {

@@ -5,18 +5,23 @@ mod compile;
 mod definitions;
 mod graph;
 mod lint;
+mod operands;
 mod plain;
 mod query;
 mod step;
+mod verbs;
 
 use std::sync::Arc;
 
 pub(crate) use catalog::Catalog;
-pub(crate) use compile::{compile_host_formula, compile_host_step};
+pub(crate) use compile::{compile_host_formula, compile_host_step, compile_stored_formula};
 pub(crate) use definitions::*;
+#[allow(unused_imports, reason = "saves are moving onto terms")]
+pub(crate) use operands::{Operand, OperandMut, Term, Unreadable};
 pub(crate) use plain::{Harm, PlainAttribute, PlainBound, PlainPulse};
 pub use query::Id;
 pub(crate) use step::*;
+pub(crate) use verbs::{Op, Queue, Verb};
 
 use crate::formula::{Curve, Formula};
 use crate::ids::{

@@ -1,12 +1,13 @@
-//! Compiled actions: the one vocabulary of effects, abilities, triggers and the API.
+//! Compiled actions, and the checks on those that a host passes in.
 
 use smallvec::SmallVec;
 
-use crate::formula::{Formula, LocalSlot, Role};
-use crate::ids::{
-    AbilityId, Area, AttributeId, Cue, CustomEventId, DamageKindId, EffectId, HostActionId, Input,
-    Label, Tag,
-};
+use super::{Definitions, Op, Operand, Queue};
+use crate::formula::{Formula, Role};
+use crate::ids::{Area, AttributeId, EffectId, Input, Label};
+use crate::number::Number;
+use crate::outcome::Refusal;
+use crate::symbols::Symbols;
 
 pub(crate) type Labels = SmallVec<[Label; 4]>;
 
@@ -55,30 +56,6 @@ pub(crate) struct Selection {
     pub(crate) from: Option<Role>,
 }
 
-/// Counts and stacks are formulas too. Their whole part is used, and less than 1 does nothing.
-#[derive(Clone, Debug)]
-pub(crate) enum Op {
-    Write { how: Write, attribute: AttributeId, amount: Formula },
-    Damage { amount: Formula, kind: Option<DamageKindId>, labels: Labels, store: Option<LocalSlot> },
-    Heal { amount: Formula, labels: Labels, store: Option<LocalSlot> },
-    Revive { amount: Formula },
-    Apply { effect: EffectId, inputs: Arguments, stacks: Formula, required: bool },
-    Remove { selection: Selection, stacks: Option<Formula> },
-    Refresh { selection: Selection },
-    Extend { selection: Selection, amount: Formula },
-    Dispel { label: Label, count: Option<Formula> },
-    AddTag { tag: Tag, count: Formula },
-    RemoveTag { tag: Tag, count: Formula },
-    Grant { ability: AbilityId },
-    Revoke { ability: AbilityId },
-    ReduceCooldown { ability: AbilityId, amount: Formula },
-    Interrupt,
-    Let { local: LocalSlot, value: Formula },
-    Raise { event: CustomEventId },
-    Cue { cue: Cue, inputs: Arguments },
-    Call { action: HostActionId, inputs: Arguments },
-}
-
 impl Step {
     /// An unconditional step on the target, credited to the source.
     pub(crate) fn plain(op: Op) -> Self {
@@ -89,27 +66,63 @@ impl Step {
         matches!(self.op, Op::Apply { required: true, .. })
     }
 
-    /// Every formula in the step.
-    pub(crate) fn formulas(&self) -> impl Iterator<Item = &Formula> {
-        let (single, inputs): (_, &[_]) = match &self.op {
-            Op::Write { amount, .. }
-            | Op::Damage { amount, .. }
-            | Op::Heal { amount, .. }
-            | Op::Revive { amount }
-            | Op::Extend { amount, .. }
-            | Op::ReduceCooldown { amount, .. }
-            | Op::AddTag { count: amount, .. }
-            | Op::RemoveTag { count: amount, .. }
-            | Op::Let { value: amount, .. } => (Some(amount), &[]),
-            Op::Remove { stacks: count, .. } | Op::Dispel { count, .. } => (count.as_ref(), &[]),
-            Op::Apply { inputs, stacks, .. } => (Some(stacks), inputs),
-            Op::Cue { inputs, .. } | Op::Call { inputs, .. } => (None, inputs),
-            Op::Refresh { .. }
-            | Op::Grant { .. }
-            | Op::Revoke { .. }
-            | Op::Interrupt
-            | Op::Raise { .. } => (None, &[]),
-        };
-        self.when.iter().chain(single).chain(inputs.iter().map(|(_, formula)| formula))
+    /// Where a host's request waits. The step must have passed its [`check`](Self::check).
+    pub(crate) fn queue(&self, rules: &Definitions) -> Queue {
+        match self.op {
+            Op::Apply { effect, .. } if rules.effects[effect].is_instant() => Queue::InstantEffects,
+            _ => self.op.verb().queue(),
+        }
     }
+
+    /// Whether a host's action suits the rules, after which gameplay may index by any ID in it.
+    pub(crate) fn check(&self, rules: &Definitions, symbols: &Symbols) -> Result<(), Refusal> {
+        let mut verdict = Ok(());
+        self.visit_operands(|operand| {
+            verdict = verdict.and_then(|()| match operand {
+                Operand::Step(step) => step.op.check(rules),
+                _ if operand.is_known(rules, symbols) => Ok(()),
+                _ => Err(Refusal::UnknownId),
+            });
+        });
+        verdict
+    }
+}
+
+impl Op {
+    /// What the types of the operands leave unsaid.
+    fn check(&self, rules: &Definitions) -> Result<(), Refusal> {
+        match self {
+            Self::Write { attribute, .. } => rules.check_writable(*attribute),
+            Self::Apply { effect, inputs, required, .. } => {
+                let def = rules.effects.get(*effect).ok_or(Refusal::UnknownId)?;
+                if *required { Err(Refusal::BadOption) } else { check_inputs(&def.inputs, inputs) }
+            }
+            // A host has no running instance.
+            Self::Remove { selection, .. }
+            | Self::Refresh { selection }
+            | Self::Extend { selection, .. } => {
+                selection.effect.map(drop).ok_or(Refusal::UnknownId)
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Definitions {
+    pub(crate) fn check_writable(&self, attribute: AttributeId) -> Result<(), Refusal> {
+        let def = self.attributes.get(attribute).ok_or(Refusal::UnknownId)?;
+        if def.derived.is_none() { Ok(()) } else { Err(Refusal::NotWritable) }
+    }
+}
+
+impl Formula {
+    /// Whether its IDs mean the same under these rules.
+    pub(crate) fn suits(&self, rules: &Definitions) -> bool {
+        self.program().is_none_or(|program| program.fingerprint == rules.fingerprint)
+    }
+}
+
+pub(crate) fn check_inputs(declared: &[(Input, Number)], given: &Arguments) -> Result<(), Refusal> {
+    let fits = given.iter().all(|(name, _)| declared.iter().any(|(other, _)| other == name));
+    if fits { Ok(()) } else { Err(Refusal::UnknownInput) }
 }

@@ -7,38 +7,13 @@ use rustc_hash::FxHashMap;
 use crate::handles::{SourceId, TicketNumber, Who};
 use crate::ids::AbilityId;
 use crate::outcome::TicketStatus;
-use crate::rules::{Arguments, Definitions, Op, Step};
+pub(crate) use crate::rules::Queue;
+use crate::rules::{Arguments, Definitions, Step};
 use crate::saved::snapshot::Snapshot;
 use crate::store::{flat_fields, flat_values};
 
 /// How many finished tickets can still be polled.
 const REMEMBERED_TICKETS: usize = 65_536;
-
-/// The queues that hosts fill, in the order of their turns. Death handling comes before the last.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Queue {
-    StateRestores,
-    AttributeRestores,
-    Attributes,
-    Tags,
-    InstantEffects,
-    LastingEffects,
-    Damage,
-    Abilities,
-}
-
-impl Queue {
-    pub(crate) const ALL: [Self; 8] = [
-        Self::StateRestores,
-        Self::AttributeRestores,
-        Self::Attributes,
-        Self::Tags,
-        Self::InstantEffects,
-        Self::LastingEffects,
-        Self::Damage,
-        Self::Abilities,
-    ];
-}
 
 /// The parties to an action that the host performs.
 #[derive(Clone, Copy, Debug)]
@@ -81,27 +56,13 @@ impl Work {
     }
 
     pub(crate) fn queue(&self, rules: &Definitions) -> Queue {
-        let step = match self {
-            Self::Action(step, _) => step,
-            Self::Use(_) => return Queue::Abilities,
-            Self::Restore(request) => {
-                return match request.snapshot {
-                    Snapshot::Attributes(_) => Queue::AttributeRestores,
-                    Snapshot::Entity(_) => Queue::StateRestores,
-                };
-            }
-        };
-        match step.op {
-            Op::Write { .. } | Op::Heal { .. } | Op::Revive { .. } => Queue::Attributes,
-            Op::AddTag { .. } | Op::RemoveTag { .. } => Queue::Tags,
-            Op::Apply { effect, .. } if rules.effects[effect].is_instant() => Queue::InstantEffects,
-            Op::Apply { .. }
-            | Op::Remove { .. }
-            | Op::Refresh { .. }
-            | Op::Extend { .. }
-            | Op::Dispel { .. } => Queue::LastingEffects,
-            Op::Damage { .. } => Queue::Damage,
-            _ => Queue::Abilities,
+        match self {
+            Self::Action(step, _) => step.queue(rules),
+            Self::Use(_) => Queue::Abilities,
+            Self::Restore(request) => match request.snapshot {
+                Snapshot::Attributes(_) => Queue::AttributeRestores,
+                Snapshot::Entity(_) => Queue::StateRestores,
+            },
         }
     }
 }

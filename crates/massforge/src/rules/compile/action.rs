@@ -1,76 +1,18 @@
 //! Compiles actions.
 
 use super::Compiler;
-use super::formula::{ROLES, role_named};
 use super::notes::{ImplicitWrite, Usage};
 use super::site::{Home, Site};
 use crate::diagnostics::{At, Diagnostic, Part};
 use crate::formula::{Formula, LocalSlot, Role};
 use crate::ids::{Area, Cue, EffectId, Input};
-use crate::rules::{Arguments, Op, Recipient, Selection, Step, StepList, Write};
+use crate::rules::{Arguments, Op, Recipient, Selection, Step, StepList, Verb, Write};
 use crate::spec::{ActionSpec, Value};
 
 /// The most locals in one list, and the most inputs of one effect, ability, cue or call.
 pub(super) const MAX_VALUES: usize = 1024;
 
-#[derive(Clone, Copy)]
-enum Verb {
-    Add,
-    Set,
-    Scale,
-    Damage,
-    Heal,
-    Revive,
-    Apply,
-    Remove,
-    Refresh,
-    Extend,
-    Dispel,
-    AddTag,
-    RemoveTag,
-    Grant,
-    Revoke,
-    ReduceCooldown,
-    Interrupt,
-    Let,
-    Raise,
-    Cue,
-    Call,
-}
-
-/// Each verb, with the keys that go with it besides those of every action.
-const VERBS: [(&str, Verb, &[&str]); 21] = [
-    ("add", Verb::Add, &["amount"]),
-    ("set", Verb::Set, &["amount"]),
-    ("scale", Verb::Scale, &["amount"]),
-    ("damage", Verb::Damage, &["kind", "labels", "as"]),
-    ("heal", Verb::Heal, &["labels", "as"]),
-    ("revive", Verb::Revive, &[]),
-    ("apply", Verb::Apply, &["inputs", "stacks", "required"]),
-    ("remove", Verb::Remove, &["stacks", "from"]),
-    ("refresh", Verb::Refresh, &["from"]),
-    ("extend", Verb::Extend, &["amount", "from"]),
-    ("dispel", Verb::Dispel, &["count"]),
-    ("add_tag", Verb::AddTag, &["count"]),
-    ("remove_tag", Verb::RemoveTag, &["count"]),
-    ("grant", Verb::Grant, &[]),
-    ("revoke", Verb::Revoke, &[]),
-    ("reduce_cooldown", Verb::ReduceCooldown, &["amount"]),
-    ("interrupt", Verb::Interrupt, &[]),
-    ("let", Verb::Let, &["value"]),
-    ("raise", Verb::Raise, &[]),
-    ("cue", Verb::Cue, &["inputs"]),
-    ("call", Verb::Call, &["inputs"]),
-];
-
 const COMMON_KEYS: [&str; 3] = ["when", "on", "by"];
-
-impl ActionSpec {
-    /// The keys that say what an action does, such as `damage`. An action has exactly one.
-    pub fn verbs() -> impl Iterator<Item = &'static str> + Clone {
-        VERBS.iter().map(|(name, ..)| *name)
-    }
-}
 
 impl Compiler<'_> {
     pub(super) fn steps(&mut self, at: At, site: &mut Site, specs: &[ActionSpec]) -> StepList {
@@ -86,8 +28,8 @@ impl Compiler<'_> {
             Some(name) => self.role(at.key("by"), name),
             None => Some(if site.in_trigger { Role::Owner } else { Role::Source }),
         };
-        let op = self.verb(at, spec).and_then(|(key, verb)| {
-            self.op(at, site, (key, verb), spec).inspect(|op| self.note_write(at.key(key), op))
+        let op = self.verb(at, spec).and_then(|verb| {
+            self.op(at, site, verb, spec).inspect(|op| self.note_write(at.key(verb.key()), op))
         });
         site.runs_first = false;
         // Even an action with a mistake sets its local, or every use of it would be another.
@@ -95,28 +37,22 @@ impl Compiler<'_> {
         Some(Step { op: op?, when, on: on?, by: by? })
     }
 
-    fn verb(&mut self, at: At, spec: &ActionSpec) -> Option<(&'static str, Verb)> {
+    fn verb(&mut self, at: At, spec: &ActionSpec) -> Option<Verb> {
         let given: Vec<_> = spec.keys().filter_map(|(key, set)| set.then_some(key)).collect();
-        let verbs =
-            VERBS.map(|(name, verb, keys)| (name, given.contains(&name).then_some((verb, keys))));
-        let (name, (verb, keys)) = self.one_of(at, verbs)?;
-        let allowed = || keys.iter().copied().chain(COMMON_KEYS);
+        let verbs = Verb::ALL.iter().map(|v| (v.key(), given.contains(&v.key()).then_some(*v)));
+        let (name, verb) = self.one_of(at, verbs)?;
+        let allowed = || verb.options().iter().copied().chain(COMMON_KEYS);
         for stray in given.into_iter().filter(|&key| key != name && allowed().all(|ok| ok != key)) {
             let error =
                 Diagnostic::error(at.key(stray).path(), format!("`{name}` takes no `{stray}`"));
             let help = self.report.suggest(stray, allowed());
             self.report.add(error.at_key().suggesting(help));
         }
-        Some((name, verb))
+        Some(verb)
     }
 
-    fn op(
-        &mut self,
-        at: At,
-        site: &mut Site,
-        (key, verb): (&str, Verb),
-        spec: &ActionSpec,
-    ) -> Option<Op> {
+    fn op(&mut self, at: At, site: &mut Site, verb: Verb, spec: &ActionSpec) -> Option<Op> {
+        let key = verb.key();
         let (rules, here) = (self.rules, at.key(key));
         match verb {
             Verb::Add => self.write(at, site, (key, Write::Add), spec.add.as_ref()?, spec),
@@ -307,9 +243,9 @@ impl Compiler<'_> {
     }
 
     fn role(&mut self, at: At, name: &str) -> Option<Role> {
-        let role = role_named(name);
+        let role = Role::named(name);
         if role.is_none() {
-            self.report.unknown((at, Part::Value), "role", name, ROLES.map(|role| role.0));
+            self.report.unknown((at, Part::Value), "role", name, Role::ALL.map(Role::name));
         }
         role
     }

@@ -14,19 +14,8 @@ use crate::ids::AttributeId;
 use crate::number::Number;
 use crate::spec::Value;
 
-pub(super) const ROLES: [(&str, Role); 4] = [
-    ("owner", Role::Owner),
-    ("source", Role::Source),
-    ("target", Role::Target),
-    ("other", Role::Other),
-];
-
 const BARE_NAMES: [&str; 7] =
     ["stacks", "amount", "absorbed", "overkill", "overheal", "true", "false"];
-
-pub(super) fn role_named(name: &str) -> Option<Role> {
-    ROLES.iter().find(|role| role.0 == name).map(|role| role.1)
-}
 
 impl Compiler<'_> {
     /// A formula with a mistake compiles to zero, so that the search for others can go on.
@@ -102,7 +91,7 @@ impl<'r> Resolver<'r, '_, '_> {
         let (first, rest) = parts.split_first()?;
         let rules = self.compiler.rules;
         let is_prefix =
-            role_named(&first.text).is_some() || ["input", "local"].contains(&&*first.text);
+            Role::named(&first.text).is_some() || ["input", "local"].contains(&&*first.text);
         if self.site.home == Home::Attribute
             && (rest.is_empty() || !is_prefix)
             && let whole = Word::joined(parts)
@@ -143,7 +132,7 @@ impl<'r> Resolver<'r, '_, '_> {
 
     pub(super) fn subject(&mut self, who: &Word) -> Option<Subject> {
         let answer = self.compiler.scope.as_mut().map(|scope| scope.entity(&who.text));
-        let role = match (answer, role_named(&who.text)) {
+        let role = match (answer, Role::named(&who.text)) {
             (Some(Ok(entity)), _) => {
                 self.bindings.push(Binding::Entity { name: who.text.as_str().into(), entity });
                 return Some(Subject::Named(entity));
@@ -153,7 +142,7 @@ impl<'r> Resolver<'r, '_, '_> {
                 return self.compiler.refuse_name(self.place(&who.span), error);
             }
             (None, None) => {
-                let known = ROLES.iter().map(|role| role.0).chain(["input", "local"]);
+                let known = Role::ALL.map(Role::name).into_iter().chain(["input", "local"]);
                 self.compiler.report.unknown(self.place(&who.span), "role", &who.text, known);
                 return None;
             }

@@ -179,6 +179,16 @@ pub(crate) fn compile_host_formula(
     compiler.report.finish(formula)
 }
 
+/// Compiles the text of a formula that a save holds, which may come from inside a host's action.
+pub(crate) fn compile_stored_formula(
+    rules: &Definitions,
+    symbols: &mut Arc<Symbols>,
+    text: &str,
+    scope: &mut dyn Scope,
+) -> Result<Formula, RulesError> {
+    compile_host_formula(rules, symbols, text, scope)
+}
+
 /// Compiles an action that the host wrote at run time. A `let` or an `as` sets local 0.
 pub(crate) fn compile_host_step(
     rules: &Definitions,

@@ -4,7 +4,7 @@ use super::*;
 use crate::formula::{Binding, Expr, Role, Subject, ValueSlot, Variable};
 use crate::ids::{AttributeId, EffectId};
 use crate::number::Number;
-use crate::rules::{Lifetime, Op};
+use crate::rules::{Lifetime, Op, Term, Unreadable};
 use crate::symbols::NameError;
 
 const RULES: &str = r#"
@@ -199,4 +199,31 @@ fn the_fingerprint_follows_names_and_their_order_only() {
     assert_eq!(plain, fingerprint("attributes = { a = { default = 1 }, b = {} }"));
     assert_ne!(plain, fingerprint("attributes = { b = {}, a = {} }"));
     assert_ne!(plain, fingerprint("attributes = { a = {} }\neffects = { b = {} }"));
+}
+
+fn step(text: &str) -> Step {
+    let (rules, spec) = (rules(), toml::from_str(text).unwrap());
+    compile_host_step(&rules, &mut rules.symbols.clone(), &spec, &mut Names).unwrap()
+}
+
+/// Saves hold these paths.
+#[test]
+fn a_step_comes_back_from_its_terms() {
+    let rules = rules();
+    for (text, paths) in [
+        ("scale = 'rage'\namount = 2", "attribute amount"),
+        ("damage = 'boss.rage'\nkind = 'fire'\nlabels = ['big']", "amount kind labels labels.0"),
+        ("apply = 'burn'\ninputs.level = 2", "effect inputs inputs.0 inputs.0.value stacks"),
+        ("refresh = 'burn'\nfrom = 'source'\nwhen = 1", "selection.effect selection.from when"),
+    ] {
+        let step = step(text);
+        let mut terms = step.to_terms(&rules, &rules.symbols);
+        let found: Vec<_> =
+            terms.iter().filter_map(|term| term.0.strip_prefix("action.")).collect();
+        assert_eq!(found.join(" "), format!("{paths} on on.role by"));
+        let read = |terms| Step::from_terms(terms, &rules, &mut rules.symbols.clone());
+        assert_eq!(format!("{:?}", read(terms.clone()).unwrap()), format!("{step:?}"));
+        terms.push(("action.colour".into(), Term::Count(1)));
+        assert_eq!(read(terms).unwrap_err(), Unreadable::Malformed("action.colour".into()));
+    }
 }

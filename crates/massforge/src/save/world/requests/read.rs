@@ -9,7 +9,7 @@ use crate::ids::Name;
 use crate::number::Number;
 use crate::rules::{
     Arguments, Catalog, Definitions, Labels, Op, Recipient, Selection, Step, Write,
-    compile_host_formula,
+    compile_stored_formula,
 };
 use crate::save::wording::with_present_names;
 use crate::saved::misfit::{Misfits, SavedByName};
@@ -228,7 +228,7 @@ impl Reader<'_> {
         };
         let (rules, world) = (self.rules, self.state.world);
         let mut compile = |text: &str| {
-            compile_host_formula(
+            compile_stored_formula(
                 rules,
                 &mut self.state.symbols,
                 text,

@@ -1,0 +1,529 @@
+//! What a step is made of, for code that treats all verbs alike: checks, lints and saves.
+#![allow(dead_code, reason = "saves are moving onto terms")]
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::{Catalog, Definitions, Op, Recipient, Selection, Step, Verb, Write};
+use crate::formula::{Formula, LocalSlot, Role};
+use crate::ids::{
+    AbilityId, Area, AttributeId, CooldownGroupId, Cue, CustomEventId, DamageKindId, DefinitionId,
+    EffectId, HostActionId, Input, Label, Symbol, Tag, TemplateId,
+};
+use crate::symbols::Symbols;
+
+/// Anything that a step holds.
+pub(super) trait Operands: Sized {
+    fn visit<'a>(&'a self, _: &mut dyn FnMut(Operand<'a>)) {}
+    fn rewrite(&mut self, _: &mut dyn FnMut(OperandMut<'_>)) {}
+    /// Only what may be absent, such as `None`, writes nothing at the writer's own path.
+    fn write(&self, writer: &mut TermWriter);
+    fn read(reader: &mut TermReader) -> Result<Self, Unreadable>;
+}
+
+macro_rules! definitions {
+    ($($variant:ident($id:ident) in $catalog:ident;)*) => {
+        /// One leaf of a step, or a step itself just before its leaves.
+        #[derive(Clone, Copy, Debug)]
+        pub(crate) enum Operand<'a> {
+            Step(&'a Step),
+            Formula(&'a Formula),
+            /// A tag, label, cue, input or area.
+            Name(Symbol),
+            Role(Role),
+            Local(LocalSlot),
+            $($variant($id),)*
+        }
+
+        /// One leaf of a step, to be replaced.
+        #[derive(Debug)]
+        pub(crate) enum OperandMut<'a> {
+            Formula(&'a mut Formula),
+            Name(&'a mut Symbol),
+            Role(&'a mut Role),
+            Local(&'a mut LocalSlot),
+            $($variant(&'a mut $id),)*
+        }
+
+        impl Operand<'_> {
+            /// Whether it means something under these rules and names.
+            pub(super) fn is_known(self, rules: &Definitions, symbols: &Symbols) -> bool {
+                match self {
+                    Self::Step(_) | Self::Role(_) | Self::Local(_) => true,
+                    Self::Formula(formula) => formula.suits(rules),
+                    Self::Name(name) => symbols.contains(name),
+                    $(Self::$variant(id) => rules.$catalog.contains(id),)*
+                }
+            }
+        }
+
+        $(impl Operands for $id {
+            fn visit<'a>(&'a self, visit: &mut dyn FnMut(Operand<'a>)) {
+                visit(Operand::$variant(*self));
+            }
+
+            fn rewrite(&mut self, visit: &mut dyn FnMut(OperandMut<'_>)) {
+                visit(OperandMut::$variant(self));
+            }
+
+            fn write(&self, writer: &mut TermWriter) {
+                writer.name(writer.rules.$catalog.name(*self));
+            }
+
+            fn read(reader: &mut TermReader) -> Result<Self, Unreadable> {
+                reader.definition(&reader.rules.$catalog)
+            }
+        })*
+    };
+}
+
+definitions! {
+    Attribute(AttributeId) in attributes;
+    Effect(EffectId) in effects;
+    Ability(AbilityId) in abilities;
+    Group(CooldownGroupId) in groups;
+    Template(TemplateId) in templates;
+    DamageKind(DamageKindId) in damage_kinds;
+    Event(CustomEventId) in events;
+    HostAction(HostActionId) in host_actions;
+}
+
+macro_rules! names {
+    ($($name:ident),*) => {$(
+        impl Operands for $name {
+            fn visit<'a>(&'a self, visit: &mut dyn FnMut(Operand<'a>)) {
+                visit(Operand::Name(self.0));
+            }
+
+            fn rewrite(&mut self, visit: &mut dyn FnMut(OperandMut<'_>)) {
+                visit(OperandMut::Name(&mut self.0));
+            }
+
+            fn write(&self, writer: &mut TermWriter) {
+                writer.name(writer.symbols.name(self.0));
+            }
+
+            fn read(reader: &mut TermReader) -> Result<Self, Unreadable> {
+                reader.symbol().map(Self)
+            }
+        }
+    )*};
+}
+
+names!(Tag, Label, Cue, Input, Area);
+
+/// Structs whose fields are all operands.
+macro_rules! records {
+    ($($record:ident { $($field:ident),* })*) => {$(
+        impl Operands for $record {
+            fn visit<'a>(&'a self, visit: &mut dyn FnMut(Operand<'a>)) {
+                $(self.$field.visit(visit);)*
+            }
+
+            fn rewrite(&mut self, visit: &mut dyn FnMut(OperandMut<'_>)) {
+                $(self.$field.rewrite(visit);)*
+            }
+
+            fn write(&self, writer: &mut TermWriter) {
+                $(writer.field(stringify!($field), &self.$field);)*
+            }
+
+            fn read(reader: &mut TermReader) -> Result<Self, Unreadable> {
+                Ok(Self { $($field: reader.field(stringify!($field))?),* })
+            }
+        }
+    )*};
+}
+
+records! {
+    Selection { effect, from }
+}
+
+/// Enums whose variants each hold one operand or none.
+macro_rules! unions {
+    ($($union:ident { $($word:literal => $variant:ident $(($inner:ident))?),* })*) => {$(
+        impl Operands for $union {
+            #[allow(unused_variables, reason = "no variant may hold anything")]
+            fn visit<'a>(&'a self, visit: &mut dyn FnMut(Operand<'a>)) {
+                match self {
+                    $(Self::$variant $(($inner))? => { $($inner.visit(visit);)? })*
+                }
+            }
+
+            #[allow(unused_variables, reason = "no variant may hold anything")]
+            fn rewrite(&mut self, visit: &mut dyn FnMut(OperandMut<'_>)) {
+                match self {
+                    $(Self::$variant $(($inner))? => { $($inner.rewrite(visit);)? })*
+                }
+            }
+
+            fn write(&self, writer: &mut TermWriter) {
+                match self {
+                    $(Self::$variant $(($inner))? => {
+                        writer.name($word);
+                        $(writer.field(stringify!($inner), $inner);)?
+                    })*
+                }
+            }
+
+            fn read(reader: &mut TermReader) -> Result<Self, Unreadable> {
+                match reader.name()?.as_str() {
+                    $($word => Ok(Self::$variant $((reader.field(stringify!($inner))?))?),)*
+                    _ => Err(reader.malformed()),
+                }
+            }
+        }
+    )*};
+}
+
+unions! {
+    Recipient { "role" => Role(role), "area" => Area(area) }
+}
+
+impl Operands for Step {
+    fn visit<'a>(&'a self, visit: &mut dyn FnMut(Operand<'a>)) {
+        let Self { op, when, on, by } = self;
+        visit(Operand::Step(self));
+        when.visit(visit);
+        on.visit(visit);
+        by.visit(visit);
+        op.visit(visit);
+    }
+
+    fn rewrite(&mut self, visit: &mut dyn FnMut(OperandMut<'_>)) {
+        let Self { op, when, on, by } = self;
+        when.rewrite(visit);
+        on.rewrite(visit);
+        by.rewrite(visit);
+        op.rewrite(visit);
+    }
+
+    fn write(&self, writer: &mut TermWriter) {
+        let Self { op, when, on, by } = self;
+        op.write(writer);
+        writer.field("when", when);
+        writer.field("on", on);
+        writer.field("by", by);
+    }
+
+    fn read(reader: &mut TermReader) -> Result<Self, Unreadable> {
+        Ok(Self {
+            op: Op::read(reader)?,
+            when: reader.field("when")?,
+            on: reader.field("on")?,
+            by: reader.field("by")?,
+        })
+    }
+}
+
+impl Operands for Formula {
+    fn visit<'a>(&'a self, visit: &mut dyn FnMut(Operand<'a>)) {
+        visit(Operand::Formula(self));
+    }
+
+    fn rewrite(&mut self, visit: &mut dyn FnMut(OperandMut<'_>)) {
+        visit(OperandMut::Formula(self));
+    }
+
+    fn write(&self, writer: &mut TermWriter) {
+        writer.term(Term::Formula(self.clone()));
+    }
+
+    fn read(reader: &mut TermReader) -> Result<Self, Unreadable> {
+        match reader.take() {
+            Some(Term::Formula(formula)) => Ok(formula),
+            _ => Err(reader.malformed()),
+        }
+    }
+}
+
+impl Operands for Role {
+    fn visit<'a>(&'a self, visit: &mut dyn FnMut(Operand<'a>)) {
+        visit(Operand::Role(*self));
+    }
+
+    fn rewrite(&mut self, visit: &mut dyn FnMut(OperandMut<'_>)) {
+        visit(OperandMut::Role(self));
+    }
+
+    fn write(&self, writer: &mut TermWriter) {
+        writer.name(self.name());
+    }
+
+    fn read(reader: &mut TermReader) -> Result<Self, Unreadable> {
+        reader.keyword(Self::ALL.map(|role| (role.name(), role)))
+    }
+}
+
+impl Operands for LocalSlot {
+    fn visit<'a>(&'a self, visit: &mut dyn FnMut(Operand<'a>)) {
+        visit(Operand::Local(*self));
+    }
+
+    fn rewrite(&mut self, visit: &mut dyn FnMut(OperandMut<'_>)) {
+        visit(OperandMut::Local(self));
+    }
+
+    fn write(&self, writer: &mut TermWriter) {
+        writer.term(Term::Count(self.0.into()));
+    }
+
+    fn read(reader: &mut TermReader) -> Result<Self, Unreadable> {
+        u16::try_from(reader.count()?).map(Self).map_err(|_| reader.malformed())
+    }
+}
+
+/// The verb already says which it is.
+impl Operands for Write {
+    fn write(&self, _: &mut TermWriter) {}
+
+    fn read(reader: &mut TermReader) -> Result<Self, Unreadable> {
+        Ok(match reader.verb {
+            Verb::Set => Self::Set,
+            Verb::Scale => Self::Scale,
+            _ => Self::Add,
+        })
+    }
+}
+
+impl Operands for bool {
+    fn write(&self, writer: &mut TermWriter) {
+        if *self {
+            writer.term(Term::Count(1));
+        }
+    }
+
+    fn read(reader: &mut TermReader) -> Result<Self, Unreadable> {
+        Ok(reader.is_present() && reader.count()? != 0)
+    }
+}
+
+impl<T: Operands> Operands for Option<T> {
+    fn visit<'a>(&'a self, visit: &mut dyn FnMut(Operand<'a>)) {
+        self.iter().for_each(|operand| operand.visit(visit));
+    }
+
+    fn rewrite(&mut self, visit: &mut dyn FnMut(OperandMut<'_>)) {
+        self.iter_mut().for_each(|operand| operand.rewrite(visit));
+    }
+
+    fn write(&self, writer: &mut TermWriter) {
+        self.iter().for_each(|operand| operand.write(writer));
+    }
+
+    fn read(reader: &mut TermReader) -> Result<Self, Unreadable> {
+        reader.is_present().then(|| T::read(reader)).transpose()
+    }
+}
+
+impl<N: Operands> Operands for (N, Formula) {
+    fn visit<'a>(&'a self, visit: &mut dyn FnMut(Operand<'a>)) {
+        self.0.visit(visit);
+        self.1.visit(visit);
+    }
+
+    fn rewrite(&mut self, visit: &mut dyn FnMut(OperandMut<'_>)) {
+        self.0.rewrite(visit);
+        self.1.rewrite(visit);
+    }
+
+    fn write(&self, writer: &mut TermWriter) {
+        self.0.write(writer);
+        writer.field("value", &self.1);
+    }
+
+    fn read(reader: &mut TermReader) -> Result<Self, Unreadable> {
+        Ok((N::read(reader)?, reader.field("value")?))
+    }
+}
+
+macro_rules! lists {
+    ($([$($generics:tt)*] $list:ty;)*) => {$(
+        impl<$($generics)*> Operands for $list {
+            fn visit<'a>(&'a self, visit: &mut dyn FnMut(Operand<'a>)) {
+                self.iter().for_each(|operand| operand.visit(visit));
+            }
+
+            fn rewrite(&mut self, visit: &mut dyn FnMut(OperandMut<'_>)) {
+                self.iter_mut().for_each(|operand| operand.rewrite(visit));
+            }
+
+            fn write(&self, writer: &mut TermWriter) {
+                if !self.is_empty() {
+                    writer.term(Term::Count(self.len() as u32));
+                }
+                for (index, operand) in self.iter().enumerate() {
+                    writer.field(&index.to_string(), operand);
+                }
+            }
+
+            fn read(reader: &mut TermReader) -> Result<Self, Unreadable> {
+                let length = if reader.is_present() { reader.count()? } else { 0 };
+                // Every element has a term, so a false length cannot ask for much memory.
+                if length as usize > reader.terms.len() {
+                    return Err(reader.malformed());
+                }
+                (0..length).map(|index| reader.field(&index.to_string())).collect()
+            }
+        }
+    )*};
+}
+
+lists! {
+    [T: Operands] Vec<T>;
+    [T: Operands, const N: usize] SmallVec<[T; N]>;
+}
+
+/// One leaf of a step, with names in place of IDs.
+#[derive(Clone, Debug)]
+pub(crate) enum Term {
+    Name(String),
+    Formula(Formula),
+    /// The length of a list, a local's slot, or 1 for a flag.
+    Count(u32),
+}
+
+/// Why terms do not make a step.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Unreadable {
+    /// The rules have no definition of this name, nor of this former name. `kind` is its ID's `KIND`.
+    Missing { kind: &'static str, name: String },
+    /// The text cannot be a dotted name.
+    BadName(String),
+    /// The term at this path is absent, unknown or of the wrong sort.
+    Malformed(String),
+}
+
+/// The path of the outermost step. Its term is the verb.
+const ROOT: &str = "action";
+
+/// It bounds the nesting that terms can ask for, well above what rules allow.
+const LONGEST_PATH: usize = 1024;
+
+pub(super) struct TermWriter<'a> {
+    rules: &'a Definitions,
+    symbols: &'a Symbols,
+    path: String,
+    terms: Vec<(String, Term)>,
+}
+
+impl TermWriter<'_> {
+    fn term(&mut self, term: Term) {
+        self.terms.push((self.path.clone(), term));
+    }
+
+    pub(super) fn name(&mut self, name: &str) {
+        self.term(Term::Name(name.to_owned()));
+    }
+
+    pub(super) fn field(&mut self, key: &str, operand: &impl Operands) {
+        let outer = self.path.len();
+        self.path.extend([".", key]);
+        operand.write(self);
+        self.path.truncate(outer);
+    }
+}
+
+pub(super) struct TermReader<'a> {
+    rules: &'a Definitions,
+    symbols: &'a mut Arc<Symbols>,
+    path: String,
+    /// Those not yet read.
+    terms: FxHashMap<String, Term>,
+    /// The verb that was read last.
+    pub(super) verb: Verb,
+}
+
+impl TermReader<'_> {
+    fn malformed(&self) -> Unreadable {
+        Unreadable::Malformed(self.path.clone())
+    }
+
+    fn is_present(&self) -> bool {
+        self.terms.contains_key(&self.path)
+    }
+
+    fn take(&mut self) -> Option<Term> {
+        self.terms.remove(&self.path)
+    }
+
+    fn name(&mut self) -> Result<String, Unreadable> {
+        match self.take() {
+            Some(Term::Name(name)) => Ok(name),
+            _ => Err(self.malformed()),
+        }
+    }
+
+    fn count(&mut self) -> Result<u32, Unreadable> {
+        match self.take() {
+            Some(Term::Count(count)) => Ok(count),
+            _ => Err(self.malformed()),
+        }
+    }
+
+    fn symbol(&mut self) -> Result<Symbol, Unreadable> {
+        let name = self.name()?;
+        let known = self.symbols.find(&name);
+        let symbol = known.or_else(|| Arc::make_mut(self.symbols).intern(&name).ok());
+        symbol.ok_or(Unreadable::BadName(name))
+    }
+
+    fn definition<I: DefinitionId, T>(&mut self, catalog: &Catalog<I, T>) -> Result<I, Unreadable> {
+        let name = self.name()?;
+        catalog.find_saved(&name).ok_or(Unreadable::Missing { kind: I::KIND, name })
+    }
+
+    pub(super) fn keyword<T>(
+        &mut self,
+        known: impl IntoIterator<Item = (&'static str, T)>,
+    ) -> Result<T, Unreadable> {
+        let name = self.name()?;
+        let found = known.into_iter().find(|known| known.0 == name);
+        found.map(|known| known.1).ok_or_else(|| self.malformed())
+    }
+
+    pub(super) fn field<T: Operands>(&mut self, key: &str) -> Result<T, Unreadable> {
+        let outer = self.path.len();
+        self.path.extend([".", key]);
+        if self.path.len() > LONGEST_PATH {
+            return Err(self.malformed());
+        }
+        let operand = T::read(self)?;
+        self.path.truncate(outer);
+        Ok(operand)
+    }
+}
+
+impl Step {
+    /// Visits this step, its operands, and those of the steps inside it.
+    pub(crate) fn visit_operands<'a>(&'a self, mut visit: impl FnMut(Operand<'a>)) {
+        self.visit(&mut visit);
+    }
+
+    /// Lets `visit` replace each operand, those of the steps inside included.
+    pub(crate) fn rewrite_operands(&mut self, mut visit: impl FnMut(OperandMut<'_>)) {
+        self.rewrite(&mut visit);
+    }
+
+    /// The step as a flat list of paths and names, such as `action.labels.0` and `fire`, in a fixed order.
+    pub(crate) fn to_terms(&self, rules: &Definitions, symbols: &Symbols) -> Vec<(String, Term)> {
+        let mut writer = TermWriter { rules, symbols, path: ROOT.into(), terms: Vec::new() };
+        self.write(&mut writer);
+        writer.terms
+    }
+
+    /// The reverse of [`to_terms`](Self::to_terms), under rules that may have changed. The step
+    /// still needs its [`check`](Self::check).
+    pub(crate) fn from_terms(
+        terms: impl IntoIterator<Item = (String, Term)>,
+        rules: &Definitions,
+        symbols: &mut Arc<Symbols>,
+    ) -> Result<Self, Unreadable> {
+        let terms = terms.into_iter().collect();
+        let mut reader = TermReader { rules, symbols, path: ROOT.into(), terms, verb: Verb::Add };
+        let step = Self::read(&mut reader)?;
+        reader.terms.into_keys().min().map_or(Ok(step), |path| Err(Unreadable::Malformed(path)))
+    }
+}
