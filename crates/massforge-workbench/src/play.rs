@@ -10,7 +10,7 @@ use crate::log::{Log, Verbosity};
 use crate::output::Output;
 use crate::project::Project;
 use crate::report::{Recorder, Subject};
-use crate::runner::{Clock, Observer, Resume, Runner, Scene, Summary, Trace};
+use crate::runner::{Clock, Observer, Resume, Runner, Scene, Summary, Tracer};
 use crate::scenario::Step;
 
 /// Hears how far a play has come.
@@ -111,8 +111,9 @@ impl Play {
             }
             (None, _) => {}
         }
-        let (trace, tracer) = self.verify.then(|| Trace::new(&scenario)).unzip();
-        observers.extend(tracer);
+        if self.verify {
+            observers.push(Box::new(Tracer::new(&scenario)));
+        }
         if self.report.is_some() {
             observers.push(Box::new(Recorder::default()));
         }
@@ -123,8 +124,8 @@ impl Play {
         }
         runner.play().map_err(|error| project.explain(error))?;
         let save = self.save.then(|| runner.save_play()).transpose()?;
-        if let Some(trace) = trace {
-            runner.verify(&trace)?;
+        if self.verify {
+            runner.verify()?;
         }
         let (summary, output_error) = (runner.summary(), runner.finish().err());
         let report =

@@ -1,13 +1,22 @@
-//! The steps that are calls on entities.
+//! The steps that are calls on entities, and the formulas in them.
+//!
+//! A formula is compiled at the moment that its step runs, when its names and queries have values.
 
 use std::sync::Arc;
 
-use massforge::{Entity, Input, Refusal, SourceId, Spawn, Use};
+use massforge::spec::Value;
+use massforge::{
+    Entity, EventKind, Formula, Input, Number, Refusal, RulesError, SourceId, Spawn, Use, World,
+};
 
-use super::Runner;
-use super::roster::Crowd;
+use super::host::Host;
+use super::names::Crowd;
+use super::observer::Battle;
+use super::state::Runner;
 use crate::error::Error;
-use crate::scenario::{ActStep, Answer, Names, SpawnStep, Step, UseStep, area_name};
+use crate::scenario::{
+    ActStep, Answer, Names, Query, SpawnStep, Step, StepScope, UseStep, area_name,
+};
 
 /// Makes every call, and answers with the first refusal.
 pub(super) fn each<T>(calls: impl Iterator<Item = Result<T, Refusal>>) -> Answer {
@@ -75,18 +84,18 @@ impl Runner<'_> {
         if let Some(id) = &step.source_id {
             spawn = spawn.source_id(SourceId::named(id));
         }
-        self.host
-            .lock()
-            .directory_mut()
-            .open(step.name.as_ref().unwrap_or(&step.template), step.count());
+        self.host.lock().expect_spawns(step.name.as_ref().unwrap_or(&step.template), step.count());
         let members = self.world.spawn_batch(spawn, step.count()).map_err(|refusal| {
-            let limit = self.world.entity_limit();
-            self.scenario
-                .error(at, refusal.description())
-                .with_help(format!("the limit is {limit}"))
+            let error = self.scenario.error(at, refusal.description());
+            match refusal {
+                Refusal::EntityLimit => {
+                    error.with_help(format!("the limit is {}", self.world.entity_limit()))
+                }
+                _ => error,
+            }
         })?;
         if let Some(name) = &step.name {
-            self.host.lock().roster.bind(name, members);
+            self.host.lock().bind(&self.world, name, members);
         }
         Ok(Answer(Ok(())))
     }
@@ -102,6 +111,62 @@ impl Runner<'_> {
             self.host.lock().vanished.extend(crowd.iter());
         } else {
             self.despawn(name);
+        }
+    }
+}
+
+fn number(count: impl TryInto<i64>) -> Number {
+    Number::from_int(count.try_into().unwrap_or(i64::MAX))
+}
+
+impl Runner<'_> {
+    pub(super) fn compile<T>(
+        &mut self,
+        compile: impl Fn(&mut World, &mut StepScope) -> Result<T, RulesError>,
+    ) -> Result<T, Error> {
+        let host = self.host.lock();
+        let mut scope = StepScope::new(&host.roster, self.world.rules());
+        let compiled = compile(&mut self.world, &mut scope)?;
+        if scope.asked.is_empty() {
+            return Ok(compiled);
+        }
+        scope.answers = scope.asked.drain(..).map(|query| self.answer(&host, &query)).collect();
+        Ok(compile(&mut self.world, &mut scope)?)
+    }
+
+    pub(super) fn formula(&mut self, value: &Value) -> Result<Formula, Error> {
+        if let Value::Number(number) = value {
+            return Ok((*number).into());
+        }
+        let text = value.to_string();
+        self.compile(|world, scope| world.compile_formula(&text, scope))
+    }
+
+    fn event_count(&self, kind: EventKind) -> i128 {
+        self.earlier_events.get(&kind).unwrap_or(&0) + i128::from(self.world.event_count(kind))
+    }
+
+    fn answer(&self, host: &Host, query: &Query) -> Number {
+        let world = &self.world;
+        let members = |name: &str| host.roster.members(name).iter().copied();
+        match query {
+            Query::Won(team) => {
+                let winner = self.last_fight.as_ref().and_then(Battle::winner);
+                winner.is_some_and(|winner| winner.team == *team).into()
+            }
+            Query::FightTime => {
+                self.last_fight.as_ref().map_or(Number::ZERO, |it| it.length.as_secs_number())
+            }
+            Query::Time => world.time().as_secs_number(),
+            Query::Living(name) => number(members(name).filter(|&it| world.is_alive(it)).count()),
+            Query::Sum(name, attribute) => {
+                world.attribute_batch(host.roster.members(name), *attribute).flatten().sum()
+            }
+            Query::Events(kind, None) => number(self.event_count(*kind)),
+            Query::Events(kind, Some(name)) => number(
+                members(name).filter_map(|it| host.event_counts.get(&(it, *kind))).sum::<u64>(),
+            ),
+            Query::Stat(read) => number(read(&world.statistics())),
         }
     }
 }

@@ -7,9 +7,8 @@ use massforge::{Entity, Event, EventKind, EventKinds, Time, World};
 use massforge_fight::Sides;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::directory::Directory;
+use super::names::{Directory, Roster};
 use super::observer::{Observer, Scene, gameplay_events};
-use super::roster::Roster;
 use crate::scenario::Scenario;
 
 #[derive(Default)]
@@ -22,6 +21,8 @@ pub(super) struct Host {
     /// The entities that the probe reports as gone.
     pub(super) vanished: FxHashSet<Entity>,
     pub(super) event_counts: FxHashMap<(Entity, EventKind), u64>,
+    /// How much the last `forget_nameless` left.
+    counts_kept: usize,
     counted_by_entity: EventKinds,
     observers: Vec<(EventKinds, Box<dyn Observer>)>,
     /// All that the observers want.
@@ -57,6 +58,13 @@ impl Host {
         Arc::make_mut(&mut self.directory)
     }
 
+    /// Says what the next entities to be spawned are called.
+    pub(super) fn expect_spawns(&mut self, name: &str, count: usize) {
+        if self.keeps_directory() {
+            self.directory_mut().open(name, count);
+        }
+    }
+
     /// Names entities that no `spawn` step made.
     pub(super) fn introduce(&mut self, name: &str, members: &[Entity]) {
         if self.keeps_directory() {
@@ -66,13 +74,29 @@ impl Host {
         }
     }
 
-    /// Replaces every handle with the one that it has become.
+    /// Replaces each handle with the one that it has become, everywhere but in the directory.
     pub(super) fn follow(&mut self, successor: impl Fn(Entity) -> Entity) {
         self.roster.follow(&successor);
-        self.directory_mut().follow(&successor);
         self.vanished = self.vanished.drain().map(&successor).collect();
         for ((entity, kind), count) in std::mem::take(&mut self.event_counts) {
             *self.event_counts.entry((successor(entity), kind)).or_default() += count;
+        }
+    }
+
+    /// Drops the event counts that no formula can ask for any more.
+    pub(super) fn forget_nameless(&mut self, world: &World) {
+        if !self.event_counts.is_empty() {
+            let named: FxHashSet<_> = self.roster.everyone().collect();
+            self.event_counts
+                .retain(|(entity, _), _| world.exists(*entity) || named.contains(entity));
+            self.counts_kept = self.event_counts.len().max(named.len());
+        }
+    }
+
+    pub(super) fn bind(&mut self, world: &World, name: &str, members: Vec<Entity>) {
+        self.roster.bind(name, members);
+        if self.event_counts.len() > 2 * self.counts_kept {
+            self.forget_nameless(world);
         }
     }
 
@@ -81,7 +105,11 @@ impl Host {
         if let Some(entity) = event.entity() {
             // A template's effects raise events before `spawn` has returned the handle.
             if kind == EventKind::Spawned && self.keeps_directory() {
-                self.directory_mut().enrol(entity);
+                let directory = Arc::make_mut(&mut self.directory);
+                directory.enrol(entity);
+                if directory.is_due_for_sweep() {
+                    directory.sweep(world, &self.roster);
+                }
             }
             if self.counted_by_entity.contains(kind) {
                 *self.event_counts.entry((entity, kind)).or_default() += 1;
@@ -102,7 +130,7 @@ impl SharedHost {
     pub(super) fn new(scenario: &Scenario, observers: Vec<Box<dyn Observer>>) -> Self {
         let observers: Vec<_> = observers.into_iter().map(|it| (it.wants(), it)).collect();
         let observed = observers.iter().fold(EventKinds::NONE, |all, (wants, _)| all | *wants);
-        let counted_by_entity = scenario.counted_by_entity;
+        let counted_by_entity = scenario.counted.by_entity;
         Self(Arc::new(Mutex::new(Host {
             counted_by_entity,
             observers,
@@ -138,7 +166,7 @@ impl SharedHost {
 
     fn heard(&self, scenario: &Scenario) -> EventKinds {
         // The world counts the other kinds whether or not anybody listens.
-        let counted = scenario.counted.without(gameplay_events()).iter();
+        let counted = scenario.counted.in_all.without(gameplay_events()).iter();
         let host = self.lock();
         let spawns = host.keeps_directory().then_some(EventKind::Spawned);
         counted.chain(spawns).collect::<EventKinds>() | host.observed | host.counted_by_entity

@@ -6,10 +6,7 @@ use massforge::spec::Value;
 use massforge::{Diagnostic, Event, EventKind, EventKinds, Number, Time, World};
 use massforge_fight::Sides;
 
-use super::battle::Battle;
-use super::directory::Directory;
-use super::replay::Replay;
-use super::roster::Roster;
+use super::names::{Directory, Roster};
 use crate::error::Error;
 use crate::scenario::{Answer, FightStep, Step};
 
@@ -135,5 +132,107 @@ impl Summary {
     /// Whether every check held and every replay agreed.
     pub fn passed(&self) -> bool {
         self.failed == 0 && !self.diverged
+    }
+}
+
+/// How a fight came out.
+#[derive(Clone, Debug)]
+pub struct Battle {
+    pub length: Time,
+    /// In the step's order.
+    pub teams: Vec<Survivors>,
+    pub ending: Ending,
+}
+
+#[derive(Clone, Debug)]
+pub struct Survivors {
+    pub team: String,
+    pub living: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// By the team at this place.
+    Won(usize),
+    /// Nobody is left.
+    Draw,
+    Timeout,
+}
+
+impl Battle {
+    pub fn winner(&self) -> Option<&Survivors> {
+        let Ending::Won(team) = self.ending else { return None };
+        self.teams.get(team)
+    }
+}
+
+/// A way to play a scenario differently that must not change how it comes out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Disturbance {
+    Reload,
+    Rollback,
+    Slicing,
+}
+
+impl Disturbance {
+    pub const ALL: [Self; 3] = [Self::Reload, Self::Rollback, Self::Slicing];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Reload => "reload",
+            Self::Rollback => "rollback",
+            Self::Slicing => "slicing",
+        }
+    }
+
+    /// It completes "a replay with ...".
+    pub fn description(self) -> &'static str {
+        match self {
+            Self::Reload => "reloads between steps",
+            Self::Rollback => "rollbacks between steps",
+            Self::Slicing => "`advance` sliced differently",
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Replay {
+    pub disturbance: Disturbance,
+    pub result: Comparison,
+}
+
+#[derive(Debug)]
+pub enum Comparison {
+    Agreed,
+    Diverged(Box<Diagnostic>),
+    Skipped(Skip),
+}
+
+/// Why a replay would prove nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Skip {
+    Checkpoint,
+    Budget,
+    Vanish,
+    NoStep,
+}
+
+impl Skip {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Checkpoint => "checkpoint",
+            Self::Budget => "budget",
+            Self::Vanish => "vanish",
+            Self::NoStep => "no_step",
+        }
+    }
+
+    pub fn description(self) -> &'static str {
+        match self {
+            Self::Checkpoint => "reloads stop at a `checkpoint`, and the play begins with one",
+            Self::Budget => "the play ran out of `advance_budget`, which is for each call",
+            Self::Vanish => "an entity vanished, and each call probes for it",
+            Self::NoStep => "the play has no step that it would change",
+        }
     }
 }

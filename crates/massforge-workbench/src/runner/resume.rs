@@ -1,13 +1,9 @@
-//! A whole play as a file: the world's save, with the scenario's names attached.
+//! A whole play as a save: the world's, with the scenario's names attached.
 
 use indexmap::IndexMap;
-use massforge::{
-    Diagnostic, Entity, HandleMap, KeyPath, OnMisfit, Rules, SavedEntity, World, WorldSave,
-};
-use rustc_hash::FxHashSet;
+use massforge::{Entity, HandleMap, OnMisfit, SavedEntity, World, WorldSave};
 use serde::{Deserialize, Serialize};
 
-use super::Runner;
 use crate::error::Error;
 use crate::scenario::Sizes;
 
@@ -18,7 +14,7 @@ const MAX_MEMBERS: u64 = 1 << 26;
 
 /// Entities with one serial and consecutive indices. Most crowds are a single run.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-struct Run {
+pub(super) struct Run {
     /// `None` for the entities of a world that was left behind.
     first: Option<(u32, u32)>,
     length: u32,
@@ -31,7 +27,7 @@ impl Run {
     }
 }
 
-fn runs(world: &World, members: &[Entity]) -> Vec<Run> {
+pub(super) fn runs(world: &World, members: &[Entity]) -> Vec<Run> {
     let mut runs: Vec<Run> = Vec::new();
     for &entity in members {
         let place = world.issued(entity).then(|| (entity.index(), entity.serial()));
@@ -43,13 +39,7 @@ fn runs(world: &World, members: &[Entity]) -> Vec<Run> {
     runs
 }
 
-/// A handle from a world of its own, which is stale in every other.
-fn stale_handle() -> Result<Entity, Error> {
-    let rules = Rules::from_toml("[templates.any]")?;
-    World::new(&rules, 0).spawn(rules.template("any").map_err(Error::new)?).map_err(Error::new)
-}
-
-fn members(runs: &[Run], handles: &HandleMap, stale: Entity) -> Vec<Entity> {
+pub(super) fn members(runs: &[Run], handles: &HandleMap, stale: Entity) -> Vec<Entity> {
     let places = runs.iter().flat_map(|run| (0..run.length).map(|offset| run.member(offset)));
     let find = |(index, serial)| handles.entity(SavedEntity::new(index, serial));
     places.map(|place| place.and_then(find).unwrap_or(stale)).collect()
@@ -60,17 +50,24 @@ fn size(runs: &[Run]) -> u64 {
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
-struct Attachment {
-    names: IndexMap<String, Vec<Run>>,
-    vanished: Vec<Run>,
+pub(super) struct Attachment {
+    pub(super) names: IndexMap<String, Vec<Run>>,
+    pub(super) vanished: Vec<Run>,
+}
+
+impl Attachment {
+    pub(super) fn attach_to(&self, save: &mut WorldSave) -> Result<(), Error> {
+        save.attach(ATTACHMENT, serde_json::to_vec(self).map_err(Error::new)?);
+        Ok(())
+    }
 }
 
 /// A save that any number of plays can start from.
 #[derive(Debug)]
 pub struct Resume {
-    save: WorldSave,
-    attachment: Attachment,
-    on_misfit: OnMisfit,
+    pub(super) save: WorldSave,
+    pub(super) attachment: Attachment,
+    pub(super) on_misfit: OnMisfit,
 }
 
 impl Resume {
@@ -100,59 +97,5 @@ impl Resume {
                 .map(|(name, runs)| (name.clone(), size(runs) as usize))
                 .collect(),
         )
-    }
-}
-
-impl<'a> Runner<'a> {
-    /// Starts from a save, and warns of what was dropped from it.
-    ///
-    /// # Errors
-    /// If it does not fit the scenario's rules.
-    pub fn resume(&mut self, from: &'a Resume) -> Result<(), Error> {
-        self.start = Some(from);
-        let loaded = World::load(&self.scenario.rules, &from.save, from.on_misfit)
-            .map_err(|error| Error::new(format_args!("cannot load the save: {error}")))?;
-        self.move_to(loaded.world);
-        let (mut host, stale) = (self.host.lock(), stale_handle()?);
-        for (name, runs) in &from.attachment.names {
-            let members = members(runs, &loaded.handles, stale);
-            host.introduce(name, &members);
-            host.roster.bind(name, members);
-        }
-        host.vanished =
-            FxHashSet::from_iter(members(&from.attachment.vanished, &loaded.handles, stale));
-        self.any_vanished = self.scenario.host_owns_entities && !host.vanished.is_empty();
-        if host.keeps_directory() {
-            let mut nameless: IndexMap<_, Vec<_>> = IndexMap::new();
-            for entity in
-                self.world.entities().filter(|&entity| host.directory.member(entity).is_none())
-            {
-                nameless.entry(self.world.template(entity)).or_default().push(entity);
-            }
-            for (template, members) in nameless {
-                host.introduce(template.map_or("", |id| self.world.rules().name(id)), &members);
-            }
-        }
-        for misfit in loaded.dropped {
-            let warning =
-                Diagnostic::warning(KeyPath::root(), format!("dropped from the save: {misfit}"));
-            host.tell(&self.world, |observer, _| observer.warning(&warning));
-        }
-        Ok(())
-    }
-
-    /// The world and the names, for a [`Resume`].
-    pub fn save_play(&self) -> Result<WorldSave, Error> {
-        let host = self.host.lock();
-        let names =
-            host.roster.iter().map(|(name, members)| (name.to_owned(), runs(&self.world, members)));
-        let mut vanished: Vec<_> =
-            host.vanished.iter().copied().filter(|&it| self.world.exists(it)).collect();
-        vanished.sort_unstable();
-        let attachment =
-            Attachment { names: names.collect(), vanished: runs(&self.world, &vanished) };
-        let mut save = self.world.save().map_err(Error::new)?;
-        save.attach(ATTACHMENT, serde_json::to_vec(&attachment).map_err(Error::new)?);
-        Ok(save)
     }
 }

@@ -1,66 +1,39 @@
-//! The steps that save, restore and roll back.
+//! The steps that save, restore and roll back, and whole plays as saves.
 
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
+use indexmap::IndexMap;
 use massforge::{
-    AttributeSnapshot, Checkpoint, Entity, EntitySnapshot, OnMisfit, Refusal, Restore, SaveError,
-    World, WorldSave,
+    AttributeSnapshot, Diagnostic, Entity, EntitySnapshot, KeyPath, OnMisfit, Refusal, Restore,
+    SaveError, World, WorldSave,
 };
-use massforge_fight::Rotations;
-use rustc_hash::FxHashSet;
 
 use super::calls::each;
-use super::directory::Directory;
-use super::roster::Roster;
-use super::{Battle, Runner};
+use super::resume::{Attachment, Resume, members, runs};
+use super::state::{Moment, Runner, Snapshot};
 use crate::error::Error;
 use crate::scenario::{Answer, RestoreStep, SaveAttributesStep, SaveStep, Step};
 
-pub(super) enum Snapshot {
-    Attributes(AttributeSnapshot),
-    State(EntitySnapshot),
-}
-
-/// Counts the times that a play has changed worlds. While it stays the same, so do all handles.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) struct WorldNumber(u64);
-
-impl WorldNumber {
-    pub(super) fn advance(&mut self) {
-        self.0 += 1;
-    }
-}
-
-/// A checkpoint, and the host's side of that moment.
-pub(super) struct Moment {
-    world: Checkpoint,
-    world_number: WorldNumber,
-    last_fight: Option<Battle>,
-    rotations: Arc<Rotations>,
-    roster: Roster,
-    directory: Arc<Directory>,
-    vanished: FxHashSet<Entity>,
-}
-
-impl Runner<'_> {
-    pub(super) fn save(&mut self, at: &Step, step: &SaveStep) -> Result<(), Error> {
+impl<'a> Runner<'a> {
+    pub(super) fn save(&mut self, at: &Step, step: &'a SaveStep) -> Result<(), Error> {
         let format = step.format().ok_or(Refusal::BadOption);
         let snapshot =
             self.take(at, &step.save, |entity| self.world.snapshot_as(entity, format?))?;
         let snapshot = EntitySnapshot::from_bytes(&snapshot.to_bytes()).map_err(Error::new)?;
-        self.snapshots.insert(step.name.clone(), Snapshot::State(snapshot));
+        self.snapshots.insert(&step.name, Snapshot::State(snapshot));
         Ok(())
     }
 
     pub(super) fn save_attributes(
         &mut self,
         at: &Step,
-        step: &SaveAttributesStep,
+        step: &'a SaveAttributesStep,
     ) -> Result<(), Error> {
         let snapshot =
             self.take(at, &step.save_attributes, |entity| self.world.snapshot_attributes(entity))?;
         let snapshot = AttributeSnapshot::from_bytes(&snapshot.to_bytes()).map_err(Error::new)?;
-        self.snapshots.insert(step.name.clone(), Snapshot::Attributes(snapshot));
+        self.snapshots.insert(&step.name, Snapshot::Attributes(snapshot));
         Ok(())
     }
 
@@ -77,10 +50,11 @@ impl Runner<'_> {
         })
     }
 
-    pub(super) fn restore(&mut self, step: &RestoreStep) -> Answer {
+    pub(super) fn restore(&mut self, at: &'a Step, step: &RestoreStep) -> Answer {
         let (crowd, target) = (self.crowd(&step.on), self.entity(step.target.as_deref()));
-        let snapshot = &self.snapshots[&step.restore];
-        each(crowd.iter().map(|&entity| {
+        let snapshot = &self.snapshots[step.restore.as_str()];
+        let mut skipped = Vec::new();
+        let answer = each(crowd.iter().map(|&entity| {
             let restore = match (snapshot, target) {
                 (Snapshot::Attributes(values), _) => Restore::attributes(values, entity),
                 (Snapshot::State(state), None) => Restore::state(state, entity),
@@ -89,11 +63,19 @@ impl Runner<'_> {
                 }
             };
             if step.queued {
+                // What is skipped depends on the rules, which cannot change before its turn.
+                skipped = self.world.can_restore(&restore).unwrap_or(std::mem::take(&mut skipped));
                 self.world.queue_restore(restore).map(drop)
             } else {
-                self.world.restore(&restore).map(drop)
+                self.world.restore(&restore).map(|misfits| skipped = misfits)
             }
-        }))
+        }));
+        if !skipped.is_empty() {
+            let skipped: Vec<_> = skipped.iter().map(ToString::to_string).collect();
+            let message = format!("part of `{}` was skipped: {}", step.restore, skipped.join("; "));
+            self.warn(at, message, "if it was renamed, give its old name in `renamed_from`");
+        }
+        answer
     }
 
     pub(super) fn reload(&mut self) -> Result<(), SaveError> {
@@ -102,41 +84,113 @@ impl Runner<'_> {
         let follow = |old| {
             self.world.issued(old).then(|| loaded.handles.entity(old)).flatten().unwrap_or(old)
         };
-        self.host.lock().follow(follow);
+        let mut host = self.host.lock();
+        host.follow(follow);
+        host.directory_mut().follow(follow);
+        drop(host);
         self.move_to(loaded.world);
         Ok(())
     }
 
-    pub(super) fn checkpoint(&mut self, name: &str) -> Result<(), SaveError> {
+    pub(super) fn checkpoint(&mut self, name: &'a str) -> Result<(), SaveError> {
         let host = self.host.lock();
         let moment = Moment {
             world: self.world.checkpoint()?,
-            world_number: self.world_number,
             last_fight: self.last_fight.clone(),
-            rotations: Arc::clone(&self.rotations),
+            edition: self.edition,
             roster: host.roster.clone(),
             directory: Arc::clone(&host.directory),
             vanished: host.vanished.clone(),
         };
-        self.checkpoints.insert(name.to_owned(), moment);
+        self.checkpoints.insert(name, moment);
+        self.ancestors.shift_remove(name);
+        self.ancestors.insert(name);
         Ok(())
     }
 
-    pub(super) fn rollback(&mut self, name: &str) -> Result<(), SaveError> {
+    pub(super) fn rollback(&mut self, name: &'a str) -> Result<(), Error> {
         let moment = &self.checkpoints[name];
-        self.world.rollback(&moment.world)?;
-        self.rotations = Arc::clone(&moment.rotations);
+        self.world.rollback(&moment.world).map_err(Error::new)?;
+        self.edition = moment.edition;
         self.last_fight.clone_from(&moment.last_fight);
+        let ancestor = self.ancestors.get_index_of(name);
+        self.ancestors.truncate(ancestor.unwrap_or(0));
+        self.ancestors.insert(name);
+
         let mut host = self.host.lock();
-        if moment.world_number != self.world_number {
-            // The checkpoint has brought back a former world's handles.
-            let former = host.roster.handles_in(&moment.roster);
-            host.follow(|entity| former.get(&entity).copied().unwrap_or(entity));
-            host.directory = Arc::clone(&moment.directory);
-            // Not the checkpoint's number, since names given after it have not come back with it.
-            self.world_number.advance();
+        let present = std::mem::replace(&mut host.directory, Arc::clone(&moment.directory));
+        let mut successors = host.roster.handles_in(&moment.roster);
+        // The world will give out the later handles again, so their names get ones that it never can.
+        for entity in host.roster.named_since(&moment.roster).collect::<Vec<_>>() {
+            let is_back = ancestor.is_some() && self.world.exists(entity);
+            if let (false, Entry::Vacant(successor)) = (is_back, successors.entry(entity)) {
+                let stale = *successor.insert(self.limbo.stale_handle()?);
+                if let Some(member) = present.member(entity) {
+                    host.directory_mut().remember(
+                        stale,
+                        present.group(member.group),
+                        member.number,
+                    );
+                }
+            }
         }
+        if !successors.is_empty() {
+            host.follow(|entity| successors.get(&entity).copied().unwrap_or(entity));
+        }
+        host.forget_nameless(&self.world);
         host.vanished.clone_from(&moment.vanished);
         Ok(())
+    }
+
+    /// Starts from a save, and warns of what was dropped from it.
+    ///
+    /// # Errors
+    /// If it does not fit the scenario's rules.
+    pub fn resume(&mut self, from: &'a Resume) -> Result<(), Error> {
+        self.start = Some(from);
+        let loaded = World::load(&self.scenario.rules, &from.save, from.on_misfit)
+            .map_err(|error| Error::new(format_args!("cannot load the save: {error}")))?;
+        self.move_to(loaded.world);
+        let (mut host, stale) = (self.host.lock(), self.limbo.stale_handle()?);
+        for (name, runs) in &from.attachment.names {
+            let members = members(runs, &loaded.handles, stale);
+            host.introduce(name, &members);
+            host.roster.bind(name, members);
+        }
+        host.vanished =
+            members(&from.attachment.vanished, &loaded.handles, stale).into_iter().collect();
+        self.any_vanished = self.scenario.host_owns_entities && !host.vanished.is_empty();
+        if host.keeps_directory() {
+            let mut nameless: IndexMap<_, Vec<_>> = IndexMap::new();
+            for entity in
+                self.world.entities().filter(|&entity| host.directory.member(entity).is_none())
+            {
+                nameless.entry(self.world.template(entity)).or_default().push(entity);
+            }
+            for (template, members) in nameless {
+                host.introduce(template.map_or("", |id| self.world.rules().name(id)), &members);
+            }
+        }
+        for misfit in loaded.dropped {
+            let warning =
+                Diagnostic::warning(KeyPath::root(), format!("dropped from the save: {misfit}"));
+            host.tell(&self.world, |observer, _| observer.warning(&warning));
+        }
+        Ok(())
+    }
+
+    /// The world and the names, for a [`Resume`].
+    pub fn save_play(&self) -> Result<WorldSave, Error> {
+        let host = self.host.lock();
+        let names =
+            host.roster.iter().map(|(name, members)| (name.to_owned(), runs(&self.world, members)));
+        let mut vanished: Vec<_> =
+            host.vanished.iter().copied().filter(|&it| self.world.exists(it)).collect();
+        vanished.sort_unstable();
+        let attachment =
+            Attachment { names: names.collect(), vanished: runs(&self.world, &vanished) };
+        let mut save = self.world.save().map_err(Error::new)?;
+        attachment.attach_to(&mut save)?;
+        Ok(save)
     }
 }

@@ -1,15 +1,16 @@
 //! Replays a scenario under each disturbance, and finds where a replay first parts from the play.
 
 use std::hash::{Hash, Hasher};
-use std::sync::mpsc::{Receiver, Sender, channel};
 
-use massforge::{Detail, Diagnostic, Event, EventKinds, KeyPath, StateHash};
+use massforge::{
+    Detail, Diagnostic, Event, EventKind, EventKinds, KeyPath, SaveError, StateHash, Time,
+};
 use rustc_hash::{FxHashSet, FxHasher};
 
-use super::disturbance::Sampler;
-use super::observer::gameplay_events;
-use super::replay::{Comparison, Disturbance, Replay, Skip};
-use super::{Check, Finding, Observer, Runner, Scene};
+use super::observer::{
+    Check, Comparison, Disturbance, Finding, Observer, Replay, Scene, Skip, gameplay_events,
+};
+use super::state::{Runner, Sampler};
 use crate::error::Error;
 use crate::scenario::{Scenario, Step};
 
@@ -41,12 +42,23 @@ impl Mark {
     }
 }
 
-struct Tracer {
-    marks: Sender<Mark>,
+/// Keeps the record of a play that replays are compared with.
+#[derive(Default)]
+pub struct Tracer {
+    marks: Vec<Mark>,
+    /// The last step is always marked.
+    last_step: Option<KeyPath>,
     statistical: FxHashSet<KeyPath>,
     sampler: Sampler,
     events: FxHasher,
     checks: FxHasher,
+}
+
+impl Tracer {
+    pub fn new(scenario: &Scenario) -> Self {
+        let last_step = scenario.steps.last().map(|step| step.path.clone());
+        Self { last_step, statistical: scenario.counted.statistical.clone(), ..Self::default() }
+    }
 }
 
 impl Observer for Tracer {
@@ -55,7 +67,8 @@ impl Observer for Tracer {
     }
 
     fn step_ended(&mut self, scene: Scene<'_>, step: &Step) {
-        if let Some(turn) = self.sampler.pick(step) {
+        let is_last = self.last_step.as_ref() == Some(&step.path);
+        if let Some(turn) = self.sampler.pick(scene.world, step).or(is_last.then_some(1)) {
             let (events, checks) = (self.events.finish(), self.checks.finish());
             let mark = Mark {
                 step: step.path.clone(),
@@ -64,8 +77,7 @@ impl Observer for Tracer {
                 events,
                 checks,
             };
-            // The trace outlives the play.
-            let _ = self.marks.send(mark);
+            self.marks.push(mark);
         }
     }
 
@@ -88,32 +100,13 @@ impl Observer for Tracer {
     }
 }
 
-/// The record of one play.
-pub struct Trace(Receiver<Mark>);
-
-impl Trace {
-    /// A trace, and the observer that fills it.
-    pub fn new(scenario: &Scenario) -> (Self, Box<dyn Observer>) {
-        let (marks, receiver) = channel();
-        let (statistical, sampler) = (scenario.statistical.clone(), Sampler::default());
-        let tracer = Tracer {
-            marks,
-            statistical,
-            sampler,
-            events: FxHasher::default(),
-            checks: FxHasher::default(),
-        };
-        (Self(receiver), Box::new(tracer))
-    }
-}
-
 impl Runner<'_> {
-    /// Compares replays with this finished play, whose `trace` is given. A divergence fails it.
+    /// Compares replays with this finished play, which a [`Tracer`] has watched. A divergence fails it.
     ///
     /// # Errors
     /// If the save that it started from no longer loads.
-    pub fn verify(&mut self, trace: &Trace) -> Result<(), Error> {
-        let marks: Vec<_> = trace.0.try_iter().collect();
+    pub fn verify(&mut self) -> Result<(), Error> {
+        let marks = self.take_marks();
         for disturbance in Disturbance::ALL {
             let replay = Replay { disturbance, result: self.replay(disturbance, &marks)? };
             self.diverged |= matches!(replay.result, Comparison::Diverged(_));
@@ -122,21 +115,60 @@ impl Runner<'_> {
         Ok(())
     }
 
+    fn take_marks(&mut self) -> Vec<Mark> {
+        self.take_observer::<Tracer>().map(|tracer| tracer.marks).unwrap_or_default()
+    }
+
+    pub(super) fn disturb_after(&mut self, step: &Step) -> Result<(), Error> {
+        let Some(disturbance) = self.disturbance else { return Ok(()) };
+        let result = match (disturbance, self.sampler.pick(&self.world, step)) {
+            // A checkpoint keeps its own world's handles, so a reload changes what a rollback means.
+            (Disturbance::Reload, Some(_)) if self.checkpoints.is_empty() => self.reload(),
+            (Disturbance::Rollback, Some(_)) => self.mispredict(),
+            _ => return Ok(()),
+        };
+        self.disturbed = true;
+        result.map_err(|error| self.scenario.error(step, error).into())
+    }
+
+    /// Runs into a future that nobody hears of, and comes back.
+    fn mispredict(&mut self) -> Result<(), SaveError> {
+        let world = &mut self.world;
+        let checkpoint = world.checkpoint()?;
+        let counts: Vec<_> =
+            EventKind::ALL.iter().map(|&kind| (kind, world.event_count(kind))).collect();
+        world.clear_listener();
+        world.set_paused(false);
+        world.set_held(false);
+        // Whether these are accepted does not matter: all that they did is undone.
+        let first = world.entities().next();
+        let _ = first.map(|entity| world.despawn(entity));
+        let _ = world.tick(Time::from_secs(1));
+        world.rollback(&checkpoint)?;
+        for (kind, before) in counts {
+            *self.earlier_events.entry(kind).or_default() -=
+                i128::from(world.event_count(kind) - before);
+        }
+        self.host.serve(world, self.scenario);
+        Ok(())
+    }
+
     fn replay(&self, disturbance: Disturbance, marks: &[Mark]) -> Result<Comparison, Error> {
         if let (Disturbance::Slicing, Some(skip)) = (disturbance, self.dependence_on_slicing()) {
             return Ok(Comparison::Skipped(skip));
         }
-        let (trace, tracer) = Trace::new(self.scenario);
+        let tracer = Box::new(Tracer::new(self.scenario));
         let mut runner = Runner::new(self.scenario, self.seed, vec![tracer]);
         runner.disturbance = Some(disturbance);
         self.start.map(|start| runner.resume(start)).transpose()?;
         let stop = runner.play().err();
+        let mut others = runner.take_marks().into_iter();
         let divergence = marks.iter().find_map(|mark| {
-            let what = match (trace.0.try_recv(), &stop) {
-                (Ok(other), _) => Some(mark.differences(&other).join(", "))
+            let what = match (others.next(), &stop) {
+                (Some(other), _) => Some(mark.differences(&other).join(", "))
                     .filter(|it| !it.is_empty())
                     .map(|it| format!("differs in {it}"))?,
-                (Err(_), stop) => {
+                (None, stop) => {
                     let causes = stop.iter().flat_map(Error::diagnostics).map(Diagnostic::message);
                     format!("stops: {}", causes.collect::<String>())
                 }
@@ -186,9 +218,9 @@ mod tests {
     fn a_divergence_is_found_at_its_first_step() {
         let (traced, replayed) =
             (scenario(&FIGHT.replace("damage = 1", "damage = 2")), scenario(FIGHT));
-        let (trace, tracer) = Trace::new(&traced);
-        Runner::new(&traced, 0, vec![tracer]).play().unwrap();
-        let marks: Vec<_> = trace.0.try_iter().collect();
+        let mut runner = Runner::new(&traced, 0, vec![Box::new(Tracer::new(&traced))]);
+        runner.play().unwrap();
+        let marks = runner.take_marks();
         for disturbance in Disturbance::ALL {
             let result = Runner::new(&replayed, 0, Vec::new()).replay(disturbance, &marks);
             let Ok(Comparison::Diverged(found)) = result else { panic!("{result:?}") };

@@ -1,6 +1,6 @@
 //! Checks each step against the names and the rules that will be in force when it runs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use massforge::spec::Value;
 use massforge::{
@@ -8,18 +8,18 @@ use massforge::{
 };
 use rustc_hash::FxHashSet;
 
-use super::Mistakes;
-use super::fight::{FightStep, Team};
-use super::ledger::Ledger;
-use super::outline::Edition;
-use super::questions::{FORMS, Names, Query, Questions, not_one_entity, with_choices};
-use super::step::{ActStep, Op, RestoreStep, SaveStep, SpawnStep, Step, UseStep, area_name};
+use super::edition::Edition;
+use super::mistakes::Mistakes;
+use super::scope::{FORMS, Names, Query, StepScope, not_one_entity, with_choices};
+use super::step::{
+    ActStep, FightStep, Op, RestoreStep, SaveStep, SpawnStep, Step, Team, UseStep, area_name,
+};
 
 /// How many entities each name stands for.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Sizes(pub BTreeMap<String, usize>);
 
-impl Names for Ledger<usize> {
+impl Names for UndoMap<usize> {
     fn size(&self, name: &str) -> Option<usize> {
         self.get(name).copied()
     }
@@ -34,20 +34,23 @@ impl Names for Ledger<usize> {
 }
 
 /// The kinds of event that the formulas count, and the formulas that read a statistic.
-#[derive(Default)]
-pub(super) struct Counted {
-    pub(super) in_all: EventKinds,
-    pub(super) by_entity: EventKinds,
-    pub(super) statistical: FxHashSet<KeyPath>,
+#[derive(Debug, Default)]
+pub struct Counted {
+    /// Those of `events(kind)`.
+    pub in_all: EventKinds,
+    /// Those of `events(kind, e)`.
+    pub by_entity: EventKinds,
+    /// They need not agree between two plays that are otherwise the same.
+    pub statistical: FxHashSet<KeyPath>,
 }
 
 /// All that earlier steps leave for later ones.
-struct Setting<'a> {
+struct Bindings<'a> {
     edition: &'a Edition,
     /// How many entities each stands for.
-    names: Ledger<usize>,
-    snapshots: Ledger<()>,
-    checkpoints: Ledger<Moment<'a>>,
+    names: UndoMap<usize>,
+    snapshots: UndoMap<()>,
+    checkpoints: UndoMap<Moment<'a>>,
 }
 
 /// What a rollback returns to.
@@ -59,7 +62,7 @@ struct Moment<'a> {
 
 struct Checker<'a> {
     document: &'a Document,
-    setting: Setting<'a>,
+    bindings: Bindings<'a>,
     /// An empty world to compile formulas on, made when the first one needs it.
     scratch: Option<World>,
     /// The teams of the latest fight, if there has been one.
@@ -68,28 +71,33 @@ struct Checker<'a> {
     mistakes: &'a mut Mistakes,
 }
 
+/// `probe` is a formula that is read after the last step.
 pub(super) fn scenario(
     document: &Document,
     steps: &[Step],
     edition: &Edition,
-    names: Sizes,
+    names: &Sizes,
+    probe: Option<&Value>,
     mistakes: &mut Mistakes,
 ) -> Counted {
-    let setting = Setting {
+    let bindings = Bindings {
         edition,
-        names: Ledger::new(names.0),
-        snapshots: Ledger::new(BTreeMap::new()),
-        checkpoints: Ledger::new(BTreeMap::new()),
+        names: UndoMap::new(names.0.clone()),
+        snapshots: UndoMap::new(BTreeMap::new()),
+        checkpoints: UndoMap::new(BTreeMap::new()),
     };
     let mut checker = Checker {
         document,
-        setting,
+        bindings,
         scratch: None,
         teams: None,
         counted: Counted::default(),
         mistakes,
     };
     checker.steps(steps);
+    if let Some(probe) = probe {
+        checker.formula(&KeyPath::root(), probe);
+    }
     checker.counted
 }
 
@@ -115,7 +123,7 @@ impl<'a> Checker<'a> {
             Op::Save(save) => self.save(path, save),
             Op::SaveAttributes(save) => {
                 self.entity(path.key("save_attributes"), &save.save_attributes);
-                self.setting.snapshots.insert(&save.name, ());
+                self.bindings.snapshots.insert(&save.name, ());
             }
             Op::Restore(restore) => self.restore(path, restore),
             Op::Checkpoint(name) => self.checkpoint(name),
@@ -127,17 +135,17 @@ impl<'a> Checker<'a> {
     }
 
     fn enter(&mut self, edition: &'a Edition) {
-        self.setting.edition = edition;
+        self.bindings.edition = edition;
         self.scratch = None;
     }
 
     /// A second turn starts with what the first one left, so its steps are checked again with that.
     fn repeat(&mut self, times: u32, steps: &'a [Step]) {
-        let Setting { edition, names, snapshots, checkpoints } = &self.setting;
+        let Bindings { edition, names, snapshots, checkpoints } = &self.bindings;
         let (first_edition, first_names, first_snapshots, first_checkpoints) =
             (*edition, names.bookmark(), snapshots.bookmark(), checkpoints.bookmark());
         self.steps(steps);
-        let Setting { edition, names, snapshots, checkpoints } = &mut self.setting;
+        let Bindings { edition, names, snapshots, checkpoints } = &mut self.bindings;
         if times == 0 {
             names.return_to(first_names);
             snapshots.return_to(first_snapshots);
@@ -154,7 +162,7 @@ impl<'a> Checker<'a> {
     }
 
     fn rules(&self) -> Option<&'a Rules> {
-        self.setting.edition.rules.as_ref()
+        self.bindings.edition.rules.as_ref()
     }
 
     fn known<T>(&mut self, path: KeyPath, found: Result<T, NameError>) -> Option<T> {
@@ -169,7 +177,7 @@ impl<'a> Checker<'a> {
                 None => mistake.with_help("an earlier `spawn` step must give the name with `as`"),
             });
         };
-        self.setting.names.find(name).map_err(unknown).ok()
+        self.bindings.names.find(name).map_err(unknown).ok()
     }
 
     fn entity(&mut self, path: KeyPath, name: &str) {
@@ -198,7 +206,7 @@ impl<'a> Checker<'a> {
         if let Some(rules) = self.rules() {
             self.known(path.key("use"), rules.ability(&usage.ability));
         }
-        let declared = self.setting.edition.inputs.get(&usage.ability);
+        let declared = self.bindings.edition.inputs.get(&usage.ability);
         for (name, value) in &usage.inputs {
             let path = path.key("inputs").key(name);
             self.formula(&path, value);
@@ -214,7 +222,7 @@ impl<'a> Checker<'a> {
             if name.is_empty() || area_name(name).is_some() {
                 self.mistakes.error(path.key("as"), "a name cannot be empty or start with `area:`");
             }
-            self.setting.names.insert(name, spawn.count());
+            self.bindings.names.insert(name, spawn.count());
         }
         let Some(rules) = self.rules() else { return };
         self.known(path.key("spawn"), rules.template(&spawn.template));
@@ -238,7 +246,7 @@ impl<'a> Checker<'a> {
 
     fn save(&mut self, path: &KeyPath, save: &'a SaveStep) {
         self.entity(path.key("save"), &save.save);
-        self.setting.snapshots.insert(&save.name, ());
+        self.bindings.snapshots.insert(&save.name, ());
         if save.format().is_none() {
             let latest = massforge::SnapshotFormat::LATEST.number();
             self.mistakes.error(path.key("format"), format!("`format` must be 1 to {latest}"));
@@ -246,7 +254,7 @@ impl<'a> Checker<'a> {
     }
 
     fn restore(&mut self, path: &KeyPath, step: &RestoreStep) {
-        let snapshots = &self.setting.snapshots;
+        let snapshots = &self.bindings.snapshots;
         if snapshots.get(&step.restore).is_none() {
             let error = NameError::unknown("snapshot", &step.restore, snapshots.names());
             self.mistakes.add(Diagnostic::from_name_error(path.key("restore"), &error));
@@ -258,12 +266,12 @@ impl<'a> Checker<'a> {
     }
 
     fn checkpoint(&mut self, name: &str) {
-        let moment = Moment { edition: self.setting.edition, teams: self.teams };
-        self.setting.checkpoints.insert(name, moment);
+        let moment = Moment { edition: self.bindings.edition, teams: self.teams };
+        self.bindings.checkpoints.insert(name, moment);
     }
 
     fn rollback(&mut self, path: &KeyPath, name: &str) {
-        let checkpoints = &self.setting.checkpoints;
+        let checkpoints = &self.bindings.checkpoints;
         let unknown = || NameError::unknown("checkpoint", name, checkpoints.names());
         let found = checkpoints.get(name).copied().ok_or_else(unknown);
         if let Some(Moment { edition, teams }) = self.known(path.key("rollback"), found) {
@@ -303,10 +311,10 @@ impl<'a> Checker<'a> {
         &mut self,
         path: &KeyPath,
         text: &str,
-        compile: impl FnOnce(&mut World, &mut Questions) -> Result<(), RulesError>,
+        compile: impl FnOnce(&mut World, &mut StepScope) -> Result<(), RulesError>,
     ) {
         let Some(rules) = self.rules() else { return };
-        let mut scope = Questions::new(&self.setting.names, rules);
+        let mut scope = StepScope::new(&self.bindings.names, rules);
         let world = self.scratch.get_or_insert_with(|| World::new(rules, 0));
         let found =
             compile(world, &mut scope).map_or_else(RulesError::into_diagnostics, |()| vec![]);
@@ -343,5 +351,57 @@ fn suggesting(text: &str, mistake: Diagnostic) -> Diagnostic {
             mistake.with_help(format!("did you mean `{near}`?"))
         }
         _ => with_choices(mistake),
+    }
+}
+
+/// A map that remembers its changes, so that checking a loop costs only what the loop changes.
+struct UndoMap<V> {
+    entries: BTreeMap<String, V>,
+    /// Each name that was given a value, and what it had before.
+    history: Vec<(String, Option<V>)>,
+}
+
+/// A point in the history.
+#[derive(Clone, Copy)]
+struct Bookmark(usize);
+
+impl<V: PartialEq> UndoMap<V> {
+    fn new(entries: BTreeMap<String, V>) -> Self {
+        Self { entries, history: Vec::new() }
+    }
+
+    fn get(&self, name: &str) -> Option<&V> {
+        self.entries.get(name)
+    }
+
+    fn names(&self) -> impl Iterator<Item = &str> {
+        self.entries.keys().map(String::as_str)
+    }
+
+    fn insert(&mut self, name: &str, value: V) {
+        if self.get(name) != Some(&value) {
+            let former = self.entries.insert(name.to_owned(), value);
+            self.history.push((name.to_owned(), former));
+        }
+    }
+
+    fn bookmark(&self) -> Bookmark {
+        Bookmark(self.history.len())
+    }
+
+    /// A value that has changed and changed back does not count.
+    fn differs_from(&self, Bookmark(start): Bookmark) -> bool {
+        let mut seen = BTreeSet::new();
+        let mut changes = self.history[start..].iter();
+        changes.any(|(name, former)| seen.insert(name) && self.get(name) != former.as_ref())
+    }
+
+    fn return_to(&mut self, Bookmark(start): Bookmark) {
+        for (name, former) in self.history.drain(start..).rev() {
+            match former {
+                Some(value) => self.entries.insert(name, value),
+                None => self.entries.remove(&name),
+            };
+        }
     }
 }

@@ -6,8 +6,7 @@ use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
-use super::fight::FightOptions;
-use super::read::{Header, Slicing, step_verbs};
+use super::read::{FightOptions, Header, Slicing, step_verbs};
 use super::step::{
     Answer, ExpectStep, RestoreStep, SaveAttributesStep, SaveStep, SpawnStep, UseStep,
 };

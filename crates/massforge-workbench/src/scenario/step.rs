@@ -4,12 +4,10 @@ use std::fmt;
 use std::sync::Arc;
 
 use massforge::spec::{ActionSpec, Map, Value};
-use massforge::{KeyPath, Number, Refusal, SnapshotFormat};
+use massforge::{KeyPath, Number, Refusal, SnapshotFormat, Time};
 use serde::Deserialize;
 
-use super::fight::FightStep;
-use super::outline::Edition;
-use super::time::TimeStep;
+use super::edition::Edition;
 
 /// One step, and where it was written.
 #[derive(Debug)]
@@ -116,6 +114,57 @@ impl SpawnStep {
     pub fn count(&self) -> usize {
         self.count.unwrap_or(1) as usize
     }
+}
+
+/// Which of the world's two calls moves time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pace {
+    Tick,
+    Advance,
+}
+
+#[derive(Debug)]
+pub struct TimeStep {
+    pub pace: Pace,
+    pub span: Time,
+    /// The longest delta of one call, which is above zero.
+    pub frame: Option<Time>,
+    pub times: u32,
+}
+
+impl TimeStep {
+    /// Even a span of no time is one call.
+    pub(super) fn frames_in_span(&self) -> u64 {
+        let flicks = |time: Time| time.flicks().unsigned_abs();
+        self.frame.map_or(1, |frame| flicks(self.span).div_ceil(flicks(frame)).max(1))
+    }
+
+    /// The delta of each call.
+    pub fn deltas(&self) -> impl Iterator<Item = Time> {
+        let frame = self.frame.unwrap_or(self.span);
+        (0..self.times).flat_map(move |_| {
+            (0..self.frames_in_span()).scan(self.span, move |left, _| {
+                let delta = frame.min(*left);
+                *left = *left - delta;
+                Some(delta)
+            })
+        })
+    }
+}
+
+/// Lets teams fight until one is left or time runs out.
+#[derive(Debug)]
+pub struct FightStep {
+    pub teams: Vec<Team>,
+    /// The frames up to the limit.
+    pub time: TimeStep,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Team {
+    pub name: String,
+    /// The names of its entities and crowds, each with the place where it was written.
+    pub members: Vec<(KeyPath, String)>,
 }
 
 /// Takes a snapshot of an entity's whole state.

@@ -4,7 +4,7 @@ use massforge::{
     AttributeId, Diagnostic, Entity, EventKind, NameError, Number, Rules, Scope, Statistics,
 };
 
-use super::listing;
+use super::mistakes::listing;
 
 /// Each added name, and how it is written.
 pub(super) const FORMS: [(&str, &str); 7] = [
@@ -63,7 +63,7 @@ pub enum Query {
 ///
 /// A world cannot be read while it compiles. So a formula is compiled once to learn its queries, and
 /// again with their answers.
-pub struct Questions<'a> {
+pub struct StepScope<'a> {
     names: &'a dyn Names,
     rules: Rules,
     pub asked: Vec<Query>,
@@ -72,7 +72,7 @@ pub struct Questions<'a> {
     pub(super) misused: Vec<(String, String)>,
 }
 
-impl<'a> Questions<'a> {
+impl<'a> StepScope<'a> {
     pub fn new(names: &'a dyn Names, rules: &Rules) -> Self {
         let rules = rules.clone();
         Self { names, rules, asked: Vec::new(), answers: Vec::new(), misused: Vec::new() }
@@ -136,7 +136,7 @@ pub(super) fn not_one_entity(name: &str, size: usize) -> String {
     format!("`{name}` is a crowd of {size}, but one entity is needed here")
 }
 
-impl Scope for Questions<'_> {
+impl Scope for StepScope<'_> {
     fn entity(&mut self, name: &str) -> Result<Option<Entity>, NameError> {
         let size = self.names.find(name)?;
         if size != 1 {

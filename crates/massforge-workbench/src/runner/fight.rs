@@ -5,19 +5,18 @@ use std::hint::black_box;
 use massforge::{EventKind, EventKinds, Time};
 use massforge_fight::{Fight, FightError};
 
-use super::{Battle, Disturbance, Runner, Timing};
+use super::observer::{Battle, Disturbance, Ending, Survivors, Timing};
+use super::state::Runner;
+use super::time::Stalls;
 use crate::error::Error;
 use crate::scenario::{FightStep, Step, TimeStep};
 
 impl Runner<'_> {
     pub(super) fn fight(&mut self, at: &Step, step: &FightStep) -> Result<(), Error> {
+        self.catch_up(at)?;
         let start = self.world.time();
-        let fight = self.muster(step).and_then(|fight| self.fight_out(step, fight));
-        let fight = fight.map_err(|error| match error {
-            FightError::OutOfBudget => (self.scenario.error(at, error))
-                .with_help("raise `advance_budget` under `[limits]`, or the step's `fps`"),
-            _ => self.scenario.error(at, error),
-        })?;
+        let mut fight = self.muster(step).map_err(|error| self.scenario.error(at, error))?;
+        self.fight_out(at, step, &mut fight)?;
         self.host.lock().sides = None;
         let battle = Battle::of(step, &fight, self.world.time() - start);
         self.tell(|observer, scene| observer.fight_ended(scene, &battle));
@@ -34,14 +33,14 @@ impl Runner<'_> {
         // Later fights draw other numbers, and one that is played again after a rollback the same.
         let start = self.world.time().flicks().unsigned_abs();
         let seed = self.seed ^ start.rotate_left(32);
-        let fight = Fight::new(&mut self.world, &self.rotations, &teams, seed)?;
+        let fight = Fight::new(&mut self.world, &self.edition.rotations, &teams, seed)?;
         host.sides = Some(fight.sides().clone());
         host.tell(&self.world, |observer, scene| observer.fight_begun(scene, step, fight.sides()));
         Ok(fight)
     }
 
     /// A timed frame records and drains its hits, as a game that shows them would.
-    fn fight_out(&mut self, step: &FightStep, mut fight: Fight) -> Result<Fight, FightError> {
+    fn fight_out(&mut self, at: &Step, step: &FightStep, fight: &mut Fight) -> Result<(), Error> {
         let mut frames = Vec::new();
         if self.clock.is_some() {
             self.world.record_events(EventKind::Damaged);
@@ -52,7 +51,7 @@ impl Runner<'_> {
         self.disturbed |= is_sliced;
         for delta in if is_sliced { &resliced } else { &step.time }.deltas() {
             let start = self.clock.map(|clock| (clock, clock()));
-            fight.advance(&mut self.world, delta, |event| _ = black_box(event.entity()))?;
+            self.fight_frame(at, fight, delta)?;
             frames.extend(start.map(|(clock, start)| clock().saturating_sub(start)));
             self.tell(|observer, scene| observer.progress(scene));
             if fight.is_over() {
@@ -64,6 +63,41 @@ impl Runner<'_> {
             let timing = Timing::of(frames);
             self.tell(|observer, scene| observer.timing(scene, &timing));
         }
-        Ok(fight)
+        Ok(())
+    }
+
+    /// Only a budget that the rules set can cut a frame short.
+    fn fight_frame(&mut self, at: &Step, fight: &mut Fight, mut left: Time) -> Result<(), Error> {
+        let mut stalls = Stalls::default();
+        loop {
+            let start = self.world.time();
+            match fight.advance(&mut self.world, left, |event| _ = black_box(event.entity())) {
+                Ok(()) => return Ok(()),
+                Err(error @ FightError::OutOfBudget) if self.edition.sets_budget => {
+                    let help = "raise `advance_budget` under `[limits]`, or the step's `fps`";
+                    return Err(self.scenario.error(at, error).with_help(help).into());
+                }
+                Err(FightError::OutOfBudget) => {
+                    let elapsed = self.world.time() - start;
+                    self.check_headway(at, &mut stalls, elapsed)?;
+                    left = left - elapsed;
+                }
+                Err(error) => return Err(self.scenario.error(at, error).into()),
+            }
+        }
+    }
+}
+
+impl Battle {
+    fn of(step: &FightStep, fight: &Fight, length: Time) -> Self {
+        let teams = step.teams.iter().enumerate();
+        let teams = teams
+            .map(|(place, it)| Survivors { team: it.name.clone(), living: fight.living(place) });
+        let undecided = if fight.is_over() { Ending::Draw } else { Ending::Timeout };
+        Self {
+            length,
+            teams: teams.collect(),
+            ending: fight.winner().map_or(undecided, Ending::Won),
+        }
     }
 }

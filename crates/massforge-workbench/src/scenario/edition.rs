@@ -1,20 +1,20 @@
 //! The rules that a stretch of a scenario is checked against.
 
-use std::sync::Arc;
-
 use massforge::{Document, KeyPath, Rules};
 use massforge_fight::Rotations;
 use rustc_hash::FxHashMap;
 use serde_json::{Map, Value, json};
 
-use super::Mistakes;
+use super::mistakes::Mistakes;
 
 /// One rules file, as steps need to know it.
 #[derive(Debug, Default)]
 pub struct Edition {
     /// If the file has mistakes this is only its outline, or nothing, and the scenario never runs.
     pub rules: Option<Rules>,
-    pub rotations: Arc<Rotations>,
+    pub rotations: Rotations,
+    /// Whether the file sets `advance_budget`. If not, a play runs its time to the end.
+    pub sets_budget: bool,
     /// The inputs that each ability declares.
     pub(super) inputs: FxHashMap<String, Vec<String>>,
 }
@@ -32,7 +32,7 @@ impl Edition {
         let rotations = rules.as_ref().ok().and_then(|rules| {
             Rotations::from_document(document, rules).map_err(|error| mistakes.extend(error)).ok()
         });
-        let rotations = Arc::new(rotations.unwrap_or_default());
+        let rotations = rotations.unwrap_or_default();
         let abilities = KeyPath::root().key("abilities");
         let inputs = keys(document, &abilities).map(|name| {
             let inputs = keys(document, &abilities.key(&name).key("inputs")).collect();
@@ -41,6 +41,7 @@ impl Edition {
         Self {
             rules: rules.ok().or_else(|| outline(document)),
             rotations,
+            sets_budget: document.contains(&KeyPath::root().key("limits").key("advance_budget")),
             inputs: inputs.collect(),
         }
     }

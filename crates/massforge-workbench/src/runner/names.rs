@@ -1,0 +1,199 @@
+//! What a scenario calls its entities: from a name to them, and from one of them to its name.
+
+use std::sync::Arc;
+
+use indexmap::{IndexMap, IndexSet};
+use massforge::{Entity, World};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
+use crate::scenario::Names;
+
+/// The names of at least so many of the latest departed entities are kept.
+const RECENTLY_DEPARTED: usize = 4096;
+
+pub type Crowd = Arc<Vec<Entity>>;
+
+/// What each name is bound to now, in the order that the names were first given.
+#[derive(Clone, Debug, Default)]
+pub struct Roster(IndexMap<String, Binding, FxBuildHasher>);
+
+#[derive(Clone, Debug)]
+struct Binding {
+    members: Crowd,
+    /// How many times the name had been bound before.
+    generation: u64,
+}
+
+impl Roster {
+    pub(super) fn bind(&mut self, name: &str, members: Vec<Entity>) {
+        let generation = self.0.get(name).map_or(0, |former| former.generation + 1);
+        self.0.insert(name.to_owned(), Binding { members: Arc::new(members), generation });
+    }
+
+    pub(super) fn follow(&mut self, successor: impl Fn(Entity) -> Entity) {
+        for binding in self.0.values_mut() {
+            if binding.members.iter().any(|&it| successor(it) != it) {
+                binding.members =
+                    Arc::new(binding.members.iter().map(|&it| successor(it)).collect());
+            }
+        }
+    }
+
+    /// The handles that differ in an earlier roster, for the names that have not been bound anew.
+    pub(super) fn handles_in(&self, earlier: &Self) -> FxHashMap<Entity, Entity> {
+        let pairs = self.0.values().zip(earlier.0.values());
+        pairs
+            .filter(|(now, then)| {
+                now.generation == then.generation && !Arc::ptr_eq(&now.members, &then.members)
+            })
+            .flat_map(|(now, then)| now.members.iter().copied().zip(then.members.iter().copied()))
+            .collect()
+    }
+
+    /// The members of the names that have been bound since an earlier roster.
+    pub(super) fn named_since(&self, earlier: &Self) -> impl Iterator<Item = Entity> {
+        let is_new = |(place, now): &(usize, &Binding)| {
+            earlier.0.get_index(*place).is_none_or(|(_, then)| then.generation != now.generation)
+        };
+        self.0.values().enumerate().filter(is_new).flat_map(|(_, it)| it.members.iter().copied())
+    }
+
+    /// Stale handles included. A name that is not bound has none.
+    pub fn members(&self, name: &str) -> &[Entity] {
+        self.0.get(name).map_or(&[], |binding| &binding.members)
+    }
+
+    pub(super) fn crowd(&self, name: &str) -> Crowd {
+        self.0.get(name).map(|binding| Arc::clone(&binding.members)).unwrap_or_default()
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&str, &[Entity])> {
+        self.0.iter().map(|(name, binding)| (name.as_str(), binding.members.as_slice()))
+    }
+
+    pub(super) fn everyone(&self) -> impl Iterator<Item = Entity> {
+        self.iter().flat_map(|(_, members)| members).copied()
+    }
+}
+
+impl Names for Roster {
+    fn size(&self, name: &str) -> Option<usize> {
+        self.0.get(name).map(|binding| binding.members.len())
+    }
+
+    fn first(&self, name: &str) -> Option<Entity> {
+        self.members(name).first().copied()
+    }
+
+    fn all(&self) -> Vec<&str> {
+        self.0.keys().map(String::as_str).collect()
+    }
+}
+
+/// The entities of one `spawn` step, or of several with the same name and count.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Group {
+    /// What `as` said, else the template.
+    pub name: String,
+    pub size: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct GroupId(u32);
+
+/// An entity's place in its group. Unlike its handle, it stays the same through a `reload`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Member {
+    pub group: GroupId,
+    /// From 1.
+    pub number: u32,
+}
+
+/// The entities that exist, and the departed ones that an event can still mention.
+#[derive(Clone, Debug, Default)]
+pub struct Directory {
+    groups: IndexSet<Group, FxBuildHasher>,
+    /// The latest entity of each index. A crowd's events look up millions, which a map would slow.
+    latest: Vec<Option<(Entity, Member)>>,
+    /// Those whose index was taken since the last sweep.
+    displaced: FxHashMap<Entity, Member>,
+    /// Those that the last sweep kept.
+    swept: FxHashMap<Entity, Member>,
+    next: Option<Member>,
+}
+
+impl Directory {
+    /// Starts the group that `enrol` adds to.
+    pub(super) fn open(&mut self, name: &str, size: usize) {
+        let (group, _) = self.groups.insert_full(Group { name: name.to_owned(), size });
+        self.next = Some(Member { group: GroupId(group as u32), number: 1 });
+    }
+
+    pub(super) fn enrol(&mut self, entity: Entity) {
+        let Some(member) = self.next else { return };
+        self.next = Some(Member { number: member.number + 1, ..member });
+        self.insert(entity, member);
+    }
+
+    fn insert(&mut self, entity: Entity, member: Member) {
+        let index = entity.index() as usize;
+        if index >= self.latest.len() {
+            self.latest.resize(index + 1, None);
+        }
+        self.displaced.extend(self.latest[index].replace((entity, member)));
+    }
+
+    /// A sweep reads the whole world, so it waits until it can free about as much.
+    pub(super) fn is_due_for_sweep(&self) -> bool {
+        self.displaced.len() >= RECENTLY_DEPARTED.max(self.latest.len()).max(self.swept.len())
+    }
+
+    /// Forgets those that left before the last sweep, unless a name or an effect refers to them.
+    pub(super) fn sweep(&mut self, world: &World, roster: &Roster) {
+        let sources = world.entities().flat_map(|it| world.effects(it)).filter_map(|it| it.source);
+        let wanted: FxHashSet<_> =
+            sources.chain(roster.everyone()).filter(|it| self.swept.contains_key(it)).collect();
+        self.swept.retain(|entity, _| wanted.contains(entity));
+        self.swept.extend(self.displaced.drain());
+    }
+
+    pub(super) fn follow(&mut self, successor: impl Fn(Entity) -> Entity) {
+        for departed in [&mut self.swept, &mut self.displaced] {
+            *departed =
+                departed.drain().map(|(entity, member)| (successor(entity), member)).collect();
+        }
+        for (entity, member) in std::mem::take(&mut self.latest).into_iter().flatten() {
+            self.insert(successor(entity), member);
+        }
+    }
+
+    pub fn member(&self, entity: Entity) -> Option<Member> {
+        match self.latest.get(entity.index() as usize) {
+            Some(&Some((latest, member))) if latest == entity => Some(member),
+            _ => self.displaced.get(&entity).or_else(|| self.swept.get(&entity)).copied(),
+        }
+    }
+
+    pub fn group(&self, id: GroupId) -> &Group {
+        &self.groups[id.0 as usize]
+    }
+
+    /// `mira`, or `horde[12]` for a member of a crowd.
+    pub fn label(&self, member: Member) -> String {
+        match self.group(member.group) {
+            Group { name, size: 1 } => name.clone(),
+            Group { name, .. } => format!("{name}[{}]", member.number),
+        }
+    }
+
+    /// The entity's label, or its handle if it has none.
+    pub fn name(&self, entity: Entity) -> String {
+        self.member(entity).map_or_else(|| format!("#{entity}"), |member| self.label(member))
+    }
+
+    /// Gives a name to a stale handle.
+    pub(super) fn remember(&mut self, entity: Entity, group: &Group, number: u32) {
+        let group = GroupId(self.groups.insert_full(group.clone()).0 as u32);
+        self.displaced.insert(entity, Member { group, number });
+    }
+}
