@@ -124,8 +124,7 @@ impl<'a> Runner<'a> {
         }
         let message =
             format!("time cannot pass {}: the work that is due then never ends", self.world.time());
-        let help =
-            "look for a loop that takes no time, such as a death that revives and kills again";
+        let help = "look for a loop that takes no time, such as an effect that is applied again and expires at once";
         Err(self.scenario.error(at, message).with_help(help).into())
     }
 
@@ -233,15 +232,11 @@ mod tests {
     #[test]
     fn a_play_in_which_no_time_can_pass_fails() {
         let stopped = play_under_default_budget(
-            r#"attributes.health = { default = 1, lethal = true }
-            templates.ghost.effects = ["haunt"]
-            scenario.steps = [{ spawn = "ghost", as = "a" }, { damage = 1, on = "a" }, { advance = 1 }]
-            [effects.haunt]
-            duration = "infinite"
-            survives_death = true
-            triggers = [{ event = "died", actions = [{ revive = 1, on = "owner" }, { damage = 1, on = "owner" }] }]"#,
+            r#"effects.echo = { duration = 1, on_expire = [{ apply = "echo" }, { extend = "echo", amount = -1 }] }
+            templates.cave.effects = ["echo"]
+            scenario.steps = [{ spawn = "cave" }, { advance = 2 }]"#,
         );
-        assert!(stopped.unwrap_err().to_string().contains("time cannot pass 0s"));
+        assert!(stopped.unwrap_err().to_string().contains("time cannot pass 1s"));
     }
 
     #[test]

@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 
 use super::edition::Edition;
 use super::mistakes::Mistakes;
-use super::scope::{FORMS, Names, Query, StepScope, not_one_entity, with_choices};
+use super::scope::{Names, Query, StepScope, not_one_entity, with_scenario_help};
 use super::step::{
     ActStep, FightStep, Op, RestoreStep, SaveStep, SpawnStep, Step, Team, UseStep, area_name,
 };
@@ -318,7 +318,8 @@ impl<'a> Checker<'a> {
         let world = self.scratch.get_or_insert_with(|| World::new(rules, 0));
         let found =
             compile(world, &mut scope).map_or_else(RulesError::into_diagnostics, |()| vec![]);
-        let found: Vec<_> = found.into_iter().map(|mistake| suggesting(text, mistake)).collect();
+        let found: Vec<_> =
+            found.into_iter().map(|mistake| with_scenario_help(text, mistake)).collect();
         self.mistakes.extend(self.document.locate_within(path, found.into()));
         for (word, message) in scope.misused {
             let mistake = Diagnostic::error(path.clone(), message);
@@ -338,19 +339,6 @@ impl<'a> Checker<'a> {
                 _ => {}
             }
         }
-    }
-}
-
-/// The engine cannot suggest the names that only scenarios have.
-fn suggesting(text: &str, mistake: Diagnostic) -> Diagnostic {
-    let is_name = ["unknown name", "unknown function"].map(|it| mistake.message().starts_with(it));
-    let word =
-        mistake.text_range().and_then(|bytes| text.get(bytes)).filter(|_| is_name.contains(&true));
-    match word.map(|word| NameError::unknown("name", word, FORMS.map(|(name, _)| name))) {
-        Some(NameError::Unknown { suggestion: Some(near), .. }) => {
-            mistake.with_help(format!("did you mean `{near}`?"))
-        }
-        _ => with_choices(mistake),
     }
 }
 

@@ -1,13 +1,14 @@
 //! What scenario formulas add to those of the rules.
 
 use massforge::{
-    AttributeId, Diagnostic, Entity, EventKind, NameError, Number, Rules, Scope, Statistics,
+    AttributeId, Diagnostic, DiagnosticCode, Entity, EventKind, NameError, Number, Rules, Scope,
+    Statistics,
 };
 
 use super::mistakes::listing;
 
 /// Each added name, and how it is written.
-pub(super) const FORMS: [(&str, &str); 7] = [
+const FORMS: [(&str, &str); 7] = [
     ("time", "`time`"),
     ("living", "`living(crowd)`"),
     ("sum", "`sum(crowd.attribute)`"),
@@ -120,15 +121,23 @@ fn choose<'a, T>(
     found.ok_or_else(|| NameError::unknown(kind, name, choices.map(|(known, _)| known)))
 }
 
-/// Lists the choices for an unknown kind of event or statistic, which a [`NameError`] cannot carry.
-pub(super) fn with_choices(mistake: Diagnostic) -> Diagnostic {
-    let is_about = |kind| mistake.message().starts_with(&format!("unknown {kind} `"));
-    if is_about(EVENT_KIND) {
-        listing(mistake, EventKind::ALL.iter().map(|kind| kind.name()))
-    } else if is_about(STATISTIC) {
-        listing(mistake, STATISTICS.map(|(name, _)| name))
-    } else {
-        mistake
+/// Adds the help that the engine cannot give to a mistake in this text: the names that only scenarios have.
+pub(super) fn with_scenario_help(text: &str, mistake: Diagnostic) -> Diagnostic {
+    match mistake.code() {
+        DiagnosticCode::Unknown(EVENT_KIND) => {
+            listing(mistake, EventKind::ALL.iter().map(|kind| kind.name()))
+        }
+        DiagnosticCode::Unknown(STATISTIC) => listing(mistake, STATISTICS.map(|(name, _)| name)),
+        DiagnosticCode::Unknown("name" | "function") => {
+            let word = mistake.text_range().and_then(|bytes| text.get(bytes));
+            match word.map(|word| NameError::unknown("name", word, FORMS.map(|(name, _)| name))) {
+                Some(NameError::Unknown { suggestion: Some(near), .. }) => {
+                    mistake.with_help(format!("did you mean `{near}`?"))
+                }
+                _ => mistake,
+            }
+        }
+        _ => mistake,
     }
 }
 
