@@ -52,7 +52,7 @@ pub use ids::{
 };
 pub use number::{Number, NumberError};
 pub use outcome::{CancelReason, Outcome, Refusal, RemovalReason, TicketStatus, Warning};
-pub use rules::{Id, Limits, Rules};
+pub use rules::{Id, Limits, Presented, Rules};
 #[cfg(feature = "files")]
 pub use save::write_atomically;
 pub use save::{HandleMap, HashSection, OnMisfit, Restore, Save, StateHash, WorldSave};
@@ -60,6 +60,7 @@ pub use saved::{
     AttributeSnapshot, EntitySnapshot, Misfit, MisfitKind, MisfitReason, SaveError, SaveKind,
     SavedEntity, SnapshotFormat,
 };
+pub use spec::Meta;
 pub use spec::choices::{AttributeGroup, Operation, Targeting};
 pub use symbols::NameError;
 pub use time::{Time, TimeError};

@@ -62,8 +62,8 @@ fn is_quote(c: char) -> bool {
 }
 
 impl<'a> Lexer<'a> {
-    pub(super) fn new(text: &'a str) -> Self {
-        Self { text, at: 0 }
+    pub(super) fn new(text: &'a str, at: usize) -> Self {
+        Self { text, at }
     }
 
     pub(super) fn token(&mut self) -> Result<(Token, Range<usize>), SyntaxError> {

@@ -14,7 +14,8 @@ pub(crate) use curve::Curve;
 pub(crate) use eval::{Environment, Environments, Evaluation};
 pub(crate) use expr::{Binary, Expr, LocalSlot, Query, Role, Subject, Unary, ValueSlot, Variable};
 pub(crate) use lex::Word;
-pub(crate) use parse::{Form, Infix, Syntax, parse};
+#[allow(unused_imports, reason = "params are coming")]
+pub(crate) use parse::{Form, Infix, Syntax, parse, parse_within};
 pub use scope::Scope;
 
 use crate::handles::Entity;

@@ -79,12 +79,18 @@ impl Syntax {
     }
 }
 
+#[allow(dead_code, reason = "params are coming")]
 pub(crate) fn parse(text: &str) -> Result<Syntax, SyntaxError> {
-    if text.len() > MAX_LENGTH {
+    parse_within(text, 0..text.len())
+}
+
+/// Parses a part of a text. Spans count from the start of the whole.
+pub(crate) fn parse_within(text: &str, span: Range<usize>) -> Result<Syntax, SyntaxError> {
+    if span.len() > MAX_LENGTH {
         let message = format!("the formula is longer than {MAX_LENGTH} bytes");
-        return Err(SyntaxError { span: 0..text.len(), message });
+        return Err(SyntaxError { span, message });
     }
-    let mut lexer = Lexer::new(text);
+    let mut lexer = Lexer::new(&text[..span.end], span.start);
     let (token, span) = lexer.token()?;
     let mut parser = Parser { text, lexer, token, span, taken_to: 0 };
     let syntax = parser.expression(Binding::Nothing, 0)?;

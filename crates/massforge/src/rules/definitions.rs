@@ -1,5 +1,6 @@
 //! Compiled definitions: every name resolved, every formula compiled, every range checked.
 
+use super::Presentation;
 use super::step::{Labels, StepList};
 use crate::formula::Formula;
 use crate::ids::{
@@ -27,6 +28,7 @@ pub(crate) struct AttributeDef {
     pub(crate) lethal: bool,
     pub(crate) derived: Option<Formula>,
     pub(crate) links: AttributeLinks,
+    pub(crate) presentation: Option<Box<Presentation>>,
 }
 
 /// What the rules as a whole imply about one attribute.
@@ -160,6 +162,7 @@ pub(crate) struct EffectDef {
     pub(crate) on_pulse: StepList,
     pub(crate) on_expire: StepList,
     pub(crate) on_remove: StepList,
+    pub(crate) presentation: Option<Box<Presentation>>,
 }
 
 impl EffectDef {
@@ -213,6 +216,7 @@ pub(crate) struct AbilityDef {
     pub(crate) while_active: Vec<EffectId>,
     pub(crate) on_execute: StepList,
     pub(crate) on_pulse: StepList,
+    pub(crate) presentation: Option<Box<Presentation>>,
 }
 
 #[derive(Debug)]
@@ -238,6 +242,7 @@ pub(crate) struct TemplateDef {
     pub(crate) effects: Vec<EffectId>,
     pub(crate) on_death: OnDeath,
     pub(crate) regen: Vec<RegenDef>,
+    pub(crate) presentation: Option<Box<Presentation>>,
 }
 
 #[derive(Clone, Debug)]

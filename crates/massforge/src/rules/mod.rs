@@ -7,6 +7,7 @@ mod graph;
 mod lint;
 mod operands;
 mod plain;
+mod presentation;
 mod query;
 mod step;
 mod verbs;
@@ -19,6 +20,8 @@ pub(crate) use definitions::*;
 #[allow(unused_imports, reason = "saves are moving onto terms")]
 pub(crate) use operands::{Operand, OperandMut, Term, Unreadable};
 pub(crate) use plain::{Harm, PlainAttribute, PlainBound, PlainPulse};
+pub use presentation::Presented;
+pub(crate) use presentation::{Presentation, TextPiece};
 pub use query::Id;
 pub(crate) use step::*;
 pub(crate) use verbs::{Op, Queue, Verb};

@@ -1,7 +1,7 @@
 //! Abilities.
 
 use super::choices::{Commit, Targeting};
-use super::{ActionSpec, Value};
+use super::{ActionSpec, Meta, Value};
 use crate::number::Number;
 
 table! {
@@ -51,6 +51,10 @@ table! {
         on_execute: list ActionSpec,
         /// Runs at each pulse of the channel.
         on_pulse: list ActionSpec,
+        /// A tooltip. Each `{formula}` in it is evaluated on request, and `{{` and `}}` are braces.
+        text: optional String,
+        /// Anything at all, such as a title and an icon. The engine only hands it to the host.
+        meta: optional Meta,
         /// Former IDs, under which older saves still load.
         renamed_from: list String,
     }

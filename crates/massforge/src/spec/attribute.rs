@@ -1,7 +1,7 @@
 //! Attributes, and the templates that give them their first values.
 
 use super::choices::{AttributeGroup, OnDeath, OnMaxChange};
-use super::{ActionSpec, Value};
+use super::{ActionSpec, Meta, Value};
 use crate::number::Number;
 use crate::time::Time;
 
@@ -26,6 +26,10 @@ table! {
         formula: optional Value,
         /// Levels that hold tags and run actions when the value is past them.
         thresholds: list ThresholdSpec,
+        /// A tooltip. Each `{formula}` in it is evaluated on request, and `{{` and `}}` are braces.
+        text: optional String,
+        /// Anything at all, such as a title and an icon. The engine only hands it to the host.
+        meta: optional Meta,
         /// Former IDs, under which older saves still load.
         renamed_from: list String,
     }
@@ -49,7 +53,7 @@ table! {
 
 table! {
     /// What entities are spawned from.
-    TemplateSpec ignoring rotation {
+    TemplateSpec ignoring rotation, reaction {
         /// Base values that differ from the attributes' defaults.
         attributes: map Number,
         /// Tags that the entity starts with.
@@ -62,6 +66,10 @@ table! {
         on_death: plain OnDeath,
         /// Regeneration, with at most one rule for each attribute.
         regen: list RegenSpec,
+        /// A tooltip. Each `{formula}` in it is evaluated on request, and `{{` and `}}` are braces.
+        text: optional String,
+        /// Anything at all, such as a title and an icon. The engine only hands it to the host.
+        meta: optional Meta,
         /// Former IDs, under which older saves still load.
         renamed_from: list String,
     }

@@ -1,7 +1,7 @@
 //! Effects and their parts.
 
 use super::choices::{AtLimit, DurationPolicy, ExpiryPolicy, PeriodPolicy, StackBy};
-use super::{ActionSpec, Value};
+use super::{ActionSpec, Meta, Value};
 use crate::number::Number;
 
 table! {
@@ -55,6 +55,10 @@ table! {
         on_expire: list ActionSpec,
         /// Runs after a removal, a dispel or a spent shield.
         on_remove: list ActionSpec,
+        /// A tooltip. Each `{formula}` in it is evaluated on request, and `{{` and `}}` are braces.
+        text: optional String,
+        /// Anything at all, such as a title and an icon. The engine only hands it to the host.
+        meta: optional Meta,
         /// Former IDs, under which older saves still load.
         renamed_from: list String,
     }

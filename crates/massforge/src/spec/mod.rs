@@ -28,6 +28,7 @@ mod attribute;
 pub(crate) mod choices;
 mod effect;
 mod group;
+mod meta;
 mod root;
 mod value;
 
@@ -36,6 +37,7 @@ pub use action::ActionSpec;
 pub use attribute::{AttributeSpec, RegenSpec, TemplateSpec, ThresholdSpec};
 pub use effect::{EffectSpec, ModifierSpec, ShieldSpec, StackingSpec, TriggerSpec};
 pub use group::CooldownGroupSpec;
+pub use meta::Meta;
 pub use root::{DamageSpec, HealSpec, HostSpec, LimitsSpec, RulesSpec};
 pub use value::Value;
 

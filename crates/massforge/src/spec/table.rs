@@ -6,7 +6,7 @@
 macro_rules! table {
     (
         $(#[$meta:meta])*
-        $name:ident $(ignoring $foreign:ident)? {
+        $name:ident $(ignoring $($foreign:ident),+)? {
             $($(#[$doc:meta])* $field:ident $(as $setter:ident)?: $kind:ident $item:ty,)*
         }
     ) => {
@@ -17,10 +17,10 @@ macro_rules! table {
         #[non_exhaustive]
         pub struct $name {
             $($(#[$doc])* pub $field: field_type!($kind $item),)*
-            $(
+            $($(
                 /// Read by the `massforge` program. The engine ignores it.
                 $foreign: super::value::Ignored,
-            )?
+            )+)?
         }
 
         impl $name {
@@ -45,13 +45,13 @@ macro_rules! table {
 
                 let all = !serializer.is_human_readable();
                 let length = self.keys().filter(|&(_, set)| all || set).count()
-                    $(+ [&self.$foreign].len() * usize::from(all))?;
+                    $(+ [$(&self.$foreign),+].len() * usize::from(all))?;
                 let mut table = serializer.serialize_struct(stringify!($name), length)?;
                 $(if all || super::table::is_set(&self.$field) {
                     table.serialize_field(super::table::key(stringify!($field)), &self.$field)?;
                 })*
                 $(if all {
-                    table.serialize_field(stringify!($foreign), &self.$foreign)?;
+                    $(table.serialize_field(stringify!($foreign), &self.$foreign)?;)+
                 })?
                 table.end()
             }

@@ -2,11 +2,11 @@
 
 use std::fmt;
 
-use serde::de::{self, IgnoredAny, Visitor};
+use serde::de::{self, IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::number::Number;
-use crate::scalar_serde::NumberVisitor;
+use crate::scalar_serde::{NumberVisitor, visit_json_number};
 use crate::time::Time;
 
 /// A number, or the text of a formula.
@@ -89,7 +89,7 @@ impl<'de> Deserialize<'de> for Value {
 
 struct ValueVisitor;
 
-impl Visitor<'_> for ValueVisitor {
+impl<'de> Visitor<'de> for ValueVisitor {
     type Value = Value;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -106,6 +106,10 @@ impl Visitor<'_> for ValueVisitor {
 
     fn visit_f64<E: de::Error>(self, value: f64) -> Result<Value, E> {
         NumberVisitor.visit_f64(value).map(Value::Number)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Value, A::Error> {
+        visit_json_number(self, map)
     }
 
     /// A number with more digits than a float holds arrives as a string.
@@ -136,6 +140,7 @@ mod schema {
     use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 
     use super::{Ignored, Number, Time, Value};
+    use crate::spec::Meta;
 
     macro_rules! leaves {
         ($($leaf:ident => $schema:tt)*) => {$(
@@ -160,5 +165,6 @@ mod schema {
         Time => { "type": ["number", "string"], "pattern": r"^ *[+-]?[0-9.]+ *(ms|s|min|h)? *$" }
         Value => { "type": ["number", "string"] }
         Ignored => {}
+        Meta => {}
     }
 }

@@ -12,6 +12,7 @@ mod listening;
 mod names;
 mod saves;
 mod snapshots;
+mod tooltips;
 
 use std::fmt;
 

@@ -8,6 +8,7 @@ mod manual;
 mod mistakes;
 mod sheets;
 mod spec;
+mod tooltips;
 
 use massforge::{Diagnostic, Rules};
 

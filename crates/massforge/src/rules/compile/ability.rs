@@ -57,6 +57,12 @@ impl Compiler<'_> {
                 |this, at, name| this.held_effect(at, name),
             ),
             on_pulse: self.steps(at.key("on_pulse"), site, &spec.on_pulse),
+            presentation: self.presentation(
+                at,
+                Site::with_inputs(Home::Ability, inputs),
+                &spec.text,
+                &spec.meta,
+            ),
         }
     }
 

@@ -64,6 +64,7 @@ impl Compiler<'_> {
             lethal: spec.lethal,
             derived: standing("formula", Purpose::Base, &spec.formula),
             links: AttributeLinks::default(),
+            presentation: self.presentation(at, Site::new(Home::Attribute), &spec.text, &spec.meta),
         }
     }
 
@@ -124,6 +125,7 @@ impl Compiler<'_> {
                 this.find(at, &rules.effects, name)
             }),
             on_death: spec.on_death,
+            presentation: self.presentation(at, Site::new(Home::Attribute), &spec.text, &spec.meta),
             regen: self.each(at.key("regen"), &spec.regen, |this, at, spec| {
                 let regen = this.regen(at, spec)?;
                 if !regenerating.insert(regen.attribute) {

@@ -34,6 +34,10 @@ impl Resolver<'_, '_, '_> {
         if self.site.standing && !known.is_steady() {
             return self.not_standing(function);
         }
+        if self.site.in_tooltip && known.draws() {
+            let message = format!("a tooltip draws nothing, so it cannot use `{name}`");
+            return self.fail(&function.span, message);
+        }
         match known {
             Function::Chance => self.chance(&arguments[0]),
             Function::Curve => self.curve(&arguments[0], &arguments[1]),

@@ -22,8 +22,8 @@ pub(super) const TRIGGER_EVENTS: [(&str, TriggerEvent); 7] = [
     ("interrupted", TriggerEvent::Interrupted),
 ];
 
-const INSTANT_KEYS: [&str; 6] =
-    ["labels", "inputs", "requires", "blocked_by", "on_apply", "renamed_from"];
+const INSTANT_KEYS: [&str; 8] =
+    ["labels", "inputs", "requires", "blocked_by", "on_apply", "text", "meta", "renamed_from"];
 
 /// The most stacks that can each have a timer.
 const MAX_TIMED_STACKS: u32 = 1024;
@@ -70,6 +70,12 @@ impl Compiler<'_> {
             on_pulse: self.steps(at.key("on_pulse"), site, &spec.on_pulse),
             on_expire: self.steps(at.key("on_expire"), site, &spec.on_expire),
             on_remove: self.steps(at.key("on_remove"), site, &spec.on_remove),
+            presentation: self.presentation(
+                at,
+                Site { effect: Some(id), ..Site::with_inputs(Home::InstantEffect, inputs) },
+                &spec.text,
+                &spec.meta,
+            ),
             // Last, once every formula has had its say.
             captures: site.captures.iter().copied().collect(),
         }

@@ -7,8 +7,8 @@ use super::site::{Home, Site};
 use super::{Compiler, Place};
 use crate::diagnostics::{At, Diagnostic, Part};
 use crate::formula::{
-    Binding, Body, Expr, Form, Formula, Infix, Program, Role, Subject, Syntax, ValueSlot, Variable,
-    Word, parse,
+    Binary, Binding, Body, Expr, Form, Formula, Infix, Program, Query, Role, Subject, Syntax,
+    ValueSlot, Variable, Word, parse_within,
 };
 use crate::ids::AttributeId;
 use crate::number::Number;
@@ -22,7 +22,9 @@ impl Compiler<'_> {
     pub(super) fn formula(&mut self, at: At, site: &mut Site, value: &Value) -> Formula {
         match value {
             Value::Number(number) => (*number).into(),
-            Value::Formula(text) => self.program(at, site, text).unwrap_or_else(|| 0.into()),
+            Value::Formula(text) => {
+                self.program(at, site, text, 0..text.len()).unwrap_or_else(|| 0.into())
+            }
         }
     }
 
@@ -35,16 +37,23 @@ impl Compiler<'_> {
         value.as_ref().map(|value| self.formula(at, site, value))
     }
 
-    pub(super) fn program(&mut self, at: At, site: &mut Site, text: &str) -> Option<Formula> {
+    /// Compiles the formula that takes up `span` of the string at `at`.
+    pub(super) fn program(
+        &mut self,
+        at: At,
+        site: &mut Site,
+        text: &str,
+        span: Range<usize>,
+    ) -> Option<Formula> {
         let fingerprint = self.rules.fingerprint;
         let mut resolver = Resolver { compiler: self, site, at, bindings: Vec::new() };
-        let root = match parse(text) {
+        let root = match parse_within(text, span.clone()) {
             Ok(syntax) => resolver.expr(&syntax)?,
             Err(error) => resolver.fail(&error.span, error.message)?,
         };
         Some(root.as_constant().map(Formula::from).unwrap_or_else(|| {
             let program =
-                Program { root, text: text.into(), bindings: resolver.bindings, fingerprint };
+                Program { root, text: text[span].into(), bindings: resolver.bindings, fingerprint };
             Formula(Body::Program(Arc::new(program)))
         }))
     }
@@ -167,6 +176,9 @@ impl<'r> Resolver<'r, '_, '_> {
     fn input(&mut self, name: &Word) -> Option<Expr> {
         let slot =
             self.compiler.input_slot(self.place(&name.span), self.site.inputs, &name.text)?;
+        if self.site.in_tooltip {
+            return Some(Expr::Constant(self.site.inputs[slot].1));
+        }
         Some(Expr::Variable(Variable::Value(ValueSlot(slot as u16))))
     }
 
@@ -196,6 +208,11 @@ impl<'r> Resolver<'r, '_, '_> {
         let (expr, allowed, homes) = match word.text.as_str() {
             "true" => return Some(Expr::Constant(Number::ONE)),
             "false" => return Some(Expr::Constant(Number::ZERO)),
+            "stacks" if in_effect && self.site.in_tooltip => {
+                let effect = self.site.effect?;
+                let held = Expr::Query(Subject::Role(Role::Target), Query::Stacks(effect));
+                return Some(Expr::Binary(Binary::Max, [held, Expr::Constant(Number::ONE)].into()));
+            }
             "stacks" => (Expr::Variable(Variable::Stacks), in_effect, "effects"),
             "amount" => {
                 let allowed = in_trigger || home == Home::Pipeline;

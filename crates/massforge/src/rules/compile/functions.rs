@@ -73,6 +73,10 @@ pub(super) fn built_in(name: &str) -> Option<(Function, &'static [&'static str])
 }
 
 impl Function {
+    pub(super) fn draws(self) -> bool {
+        matches!(self, Self::Chance | Self::Compute(Arithmetic::Random))
+    }
+
     /// Whether a standing formula may call it.
     pub(super) fn is_steady(self) -> bool {
         use Question::{Base, Instances, Stacks, Tag};

@@ -19,6 +19,7 @@ mod site;
 mod standing;
 #[cfg(all(test, feature = "toml"))]
 mod tests;
+mod text;
 
 use std::sync::Arc;
 
@@ -175,7 +176,7 @@ pub(crate) fn compile_host_formula(
     scope: &mut dyn Scope,
 ) -> Result<Formula, RulesError> {
     let mut compiler = Compiler::for_host(rules, symbols, scope);
-    let formula = compiler.program(At::Root, &mut Site::new(Home::Host), text);
+    let formula = compiler.program(At::Root, &mut Site::new(Home::Host), text, 0..text.len());
     compiler.report.finish(formula)
 }
 

@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 
 use crate::formula::{LocalSlot, ValueSlot};
-use crate::ids::{AttributeId, Input};
+use crate::ids::{AttributeId, EffectId, Input};
 use crate::number::Number;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,6 +29,9 @@ pub(super) struct Site<'a> {
     /// The formula must always reflect what it reads, so it reads only the owner's steady state.
     pub(super) standing: bool,
     pub(super) in_trigger: bool,
+    /// Nothing is running, so what a run would hold stands at its default.
+    pub(super) in_tooltip: bool,
+    pub(super) effect: Option<EffectId>,
     /// Why the list cannot hold a required application, if it cannot.
     pub(super) bar_on_required: Option<&'static str>,
     /// The action is a required application, which runs before the rest of its list.
@@ -50,6 +53,8 @@ impl<'a> Site<'a> {
             locals: IndexSet::new(),
             standing: false,
             in_trigger: false,
+            in_tooltip: false,
+            effect: None,
             bar_on_required: Some(REQUIRED_ELSEWHERE),
             runs_first: false,
         }
