@@ -10,8 +10,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use bevy_ecs::prelude::*;
 use massforge::{Area, Context};
 
-use crate::calls::Name;
-use crate::gameplay::{Gameplay, empty_engine, entity_for, key_for};
+use crate::calls::{Name, entity_for, key_for};
+use crate::gameplay::{Gameplay, empty_engine};
 
 /// The parties to the action that asks for an area.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,15 +1,52 @@
-//! Effects and uses by name. They resolve when they run, so they outlive a reload of the rules.
+//! Calls by Bevy entity and by name, and why one can fail. They resolve when they run, so they can
+//! be made before there are rules.
 
 use std::borrow::Cow;
 
 use bevy_ecs::entity::Entity;
-use massforge::{Action, Number, Refusal, Use};
-
-use crate::error::GameplayError;
-use crate::gameplay::Gameplay;
+use massforge::{Action, HostKey, NameError, Number, Refusal, SaveError, Use};
 
 /// The name of something in the rules. A literal costs no allocation.
 pub(crate) type Name = Cow<'static, str>;
+
+/// The engine keeps each combatant's Bevy entity as its host key, so a save holds it too.
+pub(crate) fn key_for(entity: Entity) -> HostKey {
+    HostKey(entity.to_bits())
+}
+
+pub(crate) fn entity_for(key: HostKey) -> Option<Entity> {
+    Entity::try_from_bits(key.0)
+}
+
+/// Why a query or a call did nothing.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum GameplayError {
+    /// The rules are an asset that has yet to load. See [`rules_loaded`](crate::rules_loaded).
+    #[error("the rules have not loaded yet")]
+    NotLoaded,
+    /// The entity is despawned or disabled, or has no working [`Combatant`](crate::Combatant).
+    #[error("entity {0} is not a combatant")]
+    NotCombatant(Entity),
+    /// The rules have nothing of that name.
+    #[error(transparent)]
+    Name(#[from] NameError),
+    /// The engine refused it.
+    #[error("refused as `{0}`: {why}", why = .0.description())]
+    Refused(#[from] Refusal),
+}
+
+/// Why a save was not loaded. Nothing has changed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum LoadError {
+    /// The rules are an asset that has yet to load. See [`rules_loaded`](crate::rules_loaded).
+    #[error("a save cannot be loaded before the rules have")]
+    NoRules,
+    /// The save is invalid, or does not fit the rules.
+    #[error(transparent)]
+    Save(#[from] SaveError),
+}
 
 /// An effect to apply. Its name alone converts into one.
 #[derive(Clone, Debug)]
@@ -45,9 +82,9 @@ impl Application {
         self
     }
 
-    pub(crate) fn resolve(&self, gameplay: &Gameplay) -> Result<Action, GameplayError> {
-        let rules = gameplay.rules();
-        let source = self.source.and_then(|source| gameplay.handle(source).ok());
+    pub(crate) fn resolve(&self, engine: &massforge::World) -> Result<Action, GameplayError> {
+        let rules = engine.rules();
+        let source = self.source.and_then(|source| engine.entity_with_key(key_for(source)));
         let action = Action::apply(rules.effect(&self.effect)?).count(self.stacks).by(source);
         self.inputs
             .iter()
@@ -90,12 +127,14 @@ impl Usage {
 
     pub(crate) fn resolve(
         &self,
-        gameplay: &Gameplay,
-        caster: Entity,
+        engine: &massforge::World,
+        caster: massforge::Entity,
     ) -> Result<Use, GameplayError> {
-        let (rules, caster) = (gameplay.rules(), gameplay.handle(caster)?);
+        let rules = engine.rules();
         let usage = Use::new(rules.ability(&self.ability)?, caster);
-        let target = self.target.map(|target| gameplay.handle(target).or(Err(Refusal::BadTarget)));
+        let target = self
+            .target
+            .map(|target| engine.entity_with_key(key_for(target)).ok_or(Refusal::BadTarget));
         self.inputs.iter().try_fold(usage.on(target.transpose()?), |usage, (name, value)| {
             Ok(usage.input(rules.input(name)?, *value))
         })

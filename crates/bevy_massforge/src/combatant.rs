@@ -1,32 +1,50 @@
-//! The component that gives a Bevy entity a counterpart in the engine, and the hooks that pair them.
+//! The component that gives a Bevy entity a counterpart in the engine, and what keeps the two paired.
 
 use std::borrow::Cow;
+use std::mem;
 
-use bevy_ecs::entity_disabling::Disabled;
+use bevy_ecs::entity::EntityHashSet;
+use bevy_ecs::entity_disabling::DefaultQueryFilters;
 use bevy_ecs::lifecycle::HookContext;
 use bevy_ecs::prelude::*;
-use bevy_ecs::query::Allow;
+use bevy_ecs::resource::IsResource;
+use bevy_ecs::system::SystemIdMarker;
 use bevy_ecs::world::DeferredWorld;
+#[cfg(feature = "reflect")]
+use bevy_reflect::{Reflect, std_traits::ReflectDefault};
 use massforge::{Number, Rules, SourceId, Spawn};
 
-use crate::calls::Name;
-use crate::error::GameplayError;
-use crate::gameplay::{Gameplay, key_for};
-use crate::publish::Outbox;
-use crate::world::{GameplayWorld, when_loaded};
-use crate::{areas, mirror, publish};
+use crate::calls::{GameplayError, Name, key_for};
+use crate::gameplay::{Gameplay, when_loaded};
+use crate::publish::{Outbox, publish};
+use crate::{areas, mirror};
 
 /// Gives an entity the attributes, tags, abilities and effects of a template.
 ///
-/// Removing it, or despawning the entity, ends all of those. Inserting another starts afresh. When
-/// the engine despawns a combatant, as `on_death = "despawn"` does, the Bevy entity goes too.
-#[derive(Component, Clone, Debug)]
+/// Removing it, or disabling or despawning the entity, ends all of those. Inserting another, or
+/// enabling the entity, starts afresh. When the engine despawns a combatant, as
+/// `on_death = "despawn"` does, the Bevy entity goes too.
+#[derive(Component, Clone, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(
+    feature = "reflect",
+    derive(Reflect),
+    reflect(Component, Clone, Debug, Default, PartialEq)
+)]
 #[component(immutable, on_insert = on_insert, on_discard = on_discard)]
 #[must_use]
 pub struct Combatant {
-    template: Name,
-    attributes: Vec<(Name, Number)>,
-    source_id: Option<SourceId>,
+    /// The name of its template.
+    pub template: Cow<'static, str>,
+    attributes: Vec<StartingBase>,
+    source_id: Option<u64>,
+}
+
+/// Scenes store these fields, so they are types that Bevy can reflect.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "reflect", derive(Reflect))]
+struct StartingBase {
+    attribute: Name,
+    millionths: i64,
 }
 
 impl Combatant {
@@ -41,41 +59,56 @@ impl Combatant {
         attribute: impl Into<Cow<'static, str>>,
         base: impl Into<Number>,
     ) -> Self {
-        self.attributes.push((attribute.into(), base.into()));
+        self.attributes.push(StartingBase {
+            attribute: attribute.into(),
+            millionths: base.into().millionths(),
+        });
         self
     }
 
     /// Gives it a stable identity, which the effects that it applies keep and save.
     pub fn source_id(mut self, id: SourceId) -> Self {
-        self.source_id = Some(id);
+        self.source_id = Some(id.to_bits());
         self
     }
 
     fn resolve(&self, rules: &Rules) -> Result<Spawn, GameplayError> {
         let spawn = Spawn::new(rules.template(&self.template)?);
-        let spawn = self.source_id.into_iter().fold(spawn, Spawn::source_id);
-        self.attributes
-            .iter()
-            .try_fold(spawn, |spawn, (name, base)| Ok(spawn.with(rules.attribute(name)?, *base)))
+        let spawn =
+            self.source_id.and_then(SourceId::from_bits).into_iter().fold(spawn, Spawn::source_id);
+        self.attributes.iter().try_fold(spawn, |spawn, base| {
+            Ok(spawn
+                .with(rules.attribute(&base.attribute)?, Number::from_millionths(base.millionths)))
+        })
     }
 }
 
-// The hooks go through commands, since a template's effects may need the whole world for an area.
-fn on_insert(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+fn on_insert(world: DeferredWorld, context: HookContext) {
+    join(world, context.entity);
+}
+
+fn on_discard(world: DeferredWorld, context: HookContext) {
+    leave(world, context.entity);
+}
+
+// Both go through commands, since a template's effects may need the whole world for an area.
+fn join(mut world: DeferredWorld, entity: Entity) {
     if let Some(mut gameplay) = world.get_resource_mut::<Gameplay>() {
         gameplay.unpaired.insert(entity);
     }
     world.commands().queue(when_loaded(move |world| pair(world, entity)));
 }
 
-fn on_discard(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+fn leave(mut world: DeferredWorld, entity: Entity) {
     world.commands().queue(when_loaded(move |world| unpair(world, entity)));
 }
 
-/// Gives a combatant its counterpart, unless a save has.
+/// Gives a combatant its counterpart, unless it has one or is disabled.
 fn pair(world: &mut World, entity: Entity) {
+    watch_disabling(world);
     let gameplay = world.resource::<Gameplay>();
-    let single = world.get::<Combatant>(entity).filter(|_| gameplay.handle(entity).is_err());
+    let is_single = gameplay.handle(entity).is_err() && can_play(world, entity);
+    let single = world.get::<Combatant>(entity).filter(|_| is_single);
     if let Some(spawn) = single.map(|combatant| combatant.resolve(gameplay.rules()))
         && let Err(error) = spawn.and_then(|spawn| {
             Ok(areas::answering(world, |engine| engine.spawn(spawn.key(key_for(entity))))?)
@@ -85,7 +118,7 @@ fn pair(world: &mut World, entity: Entity) {
     }
     world.resource_mut::<Gameplay>().unpaired.remove(&entity);
     mirror::start(world, entity);
-    publish::publish(world);
+    catch_up(world);
 }
 
 /// Tries again those that the former rules had no template for.
@@ -102,30 +135,88 @@ fn unpair(world: &mut World, entity: Entity) {
     let Ok(handle) = world.resource::<Gameplay>().handle(entity) else { return };
     world.resource_mut::<Outbox>().depart(handle, entity);
     // Without its key, the despawn does not come back to a Bevy entity that may be meant to live on.
-    world
-        .with_engine(|engine| engine.set_key(handle, None).and_then(|()| engine.despawn(handle)))
-        .expect("the handle was just looked up");
+    let end = |engine: &mut massforge::World| {
+        engine.set_key(handle, None).and_then(|()| engine.despawn(handle))
+    };
+    areas::answering(world, end).expect("the handle was just looked up");
+    catch_up(world);
 }
 
-/// Every entity that has the component. It is a scan, for the rare times when all may have changed.
-pub(crate) fn all(world: &mut World) -> Vec<Entity> {
-    world.query_filtered::<Entity, (With<Combatant>, Allow<Disabled>)>().iter(world).collect()
+/// Whether the entity exists, is enabled, and is not one that Bevy keeps for itself.
+pub(crate) fn can_play(world: &World, entity: Entity) -> bool {
+    let Ok(entity) = world.get_entity(entity) else { return false };
+    let mut disabling = world.resource::<DefaultQueryFilters>().disabling_ids();
+    !(disabling.any(|id| entity.contains_id(id))
+        || entity.contains::<IsResource>()
+        || entity.contains::<Observer>()
+        || entity.contains::<SystemIdMarker>())
 }
 
-/// Despawns those that have lost their counterparts. An observer may have given one a new start.
-pub(crate) fn despawn_bereft(world: &mut World, entities: Vec<Entity>) {
-    for entity in entities {
-        let gameplay = world.resource::<Gameplay>();
-        let bereft = gameplay.handle(entity).is_err() && !gameplay.unpaired.contains(&entity);
-        if bereft && world.get::<Combatant>(entity).is_some() {
-            world.despawn(entity);
+/// How many of Bevy's disabling components are observed. Their list only grows.
+#[derive(Resource, Default)]
+pub(crate) struct WatchedDisabling(usize);
+
+/// Observes the disabling components that have been registered since the last call.
+pub(crate) fn watch_disabling(world: &mut World) {
+    let watched = world.resource::<WatchedDisabling>().0;
+    let filters = world.resource::<DefaultQueryFilters>();
+    let fresh: Vec<_> = filters.disabling_ids().skip(watched).collect();
+    if fresh.is_empty() {
+        return;
+    }
+    world.resource_mut::<WatchedDisabling>().0 += fresh.len();
+    let disable = Observer::new(|added: On<Add>, world: DeferredWorld| {
+        if world.get::<Combatant>(added.entity).is_some() {
+            leave(world, added.entity);
         }
+    });
+    let enable = Observer::new(|removed: On<Remove>, world: DeferredWorld| {
+        if world.get::<Combatant>(removed.entity).is_some() {
+            join(world, removed.entity);
+        }
+    });
+    for observer in [disable, enable] {
+        world.spawn(observer.with_components(fresh.iter().copied()));
+    }
+    let gameplay = world.resource::<Gameplay>();
+    let paired = gameplay.engine.entities().filter_map(|handle| gameplay.entity(handle));
+    let missed: Vec<_> = paired.filter(|&entity| !can_play(world, entity)).collect();
+    missed.into_iter().for_each(|entity| unpair(world, entity));
+}
+
+/// Brings Bevy up to date with what the engine has done.
+pub(crate) fn catch_up(world: &mut World) {
+    // Despawns and changes may be among the events that were dropped.
+    if publish(world) {
+        reconcile(world);
     }
 }
 
 /// Brings every combatant into line with an engine that has changed with no events to tell how.
 pub(crate) fn reconcile(world: &mut World) {
     mirror::start_all(world);
-    let combatants = all(world);
-    despawn_bereft(world, combatants);
+    let doomed: EntityHashSet = world.resource::<Outbox>().doomed.iter().copied().collect();
+    let mut combatants = world.query_filtered::<Entity, With<Combatant>>();
+    let rest: Vec<_> = combatants.iter(world).filter(|one| !doomed.contains(one)).collect();
+    rest.into_iter().for_each(|entity| despawn_if_bereft(world, entity));
+}
+
+/// Runs just before the game's readers, which will see the last events of all who are doomed now.
+pub(crate) fn announce_doomed(mut outbox: ResMut<Outbox>) {
+    outbox.announced = outbox.doomed.len();
+}
+
+pub(crate) fn despawn_announced(world: &mut World) {
+    let outbox = world.resource_mut::<Outbox>().into_inner();
+    let announced: Vec<_> = outbox.doomed.drain(..mem::take(&mut outbox.announced)).collect();
+    announced.into_iter().for_each(|entity| despawn_if_bereft(world, entity));
+}
+
+/// Despawns a combatant that has lost its counterpart, unless the game has pooled or restarted it.
+fn despawn_if_bereft(world: &mut World, entity: Entity) {
+    let gameplay = world.resource::<Gameplay>();
+    let bereft = gameplay.handle(entity).is_err() && !gameplay.unpaired.contains(&entity);
+    if bereft && world.get::<Combatant>(entity).is_some() && can_play(world, entity) {
+        world.despawn(entity);
+    }
 }

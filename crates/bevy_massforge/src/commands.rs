@@ -3,15 +3,15 @@
 use bevy_ecs::prelude::*;
 use massforge::{Action, Refusal};
 
-use crate::calls::{Application, Usage};
-use crate::error::GameplayError;
-use crate::gameplay::Gameplay;
-use crate::world::{GameplayWorld, when_loaded};
+use crate::calls::{Application, GameplayError, Usage};
+use crate::combatant::Combatant;
+use crate::gameplay::{Gameplay, when_loaded};
+use crate::world::GameplayWorld;
 
 /// Gameplay calls on [`EntityCommands`]. They run in order with other commands, even while paused.
 ///
 /// The engine's refusal arrives as a [`GameplayEvent`](crate::GameplayEvent). A name that the rules
-/// lack is logged as an error. A call on an entity that has been despawned meanwhile does nothing.
+/// lack is logged as an error. A call on an entity that has been despawned or disabled does nothing.
 pub trait GameplayCommands: crate::sealed::Sealed {
     /// Applies an effect to this entity.
     fn apply_effect(&mut self, effect: impl Into<Application>) -> &mut Self;
@@ -29,13 +29,14 @@ pub trait GameplayCommands: crate::sealed::Sealed {
 impl GameplayCommands for EntityCommands<'_> {
     fn apply_effect(&mut self, effect: impl Into<Application>) -> &mut Self {
         let effect = effect.into();
-        self.perform(move |gameplay| effect.resolve(gameplay))
+        self.perform(move |gameplay| effect.resolve(gameplay.engine()))
     }
 
     fn use_ability(&mut self, usage: impl Into<Usage>) -> &mut Self {
         let usage = usage.into();
         queue(self, move |world, caster| {
-            let usage = usage.resolve(world.resource(), caster)?;
+            let gameplay = world.resource::<Gameplay>();
+            let usage = usage.resolve(gameplay.engine(), gameplay.handle(caster)?)?;
             world.with_engine(|engine| engine.use_ability(&usage))?;
             Ok(())
         })
@@ -73,7 +74,10 @@ fn queue<'a, 'b>(
 fn is_mistake(world: &World, error: &GameplayError) -> bool {
     use Refusal::{BadOption, NotWritable, UnknownId, UnknownInput};
     match *error {
-        GameplayError::NotCombatant(entity) => world.get_entity(entity).is_ok(),
+        GameplayError::NotCombatant(entity) => {
+            let never_was = world.get_entity(entity).is_ok_and(|it| !it.contains::<Combatant>());
+            never_was || world.resource::<Gameplay>().unpaired.contains(&entity)
+        }
         GameplayError::Refused(why) => {
             matches!(why, BadOption | NotWritable | UnknownId | UnknownInput)
         }

@@ -1,4 +1,4 @@
-//! The engine's events as Bevy sees them. Each is both a message and an entity event.
+//! What the plugin tells the game. Each is both a message and an event to observe.
 
 use bevy_ecs::prelude::*;
 use massforge::{Detail, Number};
@@ -40,7 +40,8 @@ pub struct Healed {
     pub amount: Number,
 }
 
-/// A combatant died. If its template despawns it, observers still find the entity; message readers do not.
+/// A combatant died. If its template despawns it, the entity stays until
+/// [`GameplaySystems::Despawn`](crate::GameplaySystems::Despawn).
 #[derive(Message, EntityEvent, Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Died {
@@ -48,6 +49,19 @@ pub struct Died {
     pub entity: Entity,
     /// The killer.
     pub killer: Option<Entity>,
+}
+
+/// The first rules, or edited ones, are now running.
+#[derive(Message, Event, Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RulesLoaded;
+
+/// The rules asset could not be used, so the game goes on with the rules that it had.
+#[derive(Message, Event, Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RulesRejected {
+    /// What was logged: every mistake, each with its file and line.
+    pub reason: String,
 }
 
 /// One of the ways in which Bevy is shown an engine event.

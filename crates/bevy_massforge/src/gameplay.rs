@@ -3,15 +3,14 @@
 use bevy_ecs::entity::EntityHashSet;
 use bevy_ecs::prelude::*;
 use bevy_ecs::world::CommandQueue;
-use massforge::{Action, Countdown, HostKey, Number, Rules, Ticket};
+use massforge::{Action, Countdown, Number, Rules, Ticket};
 
-use crate::calls::{Application, Usage};
-use crate::error::GameplayError;
+use crate::calls::{Application, GameplayError, Usage, entity_for, key_for};
 
 /// The game's gameplay state, by Bevy entity and by name.
 ///
 /// As `Res<Gameplay>` it answers queries. As `ResMut<Gameplay>` it also queues requests for the next
-/// step. Names outlive a reload of the rules; the engine's IDs and handles do not.
+/// step.
 #[derive(Resource, Debug)]
 pub struct Gameplay {
     pub(crate) engine: Box<massforge::World>,
@@ -19,15 +18,6 @@ pub struct Gameplay {
     pub(crate) waiting: Option<CommandQueue>,
     /// The combatants that have yet to get a counterpart: their turn is coming, or the rules lack a name.
     pub(crate) unpaired: EntityHashSet,
-}
-
-/// The engine keeps each combatant's Bevy entity as its host key, so a save holds it too.
-pub(crate) fn key_for(entity: Entity) -> HostKey {
-    HostKey(entity.to_bits())
-}
-
-pub(crate) fn entity_for(key: HostKey) -> Option<Entity> {
-    Entity::try_from_bits(key.0)
 }
 
 /// An engine to stand in where there are no rules to run.
@@ -111,7 +101,7 @@ impl Gameplay {
     /// # Errors
     /// The reason why it would not.
     pub fn can_use(&self, caster: Entity, usage: impl Into<Usage>) -> Result<(), GameplayError> {
-        Ok(self.engine.can_use(&usage.into().resolve(self, caster)?)?)
+        Ok(self.engine.can_use(&usage.into().resolve(&self.engine, self.handle(caster)?)?)?)
     }
 
     /// Queues a use for the next step. [`World::ticket`](massforge::World::ticket) tells how it went.
@@ -123,7 +113,7 @@ impl Gameplay {
         caster: Entity,
         usage: impl Into<Usage>,
     ) -> Result<Ticket, GameplayError> {
-        let usage = usage.into().resolve(self, caster)?;
+        let usage = usage.into().resolve(&self.engine, self.handle(caster)?)?;
         Ok(self.engine.queue_use(&usage)?)
     }
 
@@ -137,7 +127,7 @@ impl Gameplay {
         effect: impl Into<Application>,
     ) -> Result<Ticket, GameplayError> {
         self.handle(target)?;
-        let action = effect.into().resolve(self)?;
+        let action = effect.into().resolve(&self.engine)?;
         self.queue(target, action)
     }
 
@@ -148,5 +138,21 @@ impl Gameplay {
     pub fn queue(&mut self, target: Entity, action: Action) -> Result<Ticket, GameplayError> {
         let action = action.on(self.handle(target)?);
         Ok(self.engine.queue(action)?)
+    }
+}
+
+/// A run condition: whether there are rules yet. It stays true once it is.
+pub fn rules_loaded(gameplay: Res<Gameplay>) -> bool {
+    gameplay.waiting.is_none()
+}
+
+/// A command that, if there are no rules yet, waits for them behind the others that do.
+pub(crate) fn when_loaded(
+    call: impl FnOnce(&mut World) + Send + 'static,
+) -> impl Command<Out = ()> {
+    move |world: &mut World| match world.get_resource_mut::<Gameplay>().map(Mut::into_inner) {
+        Some(Gameplay { waiting: Some(waiting), .. }) => waiting.push(call),
+        Some(_) => call(world),
+        None => log::error!("a combatant or a gameplay command needs the `MassforgePlugin`"),
     }
 }

@@ -28,33 +28,25 @@
 mod areas;
 #[cfg(feature = "asset")]
 mod asset;
-mod batch;
 mod calls;
 mod combatant;
 mod commands;
-mod error;
 mod events;
 mod gameplay;
-mod messages;
 mod mirror;
 mod plugin;
 mod publish;
-mod reload;
-mod save;
 mod world;
 
 pub use areas::AreaRequest;
-pub use calls::{Application, Usage};
+pub use calls::{Application, GameplayError, LoadError, Usage};
 pub use combatant::Combatant;
 pub use commands::GameplayCommands;
-pub use error::{GameplayError, LoadError};
-pub use events::{Damaged, Died, GameplayEvent, Healed};
-pub use gameplay::Gameplay;
+pub use events::{Damaged, Died, GameplayEvent, Healed, RulesLoaded, RulesRejected};
+pub use gameplay::{Gameplay, rules_loaded};
 pub use massforge;
-pub use plugin::{GameplayApp, GameplaySystems, MassforgePlugin, rules_loaded};
-pub use reload::{RulesLoaded, RulesRejected};
-pub use save::GameplayLoaded;
-pub use world::GameplayWorld;
+pub use plugin::{GameplayApp, GameplaySystems, MassforgePlugin};
+pub use world::{GameplayLoaded, GameplayWorld};
 
 /// What most games use. None of it clashes with Bevy's own prelude.
 pub mod prelude {

@@ -4,15 +4,11 @@ use std::hint::black_box;
 use std::marker::PhantomData;
 
 use bevy_ecs::component::Mutable;
-use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 use massforge::{AttributeId, Number};
 
-use crate::batch::{Batch, Change};
 use crate::calls::Name;
-use crate::combatant;
-use crate::gameplay::Gameplay;
-use crate::world::when_loaded;
+use crate::gameplay::{Gameplay, when_loaded};
 
 /// How many components are looked up together.
 const GROUP: usize = 256;
@@ -23,6 +19,13 @@ pub(crate) trait Mirrored:
 }
 
 impl<C: Component<Mutability = Mutable> + From<Number> + PartialEq> Mirrored for C {}
+
+/// A combatant's attribute has a new value.
+pub(crate) struct Change {
+    pub(crate) entity: Entity,
+    pub(crate) attribute: AttributeId,
+    pub(crate) value: Number,
+}
 
 /// One mirrored component, with its type erased.
 #[derive(Clone, Copy)]
@@ -39,7 +42,7 @@ pub(crate) struct Mirrors(Vec<(Name, Mirror)>);
 
 /// The query that writes `C`, kept between calls.
 #[derive(Resource)]
-struct Writer<C: Mirrored>(Option<QueryState<&'static mut C, Allow<Disabled>>>);
+struct Writer<C: Mirrored>(Option<QueryState<&'static mut C>>);
 
 /// Marks an entity whose `C` can change by regeneration, which raises no event and so has to be read.
 #[derive(Component)]
@@ -91,18 +94,16 @@ pub(crate) fn start(world: &mut World, entity: Entity) {
 
 /// Fills every mirror from scratch.
 pub(crate) fn start_all(world: &mut World) {
-    combatant::all(world).into_iter().for_each(|entity| start(world, entity));
+    let gameplay = world.resource::<Gameplay>();
+    let all: Vec<_> = gameplay.engine.entities().filter_map(|one| gameplay.entity(one)).collect();
+    all.into_iter().for_each(|entity| start(world, entity));
     world.flush();
 }
 
 /// Updates the mirrors that a call has changed, and no others.
-pub(crate) fn follow(world: &mut World, batch: &mut Batch) {
-    if !batch.changes.is_empty() {
-        each(world, |world, mirror| (mirror.write)(world, &batch.changes, mirror.attribute));
-    }
-    for handle in batch.restored.drain(..) {
-        let entity = world.resource::<Gameplay>().entity(handle);
-        entity.into_iter().for_each(|entity| start(world, entity));
+pub(crate) fn follow(world: &mut World, changes: &[Change]) {
+    if !changes.is_empty() {
+        each(world, |world, mirror| (mirror.write)(world, changes, mirror.attribute));
     }
 }
 
@@ -130,7 +131,7 @@ fn start_one<C: Mirrored>(world: &mut World, entity: Entity, attribute: Option<A
 
 fn write<C: Mirrored>(world: &mut World, changes: &[Change], attribute: Option<AttributeId>) {
     let kept = world.resource_mut::<Writer<C>>().0.take();
-    let mut state = kept.unwrap_or_else(|| world.query_filtered());
+    let mut state = kept.unwrap_or_else(|| world.query());
     let mut components = state.query_mut(world);
     for group in changes.chunks(GROUP) {
         let group = group.iter().filter(|change| Some(change.attribute) == attribute);

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use bevy_app::{App, Plugin, Update};
+use bevy_app::{App, Last, Plugin, Update};
 use bevy_ecs::component::Mutable;
 use bevy_ecs::prelude::*;
 use bevy_ecs::schedule::{InternedScheduleLabel, ScheduleLabel};
@@ -10,11 +10,11 @@ use bevy_time::{Time, Virtual};
 use massforge::{EventKind, EventKinds, Number, OnMisfit, Rules};
 
 use crate::areas::{self, AreaRequest};
-use crate::events::{Damaged, Died, GameplayEvent, Healed};
-use crate::gameplay::Gameplay;
+use crate::combatant::{self, WatchedDisabling};
+use crate::events::{Damaged, Died, GameplayEvent, Healed, RulesLoaded, RulesRejected};
+use crate::gameplay::{Gameplay, rules_loaded};
 use crate::mirror::{self, Mirrors};
 use crate::publish::{self, Outbox};
-use crate::reload::{RulesLoaded, RulesRejected};
 use crate::world::GameplayWorld;
 
 /// Runs a massforge world on Bevy's virtual clock. It needs Bevy's `TimePlugin`.
@@ -44,6 +44,11 @@ pub enum GameplaySystems {
     Step,
     /// After [`Step`](Self::Step): copies regenerating attributes into their components.
     Mirror,
+    /// After [`Mirror`](Self::Mirror), for the game's own message readers. They find the components
+    /// of every entity that a message is about, even one that the engine has despawned.
+    Read,
+    /// In `Last`: despawns the entities whose last messages [`Read`](Self::Read) has seen.
+    Despawn,
 }
 
 impl MassforgePlugin {
@@ -89,41 +94,49 @@ impl MassforgePlugin {
 
 impl Plugin for MassforgePlugin {
     fn build(&self, app: &mut App) {
-        use GameplaySystems::{Mirror, Step};
+        use GameplaySystems::{Despawn, Mirror, Read, Step};
         app.insert_resource(Gameplay::without_rules(self.seed))
             .insert_resource(Outbox::new(self.events))
             .init_resource::<Mirrors>()
+            .init_resource::<WatchedDisabling>()
             .add_message::<GameplayEvent>()
             .add_message::<Damaged>()
             .add_message::<Healed>()
             .add_message::<Died>()
             .add_message::<RulesLoaded>()
             .add_message::<RulesRejected>()
-            .configure_sets(self.schedule, (Step, Mirror).chain())
+            .configure_sets(self.schedule, (Step, Mirror, Read, Despawn).chain())
             .add_systems(self.schedule, step.run_if(rules_loaded).in_set(Step))
-            .add_systems(self.schedule, mirror::follow_regeneration.in_set(Mirror));
+            .add_systems(
+                self.schedule,
+                (mirror::follow_regeneration, combatant::announce_doomed).chain().in_set(Mirror),
+            )
+            .add_systems(Last, combatant::despawn_announced.in_set(Despawn));
+        #[cfg(feature = "reflect")]
+        app.register_type::<combatant::Combatant>();
         match &self.rules {
             Origin::Given(rules) => {
                 let set = app.world_mut().set_rules(rules, OnMisfit::Refuse);
                 set.expect("an empty world takes any rules");
             }
             #[cfg(feature = "asset")]
-            Origin::Asset(path) => crate::asset::watch(app, path.clone()),
+            Origin::Asset(path) => {
+                crate::asset::watch(app, path.clone());
+                let adopt = crate::asset::adopt.in_set(GameplaySystems::LoadRules);
+                app.add_systems(bevy_app::PreUpdate, adopt);
+            }
         }
     }
 }
 
-/// A run condition: whether there are rules yet. It stays true once it is.
-pub fn rules_loaded(gameplay: Res<Gameplay>) -> bool {
-    gameplay.waiting.is_none()
-}
-
 /// `Time` is the virtual clock, or in a fixed schedule the fixed one, which follows it.
 fn step(world: &mut World) {
-    if world.get_resource::<Time<Virtual>>().is_some_and(Time::is_paused) {
+    let delta = world.resource::<Time>().delta();
+    // A frame in which the game pauses still has the time that it began with.
+    if delta.is_zero() && world.get_resource::<Time<Virtual>>().is_some_and(Time::is_paused) {
         return;
     }
-    let progress = massforge::Time::try_from(world.resource::<Time>().delta())
+    let progress = massforge::Time::try_from(delta)
         .and_then(|delta| world.with_engine(|engine| engine.advance(delta)));
     match progress {
         Ok(progress) if progress.out_of_budget => {

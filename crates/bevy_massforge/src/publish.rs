@@ -1,15 +1,16 @@
-//! After each call on the engine: messages, mirrors, observers, then despawns.
+//! Bringing Bevy up to date after a call on the engine: messages, mirrors, then observers.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::mem;
 
 use bevy_ecs::prelude::*;
-use massforge::{EventKind, EventKinds, Warning};
+use bevy_ecs::system::SystemState;
+use massforge::{Detail, EventKind, EventKinds, Warning};
 
-use crate::batch::Batch;
+use crate::calls::entity_for;
+use crate::events::{Damaged, Died, GameplayEvent, Healed, Shown};
 use crate::gameplay::Gameplay;
-use crate::messages::Herald;
-use crate::{combatant, mirror};
+use crate::mirror::{self, Change};
 
 /// What the plugin needs for itself, whether or not the game asks for it.
 const NEEDED: [EventKind; 3] = [EventKind::Despawned, EventKind::Restored, EventKind::Warning];
@@ -23,6 +24,10 @@ pub(crate) struct Outbox {
     /// How many events the engine had dropped when last asked.
     dropped: u64,
     logged: HashSet<Warning>,
+    /// Those that the engine has despawned and Bevy has not, oldest first.
+    pub(crate) doomed: Vec<Entity>,
+    /// How many of them were there before the game's readers last had their turn.
+    pub(crate) announced: usize,
 }
 
 impl Outbox {
@@ -49,8 +54,8 @@ pub(crate) fn connect(world: &mut World) {
     world.resource_mut::<Outbox>().dropped = engine.dropped_events();
 }
 
-/// Brings Bevy up to date with what the engine has done.
-pub(crate) fn publish(world: &mut World) {
+/// Shows the game what the engine has done, and says whether some events were dropped.
+pub(crate) fn publish(world: &mut World) -> bool {
     let mut outbox = world.resource_mut::<Outbox>();
     let (mut batch, mut herald) = (mem::take(&mut outbox.batch), mem::take(&mut outbox.herald));
     let published = outbox.published;
@@ -59,7 +64,8 @@ pub(crate) fn publish(world: &mut World) {
     if gameplay.engine.buffered_events() > 0 {
         batch.survey(gameplay, published);
         herald.write(world, &batch, published);
-        mirror::follow(world, &mut batch);
+        mirror::follow(world, &batch.changes);
+        batch.restored.drain(..).for_each(|entity| mirror::start(world, entity));
         herald.trigger(world);
     }
     batch.departed.clear();
@@ -69,14 +75,137 @@ pub(crate) fn publish(world: &mut World) {
         log::warn!("{} (Only the first `{warning}` is logged.)", warning.description());
     }
     let lost = dropped.saturating_sub(mem::replace(&mut outbox.dropped, dropped));
-    let doomed = mem::take(&mut batch.doomed);
-    (outbox.batch, outbox.herald) = (batch, herald);
-
     if lost > 0 {
         log::warn!("{lost} gameplay events were dropped; raise `event_capacity` in the rules");
-        // Despawns and changes may be among them.
-        combatant::reconcile(world);
     }
+    outbox.doomed.append(&mut batch.doomed);
+    (outbox.batch, outbox.herald) = (batch, herald);
     world.flush();
-    combatant::despawn_bereft(world, doomed);
+    lost > 0
+}
+
+/// The events of one call on the engine, with Bevy's entities in place of its handles.
+#[derive(Default)]
+struct Batch {
+    /// The two parties of each event that the game asks for.
+    parties: Vec<[Option<Entity>; 2]>,
+    changes: Vec<Change>,
+    restored: Vec<Entity>,
+    warnings: Vec<Warning>,
+    /// The entities behind handles that went stale during the call.
+    departed: HashMap<massforge::Entity, Entity>,
+    doomed: Vec<Entity>,
+}
+
+impl Batch {
+    /// Notes what the plugin needs from the engine's events, and finds their entities.
+    fn survey(&mut self, gameplay: &Gameplay, published: EventKinds) {
+        self.changes.clear();
+        self.parties.clear();
+        for event in gameplay.engine.peek_events() {
+            if let Detail::Despawned { key: Some(key), .. } = *event.detail() {
+                self.departed.extend(event.entity().zip(entity_for(key)));
+                self.doomed.extend(entity_for(key));
+            }
+        }
+        for event in gameplay.engine.peek_events() {
+            let find =
+                |handle| gameplay.entity(handle).or_else(|| self.departed.get(&handle).copied());
+            let entity = event.entity().and_then(find);
+            if published.contains(event.kind()) {
+                self.parties.push([entity, event.other().and_then(find)]);
+            }
+            match (*event.detail(), entity) {
+                (Detail::AttributeChanged { attribute, after, .. }, Some(entity)) => {
+                    self.changes.push(Change { entity, attribute, value: after });
+                }
+                (Detail::Restored { .. }, Some(entity)) => self.restored.push(entity),
+                (Detail::Warning { warning, .. }, _) => self.warnings.push(warning),
+                _ => {}
+            }
+        }
+    }
+
+    /// Takes the surveyed events from the engine, and hands over those that the game asks for.
+    #[inline]
+    fn drain(
+        &self,
+        gameplay: &mut Gameplay,
+        published: EventKinds,
+        mut tell: impl FnMut(GameplayEvent),
+    ) {
+        let mut parties = self.parties.iter();
+        for event in gameplay.engine.drain_events() {
+            if published.contains(event.kind())
+                && let Some(&[Some(entity), other]) = parties.next()
+            {
+                tell(GameplayEvent { entity, other, event });
+            }
+        }
+    }
+}
+
+type Writers = (
+    ResMut<'static, Gameplay>,
+    MessageWriter<'static, GameplayEvent>,
+    MessageWriter<'static, Damaged>,
+    MessageWriter<'static, Healed>,
+    MessageWriter<'static, Died>,
+);
+
+type Trigger = fn(&mut World, &GameplayEvent);
+
+/// Shows events to the game: as messages, and to observers.
+#[derive(Default)]
+struct Herald {
+    writers: Option<Box<SystemState<Writers>>>,
+    /// Copies of the messages, made only if something has ever observed such an event.
+    unobserved: Vec<GameplayEvent>,
+}
+
+impl Herald {
+    /// Moves the surveyed events from the engine straight into messages, since they are large.
+    fn write(&mut self, world: &mut World, batch: &Batch, published: EventKinds) {
+        let is_observed = triggers(world).next().is_some();
+        let writers = self.writers.get_or_insert_with(|| Box::new(SystemState::new(world)));
+        let (mut gameplay, mut all, mut damaged, mut healed, mut died) =
+            writers.get_mut(world).expect("the plugin adds these resources");
+        batch.drain(&mut gameplay, published, |event| {
+            write(&mut damaged, &event);
+            write(&mut healed, &event);
+            write(&mut died, &event);
+            if is_observed {
+                self.unobserved.push(event.clone());
+            }
+            all.write(event);
+        });
+    }
+
+    /// Runs the observers. Their commands wait for the next flush, so their events follow these.
+    fn trigger(&mut self, world: &mut World) {
+        if self.unobserved.is_empty() {
+            return;
+        }
+        let triggers = triggers(world);
+        for event in self.unobserved.drain(..) {
+            triggers.clone().for_each(|trigger| trigger(world, &event));
+        }
+    }
+}
+
+#[inline]
+fn write<E: Shown>(writer: &mut MessageWriter<E>, event: &GameplayEvent) {
+    if let Some(message) = E::from_event(event) {
+        writer.write(message);
+    }
+}
+
+/// How to trigger each event that something has ever observed.
+fn triggers(world: &World) -> impl Iterator<Item = Trigger> + Clone + use<> {
+    fn of<E: Shown>(world: &World) -> Option<Trigger> {
+        world.event_key::<E>()?;
+        Some(|world, event| E::from_event(event).into_iter().for_each(|event| world.trigger(event)))
+    }
+    let all = [of::<GameplayEvent>, of::<Damaged>, of::<Healed>, of::<Died>];
+    all.map(|trigger| trigger(world)).into_iter().flatten()
 }

@@ -4,9 +4,13 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use bevy_app::{App, TaskPoolPlugin};
-use bevy_asset::io::memory::{Dir, MemoryAssetReader};
+use bevy_asset::io::memory::{Dir, MemoryAssetReader, MemoryAssetWriter};
 use bevy_asset::io::{AssetSourceBuilder, AssetSourceEvent, AssetSourceId, AssetWatcher};
-use bevy_asset::{AssetApp, AssetPlugin};
+use bevy_asset::processor::{
+    AssetProcessor, LogEntry, ProcessorTransactionLog, ProcessorTransactionLogFactory,
+};
+use bevy_asset::{AssetApp, AssetMode, AssetPath, AssetPlugin, UnapprovedPathMode};
+use bevy_ecs::error::Result;
 use bevy_massforge::prelude::*;
 use bevy_massforge::{GameplayError, RulesLoaded, RulesRejected};
 
@@ -30,6 +34,35 @@ struct Watcher;
 
 impl AssetWatcher for Watcher {}
 
+type Soon<'a, T> = bevy_tasks::BoxedFuture<'a, Result<T>>;
+
+/// Keeps the asset processor's log off the disk.
+struct NoLog;
+
+impl ProcessorTransactionLogFactory for NoLog {
+    fn read(&self) -> Soon<'_, Vec<LogEntry>> {
+        Box::pin(async { Ok(Vec::new()) })
+    }
+
+    fn create_new_log(&self) -> Soon<'_, Box<dyn ProcessorTransactionLog>> {
+        Box::pin(async { Ok(Box::new(Self) as _) })
+    }
+}
+
+impl ProcessorTransactionLog for NoLog {
+    fn begin_processing<'a>(&'a mut self, _: &'a AssetPath<'_>) -> Soon<'a, ()> {
+        Box::pin(async { Ok(()) })
+    }
+
+    fn end_processing<'a>(&'a mut self, _: &'a AssetPath<'_>) -> Soon<'a, ()> {
+        Box::pin(async { Ok(()) })
+    }
+
+    fn unrecoverable(&mut self) -> Soon<'_, ()> {
+        Box::pin(async { Ok(()) })
+    }
+}
+
 /// A game whose asset folder is in memory.
 struct Project {
     game: Game,
@@ -39,19 +72,32 @@ struct Project {
 
 impl Project {
     fn new(contents: &[(&str, &str)]) -> Self {
+        Self::with(AssetPlugin::default(), contents)
+    }
+
+    fn with(assets: AssetPlugin, contents: &[(&str, &str)]) -> Self {
         let (files, notify) = (Dir::default(), Arc::new(OnceLock::<Notify>::new()));
         contents.iter().for_each(|(path, text)| files.insert_asset_text(Path::new(path), text));
         let (root, slot) = (files.clone(), notify.clone());
+        let reader = Dir::default();
+        let writer = reader.clone();
         let source =
             AssetSourceBuilder::new(move || Box::new(MemoryAssetReader { root: root.clone() }))
+                .with_processed_reader(move || Box::new(MemoryAssetReader { root: reader.clone() }))
+                .with_processed_writer(move |_| {
+                    Some(Box::new(MemoryAssetWriter { root: writer.clone() }))
+                })
                 .with_watcher(move |sender| {
                     slot.get_or_init(|| Box::new(move |event| sender.try_send(event).unwrap()));
                     Some(Box::new(Watcher))
                 });
-        let assets = AssetPlugin { watch_for_changes_override: Some(true), ..Default::default() };
+        let assets = AssetPlugin { watch_for_changes_override: Some(true), ..assets };
         let mut app = App::new();
         app.register_asset_source(AssetSourceId::Default, source);
         app.add_plugins((TaskPoolPlugin::default(), assets));
+        if let Some(processor) = app.world().get_resource::<AssetProcessor>() {
+            processor.data().set_log_factory(Box::new(NoLog)).unwrap();
+        }
         let mut game = Game::with(app, MassforgePlugin::from_asset(MAIN));
         game.keep::<RulesLoaded>();
         game.keep::<RulesRejected>();
@@ -78,6 +124,18 @@ impl Project {
         self.files.insert_asset_text(Path::new(path), text);
         self.notify.get().unwrap()(AssetSourceEvent::ModifiedAsset(path.into()));
         self.await_verdict();
+    }
+
+    fn create(&mut self, path: &str, text: &str) {
+        self.files.insert_asset_text(Path::new(path), text);
+        self.notify.get().unwrap()(AssetSourceEvent::AddedAsset(path.into()));
+        self.await_verdict();
+    }
+
+    #[track_caller]
+    fn assert_has_poison(&self) {
+        let rejected = self.game.kept::<RulesRejected>();
+        assert!(self.game.gameplay().rules().effect("poison").is_ok(), "{rejected:?}");
     }
 
     #[track_caller]
@@ -110,7 +168,6 @@ fn edits_reach_the_running_game_and_broken_ones_do_not() {
     project.assert_rejected(&["poison"]);
     assert_eq!(after_a_second(&mut project), 87);
 
-    // The new attribute comes first, so every ID moves.
     project.edit(INCLUDED, &poison("2"));
     project.edit(MAIN, &format!("attributes.luck = {{ default = 7 }}\n{GAME}"));
     assert_eq!(after_a_second(&mut project), 85);
@@ -139,4 +196,53 @@ fn a_missing_file_is_named() {
         project.await_verdict();
         project.assert_rejected(&[missing]);
     }
+}
+
+#[test]
+fn creating_a_missing_include_loads_the_rules() {
+    let mut project = Project::new(&[(MAIN, GAME)]);
+    project.await_verdict();
+    project.game.play(1);
+    project.create(INCLUDED, "include = ['more.toml']");
+    project.assert_rejected(&["more.toml"]);
+    project.game.play(1);
+    project.create("rules/more.toml", &poison("10"));
+    project.assert_has_poison();
+    assert_eq!(project.verdicts(), 3);
+}
+
+#[test]
+fn an_include_outside_the_asset_folder_is_refused_unless_bevy_allows_it() {
+    for (include, path) in
+        [("../../private.toml", "../private.toml"), ("/private.toml", "/private.toml")]
+    {
+        let (main, private) = (GAME.replace("poison.toml", include), poison("10"));
+        let files = [(MAIN, &*main), (path, &*private)];
+        let mut project = Project::new(&files);
+        project.await_verdict();
+        assert!(project.game.kept::<RulesLoaded>().is_empty());
+        project.assert_rejected(&[path, "outside the asset folder"]);
+
+        let lax =
+            AssetPlugin { unapproved_path_mode: UnapprovedPathMode::Allow, ..Default::default() };
+        let mut project = Project::with(lax, &files);
+        project.await_verdict();
+        project.assert_has_poison();
+    }
+}
+
+#[test]
+fn processed_assets_load_with_their_includes_and_sheets() {
+    let assets = AssetPlugin {
+        mode: AssetMode::Processed,
+        use_asset_processor_override: Some(true),
+        ..Default::default()
+    };
+    let main = format!("template_tables = ['units.csv']\n{GAME}");
+    let sheet = ("rules/units.csv", "name,health\ntroll,70\n");
+    let mut project = Project::with(assets, &[(MAIN, &main), (INCLUDED, &poison("10")), sheet]);
+    project.await_verdict();
+    project.assert_has_poison();
+    let troll = project.game.spawn("troll");
+    assert_eq!(project.game.health(troll), 70);
 }

@@ -1,6 +1,6 @@
 //! Gameplay follows Bevy's virtual clock.
 
-use bevy_app::{App, FixedUpdate, Update};
+use bevy_app::{App, FixedUpdate, PreUpdate, Update};
 use bevy_ecs::prelude::*;
 use bevy_massforge::massforge;
 use bevy_massforge::prelude::*;
@@ -58,4 +58,16 @@ fn systems_can_be_ordered_around_the_step() {
     );
     game.play(1);
     assert!(game.world().resource::<Seen>().0.ends_with(&[100, 100, 90]));
+}
+
+#[test]
+fn pausing_in_the_middle_of_a_frame_loses_none_of_its_time() {
+    let pause = |mut time: ResMut<Time<Virtual>>| time.pause();
+    for plugin in [plugin(), plugin().in_schedule(FixedUpdate)] {
+        let mut game = Game::with(App::new(), plugin);
+        game.world().insert_resource(Time::<Fixed>::from_seconds(0.025));
+        game.0.add_systems(PreUpdate, pause);
+        game.play(1);
+        assert_eq!(game.gameplay().engine().time(), massforge::Time::from_millis(100));
+    }
 }

@@ -1,6 +1,6 @@
 //! Events arrive as messages and as entity events.
 
-use bevy_app::App;
+use bevy_app::{App, FixedUpdate, PostUpdate, Update};
 use bevy_ecs::prelude::*;
 use bevy_massforge::prelude::*;
 
@@ -73,4 +73,32 @@ fn only_the_chosen_kinds_are_published() {
     assert_eq!(game.kinds(), [EventKind::Pulse; 2]);
     assert_eq!(game.world().resource::<Heard>().0, [(imp, None, 1), (imp, None, 2)]);
     assert!(game.kept::<Damaged>().is_empty() && !game.exists(imp));
+}
+
+#[test]
+fn readers_find_the_components_of_whoever_a_blow_despawned() {
+    let read =
+        |mut hits: MessageReader<Damaged>, healths: Query<&Health>, mut heard: ResMut<Heard>| {
+            for hit in hits.read() {
+                heard.0.push((hit.entity, hit.source, healths.get(hit.entity).unwrap().0));
+            }
+        };
+    for plugin in [plugin(), plugin().in_schedule(FixedUpdate)] {
+        let mut game = Game::with(App::new(), plugin);
+        game.0.init_resource::<Heard>().add_systems(Update, read.in_set(GameplaySystems::Read));
+        let (mage, poisoned, struck) = (game.spawn("mage"), game.spawn("imp"), game.spawn("imp"));
+        game.apply(poisoned, Application::new("poison").by(mage).input("level", 10));
+        game.play(2);
+        // This blow lands after the frame's readers have run.
+        let strike = move |mut commands: Commands| {
+            commands.entity(struck).perform(|_| Ok(Action::damage(100)));
+        };
+        game.0.add_systems(PostUpdate, strike.run_if(run_once));
+        game.play(1);
+        assert_eq!(
+            game.world().resource::<Heard>().0,
+            [(poisoned, Some(mage), 0), (struck, None, 0)]
+        );
+        assert!(!game.exists(poisoned) && !game.exists(struck));
+    }
 }

@@ -1,6 +1,7 @@
 //! Saves reconnect Bevy entities, and new rules carry the game over.
 
 use bevy_app::App;
+use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 use bevy_massforge::massforge::{Misfit, MisfitKind, Restore, WorldSave};
 use bevy_massforge::prelude::*;
@@ -156,4 +157,45 @@ fn rules_that_kill_do_so_with_their_areas_on_a_reload_and_without_on_a_load() {
     let now = game.world().load_gameplay(&save, OnMisfit::Refuse, |_| None).unwrap().entities;
     game.0.update();
     assert!(!game.exists(now[&bomb]) && game.gameplay().is_alive(now[&orc]));
+}
+
+#[test]
+fn a_load_leaves_alone_resources_observers_systems_and_pooled_entities() {
+    #[derive(Resource)]
+    struct Score;
+
+    let mut game = Game::new();
+    let imp = game.spawn("imp");
+    let save = save(&game);
+    let world = game.world();
+    world.insert_resource(Score);
+    let others = [
+        world.query_filtered::<Entity, With<Score>>().single(world).unwrap(),
+        world.add_observer(|_: On<Healed>| {}).id(),
+        world.register_system(|| {}).entity(),
+        world.spawn((Combatant::new("imp"), Disabled)).id(),
+    ];
+    for other in others {
+        let loaded = game.world().load_gameplay(&save, OnMisfit::Refuse, |_| Some(other)).unwrap();
+        assert_ne!(loaded.entities[&imp], other);
+        game.hit(loaded.entities[&imp], 100);
+        game.play(1);
+    }
+    assert!(others.iter().all(|&other| game.exists(other)));
+    assert!(game.world().contains_resource::<Score>());
+}
+
+#[test]
+fn a_rollback_respawns_despawns_and_refills_mirrors() {
+    let mut game = Game::new();
+    let (orc, imp) = (game.spawn("orc"), game.spawn("imp"));
+    let checkpoint = game.gameplay().engine().checkpoint().unwrap();
+    game.hit(orc, 30);
+    game.hit(imp, 100);
+    game.play(1);
+    let latecomer = game.spawn("orc");
+
+    let now = game.world().roll_back_gameplay(&checkpoint).unwrap();
+    assert_eq!((now[&orc], game.health(orc)), (orc, 100));
+    assert!(game.gameplay().is_alive(now[&imp]) && !game.exists(latecomer));
 }
