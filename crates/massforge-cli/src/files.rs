@@ -2,12 +2,17 @@
 
 use std::fmt::Display;
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use massforge::{Diagnostic, Document, KeyPath, Save, SaveError, SaveKind};
-use massforge_workbench::{Error, Project};
+use massforge_workbench::{Error, Project, is_report};
 use serde::Deserialize;
+
+use crate::exit::Verdict;
+use crate::terminal::Stdout;
+
+const HEAD_BYTES: u64 = 4096;
 
 /// As in "cannot read `a.save`: it is truncated".
 pub fn error(verb: &str, path: &Path, cause: impl Display) -> Error {
@@ -23,15 +28,18 @@ pub fn save_error(verb: &str, path: &Path, cause: SaveError) -> Error {
 }
 
 pub fn project(path: &Path) -> Result<Project, Error> {
-    let document = Document::load(path).map_err(|error| {
-        if !is_save(path).unwrap_or(false) {
+    Ok(Project::new(document(path)?, |path| Document::load(path)))
+}
+
+pub fn document(path: &Path) -> Result<Document, Error> {
+    Document::load(path).map_err(|error| {
+        if !head(path).is_ok_and(|head| is_save(&head)) {
             return Error::from(error);
         }
         let message = format!("`{}` is a save, not a rules file", path.display());
         let help = "`massforge run RULES --load SAVE` plays on from it, and `massforge inspect SAVE` shows it";
         Diagnostic::error(KeyPath::root(), message).with_help(help).into()
-    })?;
-    Ok(Project::new(document, |path| Document::load(path)))
+    })
 }
 
 /// A file that was there is replaced whole or not at all.
@@ -39,26 +47,54 @@ pub fn write(path: &Path, text: &str) -> Result<(), Error> {
     massforge::write_atomically(path, text.as_bytes()).map_err(|it| save_error("write", path, it))
 }
 
-pub fn check_page(path: &Path) -> Result<(), Error> {
-    let extension = resolved(path).extension().map(|extension| extension.to_ascii_lowercase());
-    let is_page = extension.is_some_and(|extension| extension == "html" || extension == "htm");
-    if would_replace(path)? && !is_page {
-        return Err(error("write", path, "it exists, and only an .html file is replaced"));
+/// A kind of file that the program writes. Each replaces only its own kind.
+#[derive(Clone, Copy)]
+pub enum Kind {
+    Report,
+    Save,
+    Schema,
+    /// It is its user's from then on, so it replaces nothing.
+    Rules,
+}
+
+impl Kind {
+    /// Whether a file of this kind may be written there.
+    pub fn check(self, path: &Path) -> Result<(), Error> {
+        if !would_replace(path)? {
+            return Ok(());
+        }
+        let head = head(path).map_err(|cause| error("replace", path, cause))?;
+        let (is_same_kind, cause) = match self {
+            Self::Report => {
+                (is_report(&head), "it exists, and only a massforge report is replaced")
+            }
+            Self::Save => (is_save(&head), "it exists, and only a massforge save is replaced"),
+            Self::Schema => (is_schema(path), "it exists, and only a massforge schema is replaced"),
+            Self::Rules => (false, "it exists already"),
+        };
+        if is_same_kind { Ok(()) } else { Err(error("write", path, cause)) }
     }
-    Ok(())
+
+    /// Writes the text to the file of `--output` if there is one, and else prints it.
+    pub fn deliver(self, output: Option<&Path>, text: &str) -> Result<Verdict, Error> {
+        match output {
+            Some(path) => self.check(path).and_then(|()| write(path, text))?,
+            None => Stdout::print(text.trim_end())?,
+        }
+        Ok(Verdict::Held)
+    }
+}
+
+pub fn check_page(path: &Path) -> Result<(), Error> {
+    Kind::Report.check(path)
 }
 
 /// `page` is where the same play's report goes.
 pub fn check_save(path: &Path, page: Option<&Path>) -> Result<(), Error> {
-    let refuse = |cause| Err(error("write", path, cause));
-    let unreadable = |cause| error("replace", path, cause);
     if page.is_some_and(|page| resolved(page) == resolved(path)) {
-        refuse("`--save` and `--report` name the same file")
-    } else if would_replace(path)? && !is_save(path).map_err(unreadable)? {
-        refuse("it exists, and only a massforge save is replaced")
-    } else {
-        Ok(())
+        return Err(error("write", path, "`--save` and `--report` name the same file"));
     }
+    Kind::Save.check(path)
 }
 
 /// Whether there is a file with something in it.
@@ -89,22 +125,33 @@ fn resolved(path: &Path) -> PathBuf {
         .unwrap_or_else(|_| path.to_owned())
 }
 
-const HEAD_BYTES: u64 = 4096;
-
-/// Whether the file begins as a save does. One that is damaged further on, or newer, counts.
-fn is_save(path: &Path) -> io::Result<bool> {
+fn head(path: &Path) -> io::Result<Vec<u8>> {
     let mut head = Vec::new();
     // Opening a pipe could wait for ever.
     if path.is_file() {
         File::open(path)?.take(HEAD_BYTES).read_to_end(&mut head)?;
     }
-    let text = head.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&head);
-    Ok(match text.trim_ascii_start() {
+    Ok(head)
+}
+
+fn is_schema(path: &Path) -> bool {
+    #[derive(Deserialize)]
+    struct Titled {
+        title: String,
+    }
+    let json = File::open(path).map(|file| serde_json::from_reader(BufReader::new(file)));
+    matches!(json, Ok(Ok(Titled { title })) if title == "massforge rules")
+}
+
+/// Whether a file begins as a save does. One that is damaged further on, or newer, counts.
+fn is_save(head: &[u8]) -> bool {
+    let text = head.strip_prefix("\u{feff}".as_bytes()).unwrap_or(head);
+    match text.trim_ascii_start() {
         [] => false,
         // The engine takes any JSON for a damaged save, but a real one's only key is its kind.
         [b'{', keys @ ..] => {
             SaveKind::deserialize(&mut serde_json::Deserializer::from_slice(keys)).is_ok()
         }
-        _ => !matches!(Save::from_bytes(&head), Err(SaveError::NotASave)),
-    })
+        _ => !matches!(Save::from_bytes(head), Err(SaveError::NotASave)),
+    }
 }

@@ -5,6 +5,7 @@ mod digest;
 mod exit;
 mod files;
 mod terminal;
+mod watch;
 
 use std::process::ExitCode;
 

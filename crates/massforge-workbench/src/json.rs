@@ -1,87 +1,153 @@
 //! A play as JSON Lines.
 
-use std::fmt::{self, Display, Write};
+use std::io::{self, Write};
 
-use massforge::{Detail, Diagnostic, Event, EventKinds, Number, Origin, Time};
-use serde_json::json;
+use indexmap::IndexMap;
+use massforge::{Diagnostic, Event, EventKinds, FieldValue, Number, Origin, Time, World};
+use serde::ser::Error as _;
+use serde::{Serialize, Serializer};
+use serde_json::ser::Formatter;
+use serde_json::value::RawValue;
 
 use crate::error::Error;
 use crate::output::Output;
 use crate::runner::{
     Battle, Check, Comparison, Ending, Finding, Observer, Replay, Scene, Summary, Timing,
-    gameplay_events,
 };
 use crate::scenario::Step;
 use crate::text::escape_controls;
 
-/// One JSON object, built in order. It takes numbers as text, since a float would lose their digits.
-#[derive(Default)]
-pub struct Object(String);
+/// A line that is one object under one key.
+#[derive(Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Line<'a> {
+    Error(Problem<'a>),
+    Warning(Problem<'a>),
+    Fight {
+        ending: &'static str,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        winner: Option<&'a str>,
+        length: Value<'a>,
+        living: IndexMap<&'a str, usize>,
+    },
+    Timing(&'a Timing),
+    Summary {
+        time: Value<'a>,
+        checks: u64,
+        failed: u64,
+        hash: String,
+    },
+    #[serde(rename = "summary")]
+    Checked {
+        warnings: usize,
+    },
+}
 
-impl Object {
-    /// A value whose `Display` is JSON: a number, a flag or another object.
-    pub fn with(mut self, key: &str, value: impl Display) -> Self {
-        let comma = if self.0.is_empty() { "" } else { ", " };
-        let _ = write!(self.0, "{comma}{}: {value}", Text(key));
-        self
-    }
+#[derive(Serialize)]
+struct Problem<'a> {
+    message: &'a str,
+    code: &'static str,
+    #[serde(flatten)]
+    place: Option<Place<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    help: Option<&'a str>,
+}
 
-    pub fn text(self, key: &str, value: impl AsRef<str>) -> Self {
-        self.with(key, Text(value.as_ref()))
-    }
+#[derive(Serialize)]
+struct Place<'a> {
+    file: &'a str,
+    line: usize,
+    column: usize,
+}
 
-    fn optional(self, key: &str, value: Option<impl AsRef<str>>) -> Self {
-        value.into_iter().fold(self, |object, value| object.text(key, value))
-    }
-
-    /// In seconds, always with a decimal point.
-    pub fn time(self, key: &str, time: Time) -> Self {
-        let seconds = time.as_secs_number();
-        self.with(
-            key,
-            format_args!("{seconds}{}", if seconds == seconds.floor() { ".0" } else { "" }),
-        )
+impl<'a> From<&'a Diagnostic> for Problem<'a> {
+    fn from(found: &'a Diagnostic) -> Self {
+        let place = found.location().map(|at| Place {
+            file: at.file(),
+            line: at.line(),
+            column: at.column(),
+        });
+        Self { message: found.message(), code: found.code().name(), place, help: found.help() }
     }
 }
 
-impl Display for Object {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{{{}}}", self.0)
+#[derive(Serialize)]
+struct CheckLine<'a> {
+    check: String,
+    value: Value<'a>,
+    expected: Value<'a>,
+    ok: bool,
+}
+
+#[derive(Default, Serialize)]
+struct VerifyLine<'a> {
+    verify: &'static str,
+    ok: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    skipped: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    message: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    line: Option<usize>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Value<'a> {
+    Text(&'a str),
+    Name(String),
+    Flag(bool),
+    Count(u32),
+    #[serde(serialize_with = "digits")]
+    Number(Number),
+    #[serde(serialize_with = "seconds")]
+    Seconds(Time),
+    Object(IndexMap<&'a str, Self>),
+}
+
+/// A float would lose some of them.
+fn digits<S: Serializer>(number: &impl ToString, serializer: S) -> Result<S::Ok, S::Error> {
+    RawValue::from_string(number.to_string()).map_err(S::Error::custom)?.serialize(serializer)
+}
+
+/// Always with a decimal point.
+fn seconds<S: Serializer>(time: &Time, serializer: S) -> Result<S::Ok, S::Error> {
+    let seconds = time.as_secs_number();
+    digits(
+        &format_args!("{seconds}{}", if seconds == seconds.floor() { ".0" } else { "" }),
+        serializer,
+    )
+}
+
+/// One line, with a space after each comma and colon.
+struct Spaced;
+
+impl Formatter for Spaced {
+    fn begin_object_key<W: ?Sized + Write>(&mut self, out: &mut W, first: bool) -> io::Result<()> {
+        out.write_all(if first { b"" } else { b", " })
+    }
+
+    fn begin_object_value<W: ?Sized + Write>(&mut self, out: &mut W) -> io::Result<()> {
+        out.write_all(b": ")
     }
 }
 
-/// A JSON string.
-struct Text<'a>(&'a str);
-
-impl Display for Text<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        escape_controls(&json!(self.0).to_string()).fmt(f)
-    }
+fn write(out: &mut dyn Output, line: &impl Serialize) {
+    let mut json = Vec::new();
+    line.serialize(&mut serde_json::Serializer::with_formatter(&mut json, Spaced))
+        .expect("every key is text, and every number is valid JSON");
+    out.print(escape_controls(&String::from_utf8_lossy(&json)));
 }
 
 /// Writes a line of JSON for each mistake.
 pub fn write_errors(out: &mut dyn Output, error: &Error) {
-    for mistake in error.diagnostics() {
-        out.print(diagnostic_line("error", mistake));
-    }
+    error.diagnostics().iter().for_each(|mistake| write(out, &Line::Error(mistake.into())));
 }
 
 /// Writes a line of JSON for each warning, and then their count.
 pub fn write_warnings(out: &mut dyn Output, warnings: &[Diagnostic]) {
-    for warning in warnings {
-        out.print(diagnostic_line("warning", warning));
-    }
-    out.print(
-        Object::default().with("summary", Object::default().with("warnings", warnings.len())),
-    );
-}
-
-fn diagnostic_line(key: &str, diagnostic: &Diagnostic) -> Object {
-    let mut body = Object::default().text("message", diagnostic.message());
-    if let Some(at) = diagnostic.location() {
-        body = body.text("file", at.file()).with("line", at.line()).with("column", at.column());
-    }
-    Object::default().with(key, body.optional("help", diagnostic.help()))
+    warnings.iter().for_each(|warning| write(out, &Line::Warning(warning.into())));
+    write(out, &Line::Checked { warnings: warnings.len() });
 }
 
 pub struct JsonLines {
@@ -97,7 +163,7 @@ impl JsonLines {
 
 impl Observer for JsonLines {
     fn wants(&self) -> EventKinds {
-        if self.events { gameplay_events() } else { EventKinds::NONE }
+        if self.events { EventKinds::ALL } else { EventKinds::NONE }
     }
 
     fn step_ended(&mut self, _: Scene<'_>, _: &Step) {
@@ -106,133 +172,123 @@ impl Observer for JsonLines {
 
     fn event(&mut self, scene: Scene<'_>, event: &Event) {
         if self.out.is_open() {
-            self.out.print(describe(scene, event));
+            write(&mut *self.out, &describe(scene, event));
         }
     }
 
     fn check(&mut self, _: Scene<'_>, check: &Check<'_>) {
-        let line = Object::default().text("check", check.subject());
-        let line = match check.finding {
-            Finding::Formula { value, expected: Some(expected), .. } => {
-                line.with("value", value).with("expected", expected)
-            }
-            Finding::Formula { value, expected: None, .. } => {
-                line.with("value", value).with("expected", true)
+        let (value, expected) = match check.finding {
+            Finding::Formula { value, expected, .. } => {
+                (Value::Number(value), expected.map_or(Value::Flag(true), Value::Number))
             }
             Finding::Outcome { answer, expected } => {
-                line.text("value", answer.name()).text("expected", expected.name())
+                (Value::Text(answer.name()), Value::Text(expected.name()))
             }
         };
-        self.out.print(line.with("ok", check.held()));
+        write(
+            &mut *self.out,
+            &CheckLine { check: check.subject(), value, expected, ok: check.held() },
+        );
     }
 
     fn fight_ended(&mut self, _: Scene<'_>, battle: &Battle) {
-        let ending = match battle.ending {
-            Ending::Won(_) => "won",
-            Ending::Draw => "draw",
-            Ending::Timeout => "timeout",
+        let line = Line::Fight {
+            ending: match battle.ending {
+                Ending::Won(_) => "won",
+                Ending::Draw => "draw",
+                Ending::Timeout => "timeout",
+            },
+            winner: battle.winner().map(|winner| winner.team.as_str()),
+            length: Value::Seconds(battle.length),
+            living: battle.teams.iter().map(|it| (it.team.as_str(), it.living)).collect(),
         };
-        let living = battle.teams.iter();
-        let fight = Object::default()
-            .text("ending", ending)
-            .optional("winner", battle.winner().map(|winner| &winner.team))
-            .time("length", battle.length)
-            .with(
-                "living",
-                living.fold(Object::default(), |all, it| all.with(&it.team, it.living)),
-            );
-        self.out.print(Object::default().with("fight", fight));
+        write(&mut *self.out, &line);
     }
 
     fn timing(&mut self, _: Scene<'_>, timing: &Timing) {
-        let Timing { frames, mean_ms, median_ms, p99_ms, max_ms } = *timing;
-        let figures = [
-            ("mean_ms", mean_ms),
-            ("median_ms", median_ms),
-            ("p99_ms", p99_ms),
-            ("max_ms", max_ms),
-        ];
-        let timing = figures
-            .into_iter()
-            .fold(Object::default().with("frames", frames), |object, (key, ms)| {
-                object.with(key, format_args!("{ms:.6}"))
-            });
-        self.out.print(Object::default().with("timing", timing));
+        write(&mut *self.out, &Line::Timing(timing));
+    }
+
+    fn warning(&mut self, warning: &Diagnostic) {
+        write(&mut *self.out, &Line::Warning(warning.into()));
     }
 
     fn replayed(&mut self, _: Scene<'_>, replay: &Replay) {
-        let line = Object::default().text("verify", replay.disturbance.name());
-        self.out.print(match &replay.result {
-            Comparison::Agreed => line.with("ok", true),
-            Comparison::Skipped(skip) => line
-                .with("ok", true)
-                .text("skipped", skip.name())
-                .text("message", skip.description()),
-            Comparison::Diverged(divergence) => line
-                .with("ok", false)
-                .text("message", divergence.message())
-                .with("line", divergence.location().map_or(0, |at| at.line())),
-        });
+        let mut line =
+            VerifyLine { verify: replay.disturbance.name(), ok: true, ..VerifyLine::default() };
+        match &replay.result {
+            Comparison::Agreed => {}
+            Comparison::Skipped(skip) => {
+                line.skipped = Some(skip.name());
+                line.message = Some(skip.description());
+            }
+            Comparison::Diverged(divergence) => {
+                line.ok = false;
+                line.message = Some(divergence.message());
+                line.line = divergence.location().map(|at| at.line());
+            }
+        }
+        write(&mut *self.out, &line);
     }
 
     fn finish(&mut self, scene: Scene<'_>, summary: &Summary) -> Result<(), Error> {
-        let line = Object::default().time("time", summary.time);
-        let line = line.with("checks", summary.checks).with("failed", summary.failed);
-        let line = line.text("hash", scene.world.state_hash().to_string());
-        self.out.print(Object::default().with("summary", line));
+        let Summary { time, checks, failed, .. } = *summary;
+        let hash = scene.world.state_hash().to_string();
+        write(&mut *self.out, &Line::Summary { time: Value::Seconds(time), checks, failed, hash });
         Ok(self.out.close()?)
     }
 }
 
 /// An event with names in place of its handles and IDs.
-pub fn describe(scene: Scene<'_>, event: &Event) -> Object {
-    let rules = scene.world.rules();
-    let line = Object::default()
-        .text("event", event.kind().name())
-        .time("time", event.time())
-        .optional("entity", event.entity().map(|entity| scene.directory.name(entity)))
-        .optional("other", event.other().map(|entity| scene.directory.name(entity)));
-    let line = match event.origin() {
-        Some(Origin::Effect(effect)) => line.text("effect", rules.name(effect)),
-        Some(Origin::Ability(ability)) => line.text("ability", rules.name(ability)),
-        _ => line,
-    };
-    details(line, scene, event)
+fn describe<'a>(scene: Scene<'a>, event: &Event) -> IndexMap<&'a str, Value<'a>> {
+    let (world, rules) = (scene.world, scene.world.rules());
+    let mut line = IndexMap::from([
+        ("event", Value::Text(event.kind().name())),
+        ("time", Value::Seconds(event.time())),
+    ]);
+    for (key, party) in [("entity", event.entity()), ("other", event.other())] {
+        line.extend(party.map(|party| (key, Value::Name(scene.directory.name(party)))));
+    }
+    line.extend(match event.origin() {
+        Some(Origin::Effect(effect)) => Some(("effect", Value::Text(rules.name(effect)))),
+        Some(Origin::Ability(ability)) => Some(("ability", Value::Text(rules.name(ability)))),
+        _ => None,
+    });
+    event.detail().for_each_field(|key, field| {
+        // The key `event` is taken by the kind.
+        let key = if matches!(field, FieldValue::CustomEvent(_)) { "name" } else { key };
+        line.extend(value(world, field).map(|value| (key, value)));
+        if matches!(field, FieldValue::Cue(_)) {
+            let inputs =
+                event.inputs().iter().map(|&(input, it)| (world.name(input), Value::Number(it)));
+            line.insert("inputs", Value::Object(inputs.collect()));
+        }
+    });
+    line
 }
 
-fn details(line: Object, scene: Scene<'_>, event: &Event) -> Object {
-    let (world, rules) = (scene.world, scene.world.rules());
-    match *event.detail() {
-        Detail::Applied { stacks, .. }
-        | Detail::Reapplied { stacks, .. }
-        | Detail::StacksDropped { stacks, .. } => line.with("stacks", stacks),
-        Detail::Pulse { number, .. } | Detail::ChannelPulse { number, .. } => {
-            line.with("number", number)
-        }
-        Detail::Removed { reason, .. } => line.text("reason", reason.name()),
-        Detail::Refused { reason, .. } => line.text("reason", reason.name()),
-        Detail::Cancelled { reason, .. } => line.text("reason", reason.name()),
-        Detail::Warning { warning, .. } => line.text("warning", warning.name()),
-        Detail::Damaged { kind, amount, absorbed, overkill, .. } => line
-            .optional("kind", kind.map(|kind| rules.name(kind)))
-            .with("amount", amount)
-            .with("absorbed", absorbed)
-            .with("overkill", overkill),
-        Detail::Healed { amount, overheal, .. } => {
-            line.with("amount", amount).with("overheal", overheal)
-        }
-        Detail::Cue { cue, .. } => {
-            let add = |object: Object, &(input, value): &(_, Number)| {
-                object.with(world.name(input), value)
-            };
-            line.text("cue", world.name(cue))
-                .with("inputs", event.inputs().iter().fold(Object::default(), add))
-        }
-        Detail::Raised { event, .. } => line.text("name", rules.name(event)),
-        Detail::Crossed { attribute, level, entered, .. } => line
-            .text("attribute", rules.name(attribute))
-            .with("level", level)
-            .with("entered", entered),
-        _ => line,
-    }
+fn value(world: &World, field: FieldValue) -> Option<Value<'_>> {
+    let rules = world.rules();
+    Some(match field {
+        FieldValue::Number(number) => Value::Number(number),
+        FieldValue::Count(count) => Value::Count(count),
+        FieldValue::Flag(flag) => Value::Flag(flag),
+        FieldValue::Attribute(id) => Value::Text(rules.name(id)),
+        FieldValue::Effect(id) => Value::Text(rules.name(id)),
+        FieldValue::Ability(id) => Value::Text(rules.name(id)),
+        FieldValue::DamageKind(id) => Value::Text(rules.name(id)),
+        FieldValue::CustomEvent(id) => Value::Text(rules.name(id)),
+        FieldValue::Tag(tag) => Value::Text(world.name(tag)),
+        FieldValue::Cue(cue) => Value::Text(world.name(cue)),
+        FieldValue::Refusal(reason) => Value::Text(reason.name()),
+        FieldValue::CancelReason(reason) => Value::Text(reason.name()),
+        FieldValue::RemovalReason(reason) => Value::Text(reason.name()),
+        FieldValue::Warning(warning) => Value::Text(warning.name()),
+        // Handles mean nothing outside their world.
+        FieldValue::Instance(_)
+        | FieldValue::Lifecycle(_)
+        | FieldValue::Ticket(_)
+        | FieldValue::Key(_)
+        | FieldValue::Absent => return None,
+    })
 }

@@ -19,6 +19,7 @@ pub mod sim;
 pub mod text;
 
 pub use error::Error;
+pub use html::is_report;
 pub use json::{write_errors, write_warnings};
 pub use output::Output;
 pub use play::{Format, Play, Played, Progress};

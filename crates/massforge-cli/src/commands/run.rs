@@ -9,8 +9,9 @@ use massforge::{Document, OnMisfit, Sources, WorldSave};
 use massforge_workbench::{Clock, Error, Format, Play, Project, Resume, Setting};
 
 use crate::exit::Verdict;
-use crate::files;
+use crate::files::{self, Kind};
 use crate::terminal::{self, PlayProgress, Stdout};
+use crate::watch;
 
 const DEMO: &str = include_str!("demo.toml");
 
@@ -20,12 +21,15 @@ const DEMO: &str = include_str!("demo.toml");
 Example:
   massforge run examples/horde.toml
   massforge run fight.toml --seed 7 --json --events
-  massforge run fight.toml --report fight.html
+  massforge run fight.toml --report fight.html --watch
   massforge run fight.toml --verify --save fight.save")]
 pub struct Run {
     /// A rules file with a `[scenario]` table
     #[arg(value_hint = ValueHint::FilePath)]
     file: PathBuf,
+    /// Play again whenever the file, or one that it names, is saved
+    #[arg(long)]
+    watch: bool,
     #[command(flatten)]
     options: Options,
 }
@@ -35,11 +39,14 @@ pub struct Run {
 #[command(after_help = "\
 Example:
   massforge demo
-  massforge demo --source > fight.toml")]
+  massforge demo --source --output fight.toml")]
 pub struct Demo {
     /// Print its rules and scenario instead
-    #[arg(long, exclusive = true)]
+    #[arg(long, conflicts_with = "Options")]
     source: bool,
+    /// Write them to this new file
+    #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath, requires = "source")]
+    output: Option<PathBuf>,
     #[command(flatten)]
     options: Options,
 }
@@ -49,7 +56,7 @@ struct Options {
     /// Print JSON Lines in place of the combat log
     #[arg(long)]
     json: bool,
-    /// Print every event, with no crowd summarised. JSON leaves out attribute_changed and tag_changed
+    /// Print every event, with no crowd summarised
     #[arg(long)]
     events: bool,
     /// Time the frames of each tick, advance and fight step; the log then leaves out events
@@ -80,16 +87,16 @@ struct Options {
 
 impl Run {
     pub fn execute(self) -> Result<Verdict, Error> {
-        let project = files::project(&self.file);
-        self.options.conclude(project.and_then(|project| self.options.play(project, &self.file)))
+        watch::with_project(&self.file, self.watch, |project| {
+            self.options.conclude(project.and_then(|it| self.options.play(it, &self.file)))
+        })
     }
 }
 
 impl Demo {
     pub fn execute(self) -> Result<Verdict, Error> {
         if self.source {
-            Stdout::print(DEMO.trim_end())?;
-            return Ok(Verdict::Held);
+            return Kind::Rules.deliver(self.output.as_deref(), DEMO);
         }
         let document = Document::from_sources(&Sources::new("demo.toml", DEMO))?;
         let project = Project::new(document, |path| Document::load(path));

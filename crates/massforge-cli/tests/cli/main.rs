@@ -13,3 +13,4 @@ mod sim;
 mod steps;
 mod support;
 mod verify;
+mod watch;

@@ -189,3 +189,42 @@ fn the_docs_name_every_kind_of_event_and_every_reason() {
     let missing: Vec<_> = names.filter(|name| !docs.contains(&format!("`{name}`"))).collect();
     assert!(missing.is_empty(), "{missing:?}");
 }
+
+#[test]
+fn json_has_changes_of_attributes_and_tags() {
+    let steps = r#"{ spawn = "orc", as = "a" }, { damage = 0.5, on = "a" }, { add_tag = "wet", on = "a" },
+        { cue = "splash", inputs = { size = 2 } }"#;
+    let events = Project::with_steps(steps).run(&["--json", "--events"]).exits(0).lines("event");
+    for line in [
+        json!({"event": "attribute_changed", "time": 0.0, "entity": "a", "attribute": "health", "before": 100, "after": 99.5}),
+        json!({"event": "tag_changed", "time": 0.0, "entity": "a", "tag": "wet", "before": 0, "after": 1}),
+        json!({"event": "cue", "time": 0.0, "cue": "splash", "inputs": {"size": 2}}),
+    ] {
+        assert!(events.contains(&line), "no {line} in {events:?}");
+    }
+}
+
+#[test]
+fn an_output_file_has_what_would_be_printed_and_replaces_only_its_own_kind() {
+    let project = Project::with_steps(POISONING);
+    project.run(&["--save", "a.save"]).exits(0);
+    let commands = [&["schema"][..], &["inspect", "a.save", "--json"], &["demo", "--source"]];
+    for (command, again) in commands.into_iter().zip([0, 0, 2]) {
+        let to = |file| project.massforge(&[command, &["--output", file]].concat());
+        assert_eq!(to(command[0]).exits(0).stdout, "");
+        let written = std::fs::read_to_string(project.path().join(command[0])).unwrap();
+        assert_eq!(written.trim_end(), project.massforge(command).stdout.trim_end());
+        to(command[0]).exits(again);
+        to("main.toml").exits(2).says("it exists");
+    }
+}
+
+#[test]
+fn a_source_that_left_long_ago_keeps_its_name() {
+    let project = Project::with_steps(
+        r#"{ spawn = "orc", as = "a" }, { spawn = "orc", as = "witch" }, { apply = "poison", on = "a", by = "witch" },
+        { despawn = "witch" }, { spawn = "orc", as = "witch" },
+        { repeat = 13000, steps = [{ spawn = "orc", as = "x" }, { despawn = "x" }] }, { advance = 1 }"#,
+    );
+    project.run(&[]).exits(0).says("from witch's poison");
+}

@@ -123,3 +123,18 @@ fn a_save_given_as_rules_points_to_what_reads_it() {
         }
     }
 }
+
+#[test]
+fn a_restore_says_what_it_skipped() {
+    for queued in [false, true] {
+        let project = Project::with_steps(&format!(
+            r#"{{ spawn = "orc", as = "a" }}, {{ save_attributes = "a", as = "s" }},
+            {{ travel = true, rules = "v2.toml" }}, {{ spawn = "orc", as = "b" }},
+            {{ restore = "s", on = "b", queued = {queued} }}, {{ flush = true }}"#
+        ));
+        project.write("v2.toml", crate::support::RULES.replace("health", "life"));
+        let warnings = project.run(&["--json"]).exits(0).lines("warning");
+        assert!(warnings[0]["warning"]["message"].as_str().unwrap().contains("`health`"));
+        project.run(&[]).says("was skipped").says("`health`");
+    }
+}

@@ -189,7 +189,7 @@ fn bad_input_is_refused_with_its_cause() {
             "varied twice",
         ),
         (&["--vary", &many], "257 combinations"),
-        (&["--report", "main.toml"], "only an .html file"),
+        (&["--report", "main.toml"], "only a massforge report"),
     ] {
         project.massforge(&[&["sim", "main.toml"], options].concat()).exits(2).says(cause);
     }

@@ -98,3 +98,29 @@ fn a_rollback_undoes_a_fight() {
         "#,
     );
 }
+
+#[test]
+fn a_name_given_after_a_checkpoint_is_stale_after_the_rollback() {
+    holds(
+        r#"
+        { spawn = "orc", as = "a" }, { checkpoint = "c" },
+        { spawn = "orc", as = "late" }, { spawn = "orc", as = "a" }, { damage = 1, on = "late" },
+        { rollback = "c" }, { spawn = "orc", as = "new", count = 2 },
+        { expect = "exists(late) + exists(a) + events(damaged, new)", is = 0 },
+        { damage = 5, on = "late", outcome = "stale" },
+        { expect = "sum(new.health) + events(damaged, late)", is = 201 },
+        "#,
+    );
+}
+
+#[test]
+fn time_that_a_hold_banked_is_no_part_of_a_fight() {
+    holds(
+        r#"
+        { spawn = "orc", as = "a" }, { spawn = "orc", as = "b" },
+        { hold = true }, { advance = 100 }, { hold = false },
+        { fight = { x = "a", y = "b" }, limit = "3s" },
+        { expect = "fight_time", is = 3 }, { expect = "time", is = 103 },
+        "#,
+    );
+}

@@ -24,6 +24,12 @@ pub fn page(title: &str, css: &'static str, body: Markup) -> Markup {
     }
 }
 
+/// Whether a file that begins with these bytes is a report of ours, from this release or another.
+pub fn is_report(head: &[u8]) -> bool {
+    let head = String::from_utf8_lossy(head);
+    head.starts_with("<!DOCTYPE html><html") && head.contains(" · massforge</title><style>")
+}
+
 /// A value as a JSON script element. With every `<` escaped, no text in it can end the element.
 pub fn json_script(id: &str, value: &impl Serialize) -> serde_json::Result<Markup> {
     let json = serde_json::to_string(value)?.replace('<', "\\u003c");

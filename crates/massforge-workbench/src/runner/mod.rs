@@ -18,7 +18,6 @@ mod verify;
 pub use names::{GroupId, Member};
 pub use observer::{
     Battle, Check, Comparison, Ending, Finding, Observer, Replay, Scene, Summary, Timing,
-    gameplay_events,
 };
 pub use resume::Resume;
 pub use state::{Clock, Runner};

@@ -5,6 +5,7 @@ use std::any::Any;
 use massforge::spec::Value;
 use massforge::{Diagnostic, Event, EventKind, EventKinds, Number, Time, World};
 use massforge_fight::Sides;
+use serde::Serialize;
 
 use super::names::{Directory, Roster};
 use crate::error::Error;
@@ -105,7 +106,7 @@ impl Check<'_> {
 }
 
 /// How long the frames of one step took by the wall clock.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Timing {
     pub frames: usize,
     pub mean_ms: f64,

@@ -9,6 +9,7 @@ use super::observer::{Disturbance, Skip, Timing};
 use super::state::{Clock, Runner};
 use crate::error::Error;
 use crate::scenario::{Pace, Step, TimeStep};
+use crate::text::rounded;
 
 /// However slow the dilation, one call is cut no more often than this.
 const MOST_CUTS: i64 = 20_000;
@@ -189,7 +190,7 @@ impl Timing {
         };
         Self {
             frames: frames.len(),
-            mean_ms: milliseconds(frames.iter().sum()) / frames.len().max(1) as f64,
+            mean_ms: rounded(milliseconds(frames.iter().sum()) / frames.len().max(1) as f64),
             median_ms: percentile(50),
             p99_ms: percentile(99),
             max_ms: percentile(100),

@@ -184,9 +184,13 @@ fn a_file_name_stays_text() {
 #[test]
 fn a_bad_destination_is_refused_before_the_play() {
     let project = Project::new(DUEL);
-    for (path, cause) in
-        [("main.toml", "it exists"), ("no/a.html", "its folder"), (".", "a folder")]
-    {
+    project.write("index.html", "<!DOCTYPE html><html><title>Notes on massforge</title>");
+    for (path, cause) in [
+        ("main.toml", "it exists"),
+        ("index.html", "only a massforge report"),
+        ("no/a.html", "its folder"),
+        (".", "a folder"),
+    ] {
         let printed = massforge(project.path(), &["run", "main.toml", "--report", path]);
         assert_eq!(printed.exits(2).says(cause).stdout, "");
     }
