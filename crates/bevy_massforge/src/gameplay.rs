@@ -3,7 +3,7 @@
 use bevy_ecs::entity::EntityHashSet;
 use bevy_ecs::prelude::*;
 use bevy_ecs::world::CommandQueue;
-use massforge::{Action, Countdown, Number, Rules, Ticket};
+use massforge::{Action, Countdown, Number, Presented, Rules, Ticket};
 
 use crate::calls::{Application, GameplayError, Usage, entity_for, key_for};
 
@@ -94,6 +94,21 @@ impl Gameplay {
     /// If the entity is no combatant, or the rules lack the name.
     pub fn cooldown(&self, entity: Entity, ability: &str) -> Result<Countdown, GameplayError> {
         Ok(self.engine.cooldown(self.handle(entity)?, self.rules().ability(ability)?))
+    }
+
+    /// The `text` of an attribute, effect, ability or template, if it has any, as it reads now for an
+    /// owner and an optional target. Its `meta` is in [`Rules::meta`].
+    ///
+    /// # Errors
+    /// If the owner or the target is no combatant.
+    pub fn tooltip(
+        &self,
+        definition: impl Presented,
+        owner: Entity,
+        target: Option<Entity>,
+    ) -> Result<Option<String>, GameplayError> {
+        let target = target.map(|target| self.handle(target)).transpose()?;
+        Ok(self.engine.tooltip(definition, Some(self.handle(owner)?), target))
     }
 
     /// Whether a use would be accepted now. It changes nothing.

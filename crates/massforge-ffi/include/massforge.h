@@ -263,7 +263,7 @@
 #define MF_KIND_SHIFT 26
 
 // The version of this header: the major number in the high 16 bits, and the minor in the low.
-#define MF_ABI_VERSION (1 << 16)
+#define MF_ABI_VERSION ((1 << 16) | 1)
 
 // One run of a callback, and its only way into the world. It is valid on the callback's thread,
 // until the callback returns.
@@ -922,23 +922,6 @@ MfStatus mf_world_define_action(MfWorld *world,
                                 MfActionCallback callback,
                                 void *user);
 
-// The hash of the gameplay state, which is the same on every machine.
-MfStatus mf_world_hash(const MfWorld *world, uint64_t *hash);
-
-// Takes a new checkpoint.
-MfStatus mf_checkpoint_create(const MfWorld *world, MfCheckpoint **checkpoint);
-
-// Takes a checkpoint over an earlier one. It allocates only if the state has outgrown that.
-MfStatus mf_checkpoint_update(const MfWorld *world, MfCheckpoint *checkpoint);
-
-// Becomes exactly the world that the checkpoint was taken of, rules and handles included.
-//
-// Handles made since will be given out again, so forget them. Callbacks and buffered events stay.
-MfStatus mf_world_rollback(MfWorld *world, const MfCheckpoint *checkpoint);
-
-// Frees a checkpoint. Null is allowed.
-MfStatus mf_checkpoint_destroy(MfCheckpoint *checkpoint);
-
 // Moves time on, stopping at every deadline, so that the result does not depend on the frame rate.
 // Most games call this each frame. `progress` may be null.
 MfStatus mf_world_advance(MfWorld *world, MfTime delta, MfProgress *progress);
@@ -1113,6 +1096,16 @@ MfStatus mf_world_lifecycle(const MfWorld *world,
                             MfLifecycle lifecycle,
                             MfCastStatus *cast);
 
+// The `text` of an attribute, effect, ability or template, with each `{formula}` evaluated now; or an
+// empty string. `owner` may be nobody, and stands in for a `target` that is. The length counts the NUL.
+MfStatus mf_world_tooltip(const MfWorld *world,
+                          MfId id,
+                          MfEntity owner,
+                          MfEntity target,
+                          char *text,
+                          size_t capacity,
+                          size_t *length);
+
 // Uses an ability now. An instant one has completed on return. `lifecycle` may be null.
 MfStatus mf_world_use(MfWorld *world, const MfUse *usage, MfLifecycle *lifecycle);
 
@@ -1163,6 +1156,16 @@ MfStatus mf_rules_list(const MfRules *rules,
 // The name of a definition. The length counts its NUL.
 MfStatus mf_rules_name(const MfRules *rules,
                        MfId id,
+                       char *text,
+                       size_t capacity,
+                       size_t *length);
+
+// One key of the `meta` of an attribute, effect, ability or template; or with a null `key`, all of it.
+//
+// A string comes as it is, and any other value as JSON. What is not there is empty. The length counts the NUL.
+MfStatus mf_rules_meta(const MfRules *rules,
+                       MfId id,
+                       const char *key,
                        char *text,
                        size_t capacity,
                        size_t *length);
@@ -1232,6 +1235,33 @@ MfStatus mf_save_info(const uint8_t *bytes, size_t length, MfSaveInfo *info);
 // Replaces a file, so that a crash or a full disk leaves either the old contents or the new.
 MfStatus mf_write_file(const char *path, const uint8_t *bytes, size_t length);
 
+// The hash of the gameplay state, which is the same on every machine.
+MfStatus mf_world_hash(const MfWorld *world, uint64_t *hash);
+
+// Takes a new checkpoint.
+MfStatus mf_checkpoint_create(const MfWorld *world, MfCheckpoint **checkpoint);
+
+// Takes a checkpoint over an earlier one. It allocates only if the state has outgrown that.
+MfStatus mf_checkpoint_update(const MfWorld *world, MfCheckpoint *checkpoint);
+
+// Becomes exactly the world that the checkpoint was taken of, rules and handles included.
+//
+// Handles made since will be given out again, so forget them. Callbacks and buffered events stay.
+MfStatus mf_world_rollback(MfWorld *world, const MfCheckpoint *checkpoint);
+
+// Frees a checkpoint. Null is allowed.
+MfStatus mf_checkpoint_destroy(MfCheckpoint *checkpoint);
+
+// Why this thread's last failed call failed, or an empty string. It is never null, and is valid
+// until the thread's next failed call.
+const char *mf_last_error(void);
+
+// The `MF_ABI_VERSION` that the library was built with.
+uint32_t mf_abi_version(void);
+
+// Given `MF_ABI_VERSION`, checks that the library has the header's major version and is no older.
+MfStatus mf_abi_check(uint32_t version);
+
 // The number nearest to a double. NaN and what does not fit are errors.
 MfStatus mf_number_from_double(double value, MfNumber *number);
 
@@ -1243,16 +1273,6 @@ MfStatus mf_time_from_seconds(double seconds, MfTime *time);
 
 // A time as seconds, for display.
 double mf_time_to_seconds(MfTime time);
-
-// Why this thread's last failed call failed, or an empty string. It is never null, and is valid
-// until the thread's next failed call.
-const char *mf_last_error(void);
-
-// The `MF_ABI_VERSION` that the library was built with.
-uint32_t mf_abi_version(void);
-
-// Given `MF_ABI_VERSION`, checks that the library has the header's major version and is no older.
-MfStatus mf_abi_check(uint32_t version);
 
 // An empty world at time zero, whose randomness all comes from `seed`.
 MfStatus mf_world_create(const MfRules *rules, uint64_t seed, MfWorld **world);

@@ -109,6 +109,13 @@ Result<std::vector<T>> fetch_list(Function function, Arguments &&...arguments) {
     return {status, std::move(list)};
 }
 
+// The same, for a function that writes a string.
+template <class Function, class... Arguments>
+Result<std::string> fetch_text(Function function, Arguments &&...arguments) {
+    const auto text = fetch_list<char>(function, arguments...);
+    return {text.status(), text ? text.value().data() : ""};
+}
+
 using Bytes = std::vector<uint8_t>;
 
 inline MfAction action(MfVerb verb, MfId subject, MfEntity target, MfNumber amount = 0) {
@@ -150,6 +157,9 @@ public:
 
     Result<MfId> find(MfKind kind, const char *name) const {
         return fetch<MfId>(mf_rules_find, *this, kind, name);
+    }
+    Result<std::string> meta(MfId id, const char *key = nullptr) const {
+        return fetch_text(mf_rules_meta, *this, id, key);
     }
 };
 
@@ -210,6 +220,9 @@ public:
         return fetch_list<MfEffectStatus>([&](MfEffectStatus *list, size_t capacity, size_t *count) {
             return mf_entity_effects(*this, entity, list, capacity, sizeof *list, count);
         });
+    }
+    Result<std::string> tooltip(MfId id, MfEntity owner = {}, MfEntity target = {}) const {
+        return fetch_text(mf_world_tooltip, *this, id, owner, target);
     }
     Result<Bytes> save(MfEncoding encoding = MF_ENCODING_BINARY) const {
         return fetch_list<uint8_t>(mf_world_save, *this, encoding);

@@ -2,12 +2,10 @@
 
 use massforge::{Action, Area, DamageKindId, Label, Number, Outcome, Refusal, Rules};
 
-use crate::growing::growing;
-use crate::handles::{MfEntity, MfInstance};
-use crate::ids::{Identified, MfId, MfValue, with_values};
-use crate::pointers::{Count, In, InArray, Mut, OutSized};
-use crate::scalars::{MfBool, MfNumber};
+use crate::ids::{Identified, MfId, MfValue};
+use crate::pointers::{Count, In, InArray, Mut, OutSized, growing};
 use crate::status::{Error, MfStatus, Result};
+use crate::values::{MfBool, MfEntity, MfInstance, MfNumber};
 use crate::world::MfWorld;
 
 /// What an action does: an `MF_DO_*`.
@@ -137,7 +135,8 @@ impl In<MfAction> {
         for label in given.labels.read(given.label_count, "labels")? {
             action = action.label(Label::resolve(label, rules)?);
         }
-        with_values(action, rules, (given.inputs, given.input_count, "inputs"), Action::input)
+        let mut inputs = given.inputs.resolve(given.input_count, "inputs", rules)?;
+        inputs.try_fold(action, |action, input| input.map(|(id, value)| action.input(id, value)))
     }
 }
 

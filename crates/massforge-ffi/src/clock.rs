@@ -2,10 +2,9 @@
 
 use massforge::{Number, Progress, Time, TimeError, World};
 
-use crate::growing::growing;
-use crate::pointers::{Mut, OutSized, Ref};
-use crate::scalars::{MfBool, MfNumber, MfTime};
+use crate::pointers::{Mut, OutSized, Ref, growing};
 use crate::status::MfStatus;
+use crate::values::{MfBool, MfNumber, MfTime};
 use crate::world::MfWorld;
 
 /// What a call did with its time.

@@ -2,12 +2,10 @@
 
 use massforge::{AttributeId, Number, Refusal, Rules, SourceId, Spawn, Tag, TemplateId, WorldView};
 
-use crate::growing::growing;
-use crate::handles::{MfEntity, host_key, key_bits};
-use crate::ids::{Identified, MfId, MfValue, with_values};
-use crate::pointers::{Count, In, InArray, Mut, Out, OutArray, OutSized, Ref, Text};
-use crate::scalars::{MfBool, MfKey, MfNumber, MfSourceId};
+use crate::ids::{Identified, MfId, MfValue};
+use crate::pointers::{Count, In, InArray, Mut, Out, OutArray, OutSized, Ref, Text, growing};
 use crate::status::{MfStatus, Result, guard};
+use crate::values::{MfBool, MfEntity, MfKey, MfNumber, MfSourceId, host_key, key_bits};
 use crate::world::MfWorld;
 
 /// A template, and what a new entity has differently.
@@ -34,8 +32,8 @@ impl MfSpawn {
         if let Some(id) = SourceId::from_bits(self.source_id) {
             spawn = spawn.source_id(id);
         }
-        let values = (self.attributes, self.attribute_count, "attributes");
-        with_values(spawn, rules, values, Spawn::with)
+        let mut bases = self.attributes.resolve(self.attribute_count, "attributes", rules)?;
+        bases.try_fold(spawn, |spawn, base| base.map(|(id, value)| spawn.with(id, value)))
     }
 }
 

@@ -1,14 +1,13 @@
 //! Events as flat structs, handed over a bufferful at a time.
 
 use massforge::{
-    AttributeId, Detail, Event, EventId, EventKind, EventKinds, Number, Origin, Refusal,
+    AttributeId, Event, EventId, EventKind, EventKinds, FieldValue, Number, Origin, Refusal,
 };
 
-use crate::handles::{MfEntity, MfInstance, MfLifecycle, MfTicket, key_bits};
 use crate::ids::{Identified, MfId, MfValue};
 use crate::pointers::{Count, InArray, Mut, Out, OutArray, Ref};
-use crate::scalars::{MfKey, MfNumber, MfTime};
 use crate::status::{Coded, MfStatus, Result};
+use crate::values::{MfEntity, MfInstance, MfKey, MfLifecycle, MfNumber, MfTicket, MfTime};
 use crate::world::{Hosted, MfWorld};
 
 /// One `MF_EVENT_*`, or several joined with `|`. Later releases may add kinds.
@@ -61,7 +60,7 @@ pub struct MfEvent {
 }
 
 fn bit(kind: EventKind) -> MfEventKinds {
-    1 << kind as u32
+    1 << kind.code()
 }
 
 impl MfEvent {
@@ -79,74 +78,96 @@ impl MfEvent {
                 _ => 0,
             },
             count: event.inputs().len() as u32,
-            lifecycle: event.detail().lifecycle().into(),
             ..Self::default()
         };
-        flat.set_subject(event.detail());
-        flat.set_figures(event.detail());
+        event.detail().for_each_field(
+            #[inline(always)]
+            |name, value| flat.set(place_of(name), value),
+        );
         flat
     }
 
-    fn set_subject(&mut self, detail: &Detail) {
-        self.subject = match *detail {
-            Detail::Applied { effect, instance, .. }
-            | Detail::Reapplied { effect, instance, .. }
-            | Detail::StacksDropped { effect, instance, .. }
-            | Detail::Pulse { effect, instance, .. }
-            | Detail::Expired { effect, instance, .. }
-            | Detail::Removed { effect, instance, .. } => {
-                self.instance = instance.into();
-                effect.id()
-            }
-            Detail::Activated { ability, .. }
-            | Detail::Executed { ability, .. }
-            | Detail::ChannelPulse { ability, .. }
-            | Detail::Completed { ability, .. }
-            | Detail::Cancelled { ability, .. } => ability.id(),
-            Detail::Crossed { attribute, .. } | Detail::AttributeChanged { attribute, .. } => {
-                attribute.id()
-            }
-            Detail::Damaged { kind: Some(kind), .. } => kind.id(),
-            Detail::Cue { cue, .. } => cue.id(),
-            Detail::Raised { event, .. } => event.id(),
-            Detail::TagChanged { tag, .. } => tag.id(),
-            _ => 0,
-        };
+    #[inline(always)]
+    fn set(&mut self, place: Place, value: FieldValue) {
+        match value {
+            FieldValue::Absent => {}
+            FieldValue::Number(number) => self.set_figure(place, number),
+            FieldValue::Count(count) => self.set_figure(place, count.into()),
+            FieldValue::Flag(flag) => self.set_figure(place, u32::from(flag).into()),
+            FieldValue::Attribute(id) => self.subject = id.id(),
+            FieldValue::Effect(id) => self.subject = id.id(),
+            FieldValue::Ability(id) => self.subject = id.id(),
+            FieldValue::DamageKind(id) => self.subject = id.id(),
+            FieldValue::CustomEvent(id) => self.subject = id.id(),
+            FieldValue::Tag(id) => self.subject = id.id(),
+            FieldValue::Cue(id) => self.subject = id.id(),
+            FieldValue::Instance(instance) => self.instance = instance.into(),
+            FieldValue::Lifecycle(lifecycle) => self.lifecycle = lifecycle.into(),
+            FieldValue::Ticket(ticket) => self.ticket = ticket.into(),
+            FieldValue::Key(key) => self.key = key.0,
+            FieldValue::Refusal(reason) => self.reason = reason.code(),
+            FieldValue::CancelReason(reason) => self.reason = reason.code(),
+            FieldValue::RemovalReason(reason) => self.reason = reason.code(),
+            FieldValue::Warning(warning) => self.reason = warning.code(),
+        }
     }
 
-    fn set_figures(&mut self, detail: &Detail) {
-        match *detail {
-            Detail::Applied { stacks: count, .. }
-            | Detail::Reapplied { stacks: count, .. }
-            | Detail::StacksDropped { stacks: count, .. }
-            | Detail::Pulse { number: count, .. }
-            | Detail::ChannelPulse { number: count, .. } => self.count = count,
-            Detail::Refused { reason, .. } => self.reason = reason.code(),
-            Detail::Removed { reason, .. } => self.reason = reason.code(),
-            Detail::Cancelled { reason, .. } => self.reason = reason.code(),
-            Detail::Warning { warning, .. } => self.reason = warning.code(),
-            Detail::Damaged { amount, absorbed, overkill, .. } => {
-                [self.amount, self.absorbed, self.excess] =
-                    [amount, absorbed, overkill].map(Number::millionths);
-            }
-            Detail::Healed { amount, overheal, .. } => {
-                [self.amount, self.excess] = [amount, overheal].map(Number::millionths);
-            }
-            Detail::Crossed { level, entered, .. } => {
-                (self.amount, self.count) = (level.millionths(), entered.into());
-            }
-            Detail::AttributeChanged { before, after, .. } => {
-                [self.before, self.after] = [before, after].map(Number::millionths);
-            }
-            Detail::TagChanged { before, after, .. } => {
-                [self.before, self.after] = [before, after].map(|n| Number::from(n).millionths());
-            }
-            Detail::Despawned { key, .. } => self.key = key_bits(key),
-            Detail::RequestDone { ticket, .. } => self.ticket = ticket.into(),
-            _ => {}
+    #[inline(always)]
+    fn set_figure(&mut self, place: Place, figure: Number) {
+        match place {
+            Place::Count => self.count = figure.to_int() as u32,
+            Place::Amount => self.amount = figure.millionths(),
+            Place::Absorbed => self.absorbed = figure.millionths(),
+            Place::Excess => self.excess = figure.millionths(),
+            Place::Before => self.before = figure.millionths(),
+            Place::After => self.after = figure.millionths(),
+            Place::ByType => debug_assert!(false, "a figure needs a place of its own"),
         }
     }
 }
+
+/// Where a field of the engine's events goes in an `MfEvent`.
+#[derive(Clone, Copy)]
+enum Place {
+    Count,
+    Amount,
+    Absorbed,
+    Excess,
+    Before,
+    After,
+    /// An ID, a handle or a reason, of which an event has one each at most.
+    ByType,
+}
+
+#[inline(always)]
+const fn place_of(field: &str) -> Place {
+    match field.as_bytes() {
+        b"stacks" | b"number" | b"entered" => Place::Count,
+        b"amount" | b"level" => Place::Amount,
+        b"absorbed" => Place::Absorbed,
+        b"overkill" | b"overheal" => Place::Excess,
+        b"before" => Place::Before,
+        b"after" => Place::After,
+        b"attribute" | b"effect" | b"ability" | b"kind" | b"event" | b"tag" | b"cue" => {
+            Place::ByType
+        }
+        b"instance" | b"lifecycle" | b"ticket" | b"key" | b"reason" | b"warning" => Place::ByType,
+        _ => panic!("an event has a field with no place in `MfEvent`"),
+    }
+}
+
+// A new field stops the build until it has a place.
+const _: () = {
+    let mut kinds = EventKind::ALL;
+    while let [kind, later_kinds @ ..] = kinds {
+        let mut fields = kind.field_names();
+        while let [field, later_fields @ ..] = fields {
+            place_of(field);
+            fields = later_fields;
+        }
+        kinds = later_kinds;
+    }
+};
 
 /// Chooses the kinds of event that are buffered. At first none is.
 #[unsafe(no_mangle)]

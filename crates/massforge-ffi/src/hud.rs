@@ -1,16 +1,16 @@
 //! Queries for a HUD or an AI.
 
+use std::ffi::c_char;
+
 use massforge::{
     AbilityId, CastPhase, CastStatus, CooldownGroupId, Countdown, EffectId, EffectStatus, Entity,
     Number, Refusal, SourceId, Time, World,
 };
 
-use crate::growing::growing;
-use crate::handles::{MfEntity, MfInstance, MfLifecycle};
-use crate::ids::{Identified, MfId};
-use crate::pointers::{Count, Out, OutArray, OutSized, Ref};
-use crate::scalars::{MfBool, MfNumber, MfSourceId, MfTime};
+use crate::ids::{self, Identified, MfId};
+use crate::pointers::{Count, Out, OutArray, OutSized, Ref, growing};
 use crate::status::MfStatus;
+use crate::values::{MfBool, MfEntity, MfInstance, MfLifecycle, MfNumber, MfSourceId, MfTime};
 use crate::world::MfWorld;
 
 /// The time until what will not happen.
@@ -260,5 +260,25 @@ pub extern "C" fn mf_world_lifecycle(
 ) -> MfStatus {
     world.read(|world| {
         cast.answer("cast", world.lifecycle(lifecycle.get()?).ok_or(Refusal::Stale)?.into())
+    })
+}
+
+/// The `text` of an attribute, effect, ability or template, with each `{formula}` evaluated now; or an
+/// empty string. `owner` may be nobody, and stands in for a `target` that is. The length counts the NUL.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_world_tooltip(
+    world: Ref<MfWorld>,
+    id: MfId,
+    owner: MfEntity,
+    target: MfEntity,
+    text: OutArray<c_char>,
+    capacity: Count,
+    length: Out<usize>,
+) -> MfStatus {
+    world.read(|world| {
+        let role =
+            |entity: MfEntity| entity.optional()?.map(|_| entity.existing(world)).transpose();
+        let tooltip = ids::tooltip(world, id, role(owner)?, role(target)?)?;
+        text.text(&tooltip.unwrap_or_default(), capacity, length)
     })
 }

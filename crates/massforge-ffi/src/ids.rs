@@ -2,12 +2,12 @@
 
 use massforge::{
     AbilityId, Area, AttributeId, CooldownGroupId, Cue, CustomEventId, DamageKindId, EffectId,
-    HostActionId, Input, Label, Name, Number, Refusal, Rules, Tag, TemplateId, World,
+    Entity, HostActionId, Input, Label, Meta, Name, Number, Refusal, Rules, Tag, TemplateId, World,
 };
 
 use crate::pointers::{Count, InArray};
-use crate::scalars::MfNumber;
 use crate::status::{Error, Result};
+use crate::values::MfNumber;
 
 /// A definition or a name in some rules, resolved once with `mf_rules_find`. Zero is none.
 ///
@@ -64,16 +64,18 @@ impl MfValue {
     }
 }
 
-/// Folds the caller's values into what is being built from them.
-pub(crate) fn with_values<I: Identified, T>(
-    built: T,
-    rules: &Rules,
-    (values, count, name): (InArray<MfValue>, Count, &str),
-    add: impl Fn(T, I, Number) -> T,
-) -> Result<T> {
-    values.read(count, name)?.try_fold(built, |built, MfValue { id, value, .. }| {
-        Ok(add(built, I::resolve(id, rules)?, Number::from_millionths(value)))
-    })
+impl InArray<MfValue> {
+    /// The caller's values, each with its ID resolved.
+    pub(crate) fn resolve<I: Identified>(
+        self,
+        count: Count,
+        name: &str,
+        rules: &Rules,
+    ) -> Result<impl Iterator<Item = Result<(I, Number)>>> {
+        let resolve =
+            |it: MfValue| Ok((I::resolve(it.id, rules)?, Number::from_millionths(it.value)));
+        Ok(self.read(count, name)?.map(resolve))
+    }
 }
 
 /// An ID of the engine's.
@@ -193,4 +195,31 @@ kinds! {
         MF_KIND_INPUT: Input, input, "an input";
         MF_KIND_AREA: Area, area, "an area";
     }
+}
+
+/// Runs an expression with the ID of a definition that can have `text` and `meta`.
+macro_rules! with_presented {
+    ($id:expr, $rules:expr, |$definition:ident| $body:expr) => {
+        with_presented!(@ $id, $rules, $definition, $body, MF_KIND_ATTRIBUTE AttributeId
+            MF_KIND_EFFECT EffectId MF_KIND_ABILITY AbilityId MF_KIND_TEMPLATE TemplateId)
+    };
+    (@ $id:expr, $rules:expr, $definition:ident, $body:expr, $($kind:ident $type:ident)*) => {
+        match $id >> MF_KIND_SHIFT {
+            $($kind => $type::resolve($id, $rules).map(|$definition| $body),)*
+            kind => Err(wrong_kind(kind, "an attribute, effect, ability or template")),
+        }
+    };
+}
+
+pub(crate) fn meta(rules: &Rules, id: MfId) -> Result<Option<&Meta>> {
+    with_presented!(id, rules, |definition| rules.meta(definition))
+}
+
+pub(crate) fn tooltip(
+    world: &World,
+    id: MfId,
+    owner: Option<Entity>,
+    target: Option<Entity>,
+) -> Result<Option<String>> {
+    with_presented!(id, world.rules(), |definition| world.tooltip(definition, owner, target))
 }

@@ -11,7 +11,6 @@
 use std::ffi::{CStr, c_char};
 use std::ptr;
 
-use crate::growing::{Growing, plausible};
 use crate::status::{
     Error, MF_ERROR_NULL, MF_ERROR_SHORT_BUFFER, MF_ERROR_UTF8, MF_ERROR_VERSION, Result,
 };
@@ -68,6 +67,10 @@ impl Text {
         // SAFETY: it is not null, so the caller promises a terminated string for this call.
         let text = unsafe { CStr::from_ptr(self.0) }.to_str();
         text.map_err(|why| Error::new(MF_ERROR_UTF8, format_args!("`{name}` is not UTF-8: {why}")))
+    }
+
+    pub(crate) fn optional(&self, name: &str) -> Result<Option<&str>> {
+        (!self.0.is_null()).then(|| self.read(name)).transpose()
     }
 }
 
@@ -344,4 +347,32 @@ impl OutArray<c_char> {
         let terminated: Vec<_> = text.bytes().chain([0]).map(|byte| byte as c_char).collect();
         self.buffer(capacity, "text")?.copy(&terminated, length)
     }
+}
+
+/// No struct will grow this large, so a larger size was never set.
+const MAX_STRUCT_SIZE: usize = 1024;
+
+/// A struct whose first field is its `u32` size.
+///
+/// # Safety
+/// It is `repr(C)`, and holds only integers, the types of `pointers` and structs of those.
+pub(crate) unsafe trait Growing: Default {}
+
+/// Implements [`Growing`]. It stands right below the struct, where its conditions can be seen to hold.
+macro_rules! growing {
+    ($name:ident) => {
+        const _: () = assert!(std::mem::offset_of!($name, size) == 0);
+        // SAFETY: it is a `repr(C)` struct of such fields, as the header shows.
+        unsafe impl $crate::pointers::Growing for $name {}
+    };
+}
+
+pub(crate) use growing;
+
+/// The size of the caller's version of `T`, if any version can have it.
+pub(crate) fn plausible<T>(size: usize, name: &str) -> Result<usize> {
+    if (1..=MAX_STRUCT_SIZE).contains(&size) && size.is_multiple_of(align_of::<T>()) {
+        return Ok(size);
+    }
+    Err(Error::argument(format_args!("the size of `{name}` is {size}; set it with sizeof")))
 }

@@ -4,12 +4,10 @@ use massforge::{AbilityId, Refusal, Rules, Ticket, TicketStatus, Use, World};
 
 use crate::actions::MfAction;
 use crate::events::MfReason;
-use crate::growing::growing;
-use crate::handles::{MfEntity, MfInstance, MfLifecycle, MfTicket};
-use crate::ids::{Identified, MfId, MfValue, with_values};
-use crate::pointers::{Count, In, InArray, Mut, Out, OutSized, Ref};
-use crate::scalars::MfNumber;
+use crate::ids::{Identified, MfId, MfValue};
+use crate::pointers::{Count, In, InArray, Mut, Out, OutSized, Ref, growing};
 use crate::status::{Coded, MfStatus, Result};
+use crate::values::{MfEntity, MfInstance, MfLifecycle, MfNumber, MfTicket};
 use crate::world::MfWorld;
 
 /// One entity's use of an ability.
@@ -32,7 +30,8 @@ impl In<MfUse> {
         let given = self.read("usage")?;
         let usage = Use::new(AbilityId::resolve(given.ability, rules)?, given.caster.get()?);
         let usage = usage.on(given.target.optional().map_err(|_| Refusal::BadTarget)?);
-        with_values(usage, rules, (given.inputs, given.input_count, "inputs"), Use::input)
+        let mut inputs = given.inputs.resolve(given.input_count, "inputs", rules)?;
+        inputs.try_fold(usage, |usage, input| input.map(|(id, value)| usage.input(id, value)))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::ffi::c_char;
 
-use massforge::{Rules, Sources};
+use massforge::{Meta, Rules, Sources};
 
 use crate::ids::{self, MfId, MfKind};
 use crate::pointers::{Count, InArray, Out, OutArray, OutObject, Owned, Ref, Text};
@@ -96,4 +96,27 @@ pub extern "C" fn mf_rules_name(
     length: Out<usize>,
 ) -> MfStatus {
     guard(|| text.text(ids::definition_name(&rules.get("rules")?.0, id)?, capacity, length))
+}
+
+/// One key of the `meta` of an attribute, effect, ability or template; or with a null `key`, all of it.
+///
+/// A string comes as it is, and any other value as JSON. What is not there is empty. The length counts the NUL.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_rules_meta(
+    rules: Ref<MfRules>,
+    id: MfId,
+    key: Text,
+    text: OutArray<c_char>,
+    capacity: Count,
+    length: Out<usize>,
+) -> MfStatus {
+    guard(|| {
+        let (meta, key) = (ids::meta(&rules.get("rules")?.0, id)?, key.optional("key")?);
+        let written = match key.map_or(meta, |key| meta?.get(key)) {
+            None => String::new(),
+            Some(Meta::Text(text)) => text.clone(),
+            Some(value) => serde_json::to_string(value).map_err(Error::argument)?,
+        };
+        text.text(&written, capacity, length)
+    })
 }

@@ -1,16 +1,17 @@
-//! Saves and snapshots as bytes, and changing the rules of a running world.
+//! Saves and snapshots as bytes, checkpoints in memory, and changing the rules of a running world.
 
 use std::ffi::c_char;
+use std::sync::RwLock;
 
-use massforge::{Misfit, OnMisfit, Restore, Save, SnapshotFormat, SourceId, WorldSave};
+use massforge::{Checkpoint, Misfit, OnMisfit, Restore, Save, SnapshotFormat, SourceId, WorldSave};
 
-use crate::growing::growing;
-use crate::handles::{MfEntity, MfTicket};
-use crate::pointers::{Count, In, InArray, Mut, Out, OutArray, OutSized, Ref, Text};
+use crate::pointers::{
+    Count, In, InArray, Mut, Out, OutArray, OutObject, OutSized, Owned, Ref, Text, growing,
+};
 use crate::rules::MfRules;
-use crate::scalars::{MfBool, MfSourceId, MfTime};
 use crate::status::{Error, MF_ERROR_SAVE, MfStatus, Result, guard};
-use crate::world::MfWorld;
+use crate::values::{MfBool, MfEntity, MfSourceId, MfTicket, MfTime};
+use crate::world::{MfWorld, unused};
 
 /// How a save or a snapshot is written: an `MF_ENCODING_*`. Reading takes either.
 pub type MfEncoding = u32;
@@ -276,4 +277,55 @@ pub extern "C" fn mf_save_info(
 #[unsafe(no_mangle)]
 pub extern "C" fn mf_write_file(path: Text, bytes: InArray<u8>, length: Count) -> MfStatus {
     guard(|| Ok(massforge::write_atomically(path.read("path")?, &bytes.to_vec(length, "bytes")?)?))
+}
+
+/// An exact copy of a world's state in memory, handles included.
+pub struct MfCheckpoint(RwLock<Checkpoint>);
+
+/// The hash of the gameplay state, which is the same on every machine.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_world_hash(world: Ref<MfWorld>, hash: Out<u64>) -> MfStatus {
+    world.read(|world| hash.answer("hash", world.state_hash().value()))
+}
+
+/// Takes a new checkpoint.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_checkpoint_create(
+    world: Ref<MfWorld>,
+    checkpoint: OutObject<MfCheckpoint>,
+) -> MfStatus {
+    let take = || Ok(MfCheckpoint(world.get("world")?.hosted()?.world.checkpoint()?.into()));
+    guard(|| checkpoint.give("checkpoint", take))
+}
+
+/// Takes a checkpoint over an earlier one. It allocates only if the state has outgrown that.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_checkpoint_update(
+    world: Ref<MfWorld>,
+    checkpoint: Mut<MfCheckpoint>,
+) -> MfStatus {
+    world.read(|world| {
+        Ok(world.checkpoint_into(&mut *checkpoint.get("checkpoint")?.0.try_write()?)?)
+    })
+}
+
+/// Becomes exactly the world that the checkpoint was taken of, rules and handles included.
+///
+/// Handles made since will be given out again, so forget them. Callbacks and buffered events stay.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_world_rollback(
+    world: Mut<MfWorld>,
+    checkpoint: Ref<MfCheckpoint>,
+) -> MfStatus {
+    world.write_hosted(|hosted| {
+        hosted.world.rollback(&*checkpoint.get("checkpoint")?.0.try_read()?)?;
+        hosted.follow_replacement();
+        Ok(())
+    })
+}
+
+/// Frees a checkpoint. Null is allowed.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_checkpoint_destroy(checkpoint: Owned<MfCheckpoint>) -> MfStatus {
+    guard(|| checkpoint.destroy(|checkpoint| unused(&checkpoint.0)))
 }

@@ -42,7 +42,7 @@ pub const MF_ERROR_PANIC: MfStatus = -10;
 pub const MF_ERROR_POISONED: MfStatus = -11;
 
 /// The version of this header: the major number in the high 16 bits, and the minor in the low.
-pub const MF_ABI_VERSION: u32 = 1 << 16;
+pub const MF_ABI_VERSION: u32 = (1 << 16) | 1;
 
 /// Refusals are everyday answers, so they carry no text to allocate.
 pub(crate) enum Error {

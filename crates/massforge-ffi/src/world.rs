@@ -1,18 +1,16 @@
 //! A world behind the lock that refuses re-entry and remembers a panic.
 
+use std::collections::VecDeque;
 use std::ffi::c_char;
-use std::sync::{RwLock, RwLockReadGuard, TryLockError};
+use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, TryLockError};
 
-use massforge::{Entity, Misfit, World};
+use massforge::{Entity, Event, EventKind, Misfit, Rules, World};
 
-use crate::handles::MfEntity;
 use crate::ids::{self, MfId, MfKind};
-use crate::mailbox::Mailbox;
 use crate::pointers::{Count, Mut, Out, OutArray, OutObject, Owned, Ref, Text};
 use crate::rules::MfRules;
-use crate::scalars::MfNumber;
-use crate::shared_rules::SharedRules;
 use crate::status::{MfStatus, Result, guard};
+use crate::values::{MfEntity, MfNumber};
 
 /// All the mutable state of one game.
 ///
@@ -155,4 +153,77 @@ pub extern "C" fn mf_world_evaluate(
         let result = world.evaluate(&formula, actor.optional()?, target.optional()?)?;
         value.answer("value", result.millionths())
     })
+}
+
+/// The events that have left the engine, but that the host may still ask for.
+#[derive(Default)]
+pub(crate) struct Mailbox {
+    /// What did not fit the host's buffer. The engine is drained again only once this is empty, so
+    /// `event_capacity` still bounds what a slow reader leaves.
+    unread: VecDeque<Event>,
+    /// The cues of the last drain, in order.
+    cues: Vec<Event>,
+}
+
+impl Mailbox {
+    /// Drops the events of a world that another has replaced, as the engine does with its own buffer.
+    pub(crate) fn forget_strangers(&mut self, world: &World) {
+        self.unread.retain(|event| event.entity().is_none_or(|entity| world.issued(entity)));
+    }
+
+    /// Hands over the oldest events, at most `room` of them, and says how many.
+    pub(crate) fn drain(
+        &mut self,
+        world: &mut World,
+        room: usize,
+        mut take: impl FnMut(&Event),
+    ) -> usize {
+        let Self { unread, cues } = self;
+        cues.clear();
+        let mut deliver = |event: Event| {
+            take(&event);
+            if event.kind() == EventKind::Cue {
+                cues.push(event);
+            }
+        };
+        let older = room.min(unread.len());
+        unread.drain(..older).for_each(&mut deliver);
+        let newer = (room - older).min(world.buffered_events());
+        if newer > 0 {
+            let mut events = world.drain_events();
+            events.by_ref().take(newer).for_each(deliver);
+            unread.extend(events);
+        }
+        older + newer
+    }
+
+    /// How many events the host has yet to take.
+    pub(crate) fn left(&self, world: &World) -> usize {
+        self.unread.len() + world.buffered_events()
+    }
+
+    /// A cue of the last drain.
+    pub(crate) fn cue(&self, event_id: u64) -> Option<&Event> {
+        let found = self.cues.binary_search_by_key(&event_id, |cue| cue.id().number());
+        // IDs start over from a rollback, which can leave one drain out of order.
+        (found.ok().map(|index| &self.cues[index]))
+            .or_else(|| self.cues.iter().find(|cue| cue.id().number() == event_id))
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct SharedRules(Arc<RwLock<Rules>>);
+
+impl SharedRules {
+    pub(crate) fn new(rules: &Rules) -> Self {
+        Self(Arc::new(RwLock::new(rules.clone())))
+    }
+
+    pub(crate) fn get(&self) -> Rules {
+        self.0.read().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    pub(crate) fn set(&self, rules: &Rules) {
+        self.0.write().unwrap_or_else(PoisonError::into_inner).clone_from(rules);
+    }
 }

@@ -104,3 +104,13 @@ fn the_seed_decides_the_rolls_as_it_does_in_the_bare_engine() {
     });
     assert_ne!(rolls[0], rolls[1]);
 }
+
+#[test]
+fn a_tooltip_reads_both_parties() {
+    let mut game = Game::new();
+    let (mage, orc) = (game.spawn("mage"), game.spawn("orc"));
+    game.hit(orc, 30);
+    let bolt = game.gameplay().rules().ability("bolt").unwrap();
+    let tooltip = game.gameplay().tooltip(bolt, mage, Some(orc)).unwrap();
+    assert_eq!(tooltip.as_deref(), Some("Leaves 45 health and 40 mana."));
+}

@@ -79,3 +79,20 @@ fn the_layout_of_version_1_holds() {
     let pins = Path::new(ROOT).join("tests/programs/version_1.c");
     output(compile(&pins).args(["-fsyntax-only", "-Wpadded"]));
 }
+
+/// Without a name of its own, the library's path would be recorded in whatever links it by path.
+#[test]
+#[cfg(target_os = "linux")]
+fn a_program_that_links_by_path_runs_once_the_library_has_moved() {
+    let [built, shipped] = ["built", "shipped"].map(scratch);
+    let library = "libmassforge_ffi.so";
+    for folder in [&built, &shipped] {
+        fs::create_dir_all(folder).unwrap();
+    }
+    fs::copy(crate::compiler::libraries().join(library), built.join(library)).unwrap();
+    let (examples, game) = (Path::new(ROOT).join("examples"), shipped.join("game"));
+    output(compile(&examples.join("fight.c")).arg(built.join(library)).arg("-o").arg(&game));
+    fs::rename(built.join(library), shipped.join(library)).unwrap();
+    let mut game = std::process::Command::new(game);
+    assert!(output(game.env("LD_LIBRARY_PATH", shipped).current_dir(examples)).contains("died"));
+}

@@ -228,9 +228,33 @@ static void rules_in_memory(void) {
     OK(mf_rules_destroy(loaded));
 }
 
+static void tooltips_and_meta(void) {
+    const MfId blink = ID(ABILITY, "blink");
+    char text[64];
+    size_t length;
+    PERFORM(APPLY, .subject = ID(EFFECT, "poison"), .target = orc);
+    OK(mf_world_tooltip(world, blink, mage, orc, text, sizeof text, &length));
+    IS(strcmp(text, "Jumps 10 metres, past 7."), 0);
+    OK(mf_world_tooltip(world, ID(TEMPLATE, "orc"), NOBODY, NOBODY, text, sizeof text, &length));
+    IS(length, 1);
+    FAILS(mf_world_tooltip(world, ID(TAG, "low"), mage, orc, text, sizeof text, &length),
+          MF_ERROR_ARGUMENT, "a tag");
+    OK(mf_world_despawn(world, orc));
+    IS(mf_world_tooltip(world, blink, mage, orc, text, sizeof text, &length), MF_REFUSED_STALE);
+
+    const char *const keys[] = {"title", "slots", "icon", NULL};
+    const char *const values[] = {"\"Blink\"", "[1,2]", "",
+                                  "{\"title\":\"\\\"Blink\\\"\",\"slots\":[1,2]}"};
+    for (size_t i = 0; i < 4; i++) {
+        OK(mf_rules_meta(rules, blink, keys[i], text, sizeof text, &length));
+        IS(strcmp(text, values[i]), 0);
+    }
+}
+
 int main(void) {
     void (*const tests[])(void) = {
         writes_damage_and_heals, effects,   tags_and_names, grants_and_charges, a_queued_channel,
-        queued_actions,          the_clock, crowds,         rules_in_memory,    NULL};
+        queued_actions,          the_clock, crowds,         rules_in_memory,    tooltips_and_meta,
+        NULL};
     return run(tests);
 }

@@ -39,6 +39,10 @@ int main() {
     auto world = mf::World::create(rules).value();
     const MfEntity orc = world.spawn(rules.find(MF_KIND_TEMPLATE, "orc").value()).value();
     const MfId poison = rules.find(MF_KIND_EFFECT, "poison").value();
+    const MfId blink = rules.find(MF_KIND_ABILITY, "blink").value();
+    assert(rules.meta(blink, "slots").value() == "[1,2]" && rules.meta(poison).value().empty());
+    assert(world.tooltip(blink, orc).value() == "Jumps 10 metres, past 10.");
+    assert(world.tooltip(0).message().find("ability or template") != std::string::npos);
     rules = {};
 
     mf::must(mf_world_record_events(world, MF_EVENT_DAMAGED));
