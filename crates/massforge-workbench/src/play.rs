@@ -9,7 +9,7 @@ use crate::json::JsonLines;
 use crate::log::{Log, Verbosity};
 use crate::output::Output;
 use crate::project::Project;
-use crate::report::{Recorder, Subject};
+use crate::report::{self, Recorder, Subject};
 use crate::runner::{Clock, Observer, Resume, Runner, Scene, Summary, Tracer};
 use crate::scenario::Step;
 
@@ -130,8 +130,12 @@ impl Play {
         let (summary, output_error) = (runner.summary(), runner.finish().err());
         let report =
             self.report.zip(runner.take_observer::<Recorder>()).map(|(title, recorder)| {
-                recorder
-                    .page(&Subject { title, seed: self.start.is_none().then_some(seed) }, &summary)
+                let seed = self.start.is_none().then_some(seed);
+                report::page(
+                    &Subject { title, seed, settings: project.settings() },
+                    recorder,
+                    &summary,
+                )
             });
         Ok(Played { summary, report: report.transpose()?, save, output_error })
     }

@@ -42,6 +42,11 @@ impl Project {
         Ok(path)
     }
 
+    /// The values that have been set, in order.
+    pub fn settings(&self) -> &[Setting] {
+        &self.settings
+    }
+
     /// The warnings about the rules. A scenario is checked too, but not played.
     ///
     /// # Errors

@@ -35,3 +35,47 @@ pub fn json_script(id: &str, value: &impl Serialize) -> serde_json::Result<Marku
     let json = serde_json::to_string(value)?.replace('<', "\\u003c");
     Ok(html! { script id=(id) type="application/json" { (PreEscaped(json)) } })
 }
+
+/// The series colours of `base.css`, in the order that teams take them, and the words for each.
+const COLOURS: [(&str, &[&str]); 10] = [
+    ("c0", &["blue"]),
+    ("c1", &["orange"]),
+    ("c2", &["teal"]),
+    ("c3", &["purple", "violet"]),
+    ("c5", &["yellow", "gold"]),
+    ("c4", &["pink", "magenta"]),
+    ("c7", &["green"]),
+    ("c6", &["cyan"]),
+    ("c8", &["red", "crimson"]),
+    ("c9", &["grey", "gray", "silver"]),
+];
+
+/// A CSS variable's name for each team. One with a colour among the words of its name has that
+/// colour, and the others take those that are left.
+pub fn team_colours(names: &[&str]) -> Vec<&'static str> {
+    let own = |name: &&str| {
+        let mut words = name.split(|it: char| !it.is_alphabetic()).map(str::to_lowercase);
+        words.find_map(|word| {
+            let word = word.strip_suffix('s').unwrap_or(&word);
+            COLOURS.iter().find(|(_, words)| words.contains(&word)).map(|(colour, _)| *colour)
+        })
+    };
+    let named: Vec<_> = names.iter().map(own).collect();
+    let all = COLOURS.map(|(colour, _)| colour);
+    let mut free =
+        all.into_iter().filter(|&it| !named.contains(&Some(it))).chain(all.into_iter().cycle());
+    named.iter().filter_map(|own| own.or_else(|| free.next())).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_team_that_is_named_for_a_colour_has_it_to_itself() {
+        assert_eq!(
+            team_colours(&["hatred", "Team Red", "blues", "orcs"]),
+            ["c1", "c8", "c0", "c2"]
+        );
+    }
+}

@@ -2,15 +2,15 @@
 
 use serde::Serialize;
 
-use super::gauges::MOST_ATTRIBUTES;
+use super::context::{MOST_ATTRIBUTES, Text, Texts};
 use super::journal::Row;
-use super::meter::Tally;
 use super::party::{MOST_SAMPLED, Party, Uptime};
 use super::population::MOST_PARTIES;
-use super::recording::{CheckRow, Mark, Recording};
+use super::recorder::{CheckRow, Mark, Recorder};
 use super::series::{Activity, Clocks, Curve, Moment};
 use super::spans::{MOST_DEATHS, Spans};
-use super::texts::{Text, Texts};
+use super::teams::Team;
+use super::totals::{AttemptsRow, TallyRow};
 use crate::runner::Summary;
 use crate::text::{counted, grouped};
 
@@ -24,6 +24,8 @@ struct Lane {
     about: String,
     /// It is an example from the crowd above it.
     member: bool,
+    /// The colour of its team in the last fight.
+    team: Option<&'static str>,
     /// Only a crowd has it.
     living: Option<Curve>,
     curves: Vec<(Text, Curve)>,
@@ -37,24 +39,27 @@ pub struct Data {
     spawned: u64,
     deaths: u64,
     events: u64,
-    attributes: Vec<Text>,
+    pub attributes: Vec<Text>,
     lanes: Vec<Lane>,
     cut: Option<Moment>,
     marks: Vec<Mark>,
     fight: Option<[Moment; 2]>,
     activity: Activity,
-    damage: Vec<Tally>,
-    healing: Vec<Tally>,
+    damage: Vec<TallyRow>,
+    healing: Vec<TallyRow>,
     uptime: Vec<Uptime>,
+    refusals: Vec<AttemptsRow>,
     checks: Vec<CheckRow>,
     log: Vec<Row>,
-    names: Texts,
+    pub names: Texts,
+    #[serde(skip)]
+    pub teams: Vec<Team>,
     #[serde(skip)]
     pub omissions: Vec<String>,
 }
 
 impl Data {
-    pub fn new(mut recording: Recording, summary: &Summary) -> Self {
+    pub fn new(mut recording: Recorder, summary: &Summary) -> Self {
         let now = recording.now;
         recording.activity.at(now);
         let mut lanes = lanes(&mut recording);
@@ -67,6 +72,12 @@ impl Data {
         if uptime.len() > MOST_TABLE_ROWS {
             uptime.truncate(MOST_TABLE_ROWS);
             omissions.push(format!("Only the {MOST_TABLE_ROWS} highest uptimes are listed."));
+        }
+        let mut refusals = recording.attempts.refused();
+        if refusals.len() > MOST_TABLE_ROWS {
+            refusals.truncate(MOST_TABLE_ROWS);
+            omissions
+                .push(format!("Only the {MOST_TABLE_ROWS} most frequent refusals are listed."));
         }
         Self {
             duration: now,
@@ -82,6 +93,8 @@ impl Data {
             damage: recording.damage.largest(MOST_TABLE_ROWS, &mut recording.texts),
             healing: recording.healing.largest(MOST_TABLE_ROWS, &mut recording.texts),
             uptime,
+            refusals,
+            teams: recording.teams,
             checks: recording.checks,
             log: recording.journal.rows,
             names: recording.texts,
@@ -91,15 +104,20 @@ impl Data {
 }
 
 /// Each party's lanes together, under the lane of the whole if it is a crowd.
-fn lanes(recording: &mut Recording) -> Vec<Lane> {
-    let Recording { now, population, charted, texts, .. } = recording;
+fn lanes(recording: &mut Recorder) -> Vec<Lane> {
+    let Recorder { now, population, charted, texts, teams, .. } = recording;
     let mut lanes = Vec::new();
     for (index, party) in population.parties.iter_mut().enumerate() {
         party.add_living(*now, 0);
+        let team = teams
+            .iter()
+            .find(|team| team.units.iter().any(|unit| unit.name == party.name))
+            .map(|team| team.colour);
         lanes.extend(party.is_crowd.then(|| Lane {
             name: party.name,
             about: format!("×{}", grouped(party.spawned)),
             member: false,
+            team,
             living: Some(party.living.clone()),
             curves: party.gauges.curves(charted),
             spans: Spans::default(),
@@ -112,6 +130,7 @@ fn lanes(recording: &mut Recording) -> Vec<Lane> {
                 name: lane.name,
                 about: if says_more { template } else { "" }.to_owned(),
                 member: party.is_crowd,
+                team,
                 living: None,
                 curves: lane.gauges.curves(charted),
                 spans: lane.spans.clone(),
@@ -136,8 +155,8 @@ fn thin(lanes: &mut [Lane]) -> bool {
     curves.iter().any(|curve| curve.thinned)
 }
 
-fn omissions(recording: &Recording, summary: &Summary, thinned: bool) -> Vec<String> {
-    let Recording { population, journal, .. } = recording;
+fn omissions(recording: &Recorder, summary: &Summary, thinned: bool) -> Vec<String> {
+    let Recorder { population, journal, .. } = recording;
     let mut notes = Vec::new();
     let mut note = |applies: bool, text: &str| notes.extend(applies.then(|| text.to_owned()));
     let any_party = |test: fn(&Party) -> bool| population.parties.iter().any(test);

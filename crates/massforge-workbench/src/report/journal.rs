@@ -4,9 +4,8 @@ use massforge::{Event, EventId, EventKind};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::Context;
+use super::context::{Context, Entry, Text};
 use super::series::Moment;
-use super::texts::Text;
 use crate::log::sentence;
 use crate::runner::Scene;
 
@@ -14,14 +13,6 @@ const MOST_OF_LANES: u32 = 18_000;
 const MOST_OF_CROWDS: u32 = 3_000;
 /// Deaths, revivals and warnings go on after the rest has stopped.
 const MOST_LATE: u32 = 500;
-
-/// A row's place in the log.
-#[derive(Clone, Copy, Debug, Serialize)]
-pub struct Entry(i32);
-
-impl Entry {
-    const LEFT_OUT: Self = Self(-1);
-}
 
 /// Time, kind, entity, second party, sentence and cause.
 #[derive(Debug, Serialize)]

@@ -3,9 +3,13 @@
 use maud::{Markup, PreEscaped, html};
 
 use super::data::Data;
+use super::recorder::Recorder;
+use super::teams;
+use crate::error::Error;
 use crate::html;
 use crate::runner::Summary;
-use crate::text::{counted, grouped};
+use crate::setting::Setting;
+use crate::text::{counted, grouped, printable};
 
 /// They share one scope, in this order.
 const SCRIPT: &str = concat!(
@@ -20,17 +24,22 @@ const SCRIPT: &str = concat!(
     include_str!("page/main.js"),
 );
 
-pub fn page(about: &Subject, data: &Data, summary: &Summary) -> serde_json::Result<Markup> {
+pub fn page(about: &Subject<'_>, recorder: Recorder, summary: &Summary) -> Result<String, Error> {
+    let data = &Data::new(recorder, summary);
     let body = html! {
         header.masthead {
             div {
                 p.eyebrow { "massforge run" @if let Some(seed) = about.seed { " · seed " (seed) } }
                 h1 { (about.title) " " (verdict(summary)) }
+                @if !about.settings.is_empty() {
+                    p #settings { "With " @for setting in about.settings { code { (printable(&setting.to_string())) } " " } }
+                }
             }
             div.tiles #tiles {}
         }
         noscript { p.card { "This report needs JavaScript." } }
         main {
+            @if !data.teams.is_empty() { (teams::card(&data.teams, &data.attributes, &data.names)) }
             (timeline())
             @if !data.omissions.is_empty() {
                 section.card #omissions {
@@ -51,16 +60,17 @@ pub fn page(about: &Subject, data: &Data, summary: &Summary) -> serde_json::Resu
                 (listing("damage", "Damage", Some("By everyone")))
                 (listing("healing", "Healing", Some("By everyone")))
                 (listing("uptime", "Effect uptime", Some("On everyone")))
+                (listing("refusals", "Refusals", Some("Of everyone")))
                 (listing("checks", "Checks", None))
             }
             (log())
         }
         footer { "massforge " (env!("CARGO_PKG_VERSION")) }
         div #tip hidden {}
-        (html::json_script("run", data)?)
+        (html::json_script("run", data).map_err(Error::new)?)
         script type="module" { (PreEscaped(SCRIPT)) }
     };
-    Ok(html::page(&about.title, include_str!("page/report.css"), body))
+    Ok(html::page(&about.title, include_str!("page/report.css"), body).into_string())
 }
 
 fn verdict(summary: &Summary) -> Markup {
@@ -80,6 +90,7 @@ fn timeline() -> Markup {
             header {
                 h2 { "Timeline" }
                 span.muted.num #range {}
+                label { input #one-scale type="checkbox"; " One scale for all lanes" }
                 div.buttons {
                     button #zoom-out aria-label="Zoom out" { "−" }
                     button #zoom-in aria-label="Zoom in" { "+" }
@@ -130,7 +141,8 @@ fn log() -> Markup {
 
 /// What a report is of.
 #[derive(Debug)]
-pub struct Subject {
+pub struct Subject<'a> {
+    pub settings: &'a [Setting],
     pub title: String,
     /// A loaded world has none: its generator is the save's.
     pub seed: Option<u64>,

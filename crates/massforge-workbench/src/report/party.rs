@@ -5,10 +5,8 @@ use massforge::{Entity, Number, World};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::Serialize;
 
-use super::Context;
-use super::gauges::{Charted, Gauges, MOST_ATTRIBUTES, Share};
+use super::context::{Charted, Context, MOST_ATTRIBUTES, Text};
 use super::series::{Clock, Clocks, Curve, Integral, Moment};
-use super::texts::Text;
 use crate::text::rounded;
 
 pub const MOST_SAMPLED: usize = 256;
@@ -184,5 +182,73 @@ impl Party {
                 })
             })
         })
+    }
+}
+
+#[derive(Debug, Default)]
+struct Gauge {
+    millionths: i128,
+    count: i64,
+    curve: Curve,
+}
+
+impl Gauge {
+    fn replace(&mut self, held: &mut Option<Number>, value: Option<Number>) {
+        let millionths = |value: Option<Number>| value.map_or(0, |it| i128::from(it.millionths()));
+        self.millionths += millionths(value) - millionths(*held);
+        self.count += i64::from(value.is_some()) - i64::from(held.is_some());
+        *held = value;
+    }
+
+    fn plot(&mut self, now: Moment) {
+        let mean = (self.count > 0).then(|| self.millionths as f64 / 1e6 / self.count as f64);
+        self.curve.push(now, mean);
+    }
+}
+
+/// What one entity has put into a [`Gauges`], by slot.
+pub type Share = [Option<Number>; MOST_ATTRIBUTES];
+
+/// The curves of a lane: one entity's attributes, or the mean of several entities'.
+#[derive(Debug, Default)]
+pub struct Gauges([Gauge; MOST_ATTRIBUTES]);
+
+impl Gauges {
+    /// Takes in values that moved gradually. The next point is reached by a slope.
+    pub fn drift(&mut self, share: &mut Share, values: &[Option<Number>]) {
+        for ((gauge, held), &value) in self.0.iter_mut().zip(share).zip(values) {
+            gauge.replace(held, value);
+        }
+    }
+
+    pub fn plot(&mut self, now: Moment) {
+        let in_use = self.0.iter_mut().filter(|gauge| gauge.count > 0 || gauge.curve.len() > 0);
+        in_use.for_each(|gauge| gauge.plot(now));
+    }
+
+    /// Takes in values that all changed at once.
+    pub fn jump(&mut self, now: Moment, share: &mut Share, values: &[Option<Number>]) {
+        self.plot(now);
+        self.drift(share, values);
+        self.plot(now);
+    }
+
+    /// A write, from the value that regeneration had reached to another.
+    pub fn change(&mut self, now: Moment, share: &mut Share, slot: usize, values: [Number; 2]) {
+        // The events of a despawned entity may come after it has left.
+        if share[slot].is_some() {
+            for value in values {
+                self.0[slot].replace(&mut share[slot], Some(value));
+                self.0[slot].plot(now);
+            }
+        }
+    }
+
+    /// The first attribute's curve, and those of the others that move.
+    pub fn curves(&self, charted: &Charted) -> Vec<(Text, Curve)> {
+        let all = charted.names().zip(&self.0).enumerate();
+        all.filter(|(slot, (_, it))| it.curve.varies() || *slot == 0 && it.curve.len() > 0)
+            .map(|(_, (name, gauge))| (name, gauge.curve.clone()))
+            .collect()
     }
 }

@@ -3,12 +3,10 @@
 use massforge::{Detail, Entity, Event, EventKind, World};
 use rustc_hash::FxHashMap;
 
-use super::Context;
-use super::gauges::{Charted, Gauges, MOST_ATTRIBUTES, Share};
-use super::party::Party;
+use super::context::{Charted, Context, MOST_ATTRIBUTES, Text, Texts};
+use super::party::{Gauges, Party, Share};
 use super::series::Moment;
 use super::spans::Spans;
-use super::texts::{Text, Texts};
 use crate::runner::{GroupId, Member, Scene};
 
 const MOST_LANES: usize = 48;

@@ -3,10 +3,8 @@
 use massforge::{Detail, Entity, Event, InstanceHandle, Lifecycle, World};
 use serde::Serialize;
 
-use super::Context;
-use super::journal::Entry;
+use super::context::{Context, Entry, Text};
 use super::series::Moment;
-use super::texts::Text;
 
 /// What the lanes may hold between them. A bar costs `BAR`, and a pulse or a change of stacks 1.
 pub const BUDGET: u32 = 70_000;

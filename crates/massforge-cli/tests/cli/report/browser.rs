@@ -3,7 +3,7 @@
 use std::env;
 use std::process::Command;
 
-use super::{DUEL, Page};
+use super::{DUEL, Page, SKIRMISH};
 use crate::support::Project;
 
 const HARNESS: &str = include_str!("harness.js");
@@ -51,4 +51,25 @@ fn odd_plays_draw_without_error() {
         let project = Project::with_steps(steps);
         assert_eq!(verdict(&project, &Page::of(&project, 0), "any"), "ok", "{steps}");
     }
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn teams_refusals_and_counts_read_well() {
+    let project = Project::new(&SKIRMISH.replace("count = 40", "count = 11"));
+    assert_eq!(verdict(&project, &Page::of(&project, 0), "skirmish"), "ok");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn effects_that_touch_differ_in_colour() {
+    let effects: String =
+        (0..21).map(|it| format!("effects.e{it}.duration = {}\n", 30 - it)).collect();
+    let project = Project::new(&format!(
+        r#"{effects}templates.a.effects = ["e0", "e10", "e20"]
+        templates.b.effects = ["e1", "e2", "e3", "e4", "e5", "e6", "e7", "e8", "e9"]
+        templates.c.effects = ["e11", "e12", "e13", "e14", "e15", "e16", "e17", "e18", "e19"]
+        scenario.steps = [{{ spawn = "a" }}, {{ spawn = "b" }}, {{ spawn = "c" }}, {{ advance = 40 }}]"#
+    ));
+    assert_eq!(verdict(&project, &Page::of(&project, 0), "colours"), "ok");
 }

@@ -89,6 +89,25 @@ const suites = {
     filterAndTrace();
   },
 
+  skirmish() {
+    expect("refusals", texts("#refusals tbody td"), ["poison · b", "stack_limit", "3", "2"]);
+    one("#in-all").click();
+    expect("all refusals", texts("#refusals code"), ["stack_limit", "not_granted"]);
+    const [red, green, blue] = getComputedStyle(all("#teams .team b")[1]).color.match(/\d+/g).map(Number);
+    expect("red is red", red > 2 * green && red > 2 * blue, true);
+    expect("shared axes", [one("#relative").checked, one("#one-scale").checked], [false, true]);
+    const written = [];
+    CanvasRenderingContext2D.prototype.fillText = (text) => written.push(text);
+    all("#attributes button").at(-1).click();
+    expect("a count's ticks", written.filter((text) => !text.endsWith("s")), ["0", "5", "10", "15"]);
+  },
+
+  colours() {
+    const colour = (row) => row.querySelector(".swatch").style.getPropertyValue("--tint");
+    const lanes = Map.groupBy(all("#uptime tbody .name"), (row) => row.textContent.at(-1));
+    expect("colours in each lane", [...lanes.values()].map((rows) => new Set(rows.map(colour)).size), [3, 9, 9]);
+  },
+
   any() {
     for (const button of all("button:not([hidden])")) button.click();
     for (const canvas of all("canvas")) {

@@ -196,3 +196,39 @@ fn a_bad_destination_is_refused_before_the_play() {
     }
     assert_eq!(fs::read_to_string(project.path().join("main.toml")).unwrap(), DUEL);
 }
+
+const SKIRMISH: &str = r#"
+attributes = { health = { default = 1000, lethal = true }, power = {}, unused = {} }
+effects.poison = { duration = "1min", stacking = { limit = 2, at_limit = "deny" } }
+abilities.spray = { targeting = "other", cooldown = "1s", on_execute = [{ apply = "poison" }] }
+templates.hero = { abilities = ["spray"], rotation = [{ use = "spray" }] }
+templates.post.attributes = { power = 3 }
+[scenario]
+steps = [{ spawn = "hero", as = "a" }, { spawn = "post", as = "b" }, { spawn = "post", as = "crowd", count = 40 },
+    { use = "spray", by = "b", on = "a" }, { fight = { blue = "b", "<red>" = ["a", "crowd"] }, limit = "4.5s" }]"#;
+
+#[test]
+fn refusals_are_counted_by_their_reasons() {
+    let page = Page::of(&Project::new(SKIRMISH), 0);
+    let figures = |origin| {
+        let row = page.find("refusals", "origin", origin);
+        json!([page.text(&row["party"]), row["fights"], row["accepted"], row["refused"]])
+    };
+    assert_eq!(figures("poison"), json!(["b", true, 2, {"stack_limit": 3}]));
+    assert_eq!(figures("spray"), json!(["b", false, 0, {"not_granted": 1}]));
+}
+
+#[test]
+fn teams_are_shown_with_their_values_and_colours_under_the_settings() {
+    let project = Project::new(SKIRMISH);
+    project.run(&["--report", "out.html", "--set", "templates.post.attributes.power=7.5"]).exits(0);
+    let page = Page::read(&project.path().join("out.html"));
+    let (_, teams) = page.html.split_once(r#"id="teams""#).unwrap();
+    let (teams, _) = teams.split_once("</section>").unwrap();
+    for text in ["&lt;red&gt;</b> had 41 alive", " ×40 post", ">7.5<", ">1,000<", ">spray<"] {
+        assert!(teams.contains(text), "no {text} in {teams}");
+    }
+    assert!(!teams.contains("unused"));
+    assert!(page.html.contains("<code>templates.post.attributes.power=7.5</code>"));
+    assert_eq!(["a", "crowd", "b"].map(|name| &page.lane(name)["team"]), ["c8", "c8", "c0"]);
+}

@@ -97,6 +97,12 @@ class Lane {
     const rows = (spans, paint) => packRows(spans).map((row) => ({ spans: row, paint }));
     const [instants, casts] = [data.casts.filter(isInstant), data.casts.filter((cast) => !isInstant(cast))];
     this.rows = [...rows(instants, paintInstant), ...rows(casts, paintCast), ...rows(data.effects, paintEffect)];
+    const names = this.rows.map(({ spans }) => spans.map((span) => nameOf(span.name)));
+    keepApart(names.flat());
+    names.forEach((row, index) => {
+      keepApart([...row, ...(names[index + 1] ?? [])]);
+      row.slice(1).forEach((name, before) => keepApart([row[before], name]));
+    });
     this.curves = data.curves.map(([name, points]) => {
       const [low, high] = extent(points);
       return { name: nameOf(name), colour: attributeColour(name), points, low: Math.min(low, 0), high };
@@ -117,8 +123,8 @@ class Lane {
   }
 
   node() {
-    const [name, { about, member }] = [nameOf(this.data.name), this.data];
-    const title = element("b", "clip", name, " ", element("span", "about", about));
+    const [name, { about, member, team }] = [nameOf(this.data.name), this.data];
+    const title = element("b", "clip", team && swatch(team), name, " ", element("span", "about", about));
     title.title = title.textContent;
     const readings = this.curves.slice(0, MOST_READINGS).map((curve) => this.reading(curve));
     const label = element("div", "label", title, ...readings);
@@ -138,9 +144,10 @@ class Lane {
   paint(plot) {
     plot.grid();
     const floor = this.rowsTop - 4;
-    for (const [index, { points, colour, low, high }] of [...this.curves.slice(0, MOST_READINGS).entries()].reverse()) {
+    for (const [index, curve] of [...this.curves.slice(0, MOST_READINGS).entries()].reverse()) {
+      const { low, high } = byId("one-scale").checked ? curve.shared : curve;
       const y = (value) => floor - ((value - low) / (high - low || 1)) * (floor - LANE.padding);
-      plot.curve(points, y, colour, index === 0 ? { floor } : { weight: 1 });
+      plot.curve(curve.points, y, curve.colour, index === 0 ? { floor } : { weight: 1 });
     }
     this.rows.forEach(({ spans, paint }, row) => {
       spans.forEach((span, index) => {

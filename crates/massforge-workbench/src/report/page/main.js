@@ -1,7 +1,8 @@
-// Builds the page. The tables come first, so that the largest figures get the first colours.
+// Builds the page. Lanes are laid out before any colour is chosen, so that neighbours can differ.
 
+const lanes = run.lanes.map((data) => new Lane(data));
 buildTables();
-buildTimeline();
+buildTimeline(lanes);
 buildCurves();
 buildLog();
 keepPlotsDrawn();

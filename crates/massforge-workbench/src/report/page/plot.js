@@ -150,11 +150,12 @@ class Plot {
   }
 
   /** A curve, filled down to `floor` if there is one. `y` places a value. */
-  curve(points, y, colour, { floor, weight = 1.5 } = {}) {
+  curve(points, y, colour, { floor, weight = 1.5, dashes = [] } = {}) {
     for (const stretch of visibleStretches(points)) {
       const path = new Path2D();
       for (const [time, value] of stretch) path.lineTo(this.x(time), y(value));
       this.pen.lineWidth = weight;
+      this.pen.setLineDash(dashes);
       this.ink(colour).stroke(path);
       if (floor == null) continue;
       path.lineTo(this.x(stretch.at(-1)[0]), floor);

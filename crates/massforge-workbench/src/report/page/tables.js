@@ -1,4 +1,4 @@
-// The figures: the headline, damage and healing by ability, effect uptime, and the checks.
+// The figures: the headline, damage and healing by ability, effect uptime, refusals and the checks.
 
 function bar(share, colour) {
   const node = tinted(element("div", "bar"), colour);
@@ -43,7 +43,7 @@ function listing(card, rows, whose, render) {
 /** Adds up the rows of each ability, whoever used it, largest first. */
 function byOrigin(rows) {
   const merged = [...Map.groupBy(rows, (row) => row.origin)].map(([origin, parts]) => {
-    const users = new Set(parts.map((part) => nameOf(part.by)));
+    const users = new Set(parts.map((part) => nameOf(part.party)));
     const sums = ["amount", "hits", "absorbed", "excess"].map((field) => [field, total(parts, field)]);
     return { name: nameOf(origin), by: users.size === 1 ? [...users][0] : null, ...Object.fromEntries(sums) };
   });
@@ -52,6 +52,7 @@ function byOrigin(rows) {
 
 function meter(parts, extraColumns, whenEmpty) {
   const rows = byOrigin(parts);
+  rows.slice(1).forEach((row, above) => keepApart([rows[above].name, row.name]));
   const sum = total(rows, "amount") || 1;
   const columns = [
     ["Ability or effect", "name", (row) => named(row.name ?? "(direct)", originColour(row.name), row.by)],
@@ -75,6 +76,23 @@ function uptimeTable(rows) {
   return table(rows, columns, "No effect lasted any time.");
 }
 
+/** One row for each thing that was tried, on or by whom, and why it was refused. */
+function refusalTable(parts) {
+  const rows = [...Map.groupBy(parts, (part) => `${part.origin} ${part.party}`).values()].flatMap((alike) => {
+    const reasons = new Set(alike.flatMap((part) => Object.keys(part.refused)));
+    const count = (reason) => alike.reduce((sum, part) => sum + (part.refused[reason] ?? 0), 0);
+    return [...reasons].map((reason) => ({ ...alike[0], reason, count: count(reason), accepted: total(alike, "accepted") }));
+  });
+  const name = ({ origin, party }) => named(nameOf(origin) ?? "(direct)", originColour(nameOf(origin)), nameOf(party));
+  const columns = [
+    ["Ability or effect, and whose", "name", name],
+    ["Why", "", (row) => element("code", "", row.reason)],
+    ["Refused", "num", (row) => precisely(row.count)],
+    ["Accepted", "num muted", (row) => (row.accepted ? precisely(row.accepted) : "–")],
+  ];
+  return table(rows.sort((a, b) => b.count - a.count), columns, "Nothing was refused.");
+}
+
 function checksTable() {
   const result = ({ ok, value, expected }) => [value, ok ? null : muted(`, not ${expected}`)];
   const columns = [
@@ -89,10 +107,11 @@ function checksTable() {
 function showFigures(fights) {
   byId("in-fights").ariaPressed = fights;
   byId("in-all").ariaPressed = !fights;
-  const [damage, healing] = [run.damage, run.healing].map((rows) => rows.filter((row) => row.fights || !fights));
+  const [damage, healing, refusals] = [run.damage, run.healing, run.refusals].map((rows) => rows.filter((row) => row.fights || !fights));
   const wasted = [["Absorbed", "absorbed"], ["Overkill", "excess"]];
-  listing("damage", damage, "by", (rows) => meter(rows, wasted, "Nothing was damaged."));
-  listing("healing", healing, "by", (rows) => meter(rows, [["Overheal", "excess"]], "Nothing was healed."));
+  listing("damage", damage, "party", (rows) => meter(rows, wasted, "Nothing was damaged."));
+  listing("healing", healing, "party", (rows) => meter(rows, [["Overheal", "excess"]], "Nothing was healed."));
+  listing("refusals", refusals, "party", refusalTable);
   listing("uptime", run.uptime.filter((row) => row.fights === fights), "on", uptimeTable);
 }
 

@@ -29,9 +29,30 @@ const nameOf = (index) => (index == null ? null : run.names[index]);
 
 // An ability or effect has one colour all over the page, shared with its namesake.
 const originColours = new Map();
+/** For each name, the groups of names that it is seen with. Each group counts its members' colours. */
+const neighbours = new Map();
+/** The colours that each could be taken for at a glance. */
+const LOOKALIKES = [[6, 3, 9], [8, 5], [7, 6], [0], [8], [1], [0, 2], [2], [1, 4], [0]];
+const coloursInUse = Array(10).fill(0);
+
+/** Asks for these names to differ in colour. The smaller the group, the more that counts. */
+function keepApart(names) {
+  const members = new Set(names);
+  const group = { weight: 1 / members.size, counts: coloursInUse.map(() => 0) };
+  for (const name of members) neighbours.get(name)?.push(group) ?? neighbours.set(name, [group]);
+}
+
 function originColour(name) {
   if (name == null) return "muted";
-  if (!originColours.has(name)) originColours.set(name, seriesColour(originColours.size));
+  if (!originColours.has(name)) {
+    const groups = neighbours.get(name) ?? [];
+    const clash = (colour) => groups.reduce((sum, { weight, counts }) => sum + weight * counts[colour], 0);
+    const likeness = (colour) => 0.2 * LOOKALIKES[colour].reduce((sum, other) => sum + clash(other), 0);
+    const costs = coloursInUse.map((uses, colour) => clash(colour) + likeness(colour) + uses * 1e-6);
+    const colour = costs.indexOf(Math.min(...costs));
+    for (const counts of [coloursInUse, ...groups.map((group) => group.counts)]) counts[colour] += 1;
+    originColours.set(name, seriesColour(colour));
+  }
   return originColours.get(name);
 }
 

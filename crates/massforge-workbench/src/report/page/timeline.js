@@ -53,14 +53,25 @@ function paintRuler(plot) {
   for (const time of plot.ticks()) write(clock(time), time);
 }
 
-function buildTimeline() {
+/** Gives each curve the range of its attribute over all lanes. Returns whether that flattens any. */
+function shareScales(lanes) {
+  const kinds = [...Map.groupBy(lanes.flatMap((lane) => lane.curves), (curve) => curve.name).values()];
+  for (const curves of kinds) {
+    const shared = { low: Math.min(...curves.map((it) => it.low)), high: Math.max(...curves.map((it) => it.high)) };
+    for (const curve of curves) curve.shared = shared;
+  }
+  return kinds.flat().some(({ high, shared }) => high > 0 && shared.high > LOPSIDED * high);
+}
+
+function buildTimeline(lanes) {
   const ruler = new Plot(RULER_HEIGHT, paintRuler);
   steer(ruler);
-  const lanes = run.lanes.map((data) => new Lane(data).node());
+  byId("one-scale").checked = !shareScales(lanes);
+  byId("one-scale").onchange = () => view.update({});
   byId("lanes").append(
     overviewLane(),
     element("div", "lane ruler", element("div", "label"), ruler.canvas),
-    ...(lanes.length ? lanes : [element("p", "empty", "The scenario spawned nothing.")]),
+    ...(lanes.length ? lanes.map((lane) => lane.node()) : [element("p", "empty", "The scenario spawned nothing.")]),
   );
   steerByKeys(byId("timeline"));
   const around = () => view.pinned ?? undefined;
