@@ -3,11 +3,13 @@
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
-use super::{At, Diagnostic, DiagnosticCode, KeyPath, Place, RulesError};
+use rustc_hash::FxHashSet;
+
+use super::{At, Diagnostic, DiagnosticCode, KeyPath, Place, RulesError, Segment};
 use crate::symbols::{MAX_NAME_LENGTH, nearest};
 
 /// The most diagnostics that one load reports.
-pub(crate) const MAX_DIAGNOSTICS: usize = 1000;
+const MAX_DIAGNOSTICS: usize = 1000;
 
 /// How many known names one load may compare with unknown ones. Long names count for more.
 const COMPARISON_BUDGET: usize = 1_000_000;
@@ -18,21 +20,39 @@ const SHORT_LIST: usize = 8;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Report {
     diagnostics: Vec<Diagnostic>,
+    /// Each message, with its path inside its definition.
+    seen: FxHashSet<(String, Vec<Segment>)>,
+    /// How many diagnostics repeat an earlier one in another definition.
+    ///
+    /// One mistake in a parent or a sheet's heading does so for every heir or row. These have an
+    /// allowance of their own, so that they cannot crowd out the other mistakes.
+    repeats: usize,
     comparisons: usize,
 }
 
 impl Report {
     pub(crate) fn is_full(&self) -> bool {
-        self.diagnostics.len() > MAX_DIAGNOSTICS
+        self.diagnostics.len() - self.repeats > MAX_DIAGNOSTICS
     }
 
     pub(crate) fn add(&mut self, diagnostic: Diagnostic) {
-        if self.diagnostics.len() == MAX_DIAGNOSTICS {
+        if self.is_full() {
+            return;
+        }
+        let inside = diagnostic.path.0.get(2..).filter(|inside| !inside.is_empty());
+        if inside
+            .is_some_and(|inside| !self.seen.insert((diagnostic.message.clone(), inside.into())))
+        {
+            if self.repeats < MAX_DIAGNOSTICS {
+                self.repeats += 1;
+                self.diagnostics.push(diagnostic);
+            }
+        } else if self.diagnostics.len() - self.repeats == MAX_DIAGNOSTICS {
             let message = format!("only the first {MAX_DIAGNOSTICS} problems are shown");
             let note =
                 Diagnostic::error(KeyPath::root(), message).with_code(DiagnosticCode::TooMany);
             self.diagnostics.push(Diagnostic { severity: diagnostic.severity, ..note });
-        } else if !self.is_full() {
+        } else {
             self.diagnostics.push(diagnostic);
         }
     }

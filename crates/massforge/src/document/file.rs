@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use encoding_rs::Encoding;
+
 use crate::diagnostics::Location;
 
 /// How much of a long line is shown on each side of a place, in bytes.
@@ -12,26 +14,23 @@ pub(super) struct File {
     pub(super) name: String,
     /// With no byte order mark, and with LF for every line ending.
     pub(super) text: String,
+    /// Whether bytes that its encoding does not allow became U+FFFD.
+    pub(super) is_damaged: bool,
     line_starts: Vec<usize>,
 }
 
 impl File {
-    /// Decodes UTF-8 or UTF-16. If that fails, the file ends at the first bad byte, and the flag is false.
-    pub(super) fn decode(name: String, bytes: &[u8]) -> (Self, bool) {
-        let (text, is_whole) = match bytes {
-            [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-            [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-            [1..=0x7f, 0, ..] => utf16(bytes, u16::from_le_bytes),
-            [0, 1..=0x7f, ..] => utf16(bytes, u16::from_be_bytes),
-            _ => {
-                let valid = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
-                (valid.to_owned(), valid.len() == bytes.len())
-            }
-        };
-        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+    pub(super) fn new(name: String, text: String) -> Self {
         let breaks = text.match_indices('\n').map(|(at, _)| at + 1);
         let line_starts = std::iter::once(0).chain(breaks).collect();
-        (Self { name, text, line_starts }, is_whole)
+        Self { name, text, is_damaged: false, line_starts }
+    }
+
+    /// A byte order mark overrules `encoding`.
+    pub(super) fn decode(name: String, bytes: &[u8], encoding: &'static Encoding) -> Self {
+        let (text, _, is_damaged) = encoding.decode(bytes);
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+        Self { is_damaged, ..Self::new(name, text) }
     }
 
     /// The line that holds a byte, from 1.
@@ -68,14 +67,6 @@ impl File {
             [bytes.start, bytes.end].map(|offset| string.start + written_offset(written, offset));
         start..end
     }
-}
-
-fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> (String, bool) {
-    let (pairs, odd) = bytes.as_chunks();
-    let text: String =
-        char::decode_utf16(pairs.iter().copied().map(unit)).map_while(Result::ok).collect();
-    let is_whole = odd.is_empty() && text.encode_utf16().count() == pairs.len();
-    (text, is_whole)
 }
 
 /// Where the byte at `offset` of a TOML string's value is, in the string as it was written.

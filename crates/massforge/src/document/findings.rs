@@ -7,16 +7,27 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::de::{self, Expected, Unexpected};
 
 use super::tree::Node;
-use crate::diagnostics::{At, Diagnostic, KeyPath, Part, Report, Segment};
+use crate::diagnostics::{At, Diagnostic, KeyPath, Part, Place, Report, Segment};
 use crate::symbols::nearest;
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Error {
     /// Not yet pinned on a value.
-    #[error("{message}")]
-    Fresh { message: String, help: Option<String> },
+    #[error("{}", .0.message)]
+    Fresh(Box<Diagnostic>),
     #[error("already reported")]
     Reported,
+}
+
+impl From<Diagnostic> for Error {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self::Fresh(Box::new(diagnostic))
+    }
+}
+
+fn unknown(kind: &'static str, name: &str, known: &[&str]) -> Error {
+    let help = Report::default().suggest(name, known.iter().copied());
+    Diagnostic::unknown(KeyPath::root(), kind, name).suggesting(help).into()
 }
 
 fn in_toml_words(text: impl fmt::Display) -> String {
@@ -26,6 +37,7 @@ fn in_toml_words(text: impl fmt::Display) -> String {
             let bits = text[1..].parse().unwrap_or(64);
             format!("a whole number from 0 to {}", u64::MAX >> (64 - bits))
         }
+        "i8" | "i16" | "i32" | "i64" => "a whole number".into(),
         "a sequence" | "sequence" => "an array".into(),
         "a map" | "map" => "a table".into(),
         "a boolean" => "`true` or `false`".into(),
@@ -38,7 +50,7 @@ fn in_toml_words(text: impl fmt::Display) -> String {
 
 impl de::Error for Error {
     fn custom<T: fmt::Display>(message: T) -> Self {
-        Self::Fresh { message: message.to_string(), help: None }
+        Diagnostic::error(KeyPath::root(), message.to_string()).into()
     }
 
     fn invalid_type(found: Unexpected, expected: &dyn Expected) -> Self {
@@ -58,13 +70,11 @@ impl de::Error for Error {
     }
 
     fn unknown_variant(name: &str, known: &'static [&'static str]) -> Self {
-        let help = Report::default().suggest(name, known.iter().copied());
-        Self::Fresh { message: format!("unknown choice `{name}`"), help }
+        unknown("choice", name, known)
     }
 
     fn unknown_field(name: &str, known: &'static [&'static str]) -> Self {
-        let help = Report::default().suggest(name, known.iter().copied());
-        Self::Fresh { message: format!("unknown key `{name}`"), help }
+        unknown("key", name, known)
     }
 
     fn missing_field(name: &'static str) -> Self {
@@ -108,7 +118,9 @@ impl Doubts {
     }
 }
 
-/// What the readings of one tree have learnt so far. Nodes are known by their addresses.
+/// What the passes over one tree have learnt so far.
+///
+/// Nodes are known by their addresses, so a value that heirs share is blamed once.
 #[derive(Default)]
 pub(super) struct Findings {
     repairs: RefCell<FxHashMap<*const Node, Repair>>,
@@ -126,59 +138,72 @@ impl Findings {
 
     /// Pins an error on the value that was being read, unless one inside it has taken the blame.
     pub(super) fn blame(&self, node: &Node, at: At, error: Error) -> Error {
-        let Error::Fresh { message, help } = error else { return error };
+        let Error::Fresh(found) = error else { return error };
         let repair = if self.repair(node).is_some() { Repair::LeaveOut } else { Repair::StandIn };
         self.repairs.borrow_mut().insert(node, repair);
-        if self.report.borrow().is_full() {
+        if self.is_full() {
             return Error::Reported;
         }
-        let (path, mut doubts) = (at.path(), self.doubts.borrow_mut());
-        if repair == Repair::StandIn && !doubts.cover(&path) {
+        let path = at.path();
+        if repair == Repair::StandIn && !self.doubts.borrow().cover(&path) {
             let message = match at {
-                At::Key(_, key) => format!("`{key}`: {message}"),
-                _ => message,
+                At::Key(_, key) => format!("`{key}`: {}", found.message),
+                _ => found.message,
             };
-            self.report.borrow_mut().add(Diagnostic::error(path.clone(), message).suggesting(help));
+            let Diagnostic { code, help, part, .. } = *found;
+            self.report.borrow_mut().add(Diagnostic {
+                code,
+                help,
+                part,
+                ..Diagnostic::error(path, message)
+            });
         }
+        self.note_repair(at, repair);
+        Error::Reported
+    }
+
+    /// Notes that what is read at a path is not what was written there.
+    pub(super) fn note_repair(&self, at: At, repair: Repair) {
+        let (path, mut doubts) = (at.path(), self.doubts.borrow_mut());
         if let Some((_, parent)) = path.0.split_last().filter(|_| repair == Repair::LeaveOut) {
             doubts.tables.insert(parent.to_vec());
         }
         doubts.arrays.insert(without_indices(&path).to_vec());
         doubts.values.insert(path.0);
-        Error::Reported
     }
 
-    /// Pins an error on a key of the table at `at`, for a type that did not say which keys it has.
-    pub(super) fn blame_key(&self, (at, key, node): (At, &str, &Node), error: Error) -> Error {
-        let Error::Fresh { message, help } = error else { return error };
+    /// Pins an error on the key at `at`, for a type that did not say which keys it has.
+    pub(super) fn blame_key(&self, node: &Node, at: At, error: Error) -> Error {
+        let Error::Fresh(found) = error else { return error };
         self.repairs.borrow_mut().insert(node, Repair::LeaveOut);
-        self.doubts.borrow_mut().tables.insert(at.path().0);
-        self.report
-            .borrow_mut()
-            .add(Diagnostic::error(at.key(key).path(), message).at_key().suggesting(help));
+        self.note_repair(at, Repair::LeaveOut);
+        self.report.borrow_mut().add(Diagnostic { path: at.path(), ..found.at_key() });
         Error::Reported
     }
 
     /// Reports an unknown key of the table at `at`, once, and gives the field that it resembles.
     pub(super) fn guess(
         &self,
-        (at, key, node): (At, &str, &Node),
+        node: &Node,
+        at: At,
+        key: &str,
         fields: &'static [&'static str],
         others: &[&str],
     ) -> Option<&'static str> {
-        *self.guesses.borrow_mut().entry(node).or_insert_with(|| {
-            let (mut report, mut doubts) = (self.report.borrow_mut(), self.doubts.borrow_mut());
-            if report.is_full() {
-                return None;
-            }
+        let (mut report, mut doubts) = (self.report.borrow_mut(), self.doubts.borrow_mut());
+        if report.is_full() {
+            return None;
+        }
+        let guess = *self.guesses.borrow_mut().entry(node).or_insert_with(|| {
             let known = || fields.iter().chain(others).copied();
             if !doubts.cover(&at.key(key).path()) {
-                report.unknown((at.key(key), Part::Key), "key", key, known());
+                report.unknown(Place { at: at.key(key), part: Part::Key }, "key", key, known());
             }
-            doubts.tables.insert(at.path().0);
             let near = nearest(key, known())?;
             fields.iter().copied().find(|&field| field == near)
-        })
+        });
+        doubts.tables.insert(at.path().0);
+        guess
     }
 
     pub(super) fn doubt(&self, at: At) {
@@ -189,7 +214,7 @@ impl Findings {
         self.report.borrow().is_full()
     }
 
-    /// How many values all the readings together have visited.
+    /// How many values all the passes together have visited.
     pub(super) fn visits(&self) -> usize {
         self.visits.get()
     }

@@ -1,4 +1,4 @@
-//! Follows includes, and merges the files into one tree.
+//! Follows includes, and merges the files and their sheets into one tree.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -6,225 +6,288 @@ use std::sync::Arc;
 use indexmap::map::Entry;
 use rustc_hash::FxHashSet;
 
-use super::Document;
 use super::file::File;
-use super::origin::{MAX_FILE_BYTES, Origin};
-use super::sheet_kind::SheetKind;
-use super::syntax::{self, Flaw};
-use super::tree::{Content, Node, Span, Table};
-use crate::diagnostics::{Diagnostic, KeyPath, Report, RulesError};
+use super::inherit::EXTENDS;
+use super::sheet::{self, Sheet, SheetKind, SheetSpec, Vocabulary};
+use super::sources::{FileSystem, MAX_FILE_BYTES, Sources};
+use super::syntax;
+use super::tree::{Content, Flaw, Node, Span, Table};
+use crate::diagnostics::{Diagnostic, DiagnosticCode, KeyPath, Report, RulesError, Severity};
 
 const MAX_TOTAL_BYTES: usize = 32 << 20;
 const MAX_FILES: usize = 4096;
 const MAX_INCLUDE_DEPTH: usize = 32;
 
-pub(super) fn load(main: &Path, origin: &mut dyn Origin) -> Result<Document, RulesError> {
-    let mut loader = Loader {
-        origin,
-        files: Vec::new(),
-        seen: FxHashSet::default(),
-        open: Vec::new(),
-        total_bytes: 0,
-        root: Table::new(),
-        sheets: Vec::new(),
-        report: Report::default(),
-        is_whole: true,
-    };
-    loader.rules_file(main, None);
-    let sheet_curves = loader.merge_sheets();
+/// What reading the files gave, besides their tree.
+#[derive(Debug, Default)]
+pub(super) struct Files {
+    /// The main file is the first.
+    pub(super) list: Vec<File>,
+    /// Those that leave the rest worth checking. They are reported along with the mistakes in the rules.
+    pub(super) mistakes: Vec<Diagnostic>,
+    pub(super) warnings: Vec<Diagnostic>,
+    /// The numbers of the files that are sheets.
+    pub(super) sheets: FxHashSet<usize>,
+}
+
+pub(super) fn load(main: &Path, system: &mut dyn FileSystem) -> Result<(Files, Node), RulesError> {
+    let mut loader = Loader::new(system);
+    let mut root = Node::new(Table::new(), Span::default());
+    loader.rules_file(&mut root, main, None);
+    if loader.is_whole {
+        loader.merge_sheets(&mut root);
+    }
     if !loader.is_whole {
         return loader.report.finish(None);
     }
-    let root = Node::new(Content::Table(loader.root), Span::default());
-    Ok(Document {
-        files: loader.files,
-        root,
-        conflicts: loader.report.into_diagnostics(),
-        sheet_curves,
-    })
+    Ok((Files { mistakes: loader.report.into_diagnostics(), ..loader.files }, root))
+}
+
+impl Sources {
+    /// The files that those present name, but that are not here yet.
+    ///
+    /// They may name others in turn, so insert them and ask again until there are none.
+    pub fn missing(&self) -> Vec<String> {
+        let mut supplied = self.file_system();
+        let mut root = Node::new(Table::new(), Span::default());
+        // Any other mistake is reported by the load that follows.
+        Loader::new(&mut supplied).rules_file(&mut root, &self.main, None);
+        supplied.missing.into_iter().collect()
+    }
 }
 
 struct Loader<'a> {
-    origin: &'a mut dyn Origin,
-    files: Vec<Arc<File>>,
-    seen: FxHashSet<PathBuf>,
+    system: &'a mut dyn FileSystem,
+    files: Files,
+    included: FxHashSet<PathBuf>,
     /// The chain of includes that is being followed.
     open: Vec<PathBuf>,
+    /// One file can serve as several sheets: with another tab, or other columns.
+    seen_sheets: Vec<(PathBuf, SheetKind, SheetSpec)>,
+    /// Merged last, since their headings are matched with the names in every file.
+    sheets: Vec<Sheet>,
+    reads: usize,
     total_bytes: usize,
-    root: Table,
-    /// Merged last, so that they can add to a template of any file.
-    sheets: Vec<(SheetKind, Node)>,
     report: Report,
     /// False once a file is missing or unreadable. Checking the rest would then blame sound names.
     is_whole: bool,
 }
 
-impl Loader<'_> {
-    fn complain(&mut self, span: Option<&Span>, message: String) {
-        if !self.report.is_full() {
-            let location = span.map(|span| self.files[span.file].location(&span.bytes));
-            self.report.add(Diagnostic { location, ..Diagnostic::error(KeyPath::root(), message) });
+impl<'a> Loader<'a> {
+    fn new(system: &'a mut dyn FileSystem) -> Self {
+        Self {
+            system,
+            files: Files::default(),
+            included: FxHashSet::default(),
+            open: Vec::new(),
+            seen_sheets: Vec::new(),
+            sheets: Vec::new(),
+            reads: 0,
+            total_bytes: 0,
+            report: Report::default(),
+            is_whole: true,
         }
     }
 
-    fn give_up<T>(&mut self, span: Option<&Span>, message: String) -> Option<T> {
+    fn note(&mut self, flaw: Flaw) {
+        if !self.report.is_full() {
+            let location = Some(self.files.list[flaw.span.file].location(&flaw.span.bytes));
+            let diagnostic = Diagnostic { location, ..flaw.diagnostic };
+            match diagnostic.severity {
+                Severity::Error => self.report.add(diagnostic),
+                Severity::Warning => self.files.warnings.push(diagnostic),
+            }
+        }
+    }
+
+    fn or_give_up<T>(&mut self, result: Result<T, Vec<Flaw>>) -> Option<T> {
+        self.is_whole &= result.is_ok();
+        result.map_err(|flaws| flaws.into_iter().for_each(|flaw| self.note(flaw))).ok()
+    }
+
+    fn unreadable<T>(&mut self, path: &Path, named_at: Option<&Span>, reason: &str) -> Option<T> {
+        let message = format!("cannot read `{}`: {reason}", path.display());
+        let diagnostic =
+            Diagnostic::error(KeyPath::root(), message).with_code(DiagnosticCode::Unreadable);
         self.is_whole = false;
-        self.complain(span, message);
+        match named_at {
+            Some(span) => self.note(Flaw { span: span.clone(), diagnostic }),
+            None => self.report.add(diagnostic),
+        }
         None
     }
 
-    fn parsed<T>(&mut self, file: usize, result: Result<T, Vec<Flaw>>) -> Option<T> {
-        let report = |flaws: Vec<Flaw>| {
-            for (bytes, message) in flaws {
-                self.give_up::<()>(Some(&Span { file, bytes }), message);
-            }
-        };
-        result.map_err(report).ok()
-    }
-
-    /// Adds a file to the document, unless it is there already, and gives its number and identity.
-    fn read(&mut self, path: &Path, named_at: Option<&Span>) -> Option<(usize, PathBuf)> {
-        let name = path.display().to_string();
-        let (identity, bytes) = match self.fetch(path) {
-            Ok(fetched) => fetched?,
-            Err(reason) => {
-                return self.give_up(named_at, format!("cannot read `{name}`: {reason}"));
-            }
-        };
-        let (file, is_whole) = File::decode(name, &bytes);
-        let end = Span { file: self.files.len(), bytes: file.text.len()..file.text.len() };
-        self.files.push(Arc::new(file));
-        if !is_whole {
-            return self
-                .give_up(Some(&end), "the text here is not valid: save the file as UTF-8".into());
+    fn identify(&mut self, path: &Path, named_at: Option<&Span>) -> Option<PathBuf> {
+        match self.system.identify(path) {
+            Ok(identity) => Some(identity),
+            Err(error) => self.unreadable(path, named_at, &error.to_string()),
         }
-        Some((end.file, identity))
     }
 
-    fn fetch(&mut self, path: &Path) -> Result<Option<(PathBuf, Vec<u8>)>, String> {
-        let identity = self.origin.identify(path).map_err(|error| error.to_string())?;
+    fn read(&mut self, path: &Path, identity: &Path, named_at: Option<&Span>) -> Option<Vec<u8>> {
+        let reason = if self.reads == MAX_FILES || self.total_bytes > MAX_TOTAL_BYTES {
+            format!(
+                "the rules may span at most {MAX_FILES} files and {} MiB",
+                MAX_TOTAL_BYTES >> 20
+            )
+        } else {
+            self.reads += 1;
+            match self.system.read(identity).inspect(|bytes| self.total_bytes += bytes.len()) {
+                Ok(bytes) if bytes.len() <= MAX_FILE_BYTES => return Some(bytes),
+                Ok(_) => format!("it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20),
+                Err(error) => error.to_string(),
+            }
+        };
+        self.unreadable(path, named_at, &reason)
+    }
+
+    fn rules_file(&mut self, root: &mut Node, path: &Path, named_at: Option<&Span>) -> Option<()> {
+        let identity = self.identify(path, named_at)?;
         if self.open.contains(&identity) {
-            return Err("the includes form a cycle".into());
-        } else if self.seen.contains(&identity) {
-            return Ok(None);
+            return self.unreadable(path, named_at, "the includes form a cycle");
+        } else if !self.included.insert(identity.clone()) {
+            return None;
         } else if self.open.len() > MAX_INCLUDE_DEPTH {
-            return Err(format!("includes nest more than {MAX_INCLUDE_DEPTH} deep"));
-        } else if self.seen.len() == MAX_FILES || self.total_bytes > MAX_TOTAL_BYTES {
-            let most = MAX_TOTAL_BYTES >> 20;
-            return Err(format!("the rules may span at most {MAX_FILES} files and {most} MiB"));
+            let reason = format!("includes nest more than {MAX_INCLUDE_DEPTH} deep");
+            return self.unreadable(path, named_at, &reason);
         }
-        self.seen.insert(identity.clone());
-        let bytes = self.origin.read(&identity).map_err(|error| error.to_string())?;
-        self.total_bytes += bytes.len();
-        if bytes.len() > MAX_FILE_BYTES {
-            return Err(format!("it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20));
-        }
-        Ok(Some((identity, bytes)))
-    }
-
-    fn rules_file(&mut self, path: &Path, named_at: Option<&Span>) -> Option<()> {
-        let (file, identity) = self.read(path, named_at)?;
-        let mut table = self.parsed(file, syntax::parse(&self.files[file], file))?;
+        let bytes = self.read(path, &identity, named_at)?;
+        let file = File::decode(path.display().to_string(), &bytes, encoding_rs::UTF_8);
+        let parsed = syntax::parse(&file, self.files.list.len());
+        self.files.list.push(file);
+        let mut table = self.or_give_up(parsed)?;
         if named_at.is_some() {
             table.shift_remove("scenario");
         }
-        let includes = self.named_files(&mut table, "include", path);
-        for (key, kind) in
-            [("curve_tables", SheetKind::Curves), ("template_tables", SheetKind::Templates)]
-        {
-            for (path, span) in self.named_files(&mut table, key, path) {
-                self.sheet_file(&path, span, kind);
+        let folder = path.parent().unwrap_or(path);
+        let includes = self.take_files(&mut table, "include");
+        for kind in SheetKind::ALL {
+            for entry in self.take_files(&mut table, kind.key()) {
+                self.sheet_file(folder, kind, entry);
             }
         }
-        self.merge_into_root(table, |key| if key == "host" { 2 } else { 1 });
+        for (key, node) in table {
+            let levels = if key == "host" { 2 } else { 1 };
+            self.merge(root.table_mut()?, &KeyPath::root(), key, node, levels);
+        }
         self.open.push(identity);
-        for (path, span) in includes {
-            self.rules_file(&path, Some(&span));
+        for entry in includes {
+            self.rules_file(root, &folder.join(entry.text()?), Some(&entry.span));
         }
         self.open.pop().map(drop)
     }
 
-    fn sheet_file(&mut self, path: &Path, named_at: Span, kind: SheetKind) -> Option<()> {
-        let (file, _) = self.read(path, Some(&named_at))?;
-        #[cfg(feature = "csv")]
-        let rows = super::sheet::parse(&self.files[file].text, file, kind);
-        #[cfg(not(feature = "csv"))]
-        let rows = Err(vec![(0..0, "reading CSV needs massforge's `csv` feature".to_owned())]);
-        let rows = self.parsed(file, rows)?;
-        self.sheets.push((kind, Node::new(Content::Table(rows), named_at)));
+    /// Takes a list of files out of a top-level table. A sheet may be a table in place of a name.
+    fn take_files(&mut self, table: &mut Table, key: &str) -> Vec<Node> {
+        let Some(list) = table.shift_remove(key) else { return Vec::new() };
+        let is_file =
+            |entry: &Node| entry.text().is_some() || (key != "include" && entry.table().is_some());
+        let entries = match &list.content {
+            Content::Array(entries) => match entries.iter().find(|entry| !is_file(entry)) {
+                None => Ok(entries.to_vec()),
+                Some(wrong) => Err(wrong),
+            },
+            _ => Err(&list),
+        };
+        let advice = format!("`{key}` takes an array of file names, as in `{key} = [\"name\"]`");
+        let flaw =
+            |wrong: &Node| vec![Flaw::new(DiagnosticCode::Invalid, wrong.span.clone(), advice)];
+        self.or_give_up(entries.map_err(flaw)).unwrap_or_default()
+    }
+
+    fn sheet_file(&mut self, folder: &Path, kind: SheetKind, entry: Node) -> Option<()> {
+        let spec = self.or_give_up(SheetSpec::read(&entry, kind))?;
+        let path = folder.join(&spec.file);
+        let named_at = entry.get("file").unwrap_or(&entry).span.clone();
+        let identity = self.identify(&path, Some(&named_at))?;
+        let sheet = (identity, kind, spec.without_file());
+        if self.seen_sheets.contains(&sheet) {
+            return None;
+        }
+        let bytes = self.read(&path, &sheet.0, Some(&named_at))?;
+        self.seen_sheets.push(sheet);
+        let mut sheet = Sheet { kind, spec, entry, file: self.files.list.len(), cells: Vec::new() };
+        let file = self.or_give_up(sheet.open(path.display().to_string(), &bytes))?;
+        // A workbook is compressed, so its bytes say little about its size.
+        self.total_bytes += sheet.cells.iter().map(|cell| cell.bytes.len() + 1).sum::<usize>();
+        self.files.list.push(file);
+        self.files.sheets.insert(sheet.file);
+        self.sheets.push(sheet);
         Some(())
     }
 
-    /// Gives the names of the curves.
-    fn merge_sheets(&mut self) -> Vec<String> {
-        let mut curves = Vec::new();
-        for (kind, rows) in std::mem::take(&mut self.sheets) {
-            if let (SheetKind::Curves, Content::Table(rows)) = (kind, &rows.content) {
-                curves.extend(rows.keys().cloned());
+    fn merge_sheets(&mut self, root: &mut Node) -> Option<()> {
+        let mut sheets = std::mem::take(&mut self.sheets);
+        for kind in SheetKind::ALL {
+            let mut vocabulary = None;
+            // Given last, since a cell of any sheet overrides them.
+            let mut parents = Table::new();
+            for sheet in sheets.extract_if(.., |sheet| sheet.kind == kind) {
+                let vocabulary = vocabulary.get_or_insert_with(|| Vocabulary::new(root, kind));
+                let (entry, file) = (sheet.entry.clone(), &self.files.list[sheet.file]);
+                let read = sheet::read(sheet, file, vocabulary);
+                let Some(rows) = self.or_give_up(read) else { continue };
+                rows.flaws.into_iter().for_each(|flaw| self.note(flaw));
+                for name in rows.table.keys().filter(|name| !vocabulary.is_in_rules(name)) {
+                    if let Some(parent) = entry.get(EXTENDS).filter(|it| it.text() != Some(name))
+                        && let first = parents.entry(name.clone()).or_insert_with(|| parent.clone())
+                        && first.text() != parent.text()
+                    {
+                        let path = KeyPath::root().key(kind.table()).key(name).key(EXTENDS);
+                        self.defined_twice(&path, &first.key, &parent.key);
+                    }
+                }
+                let levels = if kind == SheetKind::Curves { 1 } else { 3 };
+                let rows = entry.with(rows.table);
+                self.merge(root.table_mut()?, &KeyPath::root(), kind.table().into(), rows, levels);
             }
-            let (key, levels) =
-                if kind == SheetKind::Curves { ("curves", 1) } else { ("templates", 3) };
-            self.merge_into_root([(key.to_owned(), rows)].into(), |_| levels);
+            for (name, parent) in parents {
+                let definition =
+                    root.table_mut()?.get_mut(kind.table())?.table_mut()?.get_mut(&name)?;
+                definition.table_mut()?.entry(EXTENDS.into()).or_insert(parent);
+            }
         }
-        curves
+        Some(())
     }
 
-    /// Takes a list of files out of the top-level table of the file at `from`.
-    fn named_files(&mut self, table: &mut Table, key: &str, from: &Path) -> Vec<(PathBuf, Span)> {
-        let Some(list) = table.shift_remove(key) else { return Vec::new() };
-        let advice = || format!("`{key}` takes an array of file names, as in `{key} = [\"name\"]`");
-        let Content::Array(names) = list.content else {
-            return self.give_up(Some(&list.span), advice()).unwrap_or_default();
-        };
-        let folder = from.parent().unwrap_or(from);
-        let files = names.into_iter().filter_map(|name| match name.content {
-            Content::Text(relative) => Some((folder.join(relative), name.span)),
-            _ => self.give_up(Some(&name.span), advice()),
-        });
-        files.collect()
-    }
-
-    fn merge_into_root(&mut self, table: Table, levels: impl Fn(&str) -> usize) {
-        let mut root = std::mem::take(&mut self.root);
-        self.merge(&mut root, table, &KeyPath::root(), levels);
-        self.root = root;
-    }
-
-    /// `levels` says how far down the values of a key that both tables have are merged in turn.
+    /// Adds an entry to the table at `path`. `levels` says how far down it merges with one that is there.
     fn merge(
         &mut self,
         into: &mut Table,
-        from: Table,
         path: &KeyPath,
-        levels: impl Fn(&str) -> usize,
+        key: String,
+        second: Node,
+        levels: usize,
     ) {
-        for (key, node) in from {
-            match into.entry(key) {
-                Entry::Vacant(entry) => _ = entry.insert(node),
-                Entry::Occupied(mut entry) => {
-                    let (path, levels) = (path.key(entry.key()), levels(entry.key()));
-                    self.merge_values(entry.get_mut(), node, &path, levels);
+        let mut entry = match into.entry(key) {
+            Entry::Vacant(entry) => {
+                entry.insert(second);
+                return;
+            }
+            Entry::Occupied(entry) => entry,
+        };
+        let path = path.key(entry.key());
+        let first = entry.get_mut();
+        match (&mut first.content, second.content) {
+            (Content::Table(into), Content::Table(from)) if levels > 0 => {
+                for (key, node) in Arc::unwrap_or_clone(from) {
+                    self.merge(Arc::make_mut(into), &path, key, node, levels - 1);
                 }
             }
+            (Content::Array(into), Content::Array(from)) if levels > 0 => {
+                Arc::make_mut(into).extend(Arc::unwrap_or_clone(from));
+            }
+            // Every file may state the same `schema`.
+            (Content::Integer(one), Content::Integer(other)) if levels > 0 && *one == other => {}
+            _ => self.defined_twice(&path, &first.key, &second.key),
         }
     }
 
-    fn merge_values(&mut self, first: &mut Node, second: Node, path: &KeyPath, levels: usize) {
-        match (&mut first.content, second.content) {
-            (Content::Table(into), Content::Table(from)) if levels > 0 => {
-                self.merge(into, from, path, move |_| levels - 1);
-            }
-            (Content::Array(into), Content::Array(from)) if levels > 0 => into.extend(from),
-            // Every file may state the same `schema`.
-            (Content::Integer(one), Content::Integer(other)) if levels > 0 && *one == other => {}
-            _ if self.report.is_full() => {}
-            _ => {
-                let earlier = self.files[first.key.file].location(&first.key.bytes);
-                self.complain(
-                    Some(&second.key),
-                    format!("`{path}` is defined twice: also at {earlier}"),
-                );
-            }
+    fn defined_twice(&mut self, path: &KeyPath, first: &Span, second: &Span) {
+        if !self.report.is_full() {
+            let earlier = self.files.list[first.file].location(&first.bytes);
+            let message = format!("`{path}` is defined twice: also at {earlier}");
+            self.note(Flaw::new(DiagnosticCode::Duplicate, second.clone(), message));
         }
     }
 }

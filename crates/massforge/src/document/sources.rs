@@ -1,11 +1,37 @@
-//! Files that the caller supplies in place of the disk.
+//! Where the files of a document come from: the disk, or the caller.
 
 use std::collections::BTreeMap;
-use std::io;
+use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
 
-use super::load::load;
-use super::origin::{MAX_FILE_BYTES, Origin};
+pub(super) const MAX_FILE_BYTES: usize = 8 << 20;
+
+pub(super) trait FileSystem {
+    /// One name for a file, whichever path led to it.
+    fn identify(&mut self, path: &Path) -> io::Result<PathBuf>;
+
+    /// The file's bytes. One more than the limit is enough of a file that is too large.
+    fn read(&mut self, identity: &Path) -> io::Result<Vec<u8>>;
+}
+
+pub(super) struct Disk;
+
+impl FileSystem for Disk {
+    fn identify(&mut self, path: &Path) -> io::Result<PathBuf> {
+        // Opening a pipe can wait for ever, and reading a device may never end.
+        if !path.metadata()?.is_file() {
+            return Err(io::Error::other("it is not a regular file"));
+        }
+        Ok(path.canonicalize().unwrap_or_else(|_| path.to_owned()))
+    }
+
+    fn read(&mut self, identity: &Path) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        std::fs::File::open(identity)?.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+}
 
 /// Rules files that the caller supplies, from an asset system, an archive or the program itself.
 ///
@@ -23,7 +49,7 @@ use super::origin::{MAX_FILE_BYTES, Origin};
 #[derive(Clone, Debug)]
 pub struct Sources {
     pub(super) main: PathBuf,
-    files: BTreeMap<String, Vec<u8>>,
+    files: BTreeMap<String, Arc<[u8]>>,
 }
 
 impl Sources {
@@ -36,30 +62,26 @@ impl Sources {
 
     /// Adds a file, or replaces the one of that name.
     pub fn insert(&mut self, name: &str, contents: impl Into<Vec<u8>>) {
-        self.files.insert(normalised(Path::new(name)), contents.into());
+        self.files.insert(normalised(Path::new(name)), contents.into().into());
     }
 
-    /// The files that those present name, but that are not here yet.
-    ///
-    /// They may name others in turn, so insert them and ask again until there are none.
-    pub fn missing(&self) -> Vec<String> {
-        let mut supplied = self.origin();
-        // Any other mistake is reported by the load that follows.
-        let _ = load(&self.main, &mut supplied);
-        supplied.missing.into_iter().collect()
+    /// The same files, with another as the main one.
+    #[must_use]
+    pub fn with_main(&self, name: &str) -> Self {
+        Self { main: name.into(), files: self.files.clone() }
     }
 
-    pub(super) fn origin(&self) -> Supplied<'_> {
+    pub(super) fn file_system(&self) -> Supplied<'_> {
         Supplied { files: &self.files, missing: indexmap::IndexSet::new() }
     }
 }
 
 pub(super) struct Supplied<'a> {
-    files: &'a BTreeMap<String, Vec<u8>>,
-    missing: indexmap::IndexSet<String>,
+    files: &'a BTreeMap<String, Arc<[u8]>>,
+    pub(super) missing: indexmap::IndexSet<String>,
 }
 
-impl Origin for Supplied<'_> {
+impl FileSystem for Supplied<'_> {
     fn identify(&mut self, path: &Path) -> io::Result<PathBuf> {
         Ok(normalised(path).into())
     }

@@ -14,7 +14,6 @@ pub(crate) use curve::Curve;
 pub(crate) use eval::{Environment, Environments, Evaluation};
 pub(crate) use expr::{Binary, Expr, LocalSlot, Query, Role, Subject, Unary, ValueSlot, Variable};
 pub(crate) use lex::Word;
-#[allow(unused_imports, reason = "params are coming")]
 pub(crate) use parse::{Form, Infix, Syntax, parse, parse_within};
 pub use scope::Scope;
 

@@ -79,7 +79,6 @@ impl Syntax {
     }
 }
 
-#[allow(dead_code, reason = "params are coming")]
 pub(crate) fn parse(text: &str) -> Result<Syntax, SyntaxError> {
     parse_within(text, 0..text.len())
 }

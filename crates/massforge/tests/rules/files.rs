@@ -97,13 +97,27 @@ fn every_encoding_and_line_ending_reads_as_the_clean_file() {
     for bytes in [
         windows.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         windows.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-        clean.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         windows.into_bytes(),
     ] {
         assert_eq!(read(bytes), read(clean.into()));
     }
     let latin = Rules::from_sources(&Sources::new("m", *b"\n# caf\xe9\n")).unwrap_err().to_string();
     assert!(latin.contains("save the file as UTF-8\n --> m:2:6"), "{latin}");
+    let unmarked = Vec::from_iter(clean.encode_utf16().flat_map(u16::to_le_bytes));
+    let unmarked = Rules::from_sources(&Sources::new("m", unmarked)).unwrap_err().to_string();
+    assert!(unmarked.contains("save the file as UTF-8"), "{unmarked}");
+}
+
+#[test]
+fn a_character_that_looks_like_another_is_named() {
+    for (marked, words) in [
+        ("schema^\u{a0}= 1", "a non-breaking space (U+00A0)"),
+        ("events = ['\u{a0}',^\u{200b}'a']", "an invisible character (U+200B)"),
+        ("events = [^“a”]", "a curly quote (U+201C)"),
+        ("params.n = ^−1", "a dash (U+2212)"),
+    ] {
+        super::assert_mistake(marked, words);
+    }
 }
 
 #[test]

@@ -2,12 +2,14 @@
 
 mod document;
 mod files;
+mod inheritance;
 mod limits;
 mod lints;
 mod manual;
 mod mistakes;
 mod sheets;
 mod spec;
+mod tables;
 mod tooltips;
 
 use massforge::{Diagnostic, Rules};

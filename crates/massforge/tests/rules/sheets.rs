@@ -48,7 +48,7 @@ fn a_table_reads_the_same_however_it_was_saved() {
 #[test]
 fn a_doubtful_cell_is_named() {
     for (table, words) in [
-        (";1\nc;1.250", "cell B2 (`1.250`): it could mean 1.25 or 1250"),
+        (";1\nc;1.250", "cell B2 (`1.250`): it could mean 1.25"),
         (",1\nc,\"1,250\"", "cell B2 (`1,250`): it could mean"),
         (",1,2\n\n\nc,5,n/a", "cell C4 (`n/a`)"),
         (",1,2\nc,5%,6", "cell B2 (`5%`)"),
@@ -60,6 +60,7 @@ fn a_doubtful_cell_is_named() {
         (",1\nc,5\nc,6", "cell A3 (`c`): an earlier row"),
         (",1\nc,5\nTotal,5", "row of totals"),
         (",1\n\"c,5\nd,6", "is a quote unclosed?"),
+        (",1,Notes\nc,5,\"steep\nd,6", "is a quote unclosed?"),
         (",1\nc,1e300", "beyond"),
         (",1,2", "nothing below it"),
         ("", "no table here"),
@@ -93,10 +94,10 @@ fn a_sheet_adds_values_to_templates() {
     );
     assert_eq!(spec.templates["orc"].tags, ["green"]);
 
-    let typo = read(rules, ",Health\na,1\nb,2").unwrap_err();
+    let typo = read(rules, ",helth\na,1\nb,2").unwrap_err();
     assert_eq!(
         typo.diagnostics().iter().map(super::brief).collect::<Vec<_>>(),
-        ["1:2 unknown attribute `Health` | did you mean `health`?"]
+        ["1:2 unknown attribute `helth` | did you mean `health`?"]
     );
     assert!(
         read(rules, ",mana\norc,5")
@@ -109,7 +110,7 @@ fn a_sheet_adds_values_to_templates() {
 #[test]
 fn a_column_of_text_is_one_mistake_at_its_heading() {
     let rules = "template_tables = ['t.csv']\nattributes.health = {}";
-    let skipped = "headed `Note`, `Notes`, `Comment`, `Comments` or `Description`";
+    let skipped = "`ignore` can skip it";
     for (found, start, end) in [
         (
             read(rules, ",health,Remarks\na,1,tank\nb,2,7\nc,3,2nd boss"),

@@ -1,24 +1,44 @@
-//! Splits a CSV file into rows of cells, whichever separator it was saved with.
+//! The cells of a sheet, whatever file they came from, and the search for their header.
 
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
-use csv_core::{ReadFieldResult, ReaderBuilder};
-
+use super::names::Names;
 use super::numeral::Numeral;
-
-/// A comma comes last, since it may be a decimal mark in a file that uses one of the others.
-const SEPARATORS: [char; 3] = ['\t', ';', ','];
+use super::spec::{SheetKind, SheetSpec};
+use crate::document::inherit::EXTENDS;
 
 pub(super) const MAX_CELLS: usize = 1_000_000;
 
+/// How many rows at the top decide the separator and the header.
+pub(super) const TOP_ROWS: usize = 100;
+
+/// Only cells that hold something are kept, row by row.
 #[derive(Debug)]
-pub(super) struct Cell {
+pub(in crate::document) struct Cell {
     /// From 0, as is `row`.
     pub(super) column: usize,
     pub(super) row: usize,
     /// Trimmed, and never empty.
     pub(super) text: String,
-    pub(super) bytes: Range<usize>,
+    pub(in crate::document) bytes: Range<usize>,
+    /// Whether the file stores it as a number, so that its point is surely a decimal one.
+    pub(super) is_typed: bool,
+}
+
+impl Cell {
+    pub(super) fn numeral(&self) -> Option<Numeral> {
+        if self.is_typed { Numeral::typed(&self.text) } else { Numeral::read(&self.text) }
+    }
+
+    pub(super) fn is_number(&self) -> bool {
+        self.numeral().is_some()
+    }
+
+    pub(super) fn is_prose(&self) -> bool {
+        self.text.contains(char::is_alphabetic) && !self.is_number()
+    }
 }
 
 /// The name that a spreadsheet gives to a cell, such as `C4`.
@@ -29,75 +49,59 @@ pub(super) fn cell_name(column: usize, row: usize) -> String {
     format!("{}{}", String::from_iter(letters), row + 1)
 }
 
-/// The cells that hold something, row by row.
-pub(super) struct Grid {
-    pub(super) separator: char,
-    pub(super) cells: Vec<Cell>,
+/// Drops padding, seen and unseen.
+pub(super) fn trimmed(text: &str) -> &str {
+    text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\0' | '\u{200b}' | '\u{feff}'))
 }
 
-impl Grid {
-    /// Reads with the separator that finds numbers in the most rows. It stops once past `MAX_CELLS`.
-    pub(super) fn read(text: &str) -> Self {
-        let hint = text.lines().next().and_then(|line| line.trim_matches('"').strip_prefix("sep="));
-        if let Some(&[separator]) = hint.map(str::as_bytes) {
-            return Self::split(text, separator.into());
-        }
-        let grids = SEPARATORS.into_iter().map(|separator| Self::split(text, separator));
-        let best = grids.max_by_key(|grid| {
-            (grid.rows_with_numbers(), grid.separator != ',' && grid.has_columns())
-        });
-        best.unwrap_or_else(|| Self::split(text, ','))
+pub(super) fn rows(cells: &[Cell]) -> impl Iterator<Item = &[Cell]> + Clone {
+    cells.chunk_by(|one, next| one.row == next.row)
+}
+
+/// The headings that a sheet is expected to have.
+pub(super) struct Expected<'a> {
+    spec: &'a SheetSpec,
+    has_levels: bool,
+    known: &'a Names,
+    /// Those that the sheet's own keys mention.
+    mentioned: Names,
+}
+
+impl<'a> Expected<'a> {
+    pub(super) fn new(kind: SheetKind, spec: &'a SheetSpec, known: &'a Names) -> Self {
+        let mentioned = spec.id.iter().chain(spec.columns.keys()).map(String::as_str);
+        let mentioned = mentioned.chain([EXTENDS]).collect();
+        Self { spec, has_levels: kind == SheetKind::Curves, known, mentioned }
     }
 
-    pub(super) fn rows(&self) -> impl Iterator<Item = &[Cell]> + Clone {
-        self.cells.chunk_by(|one, next| one.row == next.row)
+    fn is_named(&self, cell: &Cell) -> bool {
+        self.known.find(&cell.text).or(self.mentioned.find(&cell.text)).is_some()
     }
 
-    fn has_columns(&self) -> bool {
-        self.cells.iter().any(|cell| cell.column > 0)
+    pub(super) fn count<'c>(&self, cells: impl IntoIterator<Item = &'c Cell>) -> usize {
+        let is_heading =
+            |cell: &&Cell| self.is_named(cell) || (self.has_levels && cell.is_number());
+        cells.into_iter().filter(is_heading).count()
     }
 
-    fn rows_with_numbers(&self) -> usize {
-        let is_split = |row: &&[Cell]| row.iter().all(|cell| !cell.text.contains(['\t', ';']));
-        self.rows().filter(is_split).filter(|row| has_number(row)).count()
-    }
-
-    fn split(text: &str, separator: char) -> Self {
-        let mut reader = ReaderBuilder::new().delimiter(separator as u8).build();
-        let (mut cells, mut field) = (Vec::new(), vec![0; text.len() + 1]);
-        let (mut start, mut at, mut length, mut column, mut row) = (0, 0, 0, 0, 0);
-        while cells.len() <= MAX_CELLS {
-            // The reader would skip an empty line without counting it.
-            if column == 0 && at == start && text[at..].starts_with('\n') {
-                (start, at, row) = (at + 1, at + 1, row + 1);
-                continue;
+    /// The row with the most expected names. Failing that, the first that has a number or is as wide
+    /// as most, since to take a row of data for the header would give wrong values silently.
+    pub(super) fn header<'c>(&self, cells: &'c [Cell]) -> Option<&'c [Cell]> {
+        let has_number = |row: &[Cell]| row.iter().any(|cell| cell.column > 0 && cell.is_number());
+        let named = |row: &[Cell]| row.iter().filter(|cell| self.is_named(cell)).count();
+        let width = |row: &[Cell]| row.last().map_or(0, |cell| cell.column);
+        if !self.has_levels && !self.spec.is_across() {
+            let top = rows(cells).take(TOP_ROWS).filter(|row| width(row) > 0 && !has_number(row));
+            let best = top.min_by_key(|row| Reverse(named(row)));
+            if best.is_some_and(|row| named(row) > 0) {
+                return best;
             }
-            let (result, read, written) =
-                reader.read_field(&text.as_bytes()[at..], &mut field[length..]);
-            (at, length) = (at + read, length + written);
-            let record_end = match result {
-                ReadFieldResult::Field { record_end } => record_end,
-                ReadFieldResult::InputEmpty => continue,
-                ReadFieldResult::End | ReadFieldResult::OutputFull => break,
-            };
-            let text = tidy(&String::from_utf8_lossy(&field[..length])).to_owned();
-            if !text.is_empty() {
-                cells.push(Cell { column, row, text, bytes: start..at - usize::from(read > 0) });
-            }
-            (start, length) = (at, 0);
-            (column, row) = if record_end { (0, row + 1) } else { (column + 1, row) };
         }
-        Self { separator, cells }
+        let mut counts = BTreeMap::new();
+        for width in rows(cells).map(width).filter(|&width| width > 0) {
+            *counts.entry(width).or_insert(0) += 1;
+        }
+        let (&usual, _) = counts.iter().max_by_key(|&(_, &count)| count)?;
+        rows(cells).find(|row| width(row) >= usual || has_number(row))
     }
-}
-
-pub(super) fn has_number(row: &[Cell]) -> bool {
-    row.iter().any(|cell| cell.column > 0 && Numeral::read(&cell.text).is_some())
-}
-
-/// Drops padding, and the quotes that a space after the separator hid from the reader.
-fn tidy(field: &str) -> &str {
-    let field = field
-        .trim_matches(|c: char| c.is_whitespace() || matches!(c, '\0' | '\u{200b}' | '\u{feff}'));
-    field.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).map_or(field, str::trim)
 }

@@ -1,0 +1,123 @@
+//! One tab of an `.xlsx` or `.ods` file.
+
+use std::io::{self, Cursor, Read};
+
+use calamine::{Data, DataRef, Ods, Reader, SheetType, SheetVisible, Xlsx};
+
+use super::grid::{Cell, MAX_CELLS, trimmed};
+use super::names::Names;
+use super::spec::SheetSpec;
+use crate::diagnostics::alternatives;
+
+/// A workbook is a zip archive, so a small file can hold far more than this.
+const MAX_UNPACKED_BYTES: u64 = 128 << 20;
+const MAX_TEXT_BYTES: usize = 32 << 20;
+
+/// Spreadsheets have no more, and each row is a line of `Tab::text`.
+const MAX_ROWS: usize = 1 << 20;
+
+/// What stands in a cell whose formula no spreadsheet has worked out, so that it does not pass for empty.
+const NO_RESULT: &str = "formula with no saved result";
+
+#[derive(Default)]
+pub(super) struct Tab {
+    /// A line for each row, which diagnostics quote.
+    pub(super) text: String,
+    pub(super) cells: Vec<Cell>,
+}
+
+pub(super) fn read(bytes: &[u8], spec: &SheetSpec) -> Result<Tab, String> {
+    check_size(bytes)?;
+    let mut tab = Tab::default();
+    if spec.has_extension("ods") {
+        let mut book = Ods::new(Cursor::new(bytes)).map_err(reason)?;
+        let name = choose(book.sheets_metadata(), spec)?;
+        let range = book.worksheet_range(&name).map_err(reason)?;
+        let (top, left) = range.start().unwrap_or_default();
+        for (row, column, value) in range.used_cells() {
+            tab.push(top as usize + row, left as usize + column, value)?;
+        }
+    } else {
+        let mut book = Xlsx::new(Cursor::new(bytes)).map_err(reason)?;
+        let name = choose(book.sheets_metadata(), spec)?;
+        // Cell by cell, since a range takes memory for every empty cell above and left of the last.
+        let mut cells = book.worksheet_cells_reader(&name).map_err(reason)?;
+        while let Some(cell) = cells.next_cell_with_formula().map_err(reason)? {
+            let value = match cell.value {
+                DataRef::Empty if cell.formula.is_some() => Data::String(NO_RESULT.into()),
+                value => value.into(),
+            };
+            tab.push(cell.pos.0 as usize, cell.pos.1 as usize, &value)?;
+        }
+    }
+    Ok(tab)
+}
+
+fn reason(error: impl std::fmt::Display) -> String {
+    format!("it is damaged, has a password, or is not a workbook ({error})")
+}
+
+fn check_size(bytes: &[u8]) -> Result<(), String> {
+    let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).map_err(reason)?;
+    let mut left = MAX_UNPACKED_BYTES;
+    for index in 0..archive.len() {
+        let part = archive.by_index(index).map_err(reason)?;
+        let size = io::copy(&mut part.take(left + 1), &mut io::sink()).map_err(reason)?;
+        let too_large =
+            || format!("it unpacks to more than the limit of {} MiB", MAX_UNPACKED_BYTES >> 20);
+        left = left.checked_sub(size).ok_or_else(too_large)?;
+    }
+    Ok(())
+}
+
+/// The tab that `sheet` names, or the only one that can be seen.
+fn choose(tabs: &[calamine::Sheet], spec: &SheetSpec) -> Result<String, String> {
+    let tabs = || tabs.iter().filter(|tab| tab.typ == SheetType::WorkSheet);
+    let visible = tabs().filter(|tab| tab.visible == SheetVisible::Visible);
+    let visible: Vec<_> = visible.map(|tab| tab.name.as_str()).collect();
+    match (&spec.sheet, &visible[..]) {
+        (Some(name), _) => match Names::from_iter(tabs().map(|tab| tab.name.as_str())).find(name) {
+            Some(name) => Ok(name.into()),
+            None => {
+                Err(format!("it has no tab `{name}`; `sheet` can be {}", alternatives(visible)))
+            }
+        },
+        (None, []) => Err("it has no tab that can be seen".into()),
+        (None, [only]) => Ok((*only).into()),
+        (None, [first, ..]) => Err(format!(
+            "it has several tabs; pick {}, as in `{{ file = {:?}, sheet = {first:?} }}`",
+            alternatives(visible.iter().copied()),
+            spec.file,
+        )),
+    }
+}
+
+impl Tab {
+    fn push(&mut self, row: usize, column: usize, value: &Data) -> Result<(), String> {
+        let text = match value {
+            // Its number counts days, which nobody meant: a spreadsheet takes `1.5` or `1-2` for a date.
+            Data::DateTime(_) => "date or time".into(),
+            _ => trimmed(&value.to_string()).to_owned(),
+        };
+        let last = self.cells.last().map(|cell| (cell.row, cell.column));
+        if text.is_empty() {
+            return Ok(());
+        } else if last >= Some((row, column)) || row >= MAX_ROWS {
+            return Err(reason("a cell is out of place"));
+        } else if self.cells.len() == MAX_CELLS || self.text.len() > MAX_TEXT_BYTES {
+            let most = MAX_TEXT_BYTES >> 20;
+            return Err(format!(
+                "a table can have at most {MAX_CELLS} cells and {most} MiB of text"
+            ));
+        }
+        match last {
+            Some((last_row, _)) if last_row == row => self.text += " | ",
+            _ => self.text += &"\n".repeat(row - last.map_or(0, |last| last.0)),
+        }
+        let start = self.text.len();
+        self.text += &text.replace('\n', " ");
+        let is_typed = matches!(value, Data::Int(_) | Data::Float(_));
+        self.cells.push(Cell { column, row, text, bytes: start..self.text.len(), is_typed });
+        Ok(())
+    }
+}
