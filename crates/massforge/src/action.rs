@@ -254,7 +254,11 @@ impl Action {
 
     /// Whether it suits a world's rules.
     pub(crate) fn check(&self, view: View) -> Result<(), Refusal> {
-        if self.misused { Err(Refusal::BadOption) } else { view.check_step(&self.step) }
+        if self.misused {
+            Err(Refusal::BadOption)
+        } else {
+            self.step.check(view.rules, &view.state.symbols)
+        }
     }
 }
 

@@ -60,6 +60,11 @@ impl Who {
         self.serial == 0
     }
 
+    /// Whether it is, or was, an entity of this world.
+    pub(crate) fn is_known(self) -> bool {
+        !self.is_nobody() && self != Self::STRANGER
+    }
+
     pub(crate) fn to_bits(self) -> u64 {
         u64::from(self.serial) << 32 | u64::from(self.row.0)
     }

@@ -36,7 +36,7 @@ pub enum Origin {
 
 /// An event as the buffer holds it. A frame may write a million, so it is kept small.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Record {
+pub(crate) struct EventRecord {
     pub(crate) time: Time,
     pub(crate) id: EventId,
     /// How many events earlier the cause was.
@@ -50,7 +50,7 @@ pub(crate) struct Record {
 /// Something that happened in a world.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Event {
-    pub(crate) record: Record,
+    pub(crate) record: EventRecord,
     pub(crate) world: WorldId,
     pub(crate) inputs: CueInputs,
 }

@@ -1,15 +1,17 @@
-//! Where events wait: for the host to drain them, and for the listener to hear them.
+//! Where events go: to the buffer that the host drains, and to the listener.
 
 use std::collections::VecDeque;
 
-use super::volleys::{Follower, Volleys};
-use super::{CueInputs, EventKind, EventKinds, Record};
+use super::buffer::{Drain, EventBuffer};
+use super::event::{CueInputs, Event, EventRecord};
+use super::table::{EventKind, EventKinds};
+use crate::handles::{Who, WorldId};
 use crate::ids::AttributeId;
 
 /// An event that the listener has yet to hear, and how deep in its chain it was raised.
 #[derive(Debug)]
 pub(crate) struct Unheard {
-    pub(crate) record: Record,
+    pub(crate) record: EventRecord,
     pub(crate) inputs: CueInputs,
     pub(crate) depth: u32,
 }
@@ -17,11 +19,7 @@ pub(crate) struct Unheard {
 /// No part of the gameplay state: it is neither hashed, saved nor rolled back.
 #[derive(Debug, Default)]
 pub(crate) struct EventLog {
-    pub(super) buffer: Vec<Record>,
-    /// The hits that are kept apart, as followers of records in `buffer`.
-    pub(super) volleys: Volleys,
-    /// One entry for each cue in `buffer`, kept apart so that other events stay small.
-    pub(super) cue_inputs: Vec<CueInputs>,
+    buffer: EventBuffer,
     pub(crate) capacity: usize,
     pub(crate) recorded: EventKinds,
     /// What the listener and the observers ask for.
@@ -47,12 +45,16 @@ impl EventLog {
         self.watched.as_ref().is_none_or(|watched| watched.contains(&attribute))
     }
 
-    /// Counts an event, and builds it only if somebody wants it.
     #[inline(always)]
-    pub(crate) fn push(&mut self, kind: EventKind, depth: u32, record: impl Fn() -> Record) {
+    pub(crate) fn tally(&mut self, kind: EventKind) {
         self.counts[kind as usize] += 1;
+    }
+
+    /// Hands an event to whoever wants it.
+    #[inline(always)]
+    pub(crate) fn push(&mut self, record: impl Fn() -> EventRecord, kind: EventKind, depth: u32) {
         if self.recorded.contains(kind) {
-            if self.buffered() < self.capacity {
+            if self.buffer.len() < self.capacity {
                 self.buffer.push(record());
             } else {
                 self.dropped += 1;
@@ -63,40 +65,24 @@ impl EventLog {
         }
     }
 
-    /// Pushes hits that no listener hears, each caused by a pulse that nobody wants.
-    #[inline(always)]
-    pub(crate) fn push_volley(
-        &mut self,
-        first: Record,
-        rest: impl ExactSizeIterator<Item = Follower>,
-    ) {
-        let count = 1 + rest.len();
-        self.counts[EventKind::Pulse as usize] += count as u64;
-        self.counts[EventKind::Damaged as usize] += count as u64;
-        if self.recorded.contains(EventKind::Damaged) {
-            let kept = count.min(self.capacity.saturating_sub(self.buffered()));
-            self.dropped += (count - kept) as u64;
-            if kept > 0 {
-                self.buffer.push(first);
-                self.volleys.push(self.buffer.len(), rest.take(kept - 1));
-            }
-        }
-    }
-
     #[inline(never)]
-    fn tell(&mut self, record: Record, depth: u32) {
+    fn tell(&mut self, record: EventRecord, depth: u32) {
         self.unheard.push_back(Unheard { record, inputs: CueInputs::new(), depth });
     }
 
-    /// Gives its numbers to the cue that `push_cue` pushes.
-    pub(crate) fn with_inputs(&mut self, inputs: CueInputs, push_cue: impl FnOnce(&mut Self)) {
-        let (buffered, unheard) = (self.buffer.len(), self.unheard.len());
-        push_cue(self);
+    /// How many events wait for each of the host and the listener.
+    pub(crate) fn waiting(&self) -> [usize; 2] {
+        [self.buffer.len(), self.unheard.len()]
+    }
+
+    /// Gives its numbers to the cue that was pushed since [`waiting`](Self::waiting) was asked.
+    pub(crate) fn attach_inputs(&mut self, waiting: [usize; 2], inputs: CueInputs) {
+        let [buffered, unheard] = waiting;
         if let Some(told) = self.unheard.get_mut(unheard) {
             told.inputs.clone_from(&inputs);
         }
         if self.buffer.len() > buffered {
-            self.cue_inputs.push(inputs);
+            self.buffer.cue_inputs.push(inputs);
         }
     }
 
@@ -106,16 +92,21 @@ impl EventLog {
 
     #[inline]
     pub(crate) fn buffered(&self) -> usize {
-        self.buffer.len() + self.volleys.followers()
+        self.buffer.len()
     }
 
     pub(crate) fn dropped(&self) -> u64 {
         self.dropped
     }
 
-    pub(super) fn clear(&mut self) {
-        self.buffer.clear();
-        self.volleys.clear();
-        self.cue_inputs.clear();
+    /// Leaves the events where they are. `expect` is told whom one of the next few is about.
+    #[inline]
+    pub(crate) fn peek(&self, world: WorldId, expect: impl Fn(Who)) -> impl Iterator<Item = Event> {
+        self.buffer.peek(world, expect)
+    }
+
+    #[inline]
+    pub(crate) fn drain(&mut self, world: WorldId) -> Drain<'_> {
+        self.buffer.drain(world)
     }
 }

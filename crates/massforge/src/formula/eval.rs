@@ -1,114 +1,186 @@
-//! The one formula evaluator.
+//! The one formula evaluator, which also works out at load what does not depend on the world.
 
 use smallvec::SmallVec;
 
-use super::{Binary, Body, Expr, Formula, Query, Subject, Unary, Variable};
+use super::code::{Code, Instruction, Operand, Operation};
+use super::expr::{Binary, Expr, Query, Subject, Unary, Variable};
+use super::program::{Body, Formula};
 use crate::ids::{AttributeId, HostFunctionId};
 use crate::number::Number;
+use crate::outcome::Warning;
 use crate::random::Random;
 
-/// What a formula can read.
+/// What a formula can read. What an environment leaves out is zero.
 pub(crate) trait Environment {
-    fn attribute(&self, subject: Subject, attribute: AttributeId) -> Number;
-    fn amount(&self) -> Number;
-    fn variable(&self, variable: Variable) -> Number;
-    fn query(&self, subject: Subject, query: Query) -> Number;
+    fn attribute(&self, _: Subject, _: AttributeId) -> Number {
+        Number::ZERO
+    }
+
+    fn amount(&self) -> Number {
+        Number::ZERO
+    }
+
+    fn variable(&self, _: Variable) -> Number {
+        Number::ZERO
+    }
+
+    fn query(&self, _: Subject, _: Query) -> Number {
+        Number::ZERO
+    }
+
     /// `None` if the host has not defined the function.
-    fn host(&self, function: HostFunctionId, arguments: &[Number]) -> Option<Number>;
+    fn host(&self, _: HostFunctionId, _: &[Number]) -> Option<Number> {
+        None
+    }
 }
 
-/// Several environments side by side. Each method fills in one value for each.
-pub(crate) trait Environments {
-    fn attributes(&self, subject: Subject, attribute: AttributeId, values: &mut [Number]);
-    fn amounts(&self, values: &mut [Number]);
-    fn lane(&self, lane: usize) -> impl Environment;
+/// The environment of an expression that reads nothing.
+impl Environment for () {}
+
+/// A set of warnings.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Warnings(u32);
+
+impl Warnings {
+    #[inline]
+    pub(crate) fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    #[cold]
+    pub(crate) fn insert(&mut self, warning: Warning) {
+        self.0 |= 1 << warning as u32;
+    }
+
+    pub(crate) fn iter(self) -> impl Iterator<Item = Warning> {
+        Warning::ALL.iter().copied().filter(move |&warning| self.0 >> warning as u32 & 1 != 0)
+    }
 }
 
 /// What evaluating changes. The caller decides whether the world gets to know.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Evaluation {
     pub(crate) random: Random,
-    pub(crate) divided_by_zero: bool,
-    pub(crate) missed_host: bool,
+    pub(crate) warnings: Warnings,
 }
 
 impl Evaluation {
+    #[inline]
     pub(crate) fn new(random: Random) -> Self {
-        Self { random, divided_by_zero: false, missed_host: false }
+        Self { random, warnings: Warnings::default() }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn of(&mut self, formula: &Formula, environment: &impl Environment) -> Number {
         match &formula.0 {
             Body::Constant(value) => *value,
-            Body::Program(program) => self.expr(&program.root, environment),
+            Body::Program(program) => self.nested(&program.code, environment),
         }
     }
 
-    /// Reads the commonest leaves in line, which halves the calls in a typical formula.
+    #[inline(never)]
+    fn nested(&mut self, code: &Code, environment: &impl Environment) -> Number {
+        self.run(code, environment)
+    }
+
     #[inline(always)]
-    pub(crate) fn expr(&mut self, expr: &Expr, environment: &impl Environment) -> Number {
-        match expr {
-            Expr::Constant(value) => *value,
-            Expr::Amount => environment.amount(),
-            Expr::Attribute(subject, attribute) => environment.attribute(*subject, *attribute),
-            Expr::Binary(operator, operands) => self.binary(*operator, operands, environment),
-            _ => self.uncommon(expr, environment),
+    pub(crate) fn run(&mut self, code: &Code, env: &impl Environment) -> Number {
+        let mut value = Number::ZERO;
+        for Instruction { operand, operation } in &code.0 {
+            let operand = match *operand {
+                Operand::Constant(value) => value,
+                Operand::Attribute(role, id) => env.attribute(Subject::Role(role), id),
+                Operand::Amount => env.amount(),
+                _ => self.read(operand, env),
+            };
+            value = match operation {
+                Operation::Load => operand,
+                Operation::Add => value + operand,
+                Operation::Subtract => value - operand,
+                Operation::SubtractFrom => operand - value,
+                Operation::Multiply => value * operand,
+                _ => self.operate(operation, value, operand, env),
+            };
+        }
+        value
+    }
+
+    #[inline(never)]
+    fn read(&mut self, operand: &Operand, env: &impl Environment) -> Number {
+        match *operand {
+            Operand::Constant(value) => value,
+            Operand::Attribute(role, id) => env.attribute(Subject::Role(role), id),
+            Operand::NamedAttribute(entity, id) => env.attribute(Subject::Named(entity), id),
+            Operand::Amount => env.amount(),
+            Operand::Variable(variable) => env.variable(variable),
+            Operand::Query(subject, query) => env.query(subject, query),
+            Operand::Nested(ref code) => self.nested(code, env),
+            Operand::Host(function, ref arguments) => self.call_host(function, arguments, env),
         }
     }
 
-    /// Evaluates in up to `N` environments at once, a node at a time. The expression must draw no
-    /// random number, since the order of the draws would differ.
-    pub(crate) fn lanes<const N: usize>(
+    #[inline(never)]
+    fn call_host(
         &mut self,
-        expr: &Expr,
-        results: &mut [Number],
-        environments: &impl Environments,
-    ) {
-        fn fill(results: &mut [Number], mut value: impl FnMut(usize, Number) -> Number) {
-            results
-                .iter_mut()
-                .enumerate()
-                .for_each(|(lane, result)| *result = value(lane, *result));
-        }
-        match *expr {
-            _ if results.len() == 1 => results[0] = self.expr(expr, &environments.lane(0)),
-            Expr::Constant(value) => results.fill(value),
-            Expr::Amount => environments.amounts(results),
-            Expr::Attribute(subject, id) => environments.attributes(subject, id, results),
-            Expr::Binary(operator, ref pair) => {
-                let right = &mut [Number::ZERO; N][..results.len()];
-                self.lanes::<N>(&pair[0], results, environments);
-                self.lanes::<N>(&pair[1], right, environments);
-                // Naming the commonest operators takes the choice among them out of their loops.
-                match operator {
-                    Binary::Subtract => fill(results, |lane, left| {
-                        self.operate(Binary::Subtract, left, right[lane])
-                    }),
-                    Binary::Multiply => fill(results, |lane, left| {
-                        self.operate(Binary::Multiply, left, right[lane])
-                    }),
-                    _ => fill(results, |lane, left| self.operate(operator, left, right[lane])),
-                }
-            }
-            _ => fill(results, |lane, _| self.uncommon(expr, &environments.lane(lane))),
-        }
+        function: HostFunctionId,
+        arguments: &[Operand],
+        env: &impl Environment,
+    ) -> Number {
+        let arguments: SmallVec<[Number; 4]> =
+            arguments.iter().map(|argument| self.read(argument, env)).collect();
+        env.host(function, &arguments).unwrap_or_else(|| {
+            self.warnings.insert(Warning::HostMissing);
+            Number::ZERO
+        })
     }
 
-    fn binary(&mut self, operator: Binary, pair: &[Expr; 2], env: &impl Environment) -> Number {
-        let left = self.expr(&pair[0], env);
-        let right = self.expr(&pair[1], env);
-        self.operate(operator, left, right)
+    #[inline(never)]
+    fn operate(
+        &mut self,
+        operation: &Operation,
+        value: Number,
+        operand: Number,
+        env: &impl Environment,
+    ) -> Number {
+        match operation {
+            Operation::Load => operand,
+            Operation::Add => self.binary(Binary::Add, value, operand),
+            Operation::Subtract => self.binary(Binary::Subtract, value, operand),
+            Operation::SubtractFrom => self.binary(Binary::Subtract, operand, value),
+            Operation::Multiply => self.binary(Binary::Multiply, value, operand),
+            Operation::Binary(operator) => self.binary(*operator, value, operand),
+            Operation::Unary(operator) => self.unary(*operator, value),
+            Operation::And(right) => (value.is_true() && self.read(right, env).is_true()).into(),
+            Operation::Or(right) => (value.is_true() || self.read(right, env).is_true()).into(),
+            Operation::Select(branches) => self.read(&branches[usize::from(!value.is_true())], env),
+            Operation::Clamp(high) => value.min(self.read(high, env)).max(operand),
+            Operation::Curve(curve) => curve.at(value),
+        }
     }
 
     #[inline(always)]
-    pub(crate) fn operate(&mut self, operator: Binary, left: Number, right: Number) -> Number {
+    fn unary(&mut self, operator: Unary, value: Number) -> Number {
+        match operator {
+            Unary::Negate => -value,
+            Unary::Not => (!value.is_true()).into(),
+            Unary::Abs => value.abs(),
+            Unary::Floor => value.floor(),
+            Unary::Ceil => value.ceil(),
+            Unary::Round => value.round(),
+            Unary::Chance => self.random.chance(value).into(),
+        }
+    }
+
+    #[inline(always)]
+    fn binary(&mut self, operator: Binary, left: Number, right: Number) -> Number {
         match operator {
             Binary::Add => left + right,
             Binary::Subtract => left - right,
             Binary::Multiply => left * right,
             Binary::Divide => {
-                self.divided_by_zero |= right == Number::ZERO;
+                if right == Number::ZERO {
+                    self.warnings.insert(Warning::DivisionByZero);
+                }
                 left / right
             }
             Binary::Less => (left < right).into(),
@@ -122,45 +194,35 @@ impl Evaluation {
             Binary::Random => self.random.between(left, right),
         }
     }
+}
 
-    #[inline(never)]
-    fn uncommon(&mut self, expr: &Expr, env: &impl Environment) -> Number {
-        match expr {
-            Expr::Constant(_) | Expr::Amount | Expr::Attribute(..) | Expr::Binary(..) => {
-                self.expr(expr, env)
+impl Expr {
+    pub(crate) fn as_constant(&self) -> Option<Number> {
+        match self {
+            Self::Constant(value) => Some(*value),
+            _ => None,
+        }
+    }
+
+    /// Simplifies a node whose children have been folded. One that warns stays, to warn each time it runs.
+    pub(crate) fn folded(self) -> Self {
+        let truth = |side: &Self| side.as_constant().map(Number::is_true);
+        match self {
+            Self::And(pair) if truth(&pair[0]) == Some(false) => Self::Constant(Number::ZERO),
+            Self::Or(pair) if truth(&pair[0]) == Some(true) => Self::Constant(Number::ONE),
+            Self::If(parts) if truth(&parts[0]).is_some() => {
+                let [condition, then, otherwise] = *parts;
+                if truth(&condition) == Some(true) { then } else { otherwise }
             }
-            Expr::Variable(variable) => env.variable(*variable),
-            Expr::Query(subject, query) => env.query(*subject, *query),
-            Expr::Unary(operator, operand) => {
-                let value = self.uncommon(operand, env);
-                match operator {
-                    Unary::Negate => -value,
-                    Unary::Not => (!value.is_true()).into(),
-                    Unary::Abs => value.abs(),
-                    Unary::Floor => value.floor(),
-                    Unary::Ceil => value.ceil(),
-                    Unary::Round => value.round(),
-                    Unary::Chance => self.random.chance(value).into(),
-                }
+            Self::Unary(Unary::Chance, _) | Self::Binary(Binary::Random, _) | Self::Host(..) => {
+                self
             }
-            Expr::And(pair) => pair.iter().all(|side| self.uncommon(side, env).is_true()).into(),
-            Expr::Or(pair) => pair.iter().any(|side| self.uncommon(side, env).is_true()).into(),
-            Expr::If(parts) => {
-                let [condition, then, otherwise] = &**parts;
-                let taken = if self.uncommon(condition, env).is_true() { then } else { otherwise };
-                self.uncommon(taken, env)
-            }
-            Expr::Clamp(parts) => {
-                let [value, low, high] = parts.each_ref().map(|part| self.uncommon(part, env));
-                value.min(high).max(low)
-            }
-            Expr::Curve(curve, x) => curve.at(self.uncommon(x, env)),
-            Expr::Host(function, arguments) => {
-                let arguments: SmallVec<[Number; 4]> =
-                    arguments.iter().map(|argument| self.uncommon(argument, env)).collect();
-                let answer = env.host(*function, &arguments);
-                self.missed_host |= answer.is_none();
-                answer.unwrap_or_default()
+            _ if self.children().is_empty() => self,
+            _ if self.children().iter().any(|child| child.as_constant().is_none()) => self,
+            _ => {
+                let mut evaluation = Evaluation::new(Random::seeded(0));
+                let value = evaluation.nested(&Code::of(&self), &());
+                if evaluation.warnings.is_empty() { Self::Constant(value) } else { self }
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Curve;
+use super::curve::Curve;
 use crate::handles::Entity;
 use crate::ids::{AbilityId, AttributeId, CooldownGroupId, EffectId, HostFunctionId, Tag};
 use crate::number::Number;

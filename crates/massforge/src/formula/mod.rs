@@ -1,86 +1,20 @@
 //! Formulas: parsed, name-checked and compiled once, then evaluated without knowing the world.
 
+mod code;
 mod curve;
 mod eval;
 mod expr;
-mod fold;
 mod lex;
 mod parse;
+mod program;
 mod scope;
 
-use std::sync::Arc;
-
+pub(crate) use code::Code;
 pub(crate) use curve::Curve;
-pub(crate) use eval::{Environment, Environments, Evaluation};
+pub(crate) use eval::{Environment, Evaluation};
 pub(crate) use expr::{Binary, Expr, LocalSlot, Query, Role, Subject, Unary, ValueSlot, Variable};
 pub(crate) use lex::Word;
 pub(crate) use parse::{Form, Infix, Syntax, parse, parse_within};
+pub use program::Formula;
+pub(crate) use program::{Binding, Body, Program};
 pub use scope::Scope;
-
-use crate::handles::Entity;
-use crate::number::Number;
-use crate::time::Time;
-
-/// A number, or a compiled formula that gives one.
-///
-/// Numbers and times convert into it with no allocation.
-#[derive(Clone, Debug)]
-pub struct Formula(pub(crate) Body);
-
-#[derive(Clone, Debug)]
-pub(crate) enum Body {
-    Constant(Number),
-    Program(Arc<Program>),
-}
-
-#[derive(Debug)]
-pub(crate) struct Program {
-    pub(crate) root: Expr,
-    /// What it was compiled from. With `bindings`, it lets a save compile a pending request again.
-    pub(crate) text: Box<str>,
-    pub(crate) bindings: Vec<Binding>,
-    /// The fingerprint of the rules whose IDs it holds.
-    pub(crate) fingerprint: u64,
-}
-
-/// One answer that the host gave about a name in its own formula.
-#[derive(Clone, Debug)]
-pub(crate) enum Binding {
-    Entity { name: Box<str>, entity: Option<Entity> },
-    Value { name: Box<str>, arguments: Vec<Box<str>>, value: Number },
-}
-
-impl Formula {
-    /// The value, if it never varies.
-    pub fn as_constant(&self) -> Option<Number> {
-        match self.0 {
-            Body::Constant(value) => Some(value),
-            Body::Program(_) => None,
-        }
-    }
-
-    pub(crate) fn program(&self) -> Option<&Program> {
-        match &self.0 {
-            Body::Constant(_) => None,
-            Body::Program(program) => Some(program),
-        }
-    }
-}
-
-impl From<Number> for Formula {
-    fn from(value: Number) -> Self {
-        Self(Body::Constant(value))
-    }
-}
-
-impl From<i32> for Formula {
-    fn from(whole: i32) -> Self {
-        Number::from(whole).into()
-    }
-}
-
-impl From<Time> for Formula {
-    fn from(time: Time) -> Self {
-        time.as_secs_number().into()
-    }
-}

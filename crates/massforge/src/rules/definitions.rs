@@ -44,12 +44,6 @@ pub(crate) struct AttributeLinks {
     pub(crate) regenerates: bool,
     /// It regenerates, or reads one that is volatile, so it can change by time alone.
     pub(crate) volatile: bool,
-    /// It has a threshold, or a threshold's level or a regeneration formula reads it.
-    pub(crate) watched: bool,
-    /// Its column among those that some effect modifies. The rest have one value for base and current.
-    pub(crate) base_column: Option<u16>,
-    /// Its column among those that keep their ratio, and so must remember their last maximum.
-    pub(crate) max_column: Option<u16>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -111,7 +105,7 @@ pub(crate) struct ShieldDef {
     pub(crate) kinds: Vec<DamageKindId>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum TriggerEvent {
     Damaged,
     DealtDamage,

@@ -3,10 +3,10 @@
 mod catalog;
 mod compile;
 mod definitions;
+mod derived;
 mod graph;
 mod lint;
 mod operands;
-mod plain;
 mod presentation;
 mod query;
 mod step;
@@ -17,9 +17,9 @@ use std::sync::Arc;
 pub(crate) use catalog::Catalog;
 pub(crate) use compile::{compile_host_formula, compile_host_step, compile_stored_formula};
 pub(crate) use definitions::*;
+pub(crate) use derived::{AttributePlan, Bounds, EntityFlags, Field, FlowFields, Topic};
 #[allow(unused_imports, reason = "saves are moving onto terms")]
 pub(crate) use operands::{Operand, OperandMut, Term, Unreadable};
-pub(crate) use plain::{Harm, PlainAttribute, PlainBound, PlainPulse};
 pub use presentation::Presented;
 pub(crate) use presentation::{Presentation, TextPiece};
 pub use query::Id;
@@ -90,7 +90,5 @@ pub(crate) struct Definitions {
     pub(crate) attribute_order: Vec<AttributeId>,
     /// The attributes whose bounds, derived base or live modifiers read tags, stacks or instances.
     pub(crate) status_readers: Vec<AttributeId>,
-    /// The ranks, highest first, of the attributes that have a bound, a formula or a modifier.
-    pub(crate) shaped_ranks: Vec<u16>,
-    pub(crate) plain: plain::Plain,
+    pub(crate) derived: derived::Derived,
 }

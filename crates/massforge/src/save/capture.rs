@@ -11,7 +11,7 @@ use crate::saved::record::{
     SavedPulse, Timer,
 };
 use crate::saved::shapes::Pairs;
-use crate::state::{CastSlot, Cooldown, Flow, InstanceSlot, Layout, Marks, Phase};
+use crate::state::{CastSlot, Cooldown, Flow, InstanceFlags, InstanceSlot, Phase};
 use crate::time::Time;
 use crate::view::View;
 
@@ -76,8 +76,7 @@ impl<S: Scribe> Capture<'_, S> {
         let (view, row, now) = (self.view, self.row, self.view.now());
         let (rules, state) = (view.rules, view.state);
         let tags = state.tags.of(row).filter(|count| count.own > 0);
-        let held =
-            rules.threshold_places().filter(|&(index, _)| state.attributes.holds(row, index));
+        let held = rules.threshold_places().filter(|&(index, _)| view.holds_threshold(row, index));
         let held = held.map(|(_, (attribute, place))| (rules.attributes.name(attribute), place));
         let abilities = state.abilities.of(row, now).map(|ability| {
             let charges = (ability.spent > 0).then(|| SavedCharges {
@@ -136,7 +135,10 @@ impl<S: Scribe> Capture<'_, S> {
         let (view, rules, now) = (self.view, self.view.rules, self.view.now());
         let instances = &view.state.instances;
         let (instance, extras) = (&instances[slot], instances.extras(slot));
-        let (values, layout) = (instances.values(slot), Layout::of(def));
+        let layout = rules.effect_plan(instance.effect);
+        let values: SmallVec<[_; 8]> =
+            (0..layout.shield).map(|at| instances.value(slot, at)).collect();
+        let values = &values[..];
         let scribe = &mut *self.scribe;
         let effect = scribe.name(rules.effects.name(instance.effect));
         let captures = def.captures.iter().map(|&id| scribe.name(rules.attributes.name(id)));
@@ -151,30 +153,30 @@ impl<S: Scribe> Capture<'_, S> {
             });
         let modifiers = modifiers.collect();
         let triggers = def.triggers.iter().enumerate().map(|(index, trigger)| {
-            let ready = instances.trigger_ready(slot, layout, index);
+            let ready = instances.time(slot, layout.triggers + index);
             (scribe.name(rules.event_name(trigger.event)), ready.left_at(now))
         });
         let triggers = triggers.collect();
         SavedEffect {
             effect,
-            stacks: instance.stacks,
-            source: self.party(instance.source, || S::source(instance.source)),
-            source_id: extras.source_id,
+            stacks: instance.stacks(),
+            source: self.party(instance.source(), || S::source(instance.source())),
+            source_id: instances.credit(slot).source_id,
             duration: (instance.expires != Time::NEVER)
                 .then(|| Timer { remaining: instance.expires - now, total: extras.duration }),
-            stack_timers: instances.timers(slot).map(|timer| timer - now).collect(),
+            stack_timers: instances.timers(slot).iter().map(|&timer| timer - now).collect(),
             pulse: (instance.next_pulse != Time::NEVER).then(|| SavedPulse {
                 period: instance.period,
                 next: instance.next_pulse - now,
                 done: instance.pulses,
-                owed: extras.owed,
+                owed: instances.owed(slot),
             }),
             inputs: self.inputs(&def.inputs, values),
             captures,
             modifiers,
-            shield: view.shield_of(slot, def),
+            shield: view.shield_of(slot),
             triggers,
-            held_by_cast: instance.marks.contains(Marks::HELD_BY_CAST),
+            held_by_cast: instance.flags.contains(InstanceFlags::HELD_BY_CAST),
         }
     }
 

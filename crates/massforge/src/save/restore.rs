@@ -4,18 +4,19 @@ use super::fit::{Fit, Fitter, attribute_for};
 use super::install::{Bases, Changes, Installer};
 use super::wording::is_unchanged;
 use crate::events::Detail;
-use crate::gameplay::{Blame, Run};
+use crate::gameplay::{Attribution, Run};
 use crate::handles::{Entity, Row, SourceId, Who};
 use crate::ids::{AbilityId, AttributeId};
 use crate::number::Number;
 use crate::outcome::{CancelReason, Refusal, TicketStatus};
+use crate::rules::EntityFlags;
 use crate::rules::{EffectDef, ExpiryPolicy, Lifetime, Rhythm, Targeting};
 use crate::saved::lexicon::Spelled;
 use crate::saved::misfit::Misfits;
 use crate::saved::record::{Party, SavedCast, SavedEffect};
 use crate::saved::snapshot::{EntityData, SavedBases, Snapshot};
 use crate::saved::{AttributeSnapshot, EntitySnapshot, Misfit, MisfitKind, SnapshotFormat};
-use crate::state::{Marks, RestoreRequest, Traits};
+use crate::state::{InstanceFlags, RestoreRequest};
 use crate::view::View;
 
 /// A snapshot, and the entity that it is to be restored onto.
@@ -187,27 +188,30 @@ impl Run<'_> {
     /// Restores a snapshot, whether it was called directly or waited in a queue.
     pub(crate) fn restore(&mut self, request: &RestoreRequest) -> Result<Vec<Misfit>, Refusal> {
         let plan = request.plan(self.view());
-        let plan = plan.map_err(|reason| self.refuse(reason, request.onto, Blame::default()))?;
+        let plan =
+            plan.map_err(|reason| self.refuse(reason, request.onto, Attribution::default()))?;
         let row = plan.row;
-        self.scratch.chain.silent = true;
-        let restored = self.raise(row, Blame::default(), Detail::Restored {});
+        let restored = self.raise(row, Attribution::default(), Detail::Restored {});
         self.because(restored, |run| {
-            match &request.snapshot {
-                Snapshot::Attributes(_) => run.form_again(row, &plan.bases),
-                Snapshot::Entity(snapshot) => run.replace_state(&snapshot.0, &plan, request.target),
-            }
-            if run.view().has(row, Traits::DEAD) {
-                run.judge_corpse(row, &plan.bases);
-            }
-            run.check_deaths();
+            run.silently(|run| {
+                match &request.snapshot {
+                    Snapshot::Attributes(_) => run.form_again(row, &plan.bases),
+                    Snapshot::Entity(snapshot) => {
+                        run.replace_state(&snapshot.0, &plan, request.target)
+                    }
+                }
+                if run.view().has(row, EntityFlags::DEAD) {
+                    run.judge_corpse(row, &plan.bases);
+                }
+                run.check_deaths();
+            })
         });
-        self.scratch.chain.silent = false;
         Ok(plan.skipped.into_list())
     }
 
     fn form_again(&mut self, row: Row, bases: &Bases) {
-        let change = &mut self.begin(row, Blame::default());
-        self.form(change, bases);
+        let change = &mut self.begin(row, Attribution::default());
+        self.form_silently(change, bases);
     }
 
     fn replace_state(&mut self, data: &EntityData, plan: &Plan, target: Who) {
@@ -224,7 +228,7 @@ impl Run<'_> {
             let lifecycle = installer.run.state.casts.last_lifecycle.next();
             installer.cast(cast, target, (lifecycle, None))
         });
-        self.form(change, bases);
+        self.form_silently(change, bases);
         self.revise(*row, &outdated, bases);
         if let Some((cast, inputs)) = cast {
             self.resume(cast, &inputs);
@@ -234,15 +238,11 @@ impl Run<'_> {
     /// Takes away all that a snapshot replaces. Only a ticket hears of it.
     fn empty(&mut self, row: Row) {
         self.discard_cast(row);
-        self.choose(row, |_, _| true)
+        self.view()
+            .choose(row, |_, _| true)
             .into_iter()
-            .for_each(|slot| self.state.instances.retire(slot));
-        self.state.tags.clear(row);
-        self.state.abilities.clear(row);
-        if self.view().has(row, Traits::REGENERATES) {
-            self.state.regeneration.stop(row);
-            self.state.entities[row].traits.remove(Traits::REGENERATES);
-        }
+            .for_each(|slot| self.state.instances.retire(self.rules, slot));
+        self.clear_holdings(row);
     }
 
     fn discard_cast(&mut self, row: Row) {
@@ -256,17 +256,17 @@ impl Run<'_> {
     /// A corpse lives again unless it meets the death rule. If it does, it does not die twice, but
     /// keeps only what the dead may have.
     fn judge_corpse(&mut self, row: Row, bases: &Bases) {
-        let change = &mut self.begin(row, Blame::default());
+        let change = &mut self.begin(row, Attribution::default());
         if self.view().is_at_lethal_minimum(row) {
             self.discard_cast(row);
-            self.state.entities[row].traits.insert(Traits::FORMING);
-            let lost = self.choose(row, |instance, def| {
-                !def.survives_death || instance.marks.contains(Marks::HELD_BY_CAST)
+            self.state.entities[row].flags.insert(EntityFlags::FORMING);
+            let lost = self.view().choose(row, |instance, def| {
+                !def.survives_death || instance.flags.contains(InstanceFlags::HELD_BY_CAST)
             });
             lost.into_iter().for_each(|slot| self.retire(change, slot));
         } else {
-            self.state.entities[row].traits.remove(Traits::DEAD);
+            self.state.entities[row].flags.remove(EntityFlags::DEAD);
         }
-        self.form(change, bases);
+        self.form_silently(change, bases);
     }
 }

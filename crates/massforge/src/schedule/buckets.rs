@@ -157,23 +157,6 @@ impl<K: Copy> Buckets<K> {
         self.chunks.append(&mut self.buckets[slot].chain, entry);
     }
 
-    /// Adds entries that all have the deadline of the last one pushed.
-    #[inline]
-    pub(super) fn push_more(&mut self, mut entries: &[Entry<K>]) {
-        let (_, slot) = self.recent.expect("an entry has just been pushed");
-        let chain = &mut self.buckets[slot].chain;
-        while let Some(next) = entries.first() {
-            if chain.fill == CHUNK_ENTRIES {
-                self.chunks.grow(chain, next.record);
-            }
-            let room = &mut self.chunks.chunks[chain.last.index()][chain.fill..];
-            let (fitting, rest) = entries.split_at(room.len().min(entries.len()));
-            room[..fitting.len()].copy_from_slice(fitting);
-            chain.fill += fitting.len();
-            entries = rest;
-        }
-    }
-
     #[inline(never)]
     fn bucket_for(&mut self, deadline: Time, record: K, now: Time) -> Slot<Bucket<K>> {
         let distance_bits = i64::BITS - deadline.left_at(now).flicks().leading_zeros();

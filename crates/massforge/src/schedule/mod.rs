@@ -121,21 +121,6 @@ impl<K: Copy> Schedule<K> {
         }
     }
 
-    /// The same as pushing each, but neighbours that share a deadline are copied together.
-    #[inline]
-    pub(crate) fn extend(&mut self, entries: &[Entry<K>], now: Time) {
-        for alike in entries.chunk_by(|one, next| { one.deadline } == { next.deadline }) {
-            let (first, more) = (alike[0], &alike[1..]);
-            self.push(first, now);
-            if (self.horizon..Time::NEVER).contains(&{ first.deadline }) {
-                self.buckets.push_more(more);
-                self.len += more.len();
-            } else {
-                more.iter().for_each(|&entry| self.push(entry, now));
-            }
-        }
-    }
-
     /// A time before which nothing is due. It may be early, but `take_due` at it always moves it on.
     #[inline]
     pub(crate) fn soonest(&self) -> Time {

@@ -29,7 +29,7 @@ fn agrees_with_a_list_at_every_distance() {
             let entries =
                 copies.map(|copy| entry(deadline + span.times((copy / 40).into()), id * 70 + copy));
             let entries = Vec::from_iter(entries);
-            schedule.extend(&entries, now);
+            entries.iter().for_each(|&entry| schedule.push(entry, now));
             model.extend(entries);
         } else {
             now += Time::from_flicks(span.flicks() >> 8);
@@ -83,7 +83,7 @@ fn compacts_only_past_twice_the_records_and_the_slack() {
 #[test]
 fn no_deadline_needs_no_entry() {
     let mut schedule = Schedule::default();
-    schedule.extend(&[entry(Time::NEVER, 1), entry(Time::NEVER, 2)], Time::ZERO);
+    schedule.push(entry(Time::NEVER, 1), Time::ZERO);
     assert_eq!(schedule.len(), 0);
 }
 
@@ -156,7 +156,7 @@ fn every_entry_of_a_long_bucket_is_found_and_none_that_has_left() {
     // The second lot reuses the memory of the first, and does not fill it.
     for ids in [0..100, 100..170] {
         let deadline = now + Time::from_secs(1);
-        schedule.extend(&Vec::from_iter(ids.clone().map(|id| entry(deadline, id))), now);
+        ids.clone().for_each(|id| schedule.push(entry(deadline, id), now));
         let is_due = |&id: &u32| schedule.has_due(deadline, |entry| entry.record == id);
         assert_eq!(Vec::from_iter((0..170).filter(is_due)), Vec::from_iter(ids));
         now = deadline;

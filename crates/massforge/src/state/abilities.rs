@@ -3,7 +3,7 @@
 
 use crate::handles::Row;
 use crate::ids::{AbilityId, CooldownGroupId};
-use crate::store::{Column, List, Lists, flat_fields};
+use crate::store::{Keyed, SortedLists, flat_fields};
 use crate::time::Time;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -63,86 +63,95 @@ impl AbilityState {
     }
 }
 
-/// It knows its entity, in what would be padding, so that all can be scanned without their lists.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct GroupState {
-    pub(crate) row: Row,
     pub(crate) group: CooldownGroupId,
     pub(crate) cooldown: Cooldown,
 }
 
+/// Each entity's states are in ID order.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Abilities {
-    heads: Column<List<AbilityState>>,
-    states: Lists<AbilityState>,
-    group_heads: Column<List<GroupState>>,
-    groups: Lists<GroupState>,
+    states: SortedLists<AbilityState>,
+    groups: SortedLists<GroupState>,
 }
 
-flat_fields!(Abilities { heads, states, group_heads, groups });
+flat_fields!(Abilities { states, groups });
+
+impl Keyed for AbilityState {
+    fn key(&self) -> u32 {
+        self.ability.0.into()
+    }
+}
+
+impl Keyed for GroupState {
+    fn key(&self) -> u32 {
+        self.group.0.into()
+    }
+}
 
 impl Abilities {
-    /// The entity's abilities that differ from unused at `now`, in an order that must never show.
+    /// The entity's abilities that differ from unused at `now`.
     pub(crate) fn of(&self, row: Row, now: Time) -> impl Iterator<Item = AbilityState> {
-        let states = self.states.iter(self.heads.get(row.index())).map(move |state| state.at(now));
+        let states = self.states.of(row.index()).iter().map(move |state| state.at(now));
         states.filter(|state| *state != AbilityState::unused(state.ability))
     }
 
-    /// Every entity's abilities as they were last changed, in an order that must never show.
+    /// Every entity's abilities as they were last changed.
     #[inline]
-    pub(crate) fn by_row(
-        &self,
-    ) -> impl Iterator<Item = (Row, impl Iterator<Item = &AbilityState>)> {
-        (0..).map(Row).zip(self.heads.as_slice().iter().map(|&list| self.states.iter(list)))
+    pub(crate) fn by_row(&self) -> impl Iterator<Item = (Row, &[AbilityState])> {
+        (0..).map(Row).zip(self.states.by_row())
     }
 
+    /// The state as it was last changed, if it ever was.
+    #[inline]
+    pub(crate) fn stored(&self, row: Row, ability: AbilityId) -> Option<&AbilityState> {
+        self.states.find(row.index(), ability.0.into())
+    }
+
+    #[inline]
     pub(crate) fn get(&self, row: Row, ability: AbilityId, now: Time) -> AbilityState {
-        let mut states = self.states.iter(self.heads.get(row.index()));
-        let found = states.find(|state| state.ability == ability);
-        found.map_or(AbilityState::unused(ability), |state| state.at(now))
+        self.stored(row, ability).map_or(AbilityState::unused(ability), |state| state.at(now))
     }
 
     /// The state, brought up to `now`, to change.
+    #[inline]
     pub(crate) fn get_mut(&mut self, row: Row, ability: AbilityId, now: Time) -> &mut AbilityState {
-        let (list, unused) = (self.heads.get_mut(row.index()), AbilityState::unused(ability));
-        let state = self.states.find_or_push(list, |state| state.ability == ability, unused);
+        let state = self.states.find_or_insert(row.index(), AbilityState::unused(ability));
         *state = state.at(now);
         state
     }
 
-    /// The entity's groups that are on cooldown, in an order that must never show.
+    /// The entity's groups that are on cooldown.
     pub(crate) fn groups_of(
         &self,
         row: Row,
         now: Time,
     ) -> impl Iterator<Item = (CooldownGroupId, Cooldown)> {
-        let groups = self.groups.iter(self.group_heads.get(row.index()));
-        groups
-            .map(|state| (state.group, state.cooldown))
-            .filter(move |(_, cooldown)| cooldown.ends > now)
+        let groups = self.groups.of(row.index()).iter().map(|state| (state.group, state.cooldown));
+        groups.filter(move |(_, cooldown)| cooldown.ends > now)
     }
 
+    #[inline]
     pub(crate) fn group(&self, row: Row, group: CooldownGroupId, now: Time) -> Cooldown {
-        let found = self.groups_of(row, now).find(|(other, _)| *other == group);
-        found.map(|(_, cooldown)| cooldown).unwrap_or_default()
+        let found = self.groups.find(row.index(), group.0.into());
+        found.map(|state| state.cooldown.at(now)).unwrap_or_default()
     }
 
-    /// Every group cooldown that is running, among others that are over, in an order that must never show.
-    pub(crate) fn all_groups(&self) -> impl Iterator<Item = &GroupState> {
-        self.groups.all()
+    /// Every entity's group cooldowns, running or over.
+    #[inline]
+    pub(crate) fn groups_by_row(&self) -> impl Iterator<Item = (Row, &[GroupState])> {
+        (0..).map(Row).zip(self.groups.by_row())
     }
 
+    #[inline]
     pub(crate) fn set_group(&mut self, row: Row, group: CooldownGroupId, cooldown: Cooldown) {
-        let list = self.group_heads.get_mut(row.index());
-        let new = GroupState { row, group, cooldown };
-        *self.groups.find_or_push(list, |state| state.group == group, new) = new;
+        let new = GroupState { group, cooldown };
+        *self.groups.find_or_insert(row.index(), new) = new;
     }
 
     pub(crate) fn clear(&mut self, row: Row) {
-        self.states.clear(&mut self.heads.take(row.index()));
-        self.groups.retain(&mut self.group_heads.take(row.index()), |state| {
-            state.cooldown = Cooldown::default();
-            false
-        });
+        self.states.clear(row.index());
+        self.groups.clear(row.index());
     }
 }

@@ -8,10 +8,10 @@ use crate::handles::{LifecycleNumber, Row, TicketNumber, Who};
 use crate::ids::AbilityId;
 use crate::number::Number;
 use crate::schedule::{Entry, Revision, Schedule};
-use crate::store::{Arena, Block, Column, Slab, Slot, flat_fields, flat_values};
+use crate::store::{Column, List, Lists, Slab, Slot, flat_fields, flat_values};
 use crate::time::Time;
 
-pub(crate) type CastSlot = Slot<Record>;
+pub(crate) type CastSlot = Slot<CastRecord>;
 
 /// The part of a use that is running.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,9 +64,9 @@ impl Cast {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Record {
+pub(crate) struct CastRecord {
     cast: Cast,
-    inputs: Block,
+    inputs: List<Number>,
     revision: Revision,
     /// Its neighbours among the casts aimed at the same target.
     previous: Option<CastSlot>,
@@ -75,12 +75,12 @@ pub(crate) struct Record {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Casts {
-    records: Slab<Record>,
+    records: Slab<CastRecord>,
     by_caster: Column<Option<CastSlot>>,
     /// For each entity, the first of the casts aimed at it, so that its death finds them unsearched.
     by_target: Column<Option<CastSlot>>,
     by_lifecycle: FxHashMap<LifecycleNumber, CastSlot>,
-    inputs: Arena,
+    inputs: Lists<Number>,
     pub(crate) schedule: Schedule<CastSlot>,
     pub(crate) last_lifecycle: LifecycleNumber,
 }
@@ -99,11 +99,12 @@ flat_fields!(Casts {
 impl Casts {
     /// Records and schedules a cast. Its caster must have no other.
     pub(crate) fn begin(&mut self, cast: Cast, inputs: &[Number], now: Time) -> CastSlot {
-        let block = self.inputs.allocate(inputs.len());
-        self.inputs[block].copy_from_slice(inputs);
-        let slot = self.records.insert_after(|before| Record {
+        debug_assert!(self.of(cast.caster).is_none());
+        let mut list = List::default();
+        inputs.iter().for_each(|&input| self.inputs.push(&mut list, input));
+        let slot = self.records.insert_after(|before| CastRecord {
             cast,
-            inputs: block,
+            inputs: list,
             revision: Revision::following(before.map(|before| before.revision)),
             previous: None,
             next: None,
@@ -121,7 +122,7 @@ impl Casts {
     }
 
     pub(crate) fn end(&mut self, slot: CastSlot) -> Cast {
-        let Record { cast, inputs, previous, next, .. } = self.records[slot];
+        let CastRecord { cast, mut inputs, previous, next, .. } = self.records[slot];
         if let Some(next) = next {
             self.records[next].previous = previous;
         }
@@ -132,7 +133,7 @@ impl Casts {
         }
         self.by_caster.take(cast.caster.index());
         self.by_lifecycle.remove(&cast.lifecycle);
-        self.inputs.free(inputs);
+        self.inputs.clear(&mut inputs);
         self.records[slot].revision.bump();
         self.records.free(slot);
         cast
@@ -174,7 +175,7 @@ impl Casts {
     }
 
     #[inline]
-    pub(crate) fn tidy(&mut self) {
+    pub(crate) fn compact(&mut self) {
         let records = &self.records;
         self.schedule
             .compact(records.len(), |entry| records[entry.record].revision == entry.revision);

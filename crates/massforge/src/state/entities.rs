@@ -1,41 +1,15 @@
-//! Which entities exist, and how the host knows them.
+//! Which entities exist, their numbers, and how the host knows them.
 
 use std::num::NonZeroU32;
 use std::ops::{Index, IndexMut};
 
 use rustc_hash::FxHashMap;
 
+use super::fields::{Cells, CellsMut, Extent, Fields};
 use crate::handles::{HostKey, Row, SourceId, Who};
 use crate::ids::TemplateId;
-use crate::rules::Definitions;
+use crate::rules::{Definitions, EntityFlags, Field};
 use crate::store::{Column, flat_fields, prefetch};
-
-bitflags::bitflags! {
-    /// What an entity is and has, so that a hot path can skip the rest after reading eight bytes.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub(crate) struct Traits: u16 {
-        const EXISTS = 1;
-        const DEAD = 1 << 1;
-        /// A lethal attribute is at its minimum, and the death check has yet to run.
-        const DOOMED = 1 << 2;
-        const REGENERATES = 1 << 3;
-        /// It is being spawned or restored, so its thresholds run no actions.
-        const FORMING = 1 << 4;
-        const MODIFIERS = 1 << 5;
-        const SHIELDS = 1 << 6;
-        const TRIGGERS = 1 << 7;
-        const SUSPENDABLE = 1 << 8;
-        const IMMUNITY = 1 << 9;
-        /// Its last change left thresholds on the wrong side. Only saving reads this.
-        const UNSTABLE = 1 << 10;
-        /// The traits that come from an entity's instances, suspended or not.
-        const FROM_INSTANCES = Self::MODIFIERS.bits()
-            | Self::SHIELDS.bits()
-            | Self::TRIGGERS.bits()
-            | Self::SUSPENDABLE.bits()
-            | Self::IMMUNITY.bits();
-    }
-}
 
 impl Definitions {
     /// The most entities that a world may hold, chosen so that their values fit in 4 GiB.
@@ -48,8 +22,17 @@ impl Definitions {
 pub(crate) struct Header {
     /// Of the entity in the row, or of the last one that was.
     pub(crate) serial: u32,
-    pub(crate) traits: Traits,
-    pub(crate) template: TemplateId,
+    pub(crate) flags: EntityFlags,
+    pub(crate) extent: Extent,
+}
+
+const _: () = assert!(size_of::<Header>() == 16);
+
+impl Header {
+    #[inline]
+    pub(crate) fn template(&self) -> TemplateId {
+        self.extent.template
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -58,6 +41,7 @@ pub(crate) struct Entities {
     /// Empty rows, reused from the back. One whose serials have run out never comes here.
     pub(crate) free: Vec<Row>,
     pub(crate) count: usize,
+    pub(crate) fields: Fields,
     source_ids: Column<Option<SourceId>>,
     /// With the entity's serial, so that a host looking up a crowd's keys need not read its headers.
     keys: Column<Option<(HostKey, NonZeroU32)>>,
@@ -65,27 +49,27 @@ pub(crate) struct Entities {
     by_key: FxHashMap<HostKey, Row>,
 }
 
-flat_fields!(Entities { headers, free, count, source_ids, keys, by_key });
+flat_fields!(Entities { headers, free, count, fields, source_ids, keys, by_key });
 
 impl Entities {
     /// The last serial. The one above it belongs to [`Who::STRANGER`].
     pub(crate) const LAST_SERIAL: u32 = u32::MAX - 1;
 
-    pub(crate) fn create(&mut self, template: TemplateId) -> Row {
-        self.count += 1;
-        let header = |serial| Header { serial, traits: Traits::EXISTS, template };
-        if let Some(row) = self.free.pop() {
-            self[row] = header(self[row].serial + 1);
-            row
-        } else {
-            self.headers.push(header(1));
+    pub(crate) fn create(&mut self, rules: &Definitions, template: TemplateId) -> Row {
+        let row = self.free.pop().unwrap_or_else(|| {
+            self.make_vacant_rows(self.headers.len() + 1);
             Row(self.headers.len() as u32 - 1)
-        }
+        });
+        self[row].serial += 1;
+        self.occupy(rules, row, template);
+        row
     }
 
     pub(crate) fn destroy(&mut self, row: Row) {
+        debug_assert!(self.has(row, EntityFlags::EXISTS));
         self.count -= 1;
-        self[row].traits = Traits::empty();
+        self[row].flags = EntityFlags::empty();
+        self.fields.free(self[row].extent);
         self.source_ids.take(row.index());
         self.set_key(row, None);
         self.release(row);
@@ -105,20 +89,56 @@ impl Entities {
 
     /// For a loader, which then gives each row a serial, and either occupies or releases it.
     pub(crate) fn make_vacant_rows(&mut self, rows: usize) {
-        self.headers
-            .resize(rows, Header { serial: 0, traits: Traits::empty(), template: TemplateId(0) });
+        let vacant = Header { serial: 0, flags: EntityFlags::empty(), extent: Extent::NONE };
+        self.headers.resize(rows, vacant);
     }
 
-    pub(crate) fn occupy(&mut self, row: Row, template: TemplateId) {
+    /// Puts an entity in a vacant row, with every field at its usual value.
+    pub(crate) fn occupy(&mut self, rules: &Definitions, row: Row, template: TemplateId) {
+        debug_assert!(!self.has(row, EntityFlags::EXISTS));
         self.count += 1;
-        self[row] = Header { traits: Traits::EXISTS, template, ..self[row] };
+        let extent = self.fields.allocate(rules, template);
+        self[row] = Header { flags: EntityFlags::EXISTS, extent, ..self[row] };
+    }
+
+    #[inline(always)]
+    pub(crate) fn cells(&self, row: Row) -> Cells<'_> {
+        debug_assert!(self.has(row, EntityFlags::EXISTS));
+        self.fields.cells(self[row].extent)
+    }
+
+    #[inline(always)]
+    pub(crate) fn cells_mut(&mut self, row: Row) -> CellsMut<'_> {
+        debug_assert!(self.has(row, EntityFlags::EXISTS));
+        self.fields.cells_mut(self.headers[row.index()].extent)
+    }
+
+    #[inline]
+    pub(crate) fn set(&mut self, row: Row, field: Field, value: i64) {
+        if !self.cells_mut(row).try_set(field, value) {
+            self.fields.widen_and_set(&mut self.headers[row.index()].extent, field, value);
+        }
+    }
+
+    /// The header of an entity that exists.
+    #[inline(always)]
+    pub(crate) fn header(&self, who: Who) -> Option<&Header> {
+        let header = self.headers.get(who.row.index())?;
+        (header.serial == who.serial && header.flags.contains(EntityFlags::EXISTS))
+            .then_some(header)
+    }
+
+    /// Whether the entity exists and has any of the flags. A vacant row has none.
+    #[inline(always)]
+    pub(crate) fn listens(&self, who: Who, flags: EntityFlags) -> bool {
+        let header = self.headers.get(who.row.index());
+        header.is_some_and(|header| header.flags.intersects(flags) && header.serial == who.serial)
     }
 
     /// The row of an entity that exists.
     #[inline]
     pub(crate) fn find(&self, who: Who) -> Option<Row> {
-        let header = self.headers.get(who.row.index())?;
-        (header.serial == who.serial && header.traits.contains(Traits::EXISTS)).then_some(who.row)
+        self.header(who).map(|_| who.row)
     }
 
     #[inline]
@@ -136,14 +156,14 @@ impl Entities {
         self.keys.prefetch(row.index());
     }
 
-    /// Whether the entity has any of the traits.
+    /// Whether the entity has any of the flags.
     #[inline]
-    pub(crate) fn has(&self, row: Row, traits: Traits) -> bool {
-        self[row].traits.intersects(traits)
+    pub(crate) fn has(&self, row: Row, flags: EntityFlags) -> bool {
+        self[row].flags.intersects(flags)
     }
 
     pub(crate) fn rows(&self) -> impl Iterator<Item = Row> {
-        (0..self.headers.len() as u32).map(Row).filter(|&row| self.has(row, Traits::EXISTS))
+        (0..self.headers.len() as u32).map(Row).filter(|&row| self.has(row, EntityFlags::EXISTS))
     }
 
     pub(crate) fn source_id(&self, row: Row) -> Option<SourceId> {
@@ -204,10 +224,13 @@ mod tests {
 
     #[test]
     fn a_row_whose_serials_ran_out_is_never_reused() {
-        let mut entities = Entities::default();
-        let row = entities.create(TemplateId(0));
+        let mut spec = crate::spec::RulesSpec::default();
+        spec.templates.insert("unit".into(), Default::default());
+        let (rules, mut entities) =
+            (crate::rules::Rules::from_spec(&spec).unwrap(), Entities::default());
+        let row = entities.create(&rules.0, TemplateId(0));
         entities[row].serial = Entities::LAST_SERIAL;
         entities.destroy(row);
-        assert_ne!(entities.create(TemplateId(0)), row);
+        assert_ne!(entities.create(&rules.0, TemplateId(0)), row);
     }
 }

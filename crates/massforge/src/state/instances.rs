@@ -2,25 +2,24 @@
 
 use std::ops::{Index, IndexMut};
 
-use super::Depth;
+use super::index::{InstanceIndex, Key, Listed, Sums, place_of};
 use crate::handles::{InstanceNumber, Row, SourceId, Who};
-use crate::ids::EffectId;
+use crate::ids::{AttributeId, EffectId};
 use crate::number::Number;
-use crate::rules::EffectDef;
+use crate::rules::{Definitions, Topic};
 use crate::schedule::{Entry, Revision, Schedule};
-use crate::store::{
-    Arena, Block, Column, List, Lists, Slab, Slot, flat_fields, flat_values, prefetch,
-};
+use crate::store::{Arena, Block, Column, List, Lists, Slab, Slot, flat_fields, flat_values};
 use crate::time::Time;
 
 pub(crate) type InstanceSlot = Slot<Instance>;
+pub(crate) type Holding = Listed<InstanceSlot>;
 
-/// How many slots ahead a scan fetches values, which lie in no order.
-const SCAN_AHEAD: usize = 16;
+/// The most instances of one entity that are searched one by one. Beyond it they are indexed.
+const FEW: usize = 16;
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub(crate) struct Marks: u16 {
+    pub(crate) struct InstanceFlags: u16 {
         /// It has ended. Its slot stays readable until the cause that ended it is over.
         const RETIRED = 1;
         const SUSPENDED = 1 << 1;
@@ -28,11 +27,15 @@ bitflags::bitflags! {
         const OWES = 1 << 2;
         /// It ends with its owner's cast or channel.
         const HELD_BY_CAST = 1 << 3;
+        /// It is in the index.
+        const INDEXED = 1 << 4;
+        /// Some stack runs out before an older one does.
+        const UNSORTED_TIMERS = 1 << 5;
     }
 }
 
 /// Who is credited with an action.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Credit {
     pub(crate) who: Who,
     pub(crate) source_id: Option<SourceId>,
@@ -42,7 +45,12 @@ impl Credit {
     /// The same source ID or the same entity. A restore can leave an entity with another's ID.
     pub(crate) fn matches(self, other: Self) -> bool {
         self.source_id.is_some() && self.source_id == other.source_id
-            || self.who == other.who && !self.who.is_nobody() && self.who != Who::STRANGER
+            || self.who == other.who && self.who.is_known()
+    }
+
+    fn keys(self, effect: EffectId) -> impl Iterator<Item = Key> {
+        let by_handle = self.who.is_known().then_some(Key::Source(effect, self.who));
+        by_handle.into_iter().chain(self.source_id.map(|id| Key::SourceId(effect, id)))
     }
 }
 
@@ -56,25 +64,34 @@ pub(crate) struct Instance {
     pub(crate) expires: Time,
     pub(crate) period: Time,
     pub(crate) number: InstanceNumber,
-    pub(crate) source: Who,
+    source: Who,
     pub(crate) owner: Row,
     revision: Revision,
     /// The number of the last pulse that ran or was skipped.
     pub(crate) pulses: u32,
-    pub(crate) stacks: u32,
+    stacks: u32,
+    values: Block,
     pub(crate) effect: EffectId,
-    pub(crate) marks: Marks,
-    /// The owner's next younger instance.
-    next: Option<InstanceSlot>,
+    pub(crate) flags: InstanceFlags,
 }
 
 const _: () = assert!(size_of::<Instance>() == 64);
 
 impl Instance {
+    #[inline]
+    pub(crate) fn source(&self) -> Who {
+        self.source
+    }
+
+    #[inline]
+    pub(crate) fn stacks(&self) -> u32 {
+        self.stacks
+    }
+
     /// When it next has work to do.
     #[inline]
     pub(crate) fn deadline(&self) -> Time {
-        if self.marks.contains(Marks::OWES) {
+        if self.flags.contains(InstanceFlags::OWES) {
             Time::ZERO
         } else {
             self.next_pulse.min(self.expires)
@@ -82,19 +99,23 @@ impl Instance {
     }
 
     #[inline]
-    pub(crate) fn younger(&self) -> Option<InstanceSlot> {
-        self.next
-    }
-
-    #[inline]
     pub(crate) fn is_retired(&self) -> bool {
-        self.marks.contains(Marks::RETIRED)
+        self.flags.contains(InstanceFlags::RETIRED)
     }
 
     /// Whether its modifiers, tags, grants, immunity, shield and triggers count.
     #[inline]
     pub(crate) fn is_on(&self) -> bool {
-        !self.marks.intersects(Marks::RETIRED | Marks::SUSPENDED)
+        !self.flags.intersects(InstanceFlags::RETIRED | InstanceFlags::SUSPENDED)
+    }
+
+    /// Whether its modifiers are in its owner's [`Sums`].
+    pub(crate) fn is_counted(&self) -> bool {
+        self.is_indexed() && self.is_on()
+    }
+
+    fn is_indexed(&self) -> bool {
+        self.flags.contains(InstanceFlags::INDEXED)
     }
 }
 
@@ -103,41 +124,25 @@ impl Instance {
 pub(crate) struct Extras {
     /// As last evaluated. Zero if it is infinite.
     pub(crate) duration: Time,
-    pub(crate) source_id: Option<SourceId>,
+    source_id: Option<SourceId>,
     /// Pulses earned before the timing last changed, which are off the present grid.
-    pub(crate) owed: u32,
-    values: Block,
-    /// With `expiry = "each"`, when each stack runs out, oldest stack first.
-    timers: List<Time>,
+    owed: u32,
+    value_count: u32,
 }
 
-/// All that is kept for one instance.
-pub(crate) struct Whole<'a, Timers> {
-    pub(crate) record: &'a Instance,
-    pub(crate) extras: &'a Extras,
-    pub(crate) values: &'a [Number],
-    pub(crate) timers: Timers,
+#[derive(Clone, Copy, Debug, Default)]
+struct Holdings {
+    /// Oldest first.
+    list: List<Holding>,
+    indexed: bool,
 }
 
-/// Where things are among an instance's values. Inputs come first, then captures.
+/// A place among an entity's instances that survives their coming and going. It never reaches one
+/// that began after it did.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Layout {
-    /// The snapshot of each modifier. A live one's stays zero.
-    pub(crate) modifiers: usize,
-    pub(crate) shield: usize,
-    /// When each trigger is ready again, in flicks.
-    pub(crate) triggers: usize,
-    len: usize,
-}
-
-impl Layout {
-    #[inline]
-    pub(crate) fn of(def: &EffectDef) -> Self {
-        let modifiers = def.inputs.len() + def.captures.len();
-        let shield = modifiers + def.modifiers.len();
-        let triggers = shield + usize::from(def.shield.is_some());
-        Self { modifiers, shield, triggers, len: triggers + def.triggers.len() }
-    }
+pub(crate) struct Cursor {
+    next: InstanceNumber,
+    last: InstanceNumber,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -145,10 +150,14 @@ pub(crate) struct Instances {
     records: Slab<Instance>,
     /// In step with `records`.
     extras: Column<Extras>,
-    /// Each entity's oldest instance.
-    heads: Column<Option<InstanceSlot>>,
-    values: Arena,
+    /// In step with `records`. With `expiry = "each"`, when each stack runs out, oldest stack first.
+    timer_lists: Column<List<Time>>,
     timers: Lists<Time>,
+    values: Arena,
+    /// By owner.
+    holdings: Column<Holdings>,
+    lists: Lists<Holding>,
+    index: InstanceIndex<InstanceSlot>,
     /// Ended under the running cause, whose actions may still read them. Empty between causes.
     retired: Vec<InstanceSlot>,
     pub(crate) schedule: Schedule<InstanceSlot>,
@@ -156,16 +165,32 @@ pub(crate) struct Instances {
 }
 
 flat_values!(InstanceNumber);
-flat_fields!(Instances { records, extras, heads, values, timers, retired, schedule, last_number });
+flat_fields!(Instances {
+    records,
+    extras,
+    timer_lists,
+    timers,
+    values,
+    holdings,
+    lists,
+    index,
+    retired,
+    schedule,
+    last_number
+});
 
+/// Beginning and ending.
 impl Instances {
-    /// An endless instance with one stack and zeroed values, which its owner does not have until `link`.
+    /// An endless instance with one stack and zeroed values, which its owner does not have until `attach`.
     pub(crate) fn create(
         &mut self,
+        rules: &Definitions,
         owner: Row,
-        (effect, def): (EffectId, &EffectDef),
+        effect: EffectId,
         number: InstanceNumber,
     ) -> InstanceSlot {
+        let value_count = rules.effect_plan(effect).len;
+        let values = self.values.allocate(value_count);
         let slot = self.records.insert_after(|before| Instance {
             next_pulse: Time::NEVER,
             expires: Time::NEVER,
@@ -176,12 +201,11 @@ impl Instances {
             revision: Revision::following(before.map(|before| before.revision)),
             pulses: 0,
             stacks: 1,
+            values,
             effect,
-            marks: Marks::empty(),
-            next: None,
+            flags: InstanceFlags::empty(),
         });
-        let values = self.values.allocate(Layout::of(def).len);
-        *self.extras_mut(slot) = Extras { values, ..Extras::default() };
+        *self.extras_mut(slot) = Extras { value_count: value_count as u32, ..Extras::default() };
         slot
     }
 
@@ -191,78 +215,219 @@ impl Instances {
     }
 
     /// Makes it its owner's newest instance.
-    pub(crate) fn link(&mut self, slot: InstanceSlot) {
-        *self.link_to(self[slot].owner, None) = Some(slot);
-    }
-
-    /// The link in an entity's list that leads to `slot`, or the one at its end.
-    fn link_to(&mut self, owner: Row, slot: Option<InstanceSlot>) -> &mut Option<InstanceSlot> {
-        match self.of(owner).map(|(slot, _)| slot).take_while(|&other| Some(other) != slot).last() {
-            Some(previous) => &mut self[previous].next,
-            None => self.heads.get_mut(owner.index()),
+    pub(crate) fn attach(&mut self, rules: &Definitions, slot: InstanceSlot) {
+        let Instance { owner, number, effect, .. } = self[slot];
+        debug_assert!(self.holdings(owner).last().is_none_or(|newest| newest.number < number));
+        let holdings = self.holdings.get_mut(owner.index());
+        self.lists.push(&mut holdings.list, Holding { number, slot, effect });
+        if holdings.indexed {
+            self.set_indexed(rules, slot, true);
+        } else if holdings.list.len() > FEW {
+            holdings.indexed = true;
+            for at in 0..=FEW {
+                self.set_indexed(rules, self.holdings(owner)[at].slot, true);
+            }
         }
     }
 
     /// Takes it from its owner and from the schedule.
-    pub(crate) fn retire(&mut self, slot: InstanceSlot) {
-        let Instance { owner, next, .. } = self[slot];
-        *self.link_to(owner, Some(slot)) = next;
-        self[slot].marks.insert(Marks::RETIRED);
-        self[slot].revision.bump();
+    pub(crate) fn retire(&mut self, rules: &Definitions, slot: InstanceSlot) {
+        debug_assert!(!self[slot].is_retired());
+        if self[slot].is_indexed() {
+            self.set_indexed(rules, slot, false);
+        }
+        let instance = &mut self.records[slot];
+        let holdings = self.holdings.get_mut(instance.owner.index());
+        let at = place_of(&self.lists[holdings.list], instance.number);
+        let removed = self.lists.remove(&mut holdings.list, at);
+        debug_assert_eq!(removed.slot, slot);
+        holdings.indexed &= !holdings.list.is_empty();
+        instance.flags.insert(InstanceFlags::RETIRED);
+        instance.revision.bump();
         self.retired.push(slot);
     }
 
-    /// Frees the retired instances and keeps the schedule within its bound. Call it between causes.
-    #[inline]
-    pub(crate) fn tidy(&mut self) {
+    #[inline(never)]
+    fn set_indexed(&mut self, rules: &Definitions, slot: InstanceSlot, indexed: bool) {
+        let Instance { owner, number, effect, stacks, .. } = self[slot];
+        self[slot].flags.set(InstanceFlags::INDEXED, indexed);
+        let topics = rules.effect_plan(effect).topics.iter().copied().map(Key::Topic);
+        for key in topics.chain(self.credit(slot).keys(effect)) {
+            match indexed {
+                true => self.index.insert(owner, key, Holding { number, slot, effect }),
+                false => self.index.remove(owner, key, number),
+            }
+        }
+        let (before, after) = if indexed { (0, stacks) } else { (stacks, 0) };
+        self.index.restack(owner, effect, before, after);
+        if self[slot].is_on() {
+            self.count_modifiers(rules, slot, if indexed { 1 } else { -1 });
+        }
+    }
+
+    fn count_modifiers(&mut self, rules: &Definitions, slot: InstanceSlot, times: i8) {
+        let Instance { owner, effect, .. } = self[slot];
+        for (at, def) in
+            (rules.effect_plan(effect).modifiers..).zip(&rules.effects[effect].modifiers)
+        {
+            self.index.count(owner, def, self.value(slot, at), times);
+        }
+    }
+
+    /// Frees the retired instances. Call it between causes.
+    #[inline(always)]
+    pub(crate) fn free_retired(&mut self) {
+        if !self.retired.is_empty() {
+            self.free_all_retired();
+        }
+    }
+
+    #[inline(never)]
+    fn free_all_retired(&mut self) {
         while let Some(slot) = self.retired.pop() {
-            let mut extras = self.extras.take(slot.index());
-            self.values.free(extras.values);
-            self.timers.clear(&mut extras.timers);
+            self.values.free(self[slot].values, self.extras(slot).value_count as usize);
+            self.timers.clear(&mut self.timer_lists.take(slot.index()));
             self.records.free(slot);
         }
-        let records = &self.records;
-        self.schedule
-            .compact(records.len(), |entry| records[entry.record].revision == entry.revision);
     }
 
     pub(crate) fn len(&self) -> usize {
         self.records.len() - self.retired.len()
     }
+}
 
-    /// Every slot in turn. Those that are free hold retired instances.
-    #[inline]
-    pub(crate) fn scan(&self) -> impl Iterator<Item = Whole<'_, impl Iterator<Item = Time>>> {
-        let (all, values) = (self.extras.as_slice(), self.values.reader());
-        let slots = self.records.as_slice().iter().zip(all).enumerate();
-        slots.map(move |(slot, (record, extras))| {
-            all.get(slot + SCAN_AHEAD)
-                .into_iter()
-                .for_each(|next| self.values.prefetch(next.values));
-            let timers = self.timers.iter(extras.timers).copied();
-            Whole { record, extras, values: values(extras.values), timers }
-        })
-    }
-
+/// Finding.
+impl Instances {
     /// Every instance, between causes, in an order that must never show.
     pub(crate) fn iter(&self) -> impl Iterator<Item = (InstanceSlot, &Instance)> {
         self.records.iter()
     }
 
-    /// An entity's instances, oldest first.
+    /// Every slot in turn. Those that are free hold retired instances.
     #[inline]
-    pub(crate) fn of(&self, owner: Row) -> impl Iterator<Item = (InstanceSlot, &Instance)> + Clone {
-        std::iter::successors(self.heads.get(owner.index()), |&slot| self[slot].next)
-            .map(|slot| (slot, &self[slot]))
+    pub(crate) fn slots(&self) -> impl Iterator<Item = (InstanceSlot, &Instance)> {
+        self.records.as_slice().iter().enumerate().map(|(at, record)| (Slot::at(at), record))
     }
 
+    /// An entity's instances, oldest first.
+    #[inline]
+    pub(crate) fn holdings(&self, owner: Row) -> &[Holding] {
+        &self.lists[self.holdings.get(owner.index()).list]
+    }
+
+    /// The same for every entity.
+    #[inline]
+    pub(crate) fn holdings_by_row(&self) -> impl Iterator<Item = &[Holding]> {
+        self.holdings.as_slice().iter().map(|holdings| &self.lists[holdings.list])
+    }
+
+    /// The same, with their records.
+    #[inline]
+    pub(crate) fn of(&self, owner: Row) -> impl Iterator<Item = (InstanceSlot, &Instance)> + Clone {
+        self.holdings(owner).iter().map(|held| (held.slot, &self[held.slot]))
+    }
+
+    #[inline]
+    pub(crate) fn is_crowded(&self, owner: Row) -> bool {
+        self.holdings.get(owner.index()).indexed
+    }
+
+    /// An entity's instances that bear on a topic, among at most a few that do not. Oldest first.
+    #[inline]
+    pub(crate) fn about(&self, owner: Row, topic: Topic) -> &[Holding] {
+        match self.holdings.get(owner.index()) {
+            Holdings { indexed: true, .. } => self.index.get(owner, Key::Topic(topic)),
+            Holdings { list, .. } => &self.lists[list],
+        }
+    }
+
+    /// An entity's instances of an effect, oldest first.
+    #[inline]
+    pub(crate) fn of_effect(
+        &self,
+        owner: Row,
+        effect: EffectId,
+    ) -> impl Iterator<Item = InstanceSlot> + Clone {
+        let all = self.about(owner, Topic::Effect(effect)).iter();
+        all.filter(move |held| held.effect == effect).map(|held| held.slot)
+    }
+
+    /// Those of them that one source applied, in no order.
+    pub(crate) fn from_source(
+        &self,
+        owner: Row,
+        effect: EffectId,
+        source: Credit,
+    ) -> impl Iterator<Item = InstanceSlot> {
+        let (by_handle, by_id) = if self.is_crowded(owner) {
+            let by_id = source.source_id.map(|id| self.index.get(owner, Key::SourceId(effect, id)));
+            (self.index.get(owner, Key::Source(effect, source.who)), by_id.unwrap_or_default())
+        } else {
+            (self.holdings(owner), &[][..])
+        };
+        let is_new =
+            move |held: &&Holding| !source.who.is_known() || self[held.slot].source != source.who;
+        let all = by_handle.iter().chain(by_id.iter().filter(is_new));
+        all.filter(move |held| held.effect == effect && self.credit(held.slot).matches(source))
+            .map(|held| held.slot)
+    }
+
+    pub(crate) fn with_number(&self, owner: Row, number: InstanceNumber) -> Option<InstanceSlot> {
+        let all = self.holdings(owner);
+        all.get(place_of(all, number)).filter(|held| held.number == number).map(|held| held.slot)
+    }
+
+    #[inline]
+    pub(crate) fn cursor(&self) -> Cursor {
+        Cursor { next: InstanceNumber(0), last: self.last_number }
+    }
+
+    /// The next instance that bears on a topic and whose effect is `wanted`.
+    #[inline]
+    pub(crate) fn next_about(
+        &self,
+        cursor: &mut Cursor,
+        owner: Row,
+        topic: Topic,
+        wanted: impl Fn(EffectId) -> bool,
+    ) -> Option<Holding> {
+        let all = self.about(owner, topic);
+        let found = all[place_of(all, cursor.next)..].iter().find(|held| wanted(held.effect))?;
+        cursor.next = InstanceNumber(found.number.0.saturating_add(1));
+        (found.number <= cursor.last).then_some(*found)
+    }
+
+    pub(crate) fn count(&self, owner: Row, effect: EffectId) -> u32 {
+        match self.is_crowded(owner) {
+            true => self.about(owner, Topic::Effect(effect)).len() as u32,
+            false => self.of_effect(owner, effect).count() as u32,
+        }
+    }
+
+    pub(crate) fn total_stacks(&self, owner: Row, effect: EffectId) -> u32 {
+        let total = match self.is_crowded(owner) {
+            true => self.index.stacks(owner, effect),
+            false => self.of_effect(owner, effect).map(|slot| u64::from(self[slot].stacks)).sum(),
+        };
+        u32::try_from(total).unwrap_or(u32::MAX)
+    }
+
+    /// The sums of a crowded entity's modifiers on an attribute.
+    pub(crate) fn sums(&self, owner: Row, attribute: AttributeId) -> Sums {
+        debug_assert!(self.is_crowded(owner));
+        self.index.sums(owner, attribute)
+    }
+}
+
+/// Scheduling.
+impl Instances {
     #[inline]
     pub(crate) fn is_current(&self, entry: Entry<InstanceSlot>) -> bool {
         self[entry.record].revision == entry.revision
     }
 
     /// Gives the instance a new revision, and an entry for its next deadline.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn reschedule(&mut self, slot: InstanceSlot, now: Time) {
         let instance = &mut self.records[slot];
         let (deadline, revision) = (instance.deadline(), instance.revision.bump());
@@ -270,131 +435,219 @@ impl Instances {
             .push(Entry { deadline, order: instance.owner.0, record: slot, revision }, now);
     }
 
-    /// Counts one pulse of each instance, whose next pulse and expiry lie ahead, and reschedules it.
-    /// The new entries go by way of `buffer`, and the records of `ahead` are fetched meanwhile.
+    /// Keeps the schedule within its bound.
     #[inline]
-    pub(crate) fn pass_one_pulse(
-        &mut self,
-        (due, ahead): (&[Entry<InstanceSlot>], &[Entry<InstanceSlot>]),
-        buffer: &mut Vec<Entry<InstanceSlot>>,
-        now: Time,
-    ) {
-        let records = self.records.as_mut_slice();
-        buffer.clear();
-        buffer.extend(due.iter().enumerate().map(move |(place, &entry)| {
-            prefetch(ahead.get(place).and_then(|next| records.get(next.record.index())));
-            let instance = &mut records[entry.record.index()];
-            instance.next_pulse = instance.next_pulse.after(instance.period);
-            instance.pulses = instance.pulses.saturating_add(1);
-            let deadline = instance.next_pulse.min(instance.expires);
-            Entry { deadline, revision: instance.revision.bump(), ..entry }
-        }));
-        self.schedule.extend(buffer, now);
+    pub(crate) fn compact(&mut self) {
+        let records = &self.records;
+        self.schedule
+            .compact(records.len(), |entry| records[entry.record].revision == entry.revision);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn prefetch(&self, slot: InstanceSlot) {
         self.records.prefetch(slot);
     }
 
-    #[inline]
-    pub(super) fn prefetch_extras(&self, slot: InstanceSlot, owner: Row, depth: Depth) {
-        match depth {
-            Depth::Heads => {
-                self.extras.prefetch(slot.index());
-                self.heads.prefetch(owner.index());
-            }
-            Depth::Lists => {
-                self.values.prefetch(self.extras(slot).values);
-                self.heads.get(owner.index()).into_iter().for_each(|oldest| self.prefetch(oldest));
-            }
-        }
+    #[inline(always)]
+    pub(super) fn prefetch_values(&self, instance: &Instance) {
+        self.values.prefetch(instance.values, 0);
     }
 
+    #[inline]
+    pub(super) fn prefetch_extras(&self, slot: InstanceSlot) {
+        self.extras.prefetch(slot.index());
+    }
+
+    #[inline]
+    pub(super) fn prefetch_owner(&self, owner: Row) {
+        self.holdings.prefetch(owner.index());
+    }
+
+    #[inline]
+    pub(super) fn prefetch_holdings(&self, owner: Row) {
+        self.lists.prefetch(self.holdings.get(owner.index()).list);
+    }
+}
+
+/// One instance's own state.
+impl Instances {
     #[inline]
     pub(crate) fn extras(&self, slot: InstanceSlot) -> Extras {
         self.extras.get(slot.index())
     }
 
+    #[inline]
     pub(crate) fn extras_mut(&mut self, slot: InstanceSlot) -> &mut Extras {
         self.extras.get_mut(slot.index())
     }
 
+    #[inline]
     pub(crate) fn credit(&self, slot: InstanceSlot) -> Credit {
         Credit { who: self[slot].source, source_id: self.extras(slot).source_id }
     }
 
+    #[inline]
     pub(crate) fn set_credit(&mut self, slot: InstanceSlot, credit: Credit) {
+        if self[slot].is_indexed() && self.credit(slot) != credit {
+            let Instance { owner, number, effect, .. } = self[slot];
+            self.credit(slot).keys(effect).for_each(|key| self.index.remove(owner, key, number));
+            let holding = Holding { number, slot, effect };
+            credit.keys(effect).for_each(|key| self.index.insert(owner, key, holding));
+        }
         self[slot].source = credit.who;
         self.extras_mut(slot).source_id = credit.source_id;
     }
 
+    #[inline]
+    pub(crate) fn set_stacks(&mut self, slot: InstanceSlot, stacks: u32) {
+        let instance = &mut self.records[slot];
+        if instance.is_indexed() {
+            self.index.restack(instance.owner, instance.effect, instance.stacks, stacks);
+        }
+        instance.stacks = stacks;
+    }
+
+    pub(crate) fn set_suspended(&mut self, rules: &Definitions, slot: InstanceSlot, to: bool) {
+        debug_assert_eq!(self[slot].is_on(), to);
+        self[slot].flags.set(InstanceFlags::SUSPENDED, to);
+        if self[slot].is_indexed() {
+            self.count_modifiers(rules, slot, if to { -1 } else { 1 });
+        }
+    }
+
+    pub(crate) fn owed(&self, slot: InstanceSlot) -> u32 {
+        self.extras(slot).owed
+    }
+
     pub(crate) fn set_owed(&mut self, slot: InstanceSlot, owed: u32) {
         self.extras_mut(slot).owed = owed;
-        self[slot].marks.set(Marks::OWES, owed > 0);
+        self[slot].flags.set(InstanceFlags::OWES, owed > 0);
+    }
+
+    /// All its values, as they are stored.
+    #[inline]
+    pub(crate) fn cells(&self, slot: InstanceSlot) -> &[i64] {
+        self.values.get(self[slot].values, self.extras(slot).value_count as usize)
+    }
+
+    #[inline(always)]
+    pub(crate) fn value(&self, slot: InstanceSlot, at: usize) -> Number {
+        debug_assert!(at < self.cells(slot).len());
+        Number::from_millionths(self.values.cell(self[slot].values, at))
+    }
+
+    /// Sets any value but a modifier's.
+    #[inline]
+    pub(crate) fn set_value(&mut self, slot: InstanceSlot, at: usize, value: Number) {
+        debug_assert!(at < self.cells(slot).len());
+        *self.values.cell_mut(self.records[slot].values, at) = value.millionths();
+    }
+
+    /// Sets the amount of the modifier at this place in the effect's list.
+    #[inline]
+    pub(crate) fn set_modifier(
+        &mut self,
+        rules: &Definitions,
+        slot: InstanceSlot,
+        modifier: usize,
+        amount: Number,
+    ) {
+        let Instance { owner, effect, .. } = self[slot];
+        let at = rules.effect_plan(effect).modifiers + modifier;
+        if self[slot].is_counted() {
+            let def = &rules.effects[effect].modifiers[modifier];
+            self.index.count(owner, def, self.value(slot, at), -1);
+            self.index.count(owner, def, amount, 1);
+        }
+        self.set_value(slot, at, amount);
+    }
+
+    /// A value that is a time.
+    #[inline]
+    pub(crate) fn time(&self, slot: InstanceSlot, at: usize) -> Time {
+        Time::from_flicks(self.values.cell(self[slot].values, at))
     }
 
     #[inline]
-    pub(crate) fn values(&self, slot: InstanceSlot) -> &[Number] {
-        &self.values[self.extras(slot).values]
+    pub(crate) fn set_time(&mut self, slot: InstanceSlot, at: usize, time: Time) {
+        *self.values.cell_mut(self.records[slot].values, at) = time.flicks();
+    }
+}
+
+/// Stacks with their own timers. Each change leaves at least one, and `stacks` and `expires` follow.
+impl Instances {
+    #[inline]
+    pub(crate) fn timers(&self, slot: InstanceSlot) -> &[Time] {
+        &self.timers[self.timer_lists.get(slot.index())]
     }
 
-    pub(crate) fn values_mut(&mut self, slot: InstanceSlot) -> &mut [Number] {
-        let block = self.extras(slot).values;
-        &mut self.values[block]
-    }
-
-    pub(crate) fn trigger_ready(&self, slot: InstanceSlot, layout: Layout, trigger: usize) -> Time {
-        Time::from_flicks(self.values(slot)[layout.triggers + trigger].millionths())
-    }
-
-    pub(crate) fn set_trigger_ready(
+    /// Drops so many of the oldest stacks, and adds new ones.
+    pub(crate) fn shift_timers(
         &mut self,
         slot: InstanceSlot,
-        layout: Layout,
-        trigger: usize,
-        at: Time,
-    ) {
-        self.values_mut(slot)[layout.triggers + trigger] = Number::from_millionths(at.flicks());
-    }
-
-    pub(crate) fn timers(&self, slot: InstanceSlot) -> impl Iterator<Item = Time> + Clone {
-        self.timers.iter(self.extras(slot).timers).copied()
-    }
-
-    /// Changes or drops stack timers, then adds new ones. `stacks` and `expires` follow, and at
-    /// least one timer must be left.
-    pub(crate) fn edit_timers(
-        &mut self,
-        slot: InstanceSlot,
-        keep: impl FnMut(&mut Time) -> bool,
+        oldest: usize,
         new: impl IntoIterator<Item = Time>,
     ) {
-        let list = &mut self.extras.get_mut(slot.index()).timers;
-        self.timers.retain(list, keep);
-        self.timers.extend(list, new);
-        let (count, first) = (self.timers(slot).count(), self.timers(slot).min());
-        self[slot].stacks = count as u32;
-        self[slot].expires = first.expect("an instance has a stack");
+        let list = self.timer_lists.get_mut(slot.index());
+        for _ in 0..oldest.min(list.len()) {
+            self.timers.remove(list, 0);
+        }
+        for timer in new {
+            if self.timers[*list].last().is_some_and(|&newest| newest > timer) {
+                self.records[slot].flags.insert(InstanceFlags::UNSORTED_TIMERS);
+            }
+            self.timers.push(list, timer);
+        }
+        self.follow_timers(slot);
+    }
+
+    /// Drops the stacks that run out by `time`, and adds `new`.
+    pub(crate) fn expire_timers(&mut self, slot: InstanceSlot, time: Time, new: Option<Time>) {
+        if self[slot].flags.contains(InstanceFlags::UNSORTED_TIMERS) {
+            self.timers.retain(self.timer_lists.get_mut(slot.index()), |timer| *timer > time);
+        }
+        let expired = self.timers(slot).iter().take_while(|&&timer| timer <= time).count();
+        self.shift_timers(slot, expired, new);
+    }
+
+    /// Moves every timer, by a function that keeps their order.
+    pub(crate) fn move_timers(&mut self, slot: InstanceSlot, new: impl Fn(Time) -> Time) {
+        let timers = &mut self.timers[self.timer_lists.get(slot.index())];
+        timers.iter_mut().for_each(|timer| *timer = new(*timer));
+        self.follow_timers(slot);
+    }
+
+    fn follow_timers(&mut self, slot: InstanceSlot) {
+        let timers = &self.timers[self.timer_lists.get(slot.index())];
+        let instance = &mut self.records[slot];
+        instance.expires = timers[0];
+        if instance.flags.contains(InstanceFlags::UNSORTED_TIMERS) {
+            instance.expires = timers.iter().copied().fold(timers[0], Time::min);
+            instance.flags.set(InstanceFlags::UNSORTED_TIMERS, !timers.is_sorted());
+        }
+        self.set_stacks(slot, timers.len() as u32);
     }
 
     /// When the present stack, or with a timer for each the last one, runs out.
     pub(crate) fn end(&self, slot: InstanceSlot) -> Time {
-        self.timers(slot).max().unwrap_or(self[slot].expires)
+        let (instance, timers) = (&self[slot], self.timers(slot));
+        let unsorted = instance.flags.contains(InstanceFlags::UNSORTED_TIMERS);
+        let last = if unsorted { timers.iter().max() } else { timers.last() };
+        last.copied().unwrap_or(instance.expires)
     }
 }
 
 impl Index<InstanceSlot> for Instances {
     type Output = Instance;
 
-    #[inline]
+    #[inline(always)]
     fn index(&self, slot: InstanceSlot) -> &Instance {
         &self.records[slot]
     }
 }
 
 impl IndexMut<InstanceSlot> for Instances {
-    #[inline]
+    #[inline(always)]
     fn index_mut(&mut self, slot: InstanceSlot) -> &mut Instance {
         &mut self.records[slot]
     }

@@ -1,10 +1,11 @@
 //! All that a world remembers. Each part guards its own invariants and knows no gameplay.
 
 mod abilities;
-mod attributes;
 mod casts;
 mod clock;
 mod entities;
+mod fields;
+mod index;
 mod instances;
 mod regeneration;
 mod requests;
@@ -13,19 +14,19 @@ mod tags;
 use std::sync::Arc;
 
 pub(crate) use abilities::{Abilities, AbilityState, Cooldown};
-pub(crate) use attributes::{Attributes, Sheet, Values};
 pub(crate) use casts::{Cast, CastSlot, Casts, Phase};
 pub(crate) use clock::Clock;
-pub(crate) use entities::{Entities, Traits};
-pub(crate) use instances::{Credit, Instance, InstanceSlot, Instances, Layout, Marks, Whole};
-pub(crate) use regeneration::{Flow, Regeneration};
+pub(crate) use entities::Entities;
+pub(crate) use fields::{Cells, Values, Written};
+pub(crate) use instances::{Credit, Holding, Instance, InstanceFlags, InstanceSlot, Instances};
+pub(crate) use regeneration::{Crossings, Flow};
 pub(crate) use requests::{Call, Queue, Request, Requests, RestoreRequest, UseRequest, Work};
-pub(crate) use tags::Tags;
+pub(crate) use tags::{TagCount, Tags};
 
 use crate::events::EventId;
 use crate::handles::{Row, WorldId};
 use crate::random::Random;
-use crate::rules::Definitions;
+use crate::rules::{Definitions, EntityFlags, TriggerEvent};
 use crate::schedule::Entry;
 use crate::store::{flat_fields, flat_values};
 use crate::symbols::Symbols;
@@ -39,12 +40,11 @@ pub(crate) struct State {
     pub(crate) random: Random,
     pub(crate) last_event: EventId,
     pub(crate) entities: Entities,
-    pub(crate) attributes: Attributes,
     pub(crate) tags: Tags,
     pub(crate) instances: Instances,
     pub(crate) abilities: Abilities,
     pub(crate) casts: Casts,
-    pub(crate) regeneration: Regeneration,
+    pub(crate) crossings: Crossings,
     pub(crate) requests: Requests,
 }
 
@@ -56,44 +56,15 @@ flat_fields!(State {
     random,
     last_event,
     entities,
-    attributes,
     tags,
     instances,
     abilities,
     casts,
-    regeneration,
+    crossings,
     requests,
 });
 
-/// How far to fetch ahead. The lists can be found only once their heads have arrived.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Depth {
-    Heads,
-    Lists,
-}
-
 impl State {
-    /// Starts loading what any due instance needs, so that cache misses overlap with other work.
-    #[inline(always)]
-    pub(crate) fn prefetch(&self, entry: Entry<InstanceSlot>) {
-        let owner = Row(entry.order);
-        self.instances.prefetch(entry.record);
-        self.entities.prefetch(owner);
-        self.attributes.prefetch(owner);
-    }
-
-    /// The same for all else that the general path reads.
-    #[inline]
-    pub(crate) fn prefetch_deeply(&self, entry: Entry<InstanceSlot>, depth: Depth) {
-        let owner = Row(entry.order);
-        if depth == Depth::Heads {
-            self.prefetch(entry);
-            self.attributes.prefetch_bases(owner);
-        }
-        self.instances.prefetch_extras(entry.record, owner, depth);
-        self.tags.prefetch(owner, depth);
-    }
-
     pub(crate) fn new(rules: &Definitions, seed: u64) -> Self {
         Self {
             world: WorldId::fresh(),
@@ -102,13 +73,68 @@ impl State {
             random: Random::seeded(seed),
             last_event: EventId::default(),
             entities: Entities::default(),
-            attributes: Attributes::new(rules),
             tags: Tags::default(),
             instances: Instances::default(),
             abilities: Abilities::default(),
             casts: Casts::default(),
-            regeneration: Regeneration::default(),
+            crossings: Crossings::default(),
             requests: Requests::default(),
         }
+    }
+
+    /// Keeps each schedule within its bound. Call it between causes.
+    #[inline]
+    pub(crate) fn compact(&mut self) {
+        self.instances.compact();
+        self.casts.compact();
+        self.crossings.compact();
+    }
+}
+
+/// Fetching what a due instance will read. Each stage follows what the one before has brought in.
+impl State {
+    #[inline(always)]
+    pub(crate) fn prefetch_records(&self, entry: Entry<InstanceSlot>) {
+        self.instances.prefetch(entry.record);
+        self.entities.prefetch(Row(entry.order));
+    }
+
+    /// Returns whether its turn is likely to read its owner's lists too.
+    #[inline(always)]
+    pub(crate) fn prefetch_cells(&self, entry: Entry<InstanceSlot>) -> bool {
+        const ANSWER_A_HIT: EntityFlags = EntityFlags::SHIELDS
+            .union(TriggerEvent::Damaged.flag())
+            .union(TriggerEvent::Healed.flag());
+        let (instance, owner) = (&self.instances[entry.record], Row(entry.order));
+        let header = &self.entities[owner];
+        self.entities.fields.prefetch(header.extent);
+        self.instances.prefetch_values(instance);
+        self.entities.prefetch(instance.source().row);
+        let ends = instance.expires <= self.clock.now;
+        if ends {
+            self.instances.prefetch_extras(entry.record);
+            self.tags.counts.prefetch_row(owner.index());
+        }
+        let reads_lists = ends || header.flags.intersects(ANSWER_A_HIT);
+        if reads_lists {
+            self.instances.prefetch_owner(owner);
+        }
+        reads_lists
+    }
+
+    #[inline]
+    pub(crate) fn prefetch_lists(&self, entry: Entry<InstanceSlot>) {
+        let owner = Row(entry.order);
+        self.instances.prefetch_holdings(owner);
+        if self.instances[entry.record].expires <= self.clock.now {
+            self.tags.counts.prefetch_items(owner.index());
+        }
+    }
+
+    /// Fetches the owner's oldest few instances, among which are its passives.
+    #[inline]
+    pub(crate) fn prefetch_neighbours(&self, entry: Entry<InstanceSlot>) {
+        let holdings = self.instances.holdings(Row(entry.order));
+        holdings.iter().take(4).for_each(|held| self.instances.prefetch(held.slot));
     }
 }

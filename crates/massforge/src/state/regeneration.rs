@@ -3,7 +3,7 @@
 use crate::handles::Row;
 use crate::number::{Number, saturate};
 use crate::schedule::{Entry, Revision, Schedule};
-use crate::store::{Column, List, Lists, flat_fields};
+use crate::store::{Column, flat_fields};
 use crate::time::Time;
 
 const SECOND: i128 = Time::FLICKS_PER_SECOND as i128;
@@ -29,6 +29,7 @@ pub(crate) struct Flow {
 
 impl Flow {
     /// The millionths gained in `elapsed`, and the flow after it.
+    #[inline(always)]
     pub(crate) fn run(self, interval: Option<Time>, elapsed: Time) -> (i128, Self) {
         let (rate, elapsed) = (i128::from(self.rate.millionths()), i128::from(elapsed.flicks()));
         let carry = i128::from(self.carry);
@@ -63,85 +64,34 @@ impl Flow {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Record {
-    /// When the stored bases and the flows were true.
-    pub(crate) anchor: Time,
-    /// The next crossing or death, else `NEVER`. Rates may change there, so no read goes past it.
-    pub(crate) wake: Time,
-    /// In the order of the template's rules.
-    flows: List<Flow>,
-    revision: Revision,
-}
-
+/// The schedule of the entities' next crossings. Their flows are among their fields.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Regeneration {
-    records: Column<Record>,
-    flows: Lists<Flow>,
-    count: usize,
+pub(crate) struct Crossings {
+    revisions: Column<Revision>,
+    /// The entities that regenerate.
+    pub(crate) entities: usize,
     pub(crate) schedule: Schedule<Row>,
 }
 
-flat_fields!(Regeneration { records, flows, count, schedule });
+flat_fields!(Crossings { revisions, entities, schedule });
 
-impl Regeneration {
-    pub(crate) fn start(&mut self, row: Row, flows: impl IntoIterator<Item = Flow>, now: Time) {
-        self.count += 1;
-        let record = self.records.get_mut(row.index());
-        (record.anchor, record.wake) = (now, Time::NEVER);
-        self.flows.extend(&mut record.flows, flows);
-    }
-
-    pub(crate) fn stop(&mut self, row: Row) {
-        self.count -= 1;
-        let record = self.records.get_mut(row.index());
-        record.revision.bump();
-        record.wake = Time::NEVER;
-        self.flows.clear(&mut record.flows);
-    }
-
-    pub(crate) fn get(&self, row: Row) -> Record {
-        self.records.get(row.index())
-    }
-
-    pub(crate) fn flows(&self, row: Row) -> impl Iterator<Item = Flow> {
-        self.flows.iter(self.get(row).flows).copied()
-    }
-
-    /// How long the flows have run since the anchor.
-    pub(crate) fn elapsed(&self, row: Row, now: Time) -> Time {
-        let record = self.get(row);
-        now.min(record.wake) - record.anchor
-    }
-
-    /// Replaces the flows with ones that are true `elapsed` after the anchor.
-    pub(crate) fn set_flows(&mut self, row: Row, flows: &[Flow], elapsed: Time) {
-        let record = self.records.get_mut(row.index());
-        record.anchor += elapsed;
-        let mut new = flows.iter();
-        self.flows
-            .update(record.flows, |flow| *flow = *new.next().expect("one flow for each rule"));
-    }
-
-    pub(crate) fn wake_at(&mut self, row: Row, wake: Time) {
-        self.records.get_mut(row.index()).wake = wake;
-    }
-
-    pub(crate) fn reschedule(&mut self, row: Row, now: Time) {
-        let record = self.records.get_mut(row.index());
-        let (deadline, revision) = (record.wake, record.revision.bump());
+impl Crossings {
+    /// Replaces the entity's entry, with none if the deadline is `NEVER`.
+    pub(crate) fn reschedule(&mut self, row: Row, deadline: Time, now: Time) {
+        let revision = self.revisions.get_mut(row.index()).bump();
         self.schedule.push(Entry { deadline, order: row.0, record: row, revision }, now);
     }
 
     pub(crate) fn is_current(&self, entry: Entry<Row>) -> bool {
-        self.get(entry.record).revision == entry.revision
+        self.revisions.get(entry.record.index()) == entry.revision
     }
 
     #[inline]
-    pub(crate) fn tidy(&mut self) {
-        let records = &self.records;
-        let revision = |row: Row| records.get(row.index()).revision;
-        self.schedule.compact(self.count, |entry| revision(entry.record) == entry.revision);
+    pub(crate) fn compact(&mut self) {
+        let revisions = &self.revisions;
+        let is_current =
+            |entry: Entry<Row>| revisions.get({ entry.record }.index()) == entry.revision;
+        self.schedule.compact(self.entities, is_current);
     }
 }
 

@@ -1,12 +1,11 @@
 //! Counted tags.
 
-use super::Depth;
 use crate::handles::Row;
 use crate::ids::Tag;
-use crate::store::{Column, List, Lists, flat_fields};
+use crate::store::{Keyed, SortedLists, flat_fields};
 use crate::symbols::Symbols;
 
-/// One tag on one entity, without its children. It is dropped when both counts are zero.
+/// One tag on one entity. It is dropped when its total is zero.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct TagCount {
     pub(crate) tag: Tag,
@@ -14,54 +13,84 @@ pub(crate) struct TagCount {
     pub(crate) own: u32,
     /// From instances and thresholds.
     pub(crate) held: u32,
+    /// Both, and those of all the tags under it.
+    total: u64,
+}
+
+impl Keyed for TagCount {
+    fn key(&self) -> u32 {
+        self.tag.0.0
+    }
+}
+
+impl TagCount {
+    fn none(tag: Tag) -> Self {
+        Self { tag, own: 0, held: 0, total: 0 }
+    }
+
+    /// The count without that of the tags under it.
+    #[inline]
+    pub(crate) fn direct(&self) -> u64 {
+        u64::from(self.own) + u64::from(self.held)
+    }
 }
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Tags {
-    heads: Column<List<TagCount>>,
-    counts: Lists<TagCount>,
+    pub(super) counts: SortedLists<TagCount>,
 }
 
-flat_fields!(Tags { heads, counts });
+flat_fields!(Tags { counts });
 
 impl Tags {
-    /// In an order that follows from history and must never show.
+    /// In the order in which their names were interned, which must never show.
+    #[inline]
     pub(crate) fn of(&self, row: Row) -> impl Iterator<Item = &TagCount> {
-        self.counts.iter(self.heads.get(row.index()))
+        self.counts.of(row.index()).iter().filter(|count| count.direct() > 0)
     }
 
     /// The same for every entity.
     #[inline]
     pub(crate) fn by_row(&self) -> impl Iterator<Item = (Row, impl Iterator<Item = &TagCount>)> {
-        (0..).map(Row).zip(self.heads.as_slice().iter().map(|&list| self.counts.iter(list)))
+        let rows = self.counts.by_row().map(|all| all.iter().filter(|count| count.direct() > 0));
+        (0..).map(Row).zip(rows)
     }
 
     /// The count of a tag and of all those under it.
-    pub(crate) fn count(&self, row: Row, tag: Tag, symbols: &Symbols) -> u32 {
-        self.of(row)
-            .filter(|count| symbols.is_under(count.tag.0, tag.0))
-            .fold(0, |sum, count| count.own.saturating_add(count.held).saturating_add(sum))
-    }
-
-    pub(crate) fn change(&mut self, row: Row, tag: Tag, change: impl FnOnce(&mut TagCount)) {
-        let list = self.heads.get_mut(row.index());
-        let none = TagCount { tag, own: 0, held: 0 };
-        let count = self.counts.find_or_push(list, |count| count.tag == tag, none);
-        change(count);
-        if (count.own, count.held) == (0, 0) {
-            self.counts.retain(list, |count| count.tag != tag);
-        }
-    }
-
     #[inline]
-    pub(super) fn prefetch(&self, row: Row, depth: Depth) {
-        match depth {
-            Depth::Heads => self.heads.prefetch(row.index()),
-            Depth::Lists => self.counts.prefetch(self.heads.get(row.index())),
+    pub(crate) fn count(&self, row: Row, tag: Tag) -> u32 {
+        let total = self.counts.find(row.index(), tag.0.0).map_or(0, |count| count.total);
+        u32::try_from(total).unwrap_or(u32::MAX)
+    }
+
+    /// Returns whether the entity gained the tag or lost it. Only then can it have gained or lost a parent.
+    pub(crate) fn change(
+        &mut self,
+        row: Row,
+        tag: Tag,
+        symbols: &Symbols,
+        change: impl FnOnce(&mut TagCount),
+    ) -> bool {
+        let count = self.counts.find_or_insert(row.index(), TagCount::none(tag));
+        let (had, before) = (count.total > 0, count.direct());
+        change(count);
+        let after = count.direct();
+        count.total = count.total + after - before;
+        let has = count.total > 0;
+        if !has {
+            self.counts.remove(row.index(), tag.0.0);
         }
+        for parent in symbols.lineage(tag.0).skip(1) {
+            let count = self.counts.find_or_insert(row.index(), TagCount::none(Tag(parent)));
+            count.total = count.total + after - before;
+            if count.total == 0 {
+                self.counts.remove(row.index(), parent.0);
+            }
+        }
+        had != has
     }
 
     pub(crate) fn clear(&mut self, row: Row) {
-        self.counts.clear(&mut self.heads.take(row.index()));
+        self.counts.clear(row.index());
     }
 }

@@ -1,22 +1,21 @@
-//! Fixed-length runs of numbers in one vector.
+//! Fixed-length runs of 64-bit cells in one vector.
 
-use std::ops::{Index, IndexMut};
+use super::flat::{flat_fields, prefetch};
 
-use super::flat_fields;
-use crate::number::Number;
+/// Where a run starts. Its owner knows its length.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Block(u32);
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Block {
-    start: u32,
-    len: u32,
+impl Block {
+    pub(crate) const NONE: Self = Self(0);
 }
 
 /// Lengths come from the rules and so are few. Each has a free list, and nothing fragments.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Arena {
-    cells: Vec<Number>,
+    cells: Vec<i64>,
     /// By length, the first free block. A free block's first cell leads to the next, or is negative.
-    free: Vec<Option<u32>>,
+    free: Vec<Option<Block>>,
 }
 
 flat_fields!(Arena { cells, free });
@@ -25,59 +24,61 @@ impl Arena {
     /// A block of zeros.
     pub(crate) fn allocate(&mut self, len: usize) -> Block {
         if len == 0 {
-            return Block::default();
+            return Block::NONE;
         }
-        let narrow = |at: usize| u32::try_from(at).expect("memory runs out before 2³² cells do");
         if let Some(head) = self.free.get_mut(len)
-            && let Some(start) = *head
+            && let Some(block) = *head
         {
-            *head = u32::try_from(self.cells[start as usize].millionths()).ok();
-            let block = Block { start, len: narrow(len) };
-            self[block].fill(Number::ZERO);
+            *head = u32::try_from(self.cells[block.0 as usize]).ok().map(Block);
+            self.get_mut(block, len).fill(0);
             return block;
         }
         let start = self.cells.len();
-        self.cells.resize(start + len, Number::ZERO);
-        Block { start: narrow(start), len: narrow(len) }
+        self.cells.resize(start + len, 0);
+        Block(u32::try_from(start).expect("memory runs out before 2³² cells do"))
     }
 
-    /// Reads blocks, for a loop over many.
-    #[inline]
-    pub(crate) fn reader<'a>(&'a self) -> impl Fn(Block) -> &'a [Number] + Copy {
-        let cells = &self.cells[..];
-        move |Block { start, len }| &cells[start as usize..start as usize + len as usize]
+    /// Moves a block into a longer one, whose new cells are zero.
+    pub(crate) fn grow(&mut self, block: Block, len: usize, new_len: usize) -> Block {
+        let (start, grown) = (block.0 as usize, self.allocate(new_len));
+        self.cells.copy_within(start..start + len, grown.0 as usize);
+        self.free(block, len);
+        grown
     }
 
-    #[inline]
-    pub(crate) fn prefetch(&self, block: Block) {
-        super::prefetch(self.cells.get(block.start as usize));
-    }
-
-    pub(crate) fn free(&mut self, block: Block) {
-        let len = block.len as usize;
+    pub(crate) fn free(&mut self, block: Block, len: usize) {
         if len == 0 {
             return;
         }
         if self.free.len() <= len {
             self.free.resize(len + 1, None);
         }
-        let next = self.free[len].replace(block.start);
-        self.cells[block.start as usize] = Number::from_millionths(next.map_or(-1, i64::from));
+        let next = self.free[len].replace(block);
+        self.cells[block.0 as usize] = next.map_or(-1, |next| next.0.into());
     }
-}
 
-impl Index<Block> for Arena {
-    type Output = [Number];
-
-    #[inline]
-    fn index(&self, block: Block) -> &[Number] {
-        &self.cells[block.start as usize..][..block.len as usize]
+    #[inline(always)]
+    pub(crate) fn get(&self, block: Block, len: usize) -> &[i64] {
+        &self.cells[block.0 as usize..block.0 as usize + len]
     }
-}
 
-impl IndexMut<Block> for Arena {
-    #[inline]
-    fn index_mut(&mut self, block: Block) -> &mut [Number] {
-        &mut self.cells[block.start as usize..][..block.len as usize]
+    #[inline(always)]
+    pub(crate) fn get_mut(&mut self, block: Block, len: usize) -> &mut [i64] {
+        &mut self.cells[block.0 as usize..block.0 as usize + len]
+    }
+
+    #[inline(always)]
+    pub(crate) fn cell(&self, block: Block, at: usize) -> i64 {
+        self.cells[block.0 as usize + at]
+    }
+
+    #[inline(always)]
+    pub(crate) fn cell_mut(&mut self, block: Block, at: usize) -> &mut i64 {
+        &mut self.cells[block.0 as usize + at]
+    }
+
+    #[inline(always)]
+    pub(crate) fn prefetch(&self, block: Block, at: usize) {
+        prefetch(self.cells.get(block.0 as usize + at));
     }
 }

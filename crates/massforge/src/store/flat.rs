@@ -1,4 +1,4 @@
-//! Copying state into storage that already exists.
+//! Plain vectors: copying them over storage that already exists, fetching ahead, and sparse columns.
 
 use std::collections::{BinaryHeap, HashMap, VecDeque};
 use std::hash::{BuildHasher, Hash};
@@ -96,5 +96,64 @@ impl<T: Flat, const N: usize> Flat for [T; N] {
 
     fn size(&self) -> usize {
         self.iter().map(Flat::size).sum()
+    }
+}
+
+/// Starts loading a value's cache line, without waiting for it. Only x86-64 has a safe way to ask.
+///
+/// It goes to the second-level cache, which can wait on far more lines at once than the first can.
+#[inline(always)]
+pub(crate) fn prefetch<T>(value: Option<&T>) {
+    let Some(value) = value else { return };
+    #[cfg(target_arch = "x86_64")]
+    safe_arch::prefetch_t1(value);
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = value;
+}
+
+/// One optional value for each row.
+///
+/// It grows only when a value is written, so a feature that a world does not use takes no memory.
+#[derive(Clone, Debug)]
+pub(crate) struct Column<T> {
+    cells: Vec<T>,
+}
+
+flat_fields!(Column<T> { cells });
+
+impl<T> Default for Column<T> {
+    fn default() -> Self {
+        Self { cells: Vec::new() }
+    }
+}
+
+impl<T: Copy + Default> Column<T> {
+    #[inline]
+    pub(crate) fn get(&self, row: usize) -> T {
+        self.cells.get(row).copied().unwrap_or_default()
+    }
+
+    #[inline]
+    pub(crate) fn get_mut(&mut self, row: usize) -> &mut T {
+        if row >= self.cells.len() {
+            self.cells.resize(row + 1, T::default());
+        }
+        &mut self.cells[row]
+    }
+
+    /// The values of the rows up to the last that was written.
+    #[inline]
+    pub(crate) fn as_slice(&self) -> &[T] {
+        &self.cells
+    }
+
+    #[inline]
+    pub(crate) fn prefetch(&self, row: usize) {
+        prefetch(self.cells.get(row));
+    }
+
+    /// Leaves the default in the cell, and returns what was there.
+    pub(crate) fn take(&mut self, row: usize) -> T {
+        self.cells.get_mut(row).map(std::mem::take).unwrap_or_default()
     }
 }

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use std::num::NonZeroU32;
 use std::ops::{Index, IndexMut};
 
-use super::flat_fields;
+use super::flat::{flat_fields, prefetch};
 
 /// The place of a `T`. It holds the index plus one, so that an `Option` of it is no larger.
 pub(crate) struct Slot<T>(NonZeroU32, PhantomData<fn() -> T>);
@@ -89,7 +89,7 @@ impl<T> Slab<T> {
 
     #[inline]
     pub(crate) fn prefetch(&self, slot: Slot<T>) {
-        super::prefetch(self.records.get(slot.index()));
+        prefetch(self.records.get(slot.index()));
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -100,11 +100,6 @@ impl<T> Slab<T> {
     #[inline]
     pub(crate) fn as_slice(&self) -> &[T] {
         &self.records
-    }
-
-    #[inline]
-    pub(crate) fn as_mut_slice(&mut self) -> &mut [T] {
-        &mut self.records
     }
 
     pub(crate) fn reserve(&mut self, records: usize) {

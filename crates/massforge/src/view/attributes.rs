@@ -2,71 +2,146 @@
 
 use smallvec::SmallVec;
 
-use super::{View, shape};
-use crate::formula::{Environment, Evaluation, Formula, Query, Subject, Variable};
+use super::View;
+use crate::formula::{Environment, Evaluation, Query, Subject, Variable};
 use crate::handles::Row;
-use crate::ids::{AttributeId, HostFunctionId};
-use crate::number::Number;
-use crate::rules::AttributeDef;
-use crate::state::{InstanceSlot, Traits, Values};
+use crate::ids::{AttributeId, Symbol};
+use crate::number::{Number, saturate};
+use crate::rules::{Bounds, EntityFlags, ModifierDef, Operation, Topic};
+use crate::state::{Holding, InstanceSlot, Values};
 
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Bounds {
-    pub(crate) min: Number,
-    pub(crate) max: Number,
+const HUNDRED: Number = Number::from_int(100);
+
+impl<'a> View<'a> {
+    /// A copy of the generator, so that evaluating leaves the world's as it is.
+    #[inline]
+    pub(crate) fn evaluation(self) -> Evaluation {
+        Evaluation::new(self.state.random)
+    }
+
+    #[inline]
+    pub(crate) fn standing(self, row: Row) -> Standing<'a> {
+        Standing { view: self, row, overlay: &[], without: None, modifier: None }
+    }
+
+    /// Bounds never depend on what regenerates, so those of the last settle still hold.
+    #[inline]
+    pub(crate) fn bounds(self, row: Row, attribute: AttributeId) -> Bounds {
+        self.cells(row).bounds(self.rules.attribute_plan(attribute))
+    }
+
+    /// The values as of the last write.
+    #[inline]
+    pub(crate) fn stored(self, row: Row, attribute: AttributeId) -> Values {
+        self.cells(row).values(self.rules.attribute_plan(attribute))
+    }
+
+    #[inline]
+    pub(crate) fn holds_threshold(self, row: Row, threshold: usize) -> bool {
+        let (field, bit) = self.rules.threshold_bit(threshold);
+        self.cells(row).get(field) & bit != 0
+    }
+
+    /// Whether the stored values may have fallen behind the clock.
+    #[inline]
+    pub(crate) fn is_moving(self, row: Row, attribute: AttributeId) -> bool {
+        self.rules.attributes[attribute].links.volatile && self.has(row, EntityFlags::REGENERATES)
+    }
+
+    /// Whether the current value may differ from the base.
+    #[inline]
+    pub(crate) fn is_modified(self, row: Row, attribute: AttributeId) -> bool {
+        self.rules.attribute_plan(attribute).modified && self.has(row, EntityFlags::MODIFIERS)
+    }
+
+    #[inline]
+    pub(crate) fn values(self, row: Row, attribute: AttributeId) -> Values {
+        if self.is_moving(row, attribute) {
+            self.projected(row, attribute, None)
+        } else {
+            self.stored(row, attribute)
+        }
+    }
+
+    #[inline]
+    pub(crate) fn current(self, row: Row, attribute: AttributeId) -> Number {
+        self.values(row, attribute).current
+    }
+
+    /// The values as of now, and perhaps as they would be without one instance.
+    #[inline(never)]
+    pub(crate) fn projected(
+        self,
+        row: Row,
+        attribute: AttributeId,
+        without: Option<InstanceSlot>,
+    ) -> Values {
+        if without.is_none()
+            && !self.is_modified(row, attribute)
+            && self.rules.attributes[attribute].derived.is_none()
+        {
+            let base = self.regenerated_base(row, attribute);
+            return Values { base, current: base };
+        }
+        Projection::new(self, row, without).values(attribute)
+    }
+
+    /// Whether a lethal attribute's base or current value is at its minimum, as last settled.
+    #[inline]
+    pub(crate) fn is_at_lethal_minimum(self, row: Row) -> bool {
+        let cells = self.cells(row);
+        self.rules.lethal.iter().any(|&attribute| {
+            let plan = self.rules.attribute_plan(attribute);
+            let Values { base, current } = cells.values(plan);
+            base.min(current) <= cells.number(plan.min)
+        })
+    }
 }
 
-impl Bounds {
-    /// The minimum wins where the two cross.
-    #[inline]
-    pub(crate) fn clamp(self, value: Number) -> Number {
-        value.min(self.max).max(self.min)
+#[cfg(debug_assertions)]
+impl View<'_> {
+    /// Checks an entity's cached bounds and quiet intervals against their formulas.
+    pub(crate) fn assert_settled(self, row: Row) {
+        let (standing, evaluation) = (self.standing(row), &mut self.evaluation());
+        for &attribute in &self.rules.derived.movably_bounded {
+            let bounds = self.rules.attributes[attribute].bounds(&standing, evaluation);
+            assert_eq!(self.bounds(row, attribute), bounds);
+        }
+        if self.has(row, EntityFlags::UNSTABLE | EntityFlags::DOOMED | EntityFlags::DEAD) {
+            return;
+        }
+        for &attribute in &self.rules.derived.guarded {
+            let (plan, def) =
+                (self.rules.attribute_plan(attribute), &self.rules.attributes[attribute]);
+            let mut quiet = self.bounds(row, attribute).survivable(def.lethal);
+            for index in plan.thresholds.clone() {
+                let threshold = &self.rules.thresholds[index];
+                let level = evaluation.of(&threshold.level, &standing);
+                quiet = quiet.keeping(threshold.side, level, self.holds_threshold(row, index));
+            }
+            assert_eq!(self.cells(row).quiet(plan), quiet);
+            assert!(quiet.contains(self.stored(row, attribute).current));
+        }
     }
 }
 
 /// What standing formulas read: one entity, and values that stand in for its stored ones.
 #[derive(Clone, Copy)]
 pub(crate) struct Standing<'a> {
-    pub(super) view: View<'a>,
-    pub(super) row: Row,
-    pub(super) overlay: &'a [(AttributeId, Values)],
+    view: View<'a>,
+    row: Row,
+    overlay: &'a [(AttributeId, Values)],
     /// An instance whose modifiers are left out.
-    pub(super) without: Option<InstanceSlot>,
-    /// For a live modifier: its instance, and the base that it is about to shape.
-    pub(super) modifier: Option<(InstanceSlot, AttributeId, Number)>,
+    without: Option<InstanceSlot>,
+    modifier: Option<LiveModifier>,
 }
 
-impl Standing<'_> {
-    fn values(&self, attribute: AttributeId) -> Values {
-        let projected = self.overlay.iter().find(|(other, _)| *other == attribute);
-        projected.map_or_else(|| self.view.stored(self.row, attribute), |&(_, values)| values)
-    }
-
-    #[inline]
-    pub(crate) fn bounds(&self, def: &AttributeDef, evaluation: &mut Evaluation) -> Bounds {
-        let mut bound = |formula: &Option<Formula>, none| {
-            formula.as_ref().map_or(none, |formula| evaluation.of(formula, self))
-        };
-        Bounds { min: bound(&def.min, Number::MIN), max: bound(&def.max, Number::MAX) }
-    }
-
-    /// The values that follow from a base which may be out of bounds.
-    #[inline]
-    pub(crate) fn derive(
-        &self,
-        attribute: AttributeId,
-        (base, bounds): (Number, Bounds),
-        evaluation: &mut Evaluation,
-    ) -> Values {
-        let def = &self.view.rules.attributes[attribute];
-        let base =
-            bounds.clamp(def.derived.as_ref().map_or(base, |base| evaluation.of(base, self)));
-        if def.links.base_column.is_none() || !self.view.has(self.row, Traits::MODIFIERS) {
-            return Values { base, current: base };
-        }
-        let contributions = self.contributions(attribute, base, evaluation);
-        Values { base, current: bounds.clamp(shape(base, &contributions)) }
-    }
+/// A live modifier that is being evaluated, and the base that it is about to shape.
+#[derive(Clone, Copy)]
+struct LiveModifier {
+    instance: InstanceSlot,
+    attribute: AttributeId,
+    base: Number,
 }
 
 impl Environment for Standing<'_> {
@@ -75,30 +150,211 @@ impl Environment for Standing<'_> {
         self.values(attribute).current
     }
 
-    fn amount(&self) -> Number {
-        Number::ZERO
-    }
-
     fn variable(&self, variable: Variable) -> Number {
-        let instances = &self.view.state.instances;
-        match (variable, self.modifier) {
-            (Variable::Value(at), Some((slot, ..))) => instances.values(slot)[usize::from(at.0)],
-            (Variable::Stacks, Some((slot, ..))) => instances[slot].stacks.into(),
+        let (instances, Some(own)) = (&self.view.state.instances, self.modifier) else {
+            return Number::ZERO;
+        };
+        match variable {
+            Variable::Value(at) => instances.value(own.instance, at.0.into()),
+            Variable::Stacks => instances[own.instance].stacks().into(),
             _ => Number::ZERO,
         }
     }
 
     fn query(&self, _: Subject, query: Query) -> Number {
         match (query, self.modifier) {
-            (Query::Base(attribute), Some((_, shaped, base))) if attribute == shaped => base,
+            (Query::Base(attribute), Some(own)) if attribute == own.attribute => own.base,
             (Query::Base(attribute), _) => self.values(attribute).base,
             _ => self.view.query(self.row, query),
         }
     }
+}
 
-    fn host(&self, _: HostFunctionId, _: &[Number]) -> Option<Number> {
-        None
+/// One modifier's part in a value.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Contribution {
+    /// `None` for the sum of many.
+    pub(crate) instance: Option<InstanceSlot>,
+    pub(crate) operation: Operation,
+    strongest_of: Option<Symbol>,
+    pub(crate) amount: Number,
+    /// It lost to a stronger one with the same `strongest_of`.
+    pub(crate) beaten: bool,
+}
+
+/// Oldest first.
+pub(crate) type Contributions = SmallVec<[Contribution; 8]>;
+
+impl Contribution {
+    fn strength(&self) -> u64 {
+        let neutral = Number::from(self.operation == Operation::Multiply);
+        self.amount.millionths().abs_diff(neutral.millionths())
     }
+
+    /// Joins the others, and settles which of it and its rival counts.
+    #[inline]
+    fn join(mut self, others: &mut Contributions) {
+        let is_rival = |other: &&mut Self| {
+            !other.beaten
+                && (other.operation, other.strongest_of) == (self.operation, self.strongest_of)
+        };
+        if self.strongest_of.is_some()
+            && let Some(rival) = others.iter_mut().find(is_rival)
+        {
+            rival.beaten = self.strength() > rival.strength();
+            self.beaten = !rival.beaten;
+        }
+        others.push(self);
+    }
+}
+
+impl Standing<'_> {
+    #[inline]
+    fn values(&self, attribute: AttributeId) -> Values {
+        let projected = self.overlay.iter().find(|(other, _)| *other == attribute);
+        projected.map_or_else(|| self.view.stored(self.row, attribute), |&(_, values)| values)
+    }
+
+    /// The values that follow from a base which may be out of bounds.
+    #[inline]
+    pub(crate) fn derive(
+        &self,
+        attribute: AttributeId,
+        base: Number,
+        bounds: Bounds,
+        evaluation: &mut Evaluation,
+    ) -> Values {
+        let derived = self.view.rules.attributes[attribute].derived.as_ref();
+        let base = bounds.clamp(derived.map_or(base, |base| evaluation.of(base, self)));
+        if !self.view.is_modified(self.row, attribute) {
+            return Values { base, current: base };
+        }
+        Values { base, current: bounds.clamp(self.modified(attribute, base, evaluation)) }
+    }
+
+    /// A base under its modifiers, before the clamp.
+    fn modified(
+        &self,
+        attribute: AttributeId,
+        base: Number,
+        evaluation: &mut Evaluation,
+    ) -> Number {
+        let (instances, found) = (&self.view.state.instances, &mut Contributions::new());
+        if !instances.is_crowded(self.row)
+            || !self.gather_summed(attribute, base, evaluation, found)
+        {
+            found.clear();
+            self.gather_all(attribute, base, evaluation, found);
+        }
+        shape(base, found)
+    }
+
+    /// Every working modifier on an attribute.
+    #[inline]
+    pub(crate) fn gather_all(
+        &self,
+        attribute: AttributeId,
+        base: Number,
+        evaluation: &mut Evaluation,
+        found: &mut Contributions,
+    ) {
+        let all = self.view.state.instances.holdings(self.row);
+        self.gather(all, |def| def.attribute == attribute, base, evaluation, found);
+    }
+
+    /// The same for a crowded entity, with the plain terms of each sum as one. Returns false if they
+    /// are so large that the order of adding them would show.
+    #[inline(never)]
+    fn gather_summed(
+        &self,
+        attribute: AttributeId,
+        base: Number,
+        evaluation: &mut Evaluation,
+        found: &mut Contributions,
+    ) -> bool {
+        let View { rules, state } = self.view;
+        let others = state.instances.about(self.row, Topic::Modifier(attribute));
+        let is_summed = |def: &ModifierDef| def.attribute == attribute && def.is_summed();
+        let is_other = |def: &ModifierDef| def.attribute == attribute && !def.is_summed();
+        self.gather(others, is_other, base, evaluation, found);
+
+        let mut sums = state.instances.sums(self.row, attribute);
+        if let Some(slot) = self.without.filter(|&slot| state.instances[slot].is_counted()) {
+            let effect = state.instances[slot].effect;
+            let own = (rules.effect_plan(effect).modifiers..).zip(&rules.effects[effect].modifiers);
+            for (at, def) in own.filter(|(_, def)| is_summed(def)) {
+                sums.count(def.operation, state.instances.value(slot, at), -1);
+            }
+        }
+        let magnitudes = found.iter().map(|other| i128::from(other.amount.millionths()).abs());
+        let fits = sums.magnitude + magnitudes.sum::<i128>() <= i64::MAX.into();
+        let totals = [
+            (Operation::Add, sums.add),
+            (Operation::Percent, sums.percent),
+            (Operation::AddFinal, sums.add_final),
+        ];
+        found.extend(totals.map(|(operation, total)| {
+            let amount = Number::from_millionths(saturate(total));
+            Contribution { instance: None, operation, strongest_of: None, amount, beaten: false }
+        }));
+        fits
+    }
+
+    #[inline]
+    fn gather(
+        &self,
+        holdings: &[Holding],
+        wanted: impl Fn(&ModifierDef) -> bool,
+        base: Number,
+        evaluation: &mut Evaluation,
+        found: &mut Contributions,
+    ) {
+        let View { rules, state } = self.view;
+        for &Holding { slot, effect, .. } in holdings {
+            for (index, def) in rules.effects[effect].modifiers.iter().enumerate() {
+                if !wanted(def) || self.without == Some(slot) || !state.instances[slot].is_on() {
+                    continue;
+                }
+                let amount = if def.live {
+                    let own = LiveModifier { instance: slot, attribute: def.attribute, base };
+                    evaluation.of(&def.amount, &Standing { modifier: Some(own), ..*self })
+                } else {
+                    state.instances.value(slot, rules.effect_plan(effect).modifiers + index)
+                };
+                let ModifierDef { operation, strongest_of, .. } = *def;
+                Contribution {
+                    instance: Some(slot),
+                    operation,
+                    strongest_of,
+                    amount,
+                    beaten: false,
+                }
+                .join(found);
+            }
+        }
+    }
+}
+
+/// The value before the clamp.
+#[inline]
+pub(crate) fn shape(base: Number, contributions: &[Contribution]) -> Number {
+    let counted = || contributions.iter().filter(|contribution| !contribution.beaten);
+    let [mut add, mut percent, mut add_final] = [Number::ZERO; 3];
+    let mut overriding = None;
+    for &Contribution { operation, amount, .. } in counted() {
+        match operation {
+            Operation::Add => add += amount,
+            Operation::Percent => percent += amount,
+            Operation::AddFinal => add_final += amount,
+            Operation::Override => overriding = Some(amount),
+            Operation::Multiply => {}
+        }
+    }
+    overriding.unwrap_or_else(|| {
+        let scaled = (base + add) * (Number::ONE + percent / HUNDRED).max(Number::ZERO);
+        let multipliers = counted().filter(|other| other.operation == Operation::Multiply);
+        multipliers.fold(scaled, |value, multiplier| value * multiplier.amount) + add_final
+    })
 }
 
 /// Values worked out on a copy: regeneration up to now, and perhaps one instance left out.
@@ -120,10 +376,13 @@ impl<'a> Projection<'a> {
     }
 
     fn is_pending(&self, attribute: AttributeId) -> bool {
-        let def = &self.view.rules.attributes[attribute];
-        let shaped =
-            || def.links.base_column.is_some() || def.derived.is_some() || def.has_moving_bounds();
-        (self.view.is_moving(self.row, attribute) || self.without.is_some() && shaped())
+        let (view, def) = (self.view, &self.view.rules.attributes[attribute]);
+        let shaped = || {
+            view.is_modified(self.row, attribute)
+                || def.derived.is_some()
+                || def.has_moving_bounds()
+        };
+        (view.is_moving(self.row, attribute) || self.without.is_some() && shaped())
             && self.known.iter().all(|(other, _)| *other != attribute)
     }
 
@@ -137,72 +396,12 @@ impl<'a> Projection<'a> {
                 waiting.push(input);
                 continue;
             }
-            let evaluation = &mut self.view.evaluation();
-            let standing = self.standing();
+            let (standing, evaluation) = (self.standing(), &mut self.view.evaluation());
             let base = self.view.regenerated_base(self.row, next);
-            let values =
-                standing.derive(next, (base, standing.bounds(def, evaluation)), evaluation);
+            let values = standing.derive(next, base, def.bounds(&standing, evaluation), evaluation);
             self.known.push((next, values));
             waiting.pop();
         }
         self.standing().values(attribute)
-    }
-}
-
-impl<'a> View<'a> {
-    /// A copy of the generator, so that evaluating leaves the world's as it is.
-    #[inline]
-    pub(crate) fn evaluation(self) -> Evaluation {
-        Evaluation::new(self.state.random)
-    }
-
-    #[inline]
-    pub(crate) fn standing(self, row: Row) -> Standing<'a> {
-        Standing { view: self, row, overlay: &[], without: None, modifier: None }
-    }
-
-    /// Bounds never depend on what regenerates, so stored values are enough for them.
-    #[inline(never)]
-    pub(crate) fn bounds(self, row: Row, attribute: AttributeId) -> Bounds {
-        self.standing(row).bounds(&self.rules.attributes[attribute], &mut self.evaluation())
-    }
-
-    #[inline]
-    pub(crate) fn stored(self, row: Row, attribute: AttributeId) -> Values {
-        self.state.attributes.get(row, attribute, &self.rules.attributes[attribute].links)
-    }
-
-    /// Whether the stored values may have fallen behind the clock.
-    #[inline]
-    pub(crate) fn is_moving(self, row: Row, attribute: AttributeId) -> bool {
-        self.rules.attributes[attribute].links.volatile && self.has(row, Traits::REGENERATES)
-    }
-
-    #[inline]
-    pub(crate) fn values(self, row: Row, attribute: AttributeId) -> Values {
-        if self.is_moving(row, attribute) {
-            self.projected(row, attribute, None)
-        } else {
-            self.stored(row, attribute)
-        }
-    }
-
-    #[inline]
-    pub(crate) fn current(self, row: Row, attribute: AttributeId) -> Number {
-        if self.is_moving(row, attribute) {
-            self.projected(row, attribute, None).current
-        } else {
-            self.state.attributes.current(row, attribute)
-        }
-    }
-
-    #[inline(never)]
-    pub(crate) fn projected(
-        self,
-        row: Row,
-        id: AttributeId,
-        without: Option<InstanceSlot>,
-    ) -> Values {
-        Projection::new(self, row, without).values(id)
     }
 }

@@ -1,20 +1,17 @@
 //! Reading the state as of now. Nothing here changes anything.
 
 mod attributes;
-mod checks;
-mod modifiers;
 mod regeneration;
 
-pub(crate) use attributes::{Bounds, Projection, Standing};
-pub(crate) use modifiers::shape;
+pub(crate) use attributes::{Contributions, Projection, shape};
 
-use crate::formula::Query;
+use crate::formula::{Formula, Query};
 use crate::handles::{Entity, Row, Who};
 use crate::ids::{AbilityId, EffectId, Label, Tag};
 use crate::number::Number;
 use crate::outcome::Refusal;
-use crate::rules::{Definitions, EffectDef, TemplateDef};
-use crate::state::{Instance, InstanceSlot, Layout, State, Traits};
+use crate::rules::{Definitions, EffectDef, EntityFlags, TemplateDef, Topic, check_inputs};
+use crate::state::{Cells, Instance, InstanceSlot, State, UseRequest};
 use crate::time::Time;
 
 #[derive(Clone, Copy, Debug)]
@@ -23,6 +20,7 @@ pub(crate) struct View<'a> {
     pub(crate) state: &'a State,
 }
 
+/// Entities and their tags.
 impl<'a> View<'a> {
     #[inline]
     pub(crate) fn now(self) -> Time {
@@ -48,71 +46,81 @@ impl<'a> View<'a> {
         Entity { who: self.state.entities.who(row), world: self.state.world }
     }
 
+    /// Whether the entity has any of the flags.
     #[inline]
-    pub(crate) fn has(self, row: Row, traits: Traits) -> bool {
-        self.state.entities.has(row, traits)
+    pub(crate) fn has(self, row: Row, flags: EntityFlags) -> bool {
+        self.state.entities.has(row, flags)
+    }
+
+    #[inline(always)]
+    pub(crate) fn cells(self, row: Row) -> Cells<'a> {
+        self.state.entities.cells(row)
     }
 
     #[inline]
+    pub(crate) fn existing(self, who: Who) -> Result<Row, Refusal> {
+        self.state.entities.find(who).ok_or(Refusal::Stale)
+    }
+
+    #[inline(always)]
     pub(crate) fn living(self, who: Who) -> Result<Row, Refusal> {
-        let row = self.state.entities.find(who).ok_or(Refusal::Stale)?;
-        if self.has(row, Traits::DEAD) { Err(Refusal::Dead) } else { Ok(row) }
+        let header = self.state.entities.header(who).ok_or(Refusal::Stale)?;
+        if header.flags.contains(EntityFlags::DEAD) { Err(Refusal::Dead) } else { Ok(who.row) }
     }
 
+    #[inline]
     pub(crate) fn template(self, row: Row) -> &'a TemplateDef {
-        &self.rules.templates[self.state.entities[row].template]
+        &self.rules.templates[self.state.entities[row].template()]
     }
 
+    #[inline]
     pub(crate) fn tag_count(self, row: Row, tag: Tag) -> u32 {
-        self.state.tags.count(row, tag, &self.state.symbols)
+        self.state.tags.count(row, tag)
     }
 
+    #[inline]
     pub(crate) fn has_any_tag(self, row: Row, tags: &[Tag]) -> bool {
         tags.iter().any(|&tag| self.tag_count(row, tag) > 0)
     }
 
     /// Whether the entity has all of `requires` and none of `blocked_by`.
+    #[inline]
     pub(crate) fn meets(self, row: Row, requires: &[Tag], blocked_by: &[Tag]) -> bool {
         requires.iter().all(|&tag| self.tag_count(row, tag) > 0)
             && !self.has_any_tag(row, blocked_by)
     }
 
     /// Whether any of `labels` is one of `wanted` or lies under one.
+    #[inline]
     pub(crate) fn any_label(self, labels: &[Label], wanted: &[Label]) -> bool {
         let symbols = &self.state.symbols;
         labels.iter().any(|label| wanted.iter().any(|parent| symbols.is_under(label.0, parent.0)))
     }
+}
 
+/// Instances and abilities.
+impl<'a> View<'a> {
     /// An entity's instances with their definitions, oldest first.
     pub(crate) fn instances(
         self,
         row: Row,
     ) -> impl Iterator<Item = (InstanceSlot, &'a Instance, &'a EffectDef)> + Clone {
-        let effects = &self.rules.effects;
-        self.state
-            .instances
-            .of(row)
-            .map(|(slot, instance)| (slot, instance, &effects[instance.effect]))
+        let (all, effects) = (self.state.instances.of(row), &self.rules.effects);
+        all.map(|(slot, instance)| (slot, instance, &effects[instance.effect]))
     }
 
-    /// The same, without the suspended ones.
-    pub(crate) fn working(self, row: Row) -> impl Iterator<Item = (InstanceSlot, &'a EffectDef)> {
-        self.instances(row)
-            .filter(|(_, instance, _)| instance.is_on())
-            .map(|(slot, _, def)| (slot, def))
-    }
-
-    fn instances_of(
+    /// The instances that are not suspended, among those on a topic whose effects are `wanted`.
+    #[inline]
+    pub(crate) fn working(
         self,
         row: Row,
-        effect: EffectId,
-    ) -> impl Iterator<Item = (InstanceSlot, &'a Instance)> {
-        self.state.instances.of(row).filter(move |(_, instance)| instance.effect == effect)
-    }
-
-    pub(crate) fn stacks(self, row: Row, effect: EffectId) -> u32 {
-        self.instances_of(row, effect)
-            .fold(0, |sum, (_, instance)| instance.stacks.saturating_add(sum))
+        topic: Topic,
+        wanted: impl Fn(&EffectDef) -> bool,
+    ) -> impl Iterator<Item = InstanceSlot> {
+        let (instances, effects) = (&self.state.instances, &self.rules.effects);
+        let all =
+            instances.about(row, topic).iter().filter(move |held| wanted(&effects[held.effect]));
+        all.map(|held| held.slot).filter(|&slot| instances[slot].is_on())
     }
 
     /// `None` if the instance is infinite.
@@ -121,23 +129,38 @@ impl<'a> View<'a> {
         (end != Time::NEVER).then(|| end.left_at(self.now()))
     }
 
-    pub(crate) fn shield_of(self, slot: InstanceSlot, def: &EffectDef) -> Option<Number> {
-        def.shield.as_ref().map(|_| self.state.instances.values(slot)[Layout::of(def).shield])
+    /// What an instance's shield has left, if its effect has one.
+    pub(crate) fn shield_of(self, slot: InstanceSlot) -> Option<Number> {
+        let (instances, effect) = (&self.state.instances, self.state.instances[slot].effect);
+        let left = || instances.value(slot, self.rules.effect_plan(effect).shield);
+        self.rules.effects[effect].shield.is_some().then(left)
     }
 
     pub(crate) fn shield(self, row: Row) -> Number {
-        self.working(row).filter_map(|(slot, def)| self.shield_of(slot, def)).sum()
+        let shields = self.working(row, Topic::Shield, |def| def.shield.is_some());
+        shields.filter_map(|slot| self.shield_of(slot)).sum()
     }
 
+    #[inline]
     pub(crate) fn is_granted(self, row: Row, ability: AbilityId) -> bool {
-        self.state.abilities.get(row, ability, self.now()).granted
-            || self.working(row).any(|(_, def)| def.abilities.contains(&ability))
+        let grants = |def: &EffectDef| def.abilities.contains(&ability);
+        self.state.abilities.stored(row, ability).is_some_and(|state| state.granted)
+            || self.working(row, Topic::Grant(ability), grants).next().is_some()
     }
 
     pub(crate) fn charges(self, row: Row, ability: AbilityId) -> u32 {
         let full =
             self.rules.abilities[ability].charges.as_ref().map_or(0, |charges| charges.count);
         full.saturating_sub(self.state.abilities.get(row, ability, self.now()).spent)
+    }
+
+    /// The longest instance's seconds, 0 with none, and -1 if one is infinite.
+    fn remaining(self, row: Row, effect: EffectId) -> Number {
+        let left = self.state.instances.of_effect(row, effect).map(|slot| self.time_left(slot));
+        match left.map(|left| left.unwrap_or(Time::NEVER)).max() {
+            Some(Time::NEVER) => -Number::ONE,
+            left => left.unwrap_or_default().as_secs_number(),
+        }
     }
 
     /// Answers a formula's question about an entity that exists.
@@ -147,18 +170,9 @@ impl<'a> View<'a> {
         match query {
             Query::Base(attribute) => self.values(row, attribute).base,
             Query::Tag(tag) => self.tag_count(row, tag).into(),
-            Query::Stacks(effect) => self.stacks(row, effect).into(),
-            Query::Instances(effect) => (self.instances_of(row, effect).count() as u32).into(),
-            Query::Remaining(effect) => {
-                match self
-                    .instances_of(row, effect)
-                    .map(|(slot, _)| state.instances.end(slot))
-                    .max()
-                {
-                    Some(Time::NEVER) => -Number::ONE,
-                    end => end.map_or(Number::ZERO, seconds_to),
-                }
-            }
+            Query::Stacks(effect) => state.instances.total_stacks(row, effect).into(),
+            Query::Instances(effect) => state.instances.count(row, effect).into(),
+            Query::Remaining(effect) => self.remaining(row, effect),
             Query::Shield => self.shield(row),
             Query::Cooldown(id) => seconds_to(state.abilities.get(row, id, now).cooldown.ends),
             Query::GroupCooldown(group) => seconds_to(state.abilities.group(row, group, now).ends),
@@ -167,8 +181,23 @@ impl<'a> View<'a> {
                 .casts
                 .of(row)
                 .map_or(Number::ZERO, |slot| seconds_to(state.casts[slot].phase_ends())),
-            Query::Alive => (!self.has(row, Traits::DEAD)).into(),
+            Query::Alive => (!self.has(row, EntityFlags::DEAD)).into(),
             Query::Exists => Number::ONE,
         }
+    }
+}
+
+/// Checks on what a host passes in, after which gameplay may index by any ID in it.
+impl View<'_> {
+    #[inline]
+    pub(crate) fn check_formula(self, formula: &Formula) -> Result<(), Refusal> {
+        if formula.suits(self.rules) { Ok(()) } else { Err(Refusal::UnknownId) }
+    }
+
+    #[inline]
+    pub(crate) fn check_use(self, request: &UseRequest) -> Result<(), Refusal> {
+        let def = self.rules.abilities.get(request.ability).ok_or(Refusal::UnknownId)?;
+        request.inputs.iter().try_for_each(|(_, formula)| self.check_formula(formula))?;
+        check_inputs(&def.inputs, &request.inputs)
     }
 }

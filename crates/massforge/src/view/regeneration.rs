@@ -1,40 +1,85 @@
 //! Where regeneration has got to, and when it will next matter.
 
-use super::{Bounds, View, shape};
+use super::View;
 use crate::handles::Row;
 use crate::ids::AttributeId;
 use crate::number::{Number, saturate};
-use crate::rules::{RegenDef, Side};
-use crate::state::{Flow, Traits};
+use crate::rules::{AttributePlan, EntityFlags, FlowFields, RegenDef};
+use crate::state::{Cells, Flow};
 use crate::time::Time;
 
-const STEP: Number = Number::from_millionths(1);
+impl Cells<'_> {
+    /// The flow of the rule at this place in the template, as of the anchor.
+    #[inline(always)]
+    pub(crate) fn flow(self, place: usize, rule: &RegenDef) -> Flow {
+        let fields = FlowFields::of(place, &rule.amount);
+        Flow { rate: self.number(fields.rate), carry: self.get(fields.carry) }
+    }
+
+    /// How long the flows have run since the anchor.
+    #[inline(always)]
+    pub(crate) fn elapsed(self, now: Time) -> Time {
+        let until = now.min(self.time(FlowFields::WAKE));
+        Time::from_flicks(until.flicks() - self.get(FlowFields::ANCHOR))
+    }
+
+    /// The base and the flow, `elapsed` after the anchor.
+    #[inline(always)]
+    pub(crate) fn regenerated(
+        self,
+        plan: &AttributePlan,
+        rule: &RegenDef,
+        flow: Flow,
+        elapsed: Time,
+    ) -> (Number, Flow) {
+        let (gain, mut flow) = flow.run(rule.interval, elapsed);
+        let stored = self.values(plan).base;
+        let base = Number::from_millionths(saturate(i128::from(stored.millionths()) + gain));
+        let limit = self.limit(plan, flow.rate);
+        let at_bound =
+            flow.rate > Number::ZERO && base >= limit || flow.rate < Number::ZERO && base <= limit;
+        if !at_bound {
+            return (base, flow);
+        }
+        if rule.interval.is_none() {
+            flow.carry = 0;
+        }
+        (self.bounds(plan).clamp(base), flow)
+    }
+
+    /// The bound that a rate moves towards.
+    #[inline(always)]
+    fn limit(self, plan: &AttributePlan, rate: Number) -> Number {
+        self.number(if rate > Number::ZERO { plan.max } else { plan.min })
+    }
+}
 
 impl<'a> View<'a> {
-    /// Each of an entity's rules with its flow as of the anchor.
+    /// The entity's regeneration rules.
+    #[inline]
+    pub(crate) fn regeneration(self, row: Row) -> &'a [RegenDef] {
+        if self.has(row, EntityFlags::REGENERATES) { &self.template(row).regen } else { &[] }
+    }
+
+    /// Each of them with its flow as of the anchor.
+    #[inline]
     pub(crate) fn flows(self, row: Row) -> impl Iterator<Item = (&'a RegenDef, Flow)> {
-        self.template(row).regen.iter().zip(self.state.regeneration.flows(row))
+        let (rules, cells) = (self.regeneration(row).iter().enumerate(), self.cells(row));
+        rules.map(move |(place, rule)| (rule, cells.flow(place, rule)))
     }
 
     /// The base and the flow as of now.
     #[inline]
     pub(crate) fn regenerated(self, row: Row, rule: &RegenDef, flow: Flow) -> (Number, Flow) {
-        let (gain, mut flow) =
-            flow.run(rule.interval, self.state.regeneration.elapsed(row, self.now()));
-        let stored = self.stored(row, rule.attribute).base;
-        let bounds = self.bounds(row, rule.attribute);
-        let base = Number::from_millionths(saturate(i128::from(stored.millionths()) + gain));
-        let at_bound = flow.rate > Number::ZERO && base >= bounds.max
-            || flow.rate < Number::ZERO && base <= bounds.min;
-        if at_bound && rule.interval.is_none() {
-            flow.carry = 0;
-        }
-        (bounds.clamp(base), flow)
+        let (cells, plan) = (self.cells(row), self.rules.attribute_plan(rule.attribute));
+        cells.regenerated(plan, rule, flow, cells.elapsed(self.now()))
     }
 
+    #[inline]
     pub(crate) fn regenerated_base(self, row: Row, attribute: AttributeId) -> Number {
-        match self.flows(row).find(|(rule, _)| rule.attribute == attribute) {
-            Some((rule, flow)) => self.regenerated(row, rule, flow).0,
+        let mut rules = self.regeneration(row).iter().enumerate();
+        match rules.find(|(_, rule)| rule.attribute == attribute) {
+            Some((place, rule)) => self.regenerated(row, rule, self.cells(row).flow(place, rule)).0,
             None => self.stored(row, attribute).base,
         }
     }
@@ -54,82 +99,61 @@ impl<'a> View<'a> {
     /// Whether the attribute may be changing with no event.
     pub(crate) fn drifts(self, row: Row, attribute: AttributeId) -> bool {
         self.flows_into(row, attribute).any(|(rule, flow)| {
-            let limit = self.limit(row, rule.attribute, flow.rate);
+            let limit = self.final_base(row, rule.attribute, flow.rate);
             flow.rate != Number::ZERO && self.regenerated(row, rule, flow).0 != limit
         })
     }
 
-    /// The bound that a rate moves towards.
-    fn limit(self, row: Row, attribute: AttributeId, rate: Number) -> Number {
-        self.bounds(row, attribute).clamp(if rate > Number::ZERO {
-            Number::MAX
-        } else {
-            Number::MIN
-        })
+    /// Where a rate would leave the base in the end.
+    #[inline]
+    fn final_base(self, row: Row, attribute: AttributeId, rate: Number) -> Number {
+        let far = if rate > Number::ZERO { Number::MAX } else { Number::MIN };
+        self.bounds(row, attribute).clamp(far)
     }
 
     /// The first flick at which regeneration crosses a threshold or kills. The entity must be settled.
+    #[inline(always)]
     pub(crate) fn next_crossing(self, row: Row) -> Time {
-        let anchor = self.state.regeneration.get(row).anchor;
-        let crossing = |(rule, flow): (&RegenDef, Flow)| {
-            let distance = self.distance_to_crossing(row, rule.attribute, flow.rate)?;
-            Some(anchor.after(flow.time_to_cover(rule.interval, distance)))
-        };
-        self.flows(row).filter_map(crossing).min().unwrap_or(Time::NEVER)
+        let (cells, mut first) = (self.cells(row), Time::NEVER);
+        for (place, rule) in self.template(row).regen.iter().enumerate() {
+            let plan = self.rules.attribute_plan(rule.attribute);
+            if !plan.is_guarded() {
+                continue;
+            }
+            let flow = cells.flow(place, rule);
+            let rises_freely = flow.rate > Number::ZERO
+                && !plan.modified
+                && cells.number(plan.quiet_max) == Number::MAX;
+            if !rises_freely && let Some(distance) = self.distance_to_crossing(row, rule, flow.rate)
+            {
+                let span = flow.time_to_cover(rule.interval, distance);
+                first = first.min(cells.time(FlowFields::ANCHOR).after(span));
+            }
+        }
+        first
     }
 
     /// How far the base must move, the way that `rate` goes, before something happens.
-    fn distance_to_crossing(self, row: Row, attribute: AttributeId, rate: Number) -> Option<u64> {
-        let def = &self.rules.attributes[attribute];
-        if rate == Number::ZERO || !(def.lethal || def.links.watched) {
-            return None;
-        }
-        let bounds = self.bounds(row, attribute);
-        let calm = self.calm_range(row, attribute, bounds);
-        let start = self.stored(row, attribute).base;
-        let limit = self.limit(row, attribute, rate);
-        let modified = def.links.base_column.is_some() && self.has(row, Traits::MODIFIERS);
-        let happens = |base: Number| {
-            let contributions = modified
-                .then(|| self.standing(row).contributions(attribute, base, &mut self.evaluation()));
-            let current = contributions.map_or(base, |found| bounds.clamp(shape(base, &found)));
-            current < calm.min || current > calm.max || def.lethal && base <= bounds.min
-        };
-        if happens(start) || !happens(limit) {
-            return None;
-        }
-        let goal = if modified {
-            first_where(start, limit, happens)
-        } else if rate > Number::ZERO {
-            calm.max + STEP
-        } else {
-            calm.min - STEP
-        };
-        Some(goal.millionths().abs_diff(start.millionths()))
-    }
-
-    /// The current values at which no threshold flips and the entity lives.
-    fn calm_range(self, row: Row, attribute: AttributeId, bounds: Bounds) -> Bounds {
+    #[inline(never)]
+    fn distance_to_crossing(self, row: Row, rule: &RegenDef, rate: Number) -> Option<u64> {
+        let attribute = rule.attribute;
+        let (cells, plan) = (self.cells(row), self.rules.attribute_plan(attribute));
+        let (bounds, quiet, start) =
+            (cells.bounds(plan), cells.quiet(plan), cells.values(plan).base);
+        let end = self.final_base(row, attribute, rate);
+        let modified = self.is_modified(row, attribute);
         let lethal = self.rules.attributes[attribute].lethal;
-        let mut calm =
-            Bounds { min: if lethal { bounds.min + STEP } else { Number::MIN }, max: Number::MAX };
-        let current = self.state.attributes.current(row, attribute);
-        let thresholds = self.rules.thresholds.iter().enumerate();
-        for (index, threshold) in thresholds.filter(|(_, other)| other.attribute == attribute) {
-            let level = self.evaluation().of(&threshold.level, &self.standing(row));
-            let mut narrowed = calm;
-            match (threshold.side, self.state.attributes.holds(row, index)) {
-                (Side::Below, false) => narrowed.min = calm.min.max(level),
-                (Side::Below, true) => narrowed.max = calm.max.min(level - STEP),
-                (Side::Above, false) => narrowed.max = calm.max.min(level),
-                (Side::Above, true) => narrowed.min = calm.min.max(level + STEP),
-            }
-            // One that was left unstable is on the wrong side already, and must not hide the rest.
-            if (narrowed.min..=narrowed.max).contains(&current) {
-                calm = narrowed;
-            }
+        let happens = |base: Number| {
+            let derive =
+                || self.standing(row).derive(attribute, base, bounds, &mut self.evaluation());
+            let current = if modified { derive().current } else { base };
+            !quiet.contains(current) || lethal && base <= bounds.min
+        };
+        if rate == Number::ZERO || happens(start) || !happens(end) {
+            return None;
         }
-        calm
+        let goal = if modified { first_where(start, end, happens) } else { quiet.exit(rate) };
+        Some(goal.millionths().abs_diff(start.millionths()))
     }
 }
 

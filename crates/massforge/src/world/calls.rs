@@ -2,9 +2,9 @@
 
 use super::World;
 use crate::action::{Action, Use};
-use crate::coordinator::Stage;
+use crate::coordinator::Driver;
 use crate::events::Origin;
-use crate::gameplay::{Blame, Run};
+use crate::gameplay::{Attribution, Run};
 use crate::handles::{Entity, InstanceHandle, Lifecycle, Ticket};
 use crate::outcome::{CancelReason, Outcome, Refusal, RemovalReason, TicketStatus};
 use crate::state::{Call, Request, UseRequest, Work};
@@ -16,7 +16,7 @@ fn checked_use(usage: &Use, run: &mut Run) -> Result<UseRequest, Refusal> {
     match run.view().check_use(&request) {
         Ok(()) => Ok(request),
         Err(reason) => {
-            Err(run.refuse(reason, request.caster, Blame { by: request.target, origin }))
+            Err(run.refuse(reason, request.caster, Attribution { by: request.target, origin }))
         }
     }
 }
@@ -24,7 +24,7 @@ fn checked_use(usage: &Use, run: &mut Run) -> Result<UseRequest, Refusal> {
 pub(super) fn enqueue(run: &mut Run, work: Work) -> Result<Ticket, Refusal> {
     let queue = work.queue(run.rules);
     if run.state.requests.queue(queue).len() >= run.rules.limits.queue_capacity as usize {
-        return Err(run.refuse(Refusal::QueueFull, work.subject(), Blame::default()));
+        return Err(run.refuse(Refusal::QueueFull, work.subject(), Attribution::default()));
     }
     let ticket = run.state.requests.last_ticket.next();
     run.state.requests.push(queue, Request { ticket, work });
@@ -83,7 +83,7 @@ impl World {
     pub fn can_use(&self, usage: &Use) -> Result<(), Refusal> {
         let request = usage.request(self.view());
         self.view().check_use(&request)?;
-        self.reader().permit(&request, &mut self.view().evaluation()).map(drop)
+        self.evaluator().permit(&request, &mut self.view().evaluation()).map(drop)
     }
 
     /// Queues a use for the next pass, where it is judged. Its ticket runs until its cast and channel end.
@@ -139,12 +139,10 @@ impl World {
         instance: InstanceHandle,
     ) -> Result<(), Refusal> {
         let row = self.view().row(owner).filter(|_| instance.world == self.state.world);
-        let found = row.and_then(|row| {
-            self.state.instances.of(row).find(|(_, own)| own.number == instance.number)
-        });
-        let (slot, _) = found.ok_or(Refusal::Stale)?;
+        let found = row.and_then(|row| self.state.instances.with_number(row, instance.number));
+        let slot = found.ok_or(Refusal::Stale)?;
         self.call(|run| {
-            run.remove(slot, RemovalReason::Removed, Blame::default());
+            run.remove(slot, RemovalReason::Removed, Attribution::default());
             Ok(())
         })
     }

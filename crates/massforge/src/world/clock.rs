@@ -109,7 +109,7 @@ impl World {
     fn open_call(&mut self) -> bool {
         let safe = !self.is_held() && !self.is_listening();
         if safe {
-            self.ledger.tally = Tally::default();
+            self.pass_state.tally = Tally::default();
             if self.probe.is_some() {
                 self.sweep();
             }
@@ -156,7 +156,7 @@ impl World {
 
     /// The scheduler's counters.
     pub fn statistics(&self) -> Statistics {
-        let (instances, tally) = (&self.state.instances, self.ledger.tally);
+        let (instances, tally) = (&self.state.instances, self.pass_state.tally);
         Statistics {
             active_effects: instances.len() as u64,
             heap_entries: instances.schedule.len() as u64,

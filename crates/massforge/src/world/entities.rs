@@ -3,13 +3,13 @@
 use smallvec::SmallVec;
 
 use super::World;
-use crate::coordinator::Stage;
+use crate::coordinator::Driver;
 use crate::gameplay::{Birth, Run};
 use crate::handles::{Entity, HostKey, SourceId};
 use crate::ids::{AttributeId, Tag, TemplateId};
 use crate::number::Number;
 use crate::outcome::Refusal;
-use crate::state::Traits;
+use crate::rules::EntityFlags;
 use crate::view::View;
 
 /// A template, and what one new entity has differently. A [`TemplateId`] converts into it.
@@ -50,7 +50,7 @@ impl Spawn {
         let Self { template, ref attributes, source_id, key } = *self;
         let entities = &view.state.entities;
         view.rules.templates.get(template).ok_or(Refusal::UnknownId)?;
-        attributes.iter().try_for_each(|&(attribute, _)| view.check_writable(attribute))?;
+        attributes.iter().try_for_each(|&(attribute, _)| view.rules.check_writable(attribute))?;
         if count > view.rules.entity_limit().saturating_sub(entities.count) {
             return Err(Refusal::EntityLimit);
         }
@@ -95,7 +95,6 @@ impl World {
     ) -> Result<Vec<Entity>, Refusal> {
         let spawn = spawn.into();
         spawn.check(self.view(), count)?;
-        self.state.attributes.reserve(count.saturating_sub(self.state.entities.free.len()));
         let mut entities = Vec::with_capacity(count);
         entities.extend((0..count).map_while(|_| self.call(|run| spawn.run(run)).ok()));
         Ok(entities)
@@ -201,7 +200,7 @@ impl World {
     /// Such changes raise no event, so a display of it must be read every frame while this holds.
     pub fn is_regenerating(&self, entity: Entity, attribute: AttributeId) -> bool {
         let view = self.view();
-        let row = view.row(entity).filter(|&row| view.has(row, Traits::REGENERATES));
+        let row = view.row(entity).filter(|&row| view.has(row, EntityFlags::REGENERATES));
         row.is_some_and(|row| {
             view.rules.attributes.contains(attribute) && view.drifts(row, attribute)
         })
@@ -211,7 +210,7 @@ impl World {
     /// A rate may start with no event, so a display has to watch each entity for which this does.
     pub fn can_regenerate(&self, entity: Entity, attribute: AttributeId) -> bool {
         let view = self.view();
-        let row = view.row(entity).filter(|&row| view.has(row, Traits::REGENERATES));
+        let row = view.row(entity).filter(|&row| view.has(row, EntityFlags::REGENERATES));
         row.is_some_and(|row| {
             view.rules.attributes.contains(attribute)
                 && view.flows_into(row, attribute).next().is_some()

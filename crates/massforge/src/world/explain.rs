@@ -5,7 +5,7 @@ use crate::handles::{Entity, InstanceHandle};
 use crate::ids::{AttributeId, EffectId};
 use crate::number::Number;
 use crate::rules::Operation;
-use crate::view::{Projection, shape};
+use crate::view::{Contributions, Projection, shape};
 
 /// The breakdown of one attribute, from its base to its current value.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -50,21 +50,21 @@ impl World {
         let (row, def) = (view.row(entity)?, view.rules.attributes.get(attribute)?);
         let mut projection = Projection::new(view, row, None);
         let (values, bounds) = (projection.values(attribute), view.bounds(row, attribute));
-        let contributions =
-            projection.standing().contributions(attribute, values.base, &mut view.evaluation());
+        let (mut contributions, evaluation) = (Contributions::new(), &mut view.evaluation());
+        projection.standing().gather_all(attribute, values.base, evaluation, &mut contributions);
         let winner = contributions
             .iter()
-            .rposition(|share| !share.beaten && share.def.operation == Operation::Override);
-        let shares = contributions.iter().enumerate().map(|(index, share)| {
-            let instance = &self.state.instances[share.instance];
-            ModifierShare {
+            .rposition(|share| !share.beaten && share.operation == Operation::Override);
+        let shares = contributions.iter().enumerate().filter_map(|(index, share)| {
+            let instance = &self.state.instances[share.instance?];
+            Some(ModifierShare {
                 effect: instance.effect,
                 instance: instance.number.in_world(self.state.world),
-                operation: share.def.operation,
+                operation: share.operation,
                 amount: share.amount,
                 beaten: share.beaten,
                 overridden: winner.is_some_and(|winner| winner != index),
-            }
+            })
         });
         Some(Explanation {
             base: values.base,

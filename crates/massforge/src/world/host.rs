@@ -16,12 +16,12 @@ impl World {
         &mut self,
         members: impl Fn(&Context<'_>, Area, &mut Vec<Entity>) + Send + Sync + 'static,
     ) {
-        self.hooks.areas = Some(Box::new(members));
+        self.callbacks.areas = Some(Box::new(members));
     }
 
     /// Drops the area callback. Areas are then empty, and raise a warning.
     pub fn clear_areas(&mut self) {
-        self.hooks.areas = None;
+        self.callbacks.areas = None;
     }
 
     /// Supplies a formula function that the rules declare under `[host]`. Queries call it too, so it
@@ -35,7 +35,7 @@ impl World {
         function: impl Fn(&Context<'_>, &[Number]) -> Number + Send + Sync + 'static,
     ) -> Result<(), NameError> {
         self.rules.0.host_functions.find(name)?;
-        self.hooks.functions.insert(name.into(), Box::new(function));
+        self.callbacks.functions.insert(name.into(), Box::new(function));
         Ok(())
     }
 
@@ -49,7 +49,7 @@ impl World {
         action: impl Fn(&mut ActionContext<'_>) + Send + Sync + 'static,
     ) -> Result<(), NameError> {
         self.rules.0.host_actions.find(name)?;
-        self.hooks.actions.insert(name.into(), Box::new(action));
+        self.callbacks.actions.insert(name.into(), Box::new(action));
         Ok(())
     }
 
@@ -77,7 +77,7 @@ impl World {
         let missing = owners.filter(|&row| !exists(view.entity(row), state.entities.key(row)));
         let mut gone: Vec<Entity> = missing.map(|row| view.entity(row)).collect();
         self.probe = Some(exists);
-        self.ledger.tally.validity_checks = self.state.instances.len() as u64;
+        self.pass_state.tally.validity_checks = self.state.instances.len() as u64;
         gone.sort_unstable();
         for entity in gone {
             // One with several instances is listed for each, and is stale after the first.

@@ -99,20 +99,24 @@ impl World {
     pub fn effects(&self, entity: Entity) -> impl Iterator<Item = EffectStatus> {
         let (view, world) = (self.view(), self.state.world);
         view.row(entity).into_iter().flat_map(move |row| view.instances(row)).map(
-            move |(slot, instance, def)| {
+            move |(slot, instance, _)| {
                 let extras = view.state.instances.extras(slot);
-                let next_pulse = if extras.owed > 0 { view.now() } else { instance.next_pulse };
+                let next_pulse = if view.state.instances.owed(slot) > 0 {
+                    view.now()
+                } else {
+                    instance.next_pulse
+                };
                 EffectStatus {
                     effect: instance.effect,
                     instance: instance.number.in_world(world),
-                    stacks: instance.stacks,
+                    stacks: instance.stacks(),
                     duration: view
                         .time_left(slot)
                         .map(|remaining| Countdown { remaining, total: extras.duration }),
                     next_pulse: (next_pulse != Time::NEVER).then(|| next_pulse.left_at(view.now())),
-                    source: instance.source.in_world(world),
-                    source_id: extras.source_id,
-                    shield: view.shield_of(slot, def),
+                    source: instance.source().in_world(world),
+                    source_id: view.state.instances.credit(slot).source_id,
+                    shield: view.shield_of(slot),
                     suspended: !instance.is_on(),
                 }
             },
@@ -121,7 +125,7 @@ impl World {
 
     /// The stacks of an effect on the entity, over all its instances.
     pub fn stacks(&self, entity: Entity, effect: EffectId) -> u32 {
-        self.view().row(entity).map_or(0, |row| self.view().stacks(row, effect))
+        self.view().row(entity).map_or(0, |row| self.state.instances.total_stacks(row, effect))
     }
 
     /// What the entity's shields can still absorb.

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::World;
 use crate::events::{Drain, Event, EventKind, EventKinds};
+use crate::gameplay::Hearing;
 use crate::handles::{Lifecycle, LifecycleNumber};
 use crate::ids::AttributeId;
 use crate::outcome::Refusal;
@@ -130,7 +131,7 @@ impl World {
         while let Some(unheard) = self.events.unheard.pop_front() {
             let event =
                 Event { record: unheard.record, world: self.state.world, inputs: unheard.inputs };
-            self.scratch.chain.hearing = Some((event.id(), unheard.depth));
+            self.scratch.hearing = Some(Hearing { event: event.id(), depth: unheard.depth });
             restored |= event.kind() == EventKind::Restored;
             self.tell_observers(&event);
             if self.audience.kinds.contains(event.kind())
@@ -143,7 +144,7 @@ impl World {
                 }
             }
         }
-        self.scratch.chain.hearing = None;
+        self.scratch.hearing = None;
         if restored {
             self.drop_idle_observers();
         }

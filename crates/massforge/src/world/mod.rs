@@ -24,9 +24,9 @@ pub use hud::{CastPhase, CastStatus, Countdown, EffectStatus};
 pub use inspect::Inspection;
 pub use saves::{Loaded, LoadedInPlace};
 
-use crate::coordinator::{Ledger, Stage};
+use crate::coordinator::{Driver, PassState};
 use crate::events::EventLog;
-use crate::gameplay::{Hooks, Reader, Run, Scratch, WorldView};
+use crate::gameplay::{Callbacks, Evaluator, Run, Scratch, WorldView};
 use crate::outcome::Refusal;
 use crate::rules::Rules;
 use crate::state::State;
@@ -57,8 +57,8 @@ pub struct World {
     state: State,
     events: EventLog,
     scratch: Scratch,
-    ledger: Ledger,
-    hooks: Hooks,
+    pass_state: PassState,
+    callbacks: Callbacks,
     audience: listening::Audience,
     probe: Option<host::Probe>,
     providers: Vec<inspect::Provider>,
@@ -72,8 +72,8 @@ impl World {
             state: State::new(&rules.0, seed),
             events: EventLog::new(rules.0.limits.event_capacity),
             scratch: Scratch::default(),
-            ledger: Ledger::default(),
-            hooks: Hooks::default(),
+            pass_state: PassState::default(),
+            callbacks: Callbacks::default(),
             audience: listening::Audience::default(),
             probe: None,
             providers: Vec::new(),
@@ -96,12 +96,12 @@ impl World {
         View { rules: &self.rules.0, state: &self.state }
     }
 
-    fn reader(&self) -> Reader<'_> {
-        Reader { view: self.view(), hooks: &self.hooks }
+    fn evaluator(&self) -> Evaluator<'_> {
+        Evaluator { view: self.view(), callbacks: &self.callbacks }
     }
 
     fn is_listening(&self) -> bool {
-        self.scratch.chain.hearing.is_some()
+        self.scratch.hearing.is_some()
     }
 
     /// Runs a direct call as one cause.
@@ -111,16 +111,16 @@ impl World {
     }
 }
 
-impl Stage for World {
+impl Driver for World {
     #[inline]
     fn run(&mut self) -> Run<'_> {
-        let Self { rules, state, events, hooks, scratch, .. } = self;
-        Run { rules: &rules.0, state, events, hooks, scratch }
+        let Self { rules, state, events, callbacks, scratch, .. } = self;
+        Run { rules: &rules.0, state, events, callbacks, scratch }
     }
 
     #[inline]
-    fn ledger(&mut self) -> &mut Ledger {
-        &mut self.ledger
+    fn pass_state(&mut self) -> &mut PassState {
+        &mut self.pass_state
     }
 
     #[inline]

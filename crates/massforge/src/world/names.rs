@@ -79,6 +79,6 @@ impl World {
         let view = self.view();
         view.check_formula(formula)?;
         let frame = Frame::acting(view.who(actor), view.who(target));
-        Ok(self.reader().read(formula, &frame, &mut view.evaluation()))
+        Ok(self.evaluator().read(formula, &frame, &mut view.evaluation()))
     }
 }

@@ -1,8 +1,8 @@
 //! Saving, loading and reloading a whole world.
 
 use super::World;
-use crate::coordinator::Stage;
-use crate::gameplay::Blame;
+use crate::coordinator::Driver;
+use crate::gameplay::Attribution;
 use crate::handles::{Entity, WorldId};
 use crate::outcome::{CancelReason, TicketStatus};
 use crate::rules::Rules;
@@ -65,7 +65,7 @@ impl World {
         on_misfit: OnMisfit,
     ) -> Result<LoadedInPlace, SaveError> {
         self.check_idle()?;
-        let setting = (&*self.rules.0, &self.state.symbols, &self.hooks);
+        let setting = (&*self.rules.0, &self.state.symbols, &self.callbacks);
         let rebuilt = rebuild(setting, save, WorldId::fresh(), on_misfit)?;
         self.forget_former_world();
         Ok(LoadedInPlace { handles: HandleMap::of(&rebuilt.state), dropped: self.take_up(rebuilt) })
@@ -83,7 +83,7 @@ impl World {
         rules: &Rules,
         on_misfit: OnMisfit,
     ) -> Result<Vec<Misfit>, SaveError> {
-        let setting = (&*rules.0, &rules.0.symbols, &self.hooks);
+        let setting = (&*rules.0, &rules.0.symbols, &self.callbacks);
         let mut rebuilt = rebuild(setting, &self.save()?, self.state.world, on_misfit)?;
         rebuilt.state.requests.remember_finished(&self.state.requests);
         self.change_rules(rules);
@@ -128,7 +128,7 @@ impl World {
                 }
             }
             for row in doomed {
-                let change = &mut run.begin(row, Blame::default());
+                let change = &mut run.begin(row, Attribution::default());
                 run.finish(change);
                 run.check_deaths();
             }

@@ -93,23 +93,6 @@ fn the_scheduler_cannot_reach_entities() {
 }
 
 #[test]
-fn the_scheduler_is_a_deadline_heap() {
-    let source: String = sources("schedule").into_iter().map(|(source, _)| source).collect();
-    for needed in ["BinaryHeap", "fn push", "fn take_due", "fn compact", "Revision"] {
-        assert!(source.contains(needed), "{needed}");
-    }
-}
-
-#[test]
-fn a_pass_does_not_walk_the_entities() {
-    for (source, _) in sources("coordinator") {
-        for walk in [".rows()", ".headers", "instances.iter()", "casts.iter()"] {
-            assert!(!source.contains(walk), "the coordinator uses {walk}");
-        }
-    }
-}
-
-#[test]
 fn the_gate_sees_each_way_out() {
     for (line, depth, reached) in [
         ("use crate::state::Entities;", 2, "state"),

@@ -8,6 +8,7 @@ mod clock;
 mod events;
 mod game;
 mod gate;
+mod holdings;
 mod host;
 mod inspection;
 mod listener;

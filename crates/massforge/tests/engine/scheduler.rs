@@ -138,3 +138,20 @@ fn the_heap_stays_within_its_bound_after_every_call() {
     game.wait("1h");
     assert_eq!(game.event_count(EventKind::Expired), 1);
 }
+
+#[test]
+fn each_deadline_is_visited_once_and_no_frame_before_it_visits_any() {
+    let mut game = Game::new(r#"effects.fuse = { duration = "random(100, 200)" }"#);
+    for unit in game.crowd("unit", 2000) {
+        game.apply("fuse", unit);
+    }
+    let mut visits = Vec::new();
+    for _ in 0..200 {
+        game.wait("1s");
+        let stats = game.statistics();
+        assert_eq!(stats.stale_entries_last_tick, 0);
+        visits.push(stats.due_last_tick);
+        assert_eq!(visits.iter().sum::<u64>(), game.event_count(EventKind::Expired));
+    }
+    assert_eq!((visits[..99].iter().sum::<u64>(), visits.iter().sum::<u64>()), (0, 2000));
+}

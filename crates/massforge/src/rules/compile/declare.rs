@@ -13,7 +13,7 @@ use crate::diagnostics::{At, Diagnostic, Report};
 use crate::formula::{Curve, Formula};
 use crate::ids::{DefinitionId, Input, Label, Symbol};
 use crate::number::Number;
-use crate::rules::plain::Plain;
+use crate::rules::derived::Derived;
 use crate::rules::{
     AbilityDef, AttributeDef, Catalog, DamageKindDef, Definitions, EffectDef, GroupDef,
     HostFunctionDef, Lifetime, Limits, TemplateDef,
@@ -103,8 +103,7 @@ pub(super) fn declare(spec: &RulesSpec, symbols: &mut Symbols, report: &mut Repo
         lethal: Vec::new(),
         attribute_order: Vec::new(),
         status_readers: Vec::new(),
-        shaped_ranks: Vec::new(),
-        plain: Plain::default(),
+        derived: Derived::default(),
     };
     let attributes = rules.attributes.ids().zip(spec.attributes.values());
     rules.lethal = attributes.filter_map(|(id, spec)| spec.lethal.then_some(id)).collect();

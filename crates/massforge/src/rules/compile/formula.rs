@@ -52,8 +52,13 @@ impl Compiler<'_> {
             Err(error) => resolver.fail(&error.span, error.message)?,
         };
         Some(root.as_constant().map(Formula::from).unwrap_or_else(|| {
-            let program =
-                Program { root, text: text[span].into(), bindings: resolver.bindings, fingerprint };
+            let program = Program {
+                code: crate::formula::Code::of(&root),
+                root,
+                text: text[span].into(),
+                bindings: resolver.bindings,
+                fingerprint,
+            };
             Formula(Body::Program(Arc::new(program)))
         }))
     }

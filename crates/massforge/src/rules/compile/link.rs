@@ -6,8 +6,8 @@ use super::regeneration::{check_own_bases, check_regeneration};
 use super::standing::Standing;
 use crate::diagnostics::{At, Diagnostic, Report};
 use crate::ids::{AttributeId, DefinitionId, EffectId, Symbol};
+use crate::rules::Definitions;
 use crate::rules::graph::Graph;
-use crate::rules::{Definitions, OnMaxChange};
 use crate::spec::RulesSpec;
 
 pub(super) fn link(
@@ -17,11 +17,8 @@ pub(super) fn link(
     report: &mut Report,
 ) {
     order_attributes(rules, standing, report);
-    mark_watched(rules, standing);
     check_regeneration(rules, standing, report);
     check_own_bases(rules, report);
-    assign_columns(rules);
-    rank_shaped(rules);
     check_suspension(rules, spec, report);
 }
 
@@ -52,44 +49,6 @@ fn order_attributes(rules: &mut Definitions, standing: &[Standing], report: &mut
     }
     rules.status_readers = status_readers.into_iter().collect();
     rules.status_readers.sort_by_key(|&attribute| rules.attributes[attribute].links.rank);
-}
-
-fn mark_watched(rules: &mut Definitions, standing: &[Standing]) {
-    let read = standing
-        .iter()
-        .filter(|formula| !formula.shapes_value())
-        .flat_map(|formula| &formula.reads);
-    for &attribute in read.chain(rules.thresholds.iter().map(|threshold| &threshold.attribute)) {
-        rules.attributes[attribute].links.watched = true;
-    }
-}
-
-fn assign_columns(rules: &mut Definitions) {
-    let mut modified = vec![false; rules.attributes.len()];
-    for modifier in rules.effects.iter().flat_map(|(_, effect)| &effect.modifiers) {
-        modified[modifier.attribute.index()] = true;
-    }
-    let (mut base_columns, mut max_columns) = (0.., 0..);
-    for (id, modified) in rules.attributes.ids().zip(modified) {
-        let attribute = &mut rules.attributes[id];
-        if modified {
-            attribute.links.base_column = base_columns.next();
-        }
-        if attribute.on_max_change == OnMaxChange::KeepRatio {
-            attribute.links.max_column = max_columns.next();
-        }
-    }
-}
-
-fn rank_shaped(rules: &mut Definitions) {
-    let defs = rules.attribute_order.iter().rev().map(|&attribute| &rules.attributes[attribute]);
-    let shaped = defs.filter(|def| {
-        def.min.is_some()
-            || def.max.is_some()
-            || def.derived.is_some()
-            || def.links.base_column.is_some()
-    });
-    rules.shaped_ranks = shaped.map(|def| def.links.rank).collect();
 }
 
 /// The graph's nodes are the effects and then the tags. An effect leads to the tags that it holds,

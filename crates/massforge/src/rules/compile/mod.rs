@@ -26,7 +26,7 @@ use std::sync::Arc;
 pub(super) use self::notes::{ImplicitWrite, Notes, SymbolKind, Usage};
 use self::site::{Home, Site};
 use self::standing::Standing;
-use super::plain::Plain;
+use super::derived::Derived;
 use super::{Catalog, Definitions, GroupDef, Rules, Step};
 use crate::diagnostics::{At, Part, Report, RulesError};
 use crate::formula::{Formula, Scope};
@@ -79,7 +79,7 @@ pub(super) fn compile(spec: &RulesSpec, notes: Option<&mut Notes>) -> Result<Rul
     rules.symbols = symbols;
     link::link(&mut rules, spec, &standing, &mut report);
     let mut rules = report.finish(Some(rules))?;
-    rules.plain = Plain::find(&rules);
+    rules.derived = Derived::of(&rules);
     Ok(Rules(Arc::new(rules)))
 }
 
@@ -148,8 +148,7 @@ impl<'a> Compiler<'a> {
             symbols: Arc::default(),
             attribute_order: Vec::new(),
             status_readers: Vec::new(),
-            shaped_ranks: Vec::new(),
-            plain: Plain::default(),
+            derived: Derived::default(),
             ..*declared
         }
     }

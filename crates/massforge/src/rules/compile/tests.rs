@@ -161,17 +161,14 @@ fn attributes_are_linked_by_what_they_read() {
         (links(health).rank, &links(health).reads, &links(stamina).readers),
         (2, &vec![max_health], &vec![max_health])
     );
-    assert!(links(stamina).reads.is_empty() && links(stamina).watched && !links(rage).watched);
+    assert!(links(stamina).reads.is_empty());
     assert!(
         links(rage).regenerates
             && links(power).volatile
             && !links(power).regenerates
             && !links(health).volatile
     );
-    assert_eq!(
-        (links(stamina).base_column, links(health).base_column, links(health).max_column),
-        (Some(0), None, Some(0))
-    );
+    assert!(rules.attribute_plan(stamina).modified && !rules.attribute_plan(health).modified);
     assert_eq!(rules.status_readers, [max_health]);
 }
 

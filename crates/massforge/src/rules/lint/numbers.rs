@@ -198,7 +198,7 @@ impl Linter<'_> {
         let max = match max.program().map(|program| &program.root) {
             Some(&Expr::Attribute(_, id)) => {
                 let cap = &attributes[id];
-                let changes = cap.links.base_column.is_some()
+                let changes = self.rules.attribute_plan(id).modified
                     || cap.links.regenerates
                     || (cap.min.is_some()
                         && constant(&cap.min).is_none_or(|min| min > cap.default))

@@ -18,7 +18,8 @@ use super::codec::pack;
 use super::world::saved_requests;
 use crate::handles::Row;
 use crate::outcome::named;
-use crate::state::{Cast, Cooldown, Phase, Traits};
+use crate::rules::EntityFlags;
+use crate::state::{Cast, Cooldown, Phase};
 use crate::time::Time;
 use crate::view::View;
 
@@ -111,8 +112,8 @@ fn clock(view: View) -> u64 {
 fn entities(view: View) -> u64 {
     let entities = &view.state.entities;
     let rows = (0..).map(Row).zip(&entities.headers).map(|(row, header)| {
-        let status = header.traits.intersection(Traits::EXISTS | Traits::DEAD);
-        let template = if status.is_empty() { 0 } else { header.template.0 };
+        let status = header.flags.intersection(EntityFlags::EXISTS | EntityFlags::DEAD);
+        let template = if status.is_empty() { 0 } else { header.template().0 };
         let mix = Mix::new(join(header.serial, row.0), join(status.bits().into(), template.into()));
         let mix = entities.key(row).map_or(mix, |key| mix.word(key.0));
         entities.source_id(row).map_or(mix, |id| mix.two(0_u64, id.to_bits()))
@@ -136,11 +137,14 @@ fn tags(view: View) -> u64 {
 #[inline(never)]
 fn abilities(view: View) -> u64 {
     let (abilities, now) = (&view.state.abilities, view.now());
-    let mut total = abilities.all_groups().fold(0_u64, |sum, state| {
-        let Cooldown { ends, span } = state.cooldown;
-        let mix = Mix::new(state.row.0, !u32::from(state.group.0)).times(ends, span);
-        sum.wrapping_add(select_unpredictable(ends > now, mix.end(), 0))
-    });
+    let mut total = 0_u64;
+    for (row, groups) in abilities.groups_by_row() {
+        for state in groups {
+            let Cooldown { ends, span } = state.cooldown;
+            let mix = Mix::new(row.0, !u32::from(state.group.0)).times(ends, span);
+            total = total.wrapping_add(select_unpredictable(ends > now, mix.end(), 0));
+        }
+    }
     for (row, states) in abilities.by_row() {
         for state in states {
             let Cooldown { ends, span } = state.cooldown;

@@ -5,14 +5,14 @@ use std::iter::repeat_n;
 use smallvec::SmallVec;
 
 use super::{Bases, Installer};
-use crate::gameplay::{Blame, Change, Run};
+use crate::gameplay::{Attribution, Change, Run};
 use crate::handles::{InstanceNumber, Row, Who};
 use crate::ids::EffectId;
 use crate::number::Number;
 use crate::rules::{EffectDef, ExpiryPolicy, Lifetime, Operation, Rhythm};
 use crate::saved::lexicon::Lexicon;
 use crate::saved::record::SavedEffect;
-use crate::state::{Credit, InstanceSlot, Layout, Marks};
+use crate::state::{Credit, InstanceFlags, InstanceSlot};
 use crate::time::Time;
 
 /// Which of an effect's formulas are not those that its saved numbers came from.
@@ -62,10 +62,10 @@ impl<L: Lexicon> Installer<'_, '_, L> {
         let credit =
             Credit { who: self.who(saved.source, Who::NOBODY), source_id: saved.source_id };
         let instances = &mut self.run.state.instances;
-        let slot = instances.create(self.row, (effect, def), number);
+        let slot = instances.create(self.run.rules, self.row, effect, number);
         instances.set_credit(slot, credit);
-        instances[slot].stacks = saved.stacks.min(def.stacking.limit);
-        instances[slot].marks.set(Marks::HELD_BY_CAST, saved.held_by_cast);
+        instances.set_stacks(slot, saved.stacks.min(def.stacking.limit));
+        instances[slot].flags.set(InstanceFlags::HELD_BY_CAST, saved.held_by_cast);
         let clipped = saved.stacks > def.stacking.limit;
         let outdated = Outdated {
             slot,
@@ -80,7 +80,7 @@ impl<L: Lexicon> Installer<'_, '_, L> {
         };
         self.timing(slot, def, saved);
         self.own_values(slot, def, saved);
-        self.run.link(change, slot);
+        self.run.attach(change, slot);
         let Outdated { duration, period, shield, ref captures, ref modifiers, .. } = outdated;
         (duration || period || shield || !captures.is_empty() || !modifiers.is_empty())
             .then_some(outdated)
@@ -103,29 +103,31 @@ impl<L: Lexicon> Installer<'_, '_, L> {
         instances[slot].expires = now.after(last);
         if def.stacking.expiry == ExpiryPolicy::Each {
             // Under a lower limit, the newest stacks stay.
-            let stacks = instances[slot].stacks as usize;
+            let stacks = instances[slot].stacks() as usize;
             let own = &saved.stack_timers[saved.stack_timers.len().saturating_sub(stacks)..];
             let timers = own.iter().copied().chain(repeat_n(last, stacks - own.len()));
-            instances.edit_timers(slot, |_| true, timers.map(|left| now.after(left)));
+            instances.shift_timers(slot, 0, timers.map(|left| now.after(left)));
         }
     }
 
     /// Fills the inputs, the shield and the triggers' cooldowns.
     fn own_values(&mut self, slot: InstanceSlot, def: &EffectDef, saved: &SavedEffect<L::Name>) {
-        let (rules, layout, now) = (self.run.rules, Layout::of(def), self.run.now());
+        let (rules, now) = (self.run.rules, self.run.now());
+        let layout = rules.effect_plan(self.run.state.instances[slot].effect);
         for (at, &input) in def.inputs.iter().enumerate() {
-            self.run.state.instances.values_mut(slot)[at] = self.input(input, &saved.inputs);
+            let value = self.input(input, &saved.inputs);
+            self.run.state.instances.set_value(slot, at, value);
         }
         let instances = &mut self.run.state.instances;
         if let Some(left) = saved.shield.filter(|_| def.shield.is_some()) {
-            instances.values_mut(slot)[layout.shield] = left;
+            instances.set_value(slot, layout.shield, left);
         }
         let pairs = pair_up(&def.triggers, &saved.triggers, |trigger, (event, _)| {
             rules.event_name(trigger.event) == self.names.text(event)
         });
         for (index, at) in pairs.into_iter().enumerate() {
             let left = at.map_or(Time::ZERO, |at| saved.triggers[at].1);
-            instances.set_trigger_ready(slot, layout, index, now.after(left));
+            instances.set_time(slot, layout.triggers + index, now.after(left));
         }
     }
 
@@ -144,7 +146,7 @@ impl<L: Lexicon> Installer<'_, '_, L> {
                 .find(|(name, _)| self.names.find(attributes, name) == Some(attribute));
             missing.extend(found.is_none().then_some(index));
             let value = found.map_or(attributes[attribute].default, |&(_, value)| value);
-            self.run.state.instances.values_mut(slot)[def.inputs.len() + index] = value;
+            self.run.state.instances.set_value(slot, def.inputs.len() + index, value);
         }
         missing
     }
@@ -170,8 +172,12 @@ impl<L: Lexicon> Installer<'_, '_, L> {
             let known = kept.or(modifier.amount.as_constant());
             outdated.extend(known.is_none().then_some(index));
             let neutral = Number::from(modifier.operation == Operation::Multiply);
-            self.run.state.instances.values_mut(slot)[Layout::of(def).modifiers + index] =
-                known.or(old).unwrap_or(neutral);
+            self.run.state.instances.set_modifier(
+                self.run.rules,
+                slot,
+                index,
+                known.or(old).unwrap_or(neutral),
+            );
         }
         outdated
     }
@@ -183,30 +189,31 @@ impl Run<'_> {
         if outdated.is_empty() {
             return;
         }
-        let change = &mut self.begin(row, Blame::default());
+        let change = &mut self.begin(row, Attribution::default());
         for instance in outdated {
             let def = &self.rules.effects[self.state.instances[instance.slot].effect];
             self.revise_values(instance, def);
+            change.touch_instance(self.rules, def);
             if instance.duration || instance.period {
                 self.revise_timing(instance, def);
             }
         }
-        self.form(change, bases);
+        self.form_silently(change, bases);
     }
 
     fn revise_values(&mut self, outdated: &Outdated, def: &EffectDef) {
         let slot = outdated.slot;
-        if let Some(source) = self.state.entities.find(self.state.instances[slot].source) {
+        if let Some(source) = self.state.entities.find(self.state.instances[slot].source()) {
             let without = (source == self.state.instances[slot].owner).then_some(slot);
             for &index in &outdated.captures {
                 let value = self.view().projected(source, def.captures[index], without).current;
-                self.state.instances.values_mut(slot)[def.inputs.len() + index] = value;
+                self.state.instances.set_value(slot, def.inputs.len() + index, value);
             }
         }
-        let frame = self.instance_frame(slot).for_snapshots();
+        let frame = self.view().instance_frame(slot).for_snapshots();
         for &index in &outdated.modifiers {
             let amount = self.eval(&def.modifiers[index].amount, &frame);
-            self.state.instances.values_mut(slot)[Layout::of(def).modifiers + index] = amount;
+            self.state.instances.set_modifier(self.rules, slot, index, amount);
         }
         if outdated.shield {
             self.fill_shield(slot, def);
@@ -228,7 +235,7 @@ impl Run<'_> {
             None => instances.extras_mut(slot).duration = old_duration,
             Some(_) if old.expires != Time::NEVER => {}
             Some(end) if def.stacking.expiry == ExpiryPolicy::Each => {
-                instances.edit_timers(slot, |_| true, repeat_n(end, old.stacks as usize));
+                instances.shift_timers(slot, 0, repeat_n(end, old.stacks() as usize));
             }
             Some(end) => instances[slot].expires = end,
         }

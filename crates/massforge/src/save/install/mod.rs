@@ -6,15 +6,16 @@ use std::sync::Arc;
 
 pub(super) use self::effects::{Changes, Outdated};
 use super::fit::Fit;
-use crate::gameplay::{Blame, Change, Run};
+use crate::gameplay::{Attribution, Change, Run};
 use crate::handles::{LifecycleNumber, Row, TicketNumber, Who};
 use crate::ids::{AbilityId, AttributeId, Input, Tag};
 use crate::number::Number;
-use crate::rules::RegenDef;
+use crate::rules::EntityFlags;
+use crate::rules::{FlowFields, RegenDef};
 use crate::saved::SavedEntity;
 use crate::saved::lexicon::Lexicon;
 use crate::saved::record::{Party, Record, SavedAbility, SavedCast, SavedFlow, Timer};
-use crate::state::{AbilityState, Cast, Cooldown, Flow, Phase, Traits};
+use crate::state::{AbilityState, Cast, Cooldown, Phase};
 use crate::time::Time;
 
 /// The bases that an entity is to have, which may be out of bounds until all else is in place.
@@ -54,12 +55,9 @@ impl SavedFlow {
 
 impl Run<'_> {
     /// Stores bases and settles the whole entity as one operation, which runs no action.
-    pub(super) fn form(&mut self, change: &mut Change, bases: &Bases) {
-        let row = change.row;
-        bases.iter().for_each(|&(attribute, base)| self.store_base(row, attribute, base));
-        change.touch_all(self.rules);
+    pub(super) fn form_silently(&mut self, change: &mut Change, bases: &Bases) {
         // What the settling calls for is gameplay, which a restore does not run.
-        self.forming(row, |run| drop(run.settle(change)));
+        self.form(change, bases.iter().copied(), |run, change| drop(run.settle(change)));
     }
 }
 
@@ -68,10 +66,11 @@ impl<L: Lexicon> Installer<'_, '_, L> {
     /// Its regeneration starts from `anchor`.
     pub(super) fn begin(&mut self, record: &Record<L::Name>, fit: &Fit, anchor: Time) -> Change {
         let (row, now) = (self.row, self.run.now());
-        let mut change = self.run.begin(row, Blame::default());
-        self.run.state.attributes.reset(row);
+        let mut change = self.run.begin(row, Attribution::default());
+        let entities = &mut self.run.state.entities;
+        entities.fields.reset(entities[row].extent);
         // No event reports the tags that come back.
-        self.run.state.entities[row].traits.insert(Traits::FORMING);
+        self.run.state.entities[row].flags.insert(EntityFlags::FORMING);
         self.tags(record);
         self.thresholds(record, &mut change);
         for (&(_, saved), &ability) in record.abilities.iter().zip(&fit.abilities) {
@@ -95,7 +94,7 @@ impl<L: Lexicon> Installer<'_, '_, L> {
                 .find(name)
                 .or_else(|| Arc::make_mut(&mut state.symbols).intern(name).ok());
             let tag = Tag(symbol.expect("validation has checked the name"));
-            state.tags.change(self.row, tag, |tag| tag.own = *count);
+            state.tags.change(self.row, tag, &state.symbols, |tag| tag.own = *count);
         }
     }
 
@@ -106,10 +105,9 @@ impl<L: Lexicon> Installer<'_, '_, L> {
                 self.names.find(&rules.attributes, name).map(|attribute| (attribute, *place));
             if let Some((index, _)) =
                 rules.threshold_places().find(|&(_, place)| Some(place) == saved)
-                && !self.run.state.attributes.holds(self.row, index)
+                && !self.run.view().holds_threshold(self.row, index)
             {
-                self.run.state.attributes.flip(self.row, index);
-                self.run.hold_tags(change, &rules.thresholds[index].tags, true);
+                self.run.flip_threshold(change, index);
             }
         }
     }
@@ -130,17 +128,14 @@ impl<L: Lexicon> Installer<'_, '_, L> {
 
     fn regeneration(&mut self, record: &Record<L::Name>, anchor: Time) {
         let (rules, names) = (self.run.rules, self.names);
-        let template = &rules.templates[self.run.state.entities[self.row].template];
-        if template.regen.is_empty() {
-            return;
-        }
-        let flows = template.regen.iter().map(|rule| {
+        let template = &rules.templates[self.run.state.entities[self.row].template()];
+        self.run.start_regeneration(self.row, anchor);
+        for (place, rule) in template.regen.iter().enumerate() {
             let is_saved = |name| names.find(&rules.attributes, name) == Some(rule.attribute);
             let saved = record.regeneration.iter().find(|(name, _)| is_saved(name));
-            Flow { rate: Number::ZERO, carry: saved.map_or(0, |(_, flow)| flow.carry_for(rule)) }
-        });
-        self.run.state.entities[self.row].traits.insert(Traits::REGENERATES);
-        self.run.state.regeneration.start(self.row, flows, anchor);
+            let carry = saved.map_or(0, |(_, flow)| flow.carry_for(rule));
+            self.run.state.entities.set(self.row, FlowFields::of(place, &rule.amount).carry, carry);
+        }
     }
 
     /// A party that a snapshot left outside is `outside`.

@@ -8,13 +8,14 @@ use super::data::WorldData;
 use super::row::PackedRow;
 use super::{OnMisfit, WorldSave, terms};
 use crate::events::{EventId, EventLog};
-use crate::gameplay::{Hooks, Run, Scratch};
+use crate::gameplay::{Callbacks, Run, Scratch};
 use crate::handles::{InstanceNumber, LifecycleNumber, Row, TicketNumber, Who, WorldId};
 use crate::ids::{AttributeId, EffectId, TemplateId};
 use crate::number::Number;
 use crate::outcome::TicketStatus;
 use crate::random::Random;
 use crate::rules::Definitions;
+use crate::rules::EntityFlags;
 use crate::save::fit::{Fitter, attribute_for};
 use crate::save::install::{Changes, Installer, Outdated};
 use crate::saved::error::{Flaw, ensure};
@@ -22,7 +23,7 @@ use crate::saved::lexicon::{Lexicon, Resolved};
 use crate::saved::misfit::Misfits;
 use crate::saved::validate::Holder;
 use crate::saved::{Misfit, MisfitKind, MisfitReason, SaveError, SavedEntity};
-use crate::state::{Cast, Entities, Request, State, Traits};
+use crate::state::{Cast, Entities, Request, State};
 use crate::symbols::Symbols;
 use crate::time::Time;
 
@@ -40,7 +41,7 @@ pub(crate) struct Rebuilt {
 
 /// `symbols` are the rules', or a table that extends them.
 pub(crate) fn rebuild(
-    (rules, symbols, hooks): (&Definitions, &Arc<Symbols>, &Hooks),
+    (rules, symbols, callbacks): (&Definitions, &Arc<Symbols>, &Callbacks),
     save: &WorldSave,
     world: WorldId,
     on_misfit: OnMisfit,
@@ -53,7 +54,7 @@ pub(crate) fn rebuild(
     let (events, scratch) = (&mut EventLog::default(), &mut Scratch::default());
     let names = &Resolved::new(&data.entities.names, rules);
     let mut loader =
-        Loader::new(Run { rules, state: &mut state, events, hooks, scratch }, data, names);
+        Loader::new(Run { rules, state: &mut state, events, callbacks, scratch }, data, names);
     loader.rows()?;
     let aimless = loader.casts()?;
     loader.requests()?;
@@ -63,12 +64,12 @@ pub(crate) fn rebuild(
         return Err(SaveError::Misfits(dropped));
     }
     let doomed = Vec::from_iter(
-        state.entities.rows().filter(|&row| state.entities.has(row, Traits::DOOMED)),
+        state.entities.rows().filter(|&row| state.entities.has(row, EntityFlags::DOOMED)),
     );
-    doomed.iter().for_each(|&row| state.entities[row].traits.remove(Traits::DOOMED));
+    doomed.iter().for_each(|&row| state.entities[row].flags.remove(EntityFlags::DOOMED));
     state.last_event = EventId(data.counters.events);
-    state.instances.tidy();
-    state.regeneration.tidy();
+    state.instances.free_retired();
+    state.compact();
     Ok(Rebuilt { state, dropped, doomed, aimless, abandoned })
 }
 
@@ -88,7 +89,6 @@ fn blank(
     state.requests.last_ticket = TicketNumber(data.counters.tickets);
     state.requests.deaths.extend(data.deaths.iter().map(|corpse| corpse.0));
     state.entities.make_vacant_rows(indices);
-    state.attributes.reserve(indices);
     let made = usize::try_from(data.counters.instances).unwrap_or(usize::MAX);
     state.instances.reserve(made.min(data.entities.most_effects()));
     for name in &data.host_names {
@@ -218,7 +218,7 @@ impl<'a> Loader<'a> {
         )?;
         let in_range = numbers.iter().all(|number| (1..=counters.instances).contains(number));
         ensure(
-            in_range && numbers.is_sorted(),
+            in_range && numbers.is_sorted_by(|one, next| one < next),
             "`instances` must rise, from 1 up to their counter at most",
         )?;
         self.instance_numbers.extend(numbers);
@@ -249,9 +249,9 @@ impl<'a> Loader<'a> {
             return Ok(());
         };
         let entities = &mut self.run.state.entities;
-        entities.occupy(row, template);
-        entities[row].traits.set(Traits::DEAD, facts.dead);
-        entities[row].traits.set(Traits::UNSTABLE, facts.unstable);
+        entities.occupy(rules, row, template);
+        entities[row].flags.set(EntityFlags::DEAD, facts.dead);
+        entities[row].flags.set(EntityFlags::UNSTABLE, facts.unstable);
         entities.set_key(row, facts.key);
         facts.source_id.into_iter().for_each(|id| entities.set_source_id(row, id));
         self.gather_bases(template, &saved.attributes);
@@ -311,7 +311,7 @@ impl<'a> Loader<'a> {
         }
         // Another try could settle them, and the world would no longer be the one that was saved.
         change.keeps_thresholds = facts.unstable;
-        self.run.form(change, &self.bases);
+        self.run.form_silently(change, &self.bases);
         if !outdated.is_empty() {
             self.outdated.push((row, outdated, self.bases.clone()));
         }

@@ -9,9 +9,9 @@ use super::terms::Terms;
 use super::{WorldSave, saved_requests};
 use crate::handles::Row;
 use crate::ids::AttributeId;
+use crate::rules::{EntityFlags, FlowFields};
 use crate::save::capture::{Capture, Scribe};
 use crate::saved::{SaveKind, SavedEntity};
-use crate::state::Traits;
 use crate::time::Time;
 use crate::view::View;
 
@@ -54,7 +54,7 @@ fn vacant(view: View) -> Vec<SavedEntity> {
     let entities = &view.state.entities;
     let all = (0..entities.headers.len() as u32).map(Row);
     let spent =
-        all.filter(|&row| !entities.has(row, Traits::EXISTS) && entities.is_last_of_row(row));
+        all.filter(|&row| !entities.has(row, EntityFlags::EXISTS) && entities.is_last_of_row(row));
     spent.chain(entities.free.iter().copied()).map(|row| SavedEntity(entities.who(row))).collect()
 }
 
@@ -74,8 +74,8 @@ fn rows(view: View) -> Rows {
 fn saved_row(view: View, row: Row, attributes: &[AttributeId], packer: &mut Packer) -> PackedRow {
     let (state, now) = (view.state, view.now());
     // A crossing that is due but has not run must still be ahead of the saved values, or its actions would be lost.
-    let regeneration = view.has(row, Traits::REGENERATES).then(|| state.regeneration.get(row));
-    let waiting = regeneration.filter(|record| record.wake <= now);
+    let cells = view.cells(row);
+    let waiting = (cells.time(FlowFields::WAKE) <= now).then(|| cells.time(FlowFields::ANCHOR));
     let base = |&id: &AttributeId| match waiting {
         None if view.is_moving(row, id) => view.regenerated_base(row, id),
         _ => view.stored(row, id).base,
@@ -83,13 +83,13 @@ fn saved_row(view: View, row: Row, attributes: &[AttributeId], packer: &mut Pack
     let cast = state.casts.of(row).map(|slot| &state.casts[slot]);
     PackedRow {
         entity: SavedEntity(state.entities.who(row)),
-        template: packer.name(view.rules.templates.name(state.entities[row].template)),
+        template: packer.name(view.rules.templates.name(state.entities[row].template())),
         facts: Facts {
-            dead: view.has(row, Traits::DEAD),
-            unstable: view.has(row, Traits::UNSTABLE),
+            dead: view.has(row, EntityFlags::DEAD),
+            unstable: view.has(row, EntityFlags::UNSTABLE),
             key: state.entities.key(row),
             source_id: state.entities.source_id(row),
-            regeneration_lag: waiting.map_or(Time::ZERO, |record| now - record.anchor),
+            regeneration_lag: waiting.map_or(Time::ZERO, |anchor| now - anchor),
             instances: state.instances.of(row).map(|(_, instance)| instance.number.0).collect(),
             lifecycle: cast.map(|cast| cast.lifecycle.0),
             ticket: cast.and_then(|cast| cast.ticket).map(|ticket| ticket.0),

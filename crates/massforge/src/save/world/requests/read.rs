@@ -36,7 +36,7 @@ impl SavedWork {
         let work = Reader { rules, state, misfits }.work(self)?;
         let view = View { rules, state };
         let checked = match &work {
-            Work::Action(step, _) => view.check_step(step),
+            Work::Action(step, _) => step.check(rules, &state.symbols),
             Work::Use(request) => view.check_use(request),
             Work::Restore(_) => Ok(()),
         };

@@ -1,0 +1,119 @@
+//! Formulas as they run: flat code for a machine with one accumulator.
+
+use std::sync::Arc;
+
+use super::curve::Curve;
+use super::expr::{Binary, Expr, Query, Role, Subject, Unary, Variable};
+use crate::handles::Entity;
+use crate::ids::{AttributeId, HostFunctionId};
+use crate::number::Number;
+
+#[derive(Debug)]
+pub(crate) struct Code(pub(super) Box<[Instruction]>);
+
+/// Reads its operand, and combines the accumulator with it.
+#[derive(Debug)]
+pub(super) struct Instruction {
+    pub(super) operand: Operand,
+    pub(super) operation: Operation,
+}
+
+// An explicit tag takes one load to dispatch on, where a niche takes arithmetic.
+#[derive(Debug)]
+#[repr(u8)]
+pub(super) enum Operand {
+    Constant(Number),
+    Attribute(Role, AttributeId),
+    Amount,
+    Variable(Variable),
+    NamedAttribute(Option<Entity>, AttributeId),
+    Query(Subject, Query),
+    Host(HostFunctionId, Box<[Operand]>),
+    Nested(Code),
+}
+
+/// Those that hold operands of their own read them after the instruction's, and only if need be.
+#[derive(Debug)]
+#[repr(u8)]
+pub(super) enum Operation {
+    Load,
+    Add,
+    Subtract,
+    SubtractFrom,
+    Multiply,
+    Binary(Binary),
+    Unary(Unary),
+    And(Box<Operand>),
+    Or(Box<Operand>),
+    Select(Box<[Operand; 2]>),
+    /// The operand is the lower bound.
+    Clamp(Box<Operand>),
+    Curve(Arc<Curve>),
+}
+
+impl Code {
+    pub(crate) fn of(expr: &Expr) -> Self {
+        let mut instructions = Vec::new();
+        emit(expr, &mut instructions);
+        Self(instructions.into())
+    }
+}
+
+fn operand(expr: &Expr) -> Operand {
+    match *expr {
+        Expr::Constant(value) => Operand::Constant(value),
+        Expr::Attribute(Subject::Role(role), id) => Operand::Attribute(role, id),
+        Expr::Attribute(Subject::Named(entity), id) => Operand::NamedAttribute(entity, id),
+        Expr::Amount => Operand::Amount,
+        Expr::Variable(variable) => Operand::Variable(variable),
+        Expr::Query(subject, query) => Operand::Query(subject, query),
+        Expr::Host(id, ref arguments) => Operand::Host(id, arguments.iter().map(operand).collect()),
+        _ => Operand::Nested(Code::of(expr)),
+    }
+}
+
+/// Whether it only reads the world, so that it may be read after what was written behind it.
+fn is_leaf(expr: &Expr) -> bool {
+    expr.children().is_empty() && !matches!(expr, Expr::Host(..))
+}
+
+/// Appends the code that leaves the expression's value in the accumulator.
+fn emit(expr: &Expr, code: &mut Vec<Instruction>) {
+    let unused = || Operand::Constant(Number::ZERO);
+    let (first, operation, operand) = match expr {
+        Expr::Binary(operator, pair) => {
+            let [left, right] = &**pair;
+            let swaps = is_leaf(left) && !is_leaf(right);
+            match operator {
+                Binary::Add if swaps => (right, Operation::Add, operand(left)),
+                Binary::Add => (left, Operation::Add, operand(right)),
+                Binary::Subtract if swaps => (right, Operation::SubtractFrom, operand(left)),
+                Binary::Subtract => (left, Operation::Subtract, operand(right)),
+                Binary::Multiply if swaps => (right, Operation::Multiply, operand(left)),
+                Binary::Multiply => (left, Operation::Multiply, operand(right)),
+                _ => (left, Operation::Binary(*operator), operand(right)),
+            }
+        }
+        Expr::Unary(operator, inner) => (&**inner, Operation::Unary(*operator), unused()),
+        Expr::And(pair) => (&pair[0], Operation::And(operand(&pair[1]).into()), unused()),
+        Expr::Or(pair) => (&pair[0], Operation::Or(operand(&pair[1]).into()), unused()),
+        Expr::If(parts) => {
+            let branches = [operand(&parts[1]), operand(&parts[2])];
+            (&parts[0], Operation::Select(branches.into()), unused())
+        }
+        Expr::Clamp(parts) => {
+            (&parts[0], Operation::Clamp(operand(&parts[2]).into()), operand(&parts[1]))
+        }
+        Expr::Curve(curve, x) => (&**x, Operation::Curve(Arc::clone(curve)), unused()),
+        Expr::Constant(_)
+        | Expr::Attribute(..)
+        | Expr::Amount
+        | Expr::Variable(_)
+        | Expr::Query(..)
+        | Expr::Host(..) => {
+            return code.push(Instruction { operand: operand(expr), operation: Operation::Load });
+        }
+    };
+    emit(first, code);
+    code.push(Instruction { operand, operation });
+}

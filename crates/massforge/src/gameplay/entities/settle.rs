@@ -1,0 +1,404 @@
+//! Making one entity consistent again after an operation: suspension, attributes, thresholds, the
+//! death rule and regeneration, in that order. No action runs until all of it is done.
+
+use smallvec::SmallVec;
+
+use crate::events::{Detail, EventKind};
+use crate::formula::Evaluation;
+use crate::gameplay::execution::frame::{Attribution, Frame};
+use crate::gameplay::execution::run::Run;
+use crate::handles::Row;
+use crate::ids::{AttributeId, Tag};
+use crate::number::Number;
+use crate::outcome::Warning;
+use crate::rules::{Definitions, EffectDef, EntityFlags, OnMaxChange, Side, Topic};
+use crate::state::{TagCount, Written};
+
+/// How often thresholds may answer each other's tags before they are taken to be oscillating.
+const ROUNDS: usize = 64;
+
+/// A set of small numbers that gives up the least first.
+#[derive(Default)]
+struct Worklist(SmallVec<[u16; 8]>);
+
+impl Worklist {
+    #[inline]
+    fn insert(&mut self, item: u16) {
+        if self.0.last().is_none_or(|&least| item < least) {
+            self.0.push(item);
+        } else if let Err(at) = self.0.binary_search_by(|other| item.cmp(other)) {
+            self.0.insert(at, item);
+        }
+    }
+}
+
+/// Attributes to derive again, each after all that it reads.
+#[derive(Default)]
+pub(crate) struct RankSet(Worklist);
+
+impl RankSet {
+    #[inline]
+    pub(crate) fn insert(&mut self, rules: &Definitions, attribute: AttributeId) {
+        self.0.insert(rules.attributes[attribute].links.rank);
+    }
+
+    #[inline]
+    pub(crate) fn pop(&mut self, rules: &Definitions) -> Option<AttributeId> {
+        self.0.0.pop().map(|rank| rules.attribute_order[usize::from(rank)])
+    }
+
+    #[inline]
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.0.is_empty()
+    }
+}
+
+/// One operation on one entity, from [`Run::begin`] to [`Run::settle`].
+#[derive(Default)]
+pub(crate) struct Change {
+    pub(crate) row: Row,
+    pub(crate) attribution: Attribution,
+    dirty: RankSet,
+    /// The attributes whose thresholds and quiet intervals are in doubt.
+    doubtful: Worklist,
+    /// Bases to store.
+    written: SmallVec<[(AttributeId, Number); 1]>,
+    /// Tags, stacks or instances have changed.
+    status: bool,
+    /// A tag has come or gone, or an instance is wrongly suspended.
+    presence: bool,
+    /// The thresholds stay as they are, whatever the values.
+    pub(crate) keeps_thresholds: bool,
+    /// For `tag_changed` events, if anybody wants them.
+    counts_before: SmallVec<[(Tag, u32); 2]>,
+}
+
+impl Change {
+    #[inline]
+    pub(crate) fn touch(&mut self, rules: &Definitions, attribute: AttributeId) {
+        self.dirty.insert(rules, attribute);
+    }
+
+    /// Marks everything about the entity as changed, but for the attributes that are plain numbers.
+    pub(crate) fn touch_all(&mut self, rules: &Definitions) {
+        rules.derived.computed.iter().for_each(|&attribute| self.touch(rules, attribute));
+        self.doubt(&rules.derived.guarded);
+        (self.status, self.presence) = (true, true);
+    }
+
+    /// Marks an instance of the effect as added, removed, or changed in its stacks or amounts.
+    #[inline]
+    pub(crate) fn touch_instance(&mut self, rules: &Definitions, def: &EffectDef) {
+        self.status = true;
+        def.modifiers.iter().for_each(|modifier| self.touch(rules, modifier.attribute));
+    }
+
+    #[inline]
+    pub(crate) fn recheck_suspension(&mut self) {
+        (self.status, self.presence) = (true, true);
+    }
+
+    #[inline]
+    pub(crate) fn write(&mut self, rules: &Definitions, attribute: AttributeId, base: Number) {
+        self.written.push((attribute, base));
+        self.touch(rules, attribute);
+    }
+
+    /// Takes back the writes to an attribute.
+    #[inline]
+    pub(crate) fn unwrite(&mut self, attribute: AttributeId) {
+        self.take_written(attribute);
+    }
+
+    /// The last base that was written to an attribute and has yet to be stored.
+    #[inline]
+    fn take_written(&mut self, attribute: AttributeId) -> Option<Number> {
+        let &(_, base) = self.written.iter().rfind(|(other, _)| *other == attribute)?;
+        self.written.retain(|(other, _)| *other != attribute);
+        Some(base)
+    }
+
+    #[inline]
+    fn doubt(&mut self, attributes: &[AttributeId]) {
+        attributes.iter().rev().for_each(|attribute| self.doubtful.insert(attribute.0));
+    }
+}
+
+/// A threshold that has flipped.
+#[derive(Clone, Copy)]
+struct Crossing {
+    threshold: usize,
+    level: Number,
+    entered: bool,
+}
+
+/// The gameplay that a settled change calls for.
+#[must_use]
+pub(crate) struct Aftermath {
+    row: Row,
+    attribution: Attribution,
+    crossings: SmallVec<[Crossing; 1]>,
+    interrupted: bool,
+}
+
+impl Run<'_> {
+    /// Starts an operation. Regeneration is brought up to now first, while its rates still hold.
+    #[inline(always)]
+    pub(crate) fn begin(&mut self, row: Row, attribution: Attribution) -> Change {
+        let mut change = Change { row, attribution, ..Change::default() };
+        if self.view().has(row, EntityFlags::REGENERATES | EntityFlags::UNSTABLE) {
+            self.prepare(&mut change);
+        }
+        change
+    }
+
+    #[inline(never)]
+    fn prepare(&mut self, change: &mut Change) {
+        let row = change.row;
+        let crossed = self.view().has(row, EntityFlags::REGENERATES) && self.catch_up(row);
+        if crossed || self.view().has(row, EntityFlags::UNSTABLE) {
+            change.doubt(&self.rules.derived.guarded);
+        }
+    }
+
+    pub(crate) fn change_tag(
+        &mut self,
+        change: &mut Change,
+        tag: Tag,
+        edit: impl FnOnce(&mut TagCount),
+    ) {
+        change.status = true;
+        if self.reports(change.row, EventKind::TagChanged) {
+            for tag in self.state.symbols.lineage(tag.0).map(Tag) {
+                if change.counts_before.iter().all(|&(other, _)| other != tag) {
+                    change.counts_before.push((tag, self.view().tag_count(change.row, tag)));
+                }
+            }
+        }
+        change.presence |= self.state.tags.change(change.row, tag, &self.state.symbols, edit);
+    }
+
+    /// Takes or gives back the counts that an instance or a threshold holds.
+    #[inline]
+    pub(crate) fn hold_tags(&mut self, change: &mut Change, tags: &[Tag], hold: bool) {
+        for &tag in tags {
+            self.change_tag(change, tag, |count| {
+                count.held = if hold { count.held + 1 } else { count.held - 1 };
+            });
+        }
+    }
+
+    #[inline(never)]
+    pub(crate) fn settle(&mut self, change: &mut Change) -> Aftermath {
+        let (Change { row, attribution, .. }, rules) = (&*change, self.rules);
+        let (row, attribution) = (*row, *attribution);
+        let mut aftermath =
+            Aftermath { row, attribution, crossings: SmallVec::new(), interrupted: false };
+        let evaluation = &mut self.view().evaluation();
+        let mut tags_came_or_went = false;
+        for round in 0..=ROUNDS {
+            if change.status {
+                tags_came_or_went |= change.presence;
+                self.settle_status(change);
+            }
+            while let Some(attribute) = change.dirty.pop(rules) {
+                self.recompute(change, attribute, evaluation);
+            }
+            if !change.keeps_thresholds {
+                self.state.entities[row].flags.set(EntityFlags::UNSTABLE, round == ROUNDS);
+                if round == ROUNDS {
+                    self.warn(
+                        Warning::UnstableThresholds,
+                        self.state.entities.who(row),
+                        attribution,
+                    );
+                    change.keeps_thresholds = true;
+                }
+            }
+            while let Some(attribute) = change.doubtful.0.pop() {
+                self.check_thresholds(change, AttributeId(attribute), &mut aftermath, evaluation);
+            }
+            if !change.status {
+                break;
+            }
+        }
+        self.apply_death_rule(row, attribution);
+        if self.view().has(row, EntityFlags::REGENERATES) {
+            self.update_rates(row, evaluation);
+        }
+        self.adopt(*evaluation, self.state.entities.who(row), attribution);
+        self.report_tags(change);
+        aftermath.interrupted = tags_came_or_went && self.gained_interrupter(row);
+        #[cfg(debug_assertions)]
+        self.view().assert_settled(row);
+        aftermath
+    }
+
+    /// Settles a change and runs what it calls for.
+    #[inline(never)]
+    pub(crate) fn finish(&mut self, change: &mut Change) {
+        let aftermath = self.settle(change);
+        self.follow_up(&aftermath);
+    }
+
+    #[inline]
+    fn settle_status(&mut self, change: &mut Change) {
+        let rules = self.rules;
+        if change.presence && self.view().has(change.row, EntityFlags::SUSPENDABLE) {
+            self.settle_suspension(change);
+        }
+        rules.status_readers.iter().for_each(|&attribute| change.touch(rules, attribute));
+        change.doubt(&rules.derived.status_levels);
+        (change.status, change.presence) = (false, false);
+    }
+
+    /// Switches each instance that is wrongly on or off, oldest first. Loading refuses cycles
+    /// through tags and suspension, so this ends.
+    #[inline(never)]
+    fn settle_suspension(&mut self, change: &mut Change) {
+        let (row, rules, mut next) = (change.row, self.rules, 0);
+        while let Some(&held) = self.state.instances.about(row, Topic::Suspendable).get(next) {
+            let (def, was_on) =
+                (&rules.effects[held.effect], self.state.instances[held.slot].is_on());
+            next += 1;
+            if was_on == self.view().has_any_tag(row, &def.suspended_by) {
+                self.state.instances.set_suspended(rules, held.slot, was_on);
+                change.presence = false;
+                self.hold_tags(change, &def.tags, !was_on);
+                change.touch_instance(rules, def);
+                if change.presence {
+                    next = 0;
+                }
+            }
+        }
+    }
+
+    fn recompute(
+        &mut self,
+        change: &mut Change,
+        attribute: AttributeId,
+        evaluation: &mut Evaluation,
+    ) {
+        let (row, rules) = (change.row, self.rules);
+        let (def, plan) = (&rules.attributes[attribute], rules.attribute_plan(attribute));
+        let cells = self.view().cells(row);
+        let (before, old_bounds) = (cells.values(plan), cells.bounds(plan));
+        let bounds = def.bounds(&self.view().standing(row), evaluation);
+        let written = change.take_written(attribute);
+        let mut held = self.scratch.held_bases.iter_mut();
+        let held = held.rfind(|held| (held.row, held.attribute) == (row, attribute)).map(|held| {
+            held.base = written.unwrap_or(held.base);
+            held.base
+        });
+        let mut base = held.or(written).unwrap_or(before.base);
+        if bounds != old_bounds {
+            self.state.entities.set(row, plan.min, bounds.min.millionths());
+            self.state.entities.set(row, plan.max, bounds.max.millionths());
+            if held.is_none()
+                && def.on_max_change == OnMaxChange::KeepRatio
+                && old_bounds.max != Number::ZERO
+            {
+                base = base.scaled(bounds.max.millionths(), old_bounds.max.millionths());
+            }
+        }
+        let after = self.view().standing(row).derive(attribute, base, bounds, evaluation);
+        if plan.is_guarded() {
+            change.doubtful.insert(attribute.0);
+        }
+        if after != before {
+            self.store_values(row, plan, after);
+            def.links.readers.iter().for_each(|&reader| change.touch(rules, reader));
+            change.doubt(&plan.level_readers);
+            let current = Written { before: before.current, after: after.current };
+            self.report_attribute(row, attribute, current, change.attribution);
+        }
+    }
+
+    #[inline]
+    fn report_tags(&mut self, change: &mut Change) {
+        while let Some((tag, before)) = change.counts_before.pop() {
+            let after = self.view().tag_count(change.row, tag);
+            if after != before {
+                self.raise(
+                    change.row,
+                    change.attribution,
+                    Detail::TagChanged { tag, before, after },
+                );
+            }
+        }
+    }
+
+    /// Flips the attribute's thresholds that are on the wrong side, and stores its quiet interval.
+    fn check_thresholds(
+        &mut self,
+        change: &mut Change,
+        attribute: AttributeId,
+        aftermath: &mut Aftermath,
+        evaluation: &mut Evaluation,
+    ) {
+        let (row, rules) = (change.row, self.rules);
+        let (plan, cells) = (rules.attribute_plan(attribute), self.view().cells(row));
+        let value = cells.number(plan.current);
+        let mut quiet = cells.bounds(plan).survivable(rules.attributes[attribute].lethal);
+        for index in plan.thresholds.clone() {
+            let threshold = &rules.thresholds[index];
+            let level = evaluation.of(&threshold.level, &self.view().standing(row));
+            let past = if threshold.side == Side::Below { value < level } else { value > level };
+            if past != self.view().holds_threshold(row, index) && !change.keeps_thresholds {
+                self.flip_threshold(change, index);
+                // The later thresholds of this round see its tags.
+                let later =
+                    rules.derived.status_levels.partition_point(|&other| other <= attribute);
+                change.doubt(&rules.derived.status_levels[later..]);
+                // There and back within one operation is no crossing.
+                match aftermath.crossings.iter().position(|crossing| crossing.threshold == index) {
+                    Some(earlier) => drop(aftermath.crossings.remove(earlier)),
+                    None if self.view().has(row, EntityFlags::FORMING) => {}
+                    None => aftermath.crossings.push(Crossing {
+                        threshold: index,
+                        level,
+                        entered: past,
+                    }),
+                }
+            }
+            let held = self.view().holds_threshold(row, index);
+            let narrowed = quiet.keeping(threshold.side, level, held);
+            // One that was left unstable is on the wrong side already, and must not hide the rest.
+            if narrowed.contains(value) {
+                quiet = narrowed;
+            }
+        }
+        self.state.entities.set(row, plan.quiet_min, quiet.min.millionths());
+        self.state.entities.set(row, plan.quiet_max, quiet.max.millionths());
+    }
+
+    /// Makes a threshold held that is not, or the reverse, with its tags.
+    pub(crate) fn flip_threshold(&mut self, change: &mut Change, threshold: usize) {
+        let (field, bit) = self.rules.threshold_bit(threshold);
+        let bits = self.view().cells(change.row).get(field) ^ bit;
+        self.state.entities.set(change.row, field, bits);
+        self.hold_tags(change, &self.rules.thresholds[threshold].tags, bits & bit != 0);
+    }
+
+    #[inline(always)]
+    pub(crate) fn follow_up(&mut self, aftermath: &Aftermath) {
+        if aftermath.interrupted {
+            self.interrupt(aftermath.row, aftermath.attribution);
+        }
+        for &crossing in &aftermath.crossings {
+            self.cross(aftermath.row, crossing, aftermath.attribution);
+        }
+    }
+
+    #[inline(never)]
+    fn cross(&mut self, row: Row, crossing: Crossing, attribution: Attribution) {
+        let Crossing { threshold, level, entered } = crossing;
+        let threshold = &self.rules.thresholds[threshold];
+        self.scratch.work += 1;
+        let detail = Detail::Crossed { attribute: threshold.attribute, level, entered };
+        let crossed = self.raise(row, attribution, detail);
+        let who = self.state.entities.who(row);
+        let actions = if entered { &threshold.on_enter } else { &threshold.on_exit };
+        self.because(crossed, |run| run.run_list(actions, &Frame::between(who, who)));
+    }
+}
