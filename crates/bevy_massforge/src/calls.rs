@@ -4,7 +4,7 @@
 use std::borrow::Cow;
 
 use bevy_ecs::entity::Entity;
-use massforge::{Action, HostKey, NameError, Number, Refusal, SaveError, Use};
+use massforge::{Action, HostKey, NameError, Number, Refusal, RulesError, SaveError, Use};
 
 /// The name of something in the rules. A literal costs no allocation.
 pub(crate) type Name = Cow<'static, str>;
@@ -31,6 +31,9 @@ pub enum GameplayError {
     /// The rules have nothing of that name.
     #[error(transparent)]
     Name(#[from] NameError),
+    /// The text of an action has mistakes.
+    #[error(transparent)]
+    Action(#[from] RulesError),
     /// The engine refused it.
     #[error("refused as `{0}`: {why}", why = .0.description())]
     Refused(#[from] Refusal),
@@ -144,5 +147,33 @@ impl Usage {
 impl<N: Into<Cow<'static, str>>> From<N> for Usage {
     fn from(ability: N) -> Self {
         Self::new(ability)
+    }
+}
+
+/// Any action, written as the rules write theirs: `{ advance_clock = "turns" }`. Its text alone
+/// converts into one. A literal is compiled only once.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct ActionText {
+    pub(crate) text: Cow<'static, str>,
+    pub(crate) source: Option<Entity>,
+}
+
+impl ActionText {
+    /// The action, from nobody.
+    pub fn new(text: impl Into<Cow<'static, str>>) -> Self {
+        Self { text: text.into(), source: None }
+    }
+
+    /// Who is credited. If that is no combatant by then, nobody is.
+    pub fn by(mut self, source: Entity) -> Self {
+        self.source = Some(source);
+        self
+    }
+}
+
+impl<T: Into<Cow<'static, str>>> From<T> for ActionText {
+    fn from(text: T) -> Self {
+        Self::new(text)
     }
 }

@@ -3,7 +3,7 @@
 use bevy_ecs::prelude::*;
 use massforge::{Action, Refusal};
 
-use crate::calls::{Application, GameplayError, Usage};
+use crate::calls::{ActionText, Application, GameplayError, Usage};
 use crate::combatant::Combatant;
 use crate::gameplay::{Gameplay, when_loaded};
 use crate::world::GameplayWorld;
@@ -19,7 +19,10 @@ pub trait GameplayCommands: crate::sealed::Sealed {
     /// Has this entity use an ability.
     fn use_ability(&mut self, usage: impl Into<Usage>) -> &mut Self;
 
-    /// Performs any action on this entity. It is built when it runs, under the rules of that moment.
+    /// Performs on this entity any action that the rules can write.
+    fn act(&mut self, action: impl Into<ActionText>) -> &mut Self;
+
+    /// Performs an action on this entity. It is built when it runs, under the rules of that moment.
     fn perform(
         &mut self,
         action: impl FnOnce(&Gameplay) -> Result<Action, GameplayError> + Send + 'static,
@@ -38,6 +41,16 @@ impl GameplayCommands for EntityCommands<'_> {
             let gameplay = world.resource::<Gameplay>();
             let usage = usage.resolve(gameplay.engine(), gameplay.handle(caster)?)?;
             world.with_engine(|engine| engine.use_ability(&usage))?;
+            Ok(())
+        })
+    }
+
+    fn act(&mut self, action: impl Into<ActionText>) -> &mut Self {
+        let action = action.into();
+        queue(self, move |world, target| {
+            let mut gameplay = world.resource_mut::<Gameplay>();
+            let action = gameplay.compile(action)?.on(gameplay.handle(target)?);
+            world.with_engine(|engine| engine.perform(&action))?;
             Ok(())
         })
     }
@@ -81,6 +94,6 @@ fn is_mistake(world: &World, error: &GameplayError) -> bool {
         GameplayError::Refused(why) => {
             matches!(why, BadOption | NotWritable | UnknownId | UnknownInput)
         }
-        GameplayError::NotLoaded | GameplayError::Name(_) => true,
+        GameplayError::NotLoaded | GameplayError::Name(_) | GameplayError::Action(_) => true,
     }
 }

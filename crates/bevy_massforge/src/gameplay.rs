@@ -1,11 +1,14 @@
 //! The resource that holds the engine, and what systems can ask of it.
 
+use std::borrow::Cow;
+use std::collections::HashMap;
+
 use bevy_ecs::entity::EntityHashSet;
 use bevy_ecs::prelude::*;
 use bevy_ecs::world::CommandQueue;
 use massforge::{Action, Countdown, Number, Presented, Rules, Ticket};
 
-use crate::calls::{Application, GameplayError, Usage, entity_for, key_for};
+use crate::calls::{ActionText, Application, GameplayError, Usage, entity_for, key_for};
 
 /// The game's gameplay state, by Bevy entity and by name.
 ///
@@ -18,6 +21,8 @@ pub struct Gameplay {
     pub(crate) waiting: Option<CommandQueue>,
     /// The combatants that have yet to get a counterpart: their turn is coming, or the rules lack a name.
     pub(crate) unpaired: EntityHashSet,
+    /// The literal actions that have been compiled for the engine's present rules and state.
+    pub(crate) compiled: HashMap<&'static str, Action>,
 }
 
 /// An engine to stand in where there are no rules to run.
@@ -29,7 +34,12 @@ pub(crate) fn empty_engine(seed: u64) -> Box<massforge::World> {
 impl Gameplay {
     pub(crate) fn without_rules(seed: u64) -> Self {
         let waiting = Some(CommandQueue::default());
-        Self { engine: empty_engine(seed), waiting, unpaired: EntityHashSet::new() }
+        Self {
+            engine: empty_engine(seed),
+            waiting,
+            unpaired: EntityHashSet::new(),
+            compiled: HashMap::new(),
+        }
     }
 
     /// The engine, for its other queries. To change it, use
@@ -144,6 +154,26 @@ impl Gameplay {
         self.handle(target)?;
         let action = effect.into().resolve(&self.engine)?;
         self.queue(target, action)
+    }
+
+    /// Compiles an action from its text, for [`queue`](Self::queue).
+    ///
+    /// # Errors
+    /// If the text has mistakes, or the rules have not loaded.
+    pub fn compile(&mut self, action: impl Into<ActionText>) -> Result<Action, GameplayError> {
+        let ActionText { text, source } = action.into();
+        if self.waiting.is_some() {
+            return Err(GameplayError::NotLoaded);
+        }
+        let action = match self.compiled.get(&*text) {
+            Some(known) => known.clone(),
+            None => self.engine.parse_action(&text)?,
+        };
+        // A program has only so many literals, but can make other texts without end.
+        if let Cow::Borrowed(literal) = text {
+            self.compiled.entry(literal).or_insert_with(|| action.clone());
+        }
+        Ok(action.by(source.and_then(|source| self.handle(source).ok())))
     }
 
     /// Queues any action on the target for the next step.

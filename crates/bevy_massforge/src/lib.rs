@@ -39,7 +39,7 @@ mod publish;
 mod world;
 
 pub use areas::AreaRequest;
-pub use calls::{Application, GameplayError, LoadError, Usage};
+pub use calls::{ActionText, Application, GameplayError, LoadError, Usage};
 pub use combatant::Combatant;
 pub use commands::GameplayCommands;
 pub use events::{Damaged, Died, GameplayEvent, Healed, RulesLoaded, RulesRejected};
@@ -53,7 +53,7 @@ pub mod prelude {
     pub use massforge::{Action, Detail, EventKind, Number, OnMisfit, Rules};
 
     pub use crate::{
-        Application, AreaRequest, Combatant, Damaged, Died, Gameplay, GameplayApp,
+        ActionText, Application, AreaRequest, Combatant, Damaged, Died, Gameplay, GameplayApp,
         GameplayCommands, GameplayEvent, GameplaySystems, GameplayWorld, Healed, MassforgePlugin,
         Usage, rules_loaded,
     };

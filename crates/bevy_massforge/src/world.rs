@@ -75,6 +75,7 @@ impl GameplayWorld for World {
     fn set_rules(&mut self, rules: &Rules, on_misfit: OnMisfit) -> Result<Vec<Misfit>, SaveError> {
         catch_up(self);
         let misfits = areas::answering(self, |engine| engine.reload_rules(rules, on_misfit))?;
+        self.resource_mut::<Gameplay>().compiled.clear();
         let waiting = self.resource_mut::<Gameplay>().waiting.take();
         publish::connect(self);
         // Before any spawn, so that an observer can supply the functions that templates call.
@@ -112,6 +113,7 @@ fn engine_to_replace(world: &mut World) -> Result<&mut massforge::World, LoadErr
     // Nothing that was meant for the old state may run against the new.
     catch_up(world);
     let gameplay = world.resource_mut::<Gameplay>().into_inner();
+    gameplay.compiled.clear();
     if gameplay.waiting.is_some() { Err(LoadError::NoRules) } else { Ok(&mut gameplay.engine) }
 }
 

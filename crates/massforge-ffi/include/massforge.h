@@ -272,6 +272,9 @@ typedef struct MfCall MfCall;
 // An exact copy of a world's state in memory, handles included.
 typedef struct MfCheckpoint MfCheckpoint;
 
+// An action that was compiled from text. It never changes, so threads can share it.
+typedef struct MfCompiledAction MfCompiledAction;
+
 // Compiled rules. They never change, so any number of worlds and threads can share them.
 typedef struct MfRules MfRules;
 
@@ -335,6 +338,8 @@ typedef struct MfAction {
     size_t label_count;
     const MfValue *inputs;
     size_t input_count;
+    // For `MF_DO_COMPILED`. A queued action keeps a copy.
+    const MfCompiledAction *compiled;
 } MfAction;
 
 // One instance of a lasting effect. All zero is none.
@@ -730,6 +735,9 @@ typedef struct MfSaveInfo {
 // Runs the host action `subject`. It takes `inputs`.
 #define MF_DO_CALL 20
 
+// Does `compiled`, which can be any action that the rules can write.
+#define MF_DO_COMPILED 21
+
 // The time until what will not happen.
 #define MF_NEVER -1
 
@@ -856,6 +864,13 @@ typedef struct MfSaveInfo {
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
+
+// Compiles one action as the rules write theirs, such as `{ advance_clock = "turns" }`, for use in
+// this world with `MF_DO_COMPILED`. This is the way to the verbs and options that `MfAction` lacks.
+MfStatus mf_action_compile(MfWorld *world, const char *text, MfCompiledAction **action);
+
+// Frees a compiled action. Null is allowed.
+MfStatus mf_action_destroy(MfCompiledAction *action);
 
 // Performs an action now, with all its consequences. A refusal changes nothing. `outcome` may be null.
 MfStatus mf_world_perform(MfWorld *world,

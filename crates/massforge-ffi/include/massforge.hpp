@@ -168,6 +168,21 @@ public:
     static Result<Checkpoint> of(const MfWorld *world) { return make(mf_checkpoint_create, world); }
 };
 
+class CompiledAction : public Owner<CompiledAction, MfCompiledAction, mf_action_destroy> {
+public:
+    static Result<CompiledAction> compile(MfWorld *world, const char *text) {
+        return make(mf_action_compile, world, text);
+    }
+
+    // The action to perform or queue, which is valid while this lives.
+    MfAction on(MfEntity target, MfEntity source = {}) const {
+        auto made = action(MF_DO_COMPILED, 0, target);
+        made.source = source;
+        made.compiled = *this;
+        return made;
+    }
+};
+
 class World : public Owner<World, MfWorld, mf_world_destroy> {
 public:
     static Result<World> create(const Rules &rules, uint64_t seed = 0) {

@@ -3,8 +3,8 @@
 use massforge::{Action, Area, DamageKindId, Label, Number, Outcome, Refusal, Rules};
 
 use crate::ids::{Identified, MfId, MfValue};
-use crate::pointers::{Count, In, InArray, Mut, OutSized, growing};
-use crate::status::{Error, MfStatus, Result};
+use crate::pointers::{Count, In, InArray, Mut, OutObject, OutSized, Owned, Ref, Text, growing};
+use crate::status::{Error, MfStatus, Result, guard};
 use crate::values::{MfBool, MfEntity, MfInstance, MfNumber};
 use crate::world::MfWorld;
 
@@ -51,6 +51,11 @@ pub const MF_DO_RAISE: MfVerb = 18;
 pub const MF_DO_CUE: MfVerb = 19;
 /// Runs the host action `subject`. It takes `inputs`.
 pub const MF_DO_CALL: MfVerb = 20;
+/// Does `compiled`, which can be any action that the rules can write.
+pub const MF_DO_COMPILED: MfVerb = 21;
+
+/// An action that was compiled from text. It never changes, so threads can share it.
+pub struct MfCompiledAction(Action);
 
 /// Something to do to an entity. A field that the verb does not take must be zero, or the action
 /// gets `MF_REFUSED_BAD_OPTION`.
@@ -74,6 +79,8 @@ pub struct MfAction {
     label_count: Count,
     inputs: InArray<MfValue>,
     input_count: Count,
+    /// For `MF_DO_COMPILED`. A queued action keeps a copy.
+    compiled: Ref<MfCompiledAction>,
 }
 
 growing!(MfAction);
@@ -109,9 +116,15 @@ impl MfAction {
             MF_DO_RAISE => Action::raise(Identified::resolve(id(), rules)?),
             MF_DO_CUE => Action::cue(Identified::resolve(id(), rules)?),
             MF_DO_CALL => Action::call(Identified::resolve(id(), rules)?),
+            MF_DO_COMPILED => self.compiled.get("compiled")?.0.clone(),
             verb => return Err(Error::argument(format_args!("{verb} is not an MF_DO verb"))),
         };
-        if subject == 0 && amount == 0 { Ok(action) } else { Err(Refusal::BadOption.into()) }
+        let is_compiled_used = self.verb == MF_DO_COMPILED || self.compiled.is_null();
+        if subject == 0 && amount == 0 && is_compiled_used {
+            Ok(action)
+        } else {
+            Err(Refusal::BadOption.into())
+        }
     }
 }
 
@@ -159,6 +172,28 @@ impl From<Outcome> for MfOutcome {
         let (amount, instance) = (outcome.amount.millionths(), outcome.instance.into());
         Self { amount, instance, ..Self::default() }
     }
+}
+
+/// Compiles one action as the rules write theirs, such as `{ advance_clock = "turns" }`, for use in
+/// this world with `MF_DO_COMPILED`. This is the way to the verbs and options that `MfAction` lacks.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_action_compile(
+    world: Mut<MfWorld>,
+    text: Text,
+    action: OutObject<MfCompiledAction>,
+) -> MfStatus {
+    guard(|| {
+        action.give("action", || {
+            let mut hosted = world.get("world")?.hosted_mut()?;
+            Ok(MfCompiledAction(hosted.world.parse_action(text.read("text")?)?))
+        })
+    })
+}
+
+/// Frees a compiled action. Null is allowed.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_action_destroy(action: Owned<MfCompiledAction>) -> MfStatus {
+    guard(|| action.destroy(|_| Ok(())))
 }
 
 /// Performs an action now, with all its consequences. A refusal changes nothing. `outcome` may be null.

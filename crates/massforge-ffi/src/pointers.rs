@@ -80,7 +80,17 @@ impl Text {
 #[repr(transparent)]
 pub struct Ref<T>(*const T);
 
+impl<T> Default for Ref<T> {
+    fn default() -> Self {
+        Self(ptr::null())
+    }
+}
+
 impl<T> Ref<T> {
+    pub(crate) fn is_null(&self) -> bool {
+        self.0.is_null()
+    }
+
     pub(crate) fn get(&self, name: &str) -> Result<&T> {
         require(self.0.is_null(), name)?;
         // SAFETY: it is not null, so the caller promises a live object, and those are only ever shared.

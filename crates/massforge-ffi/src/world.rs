@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::ffi::c_char;
-use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, TryLockError};
+use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard, TryLockError};
 
 use massforge::{Entity, Event, EventKind, Misfit, Rules, World};
 
@@ -37,6 +37,10 @@ impl Hosted {
 impl MfWorld {
     pub(crate) fn hosted(&self) -> Result<RwLockReadGuard<'_, Hosted>> {
         Ok(self.0.try_read()?)
+    }
+
+    pub(crate) fn hosted_mut(&self) -> Result<RwLockWriteGuard<'_, Hosted>> {
+        Ok(self.0.try_write()?)
     }
 }
 
@@ -81,7 +85,7 @@ impl Ref<MfWorld> {
 
 impl Mut<MfWorld> {
     pub(crate) fn write_hosted(self, body: impl FnOnce(&mut Hosted) -> Result) -> MfStatus {
-        guard(|| body(&mut *self.get("world")?.0.try_write()?))
+        guard(|| body(&mut *self.get("world")?.hosted_mut()?))
     }
 
     pub(crate) fn write(self, body: impl FnOnce(&mut World) -> Result) -> MfStatus {

@@ -5,7 +5,7 @@ use bevy_massforge::GameplayError;
 use bevy_massforge::massforge::{Refusal, SourceId, TicketStatus, Time};
 use bevy_massforge::prelude::*;
 
-use crate::game::{Game, Health};
+use crate::game::{Game, Health, RULES, rules};
 
 #[test]
 fn an_effect_takes_its_source_stacks_and_inputs() {
@@ -91,7 +91,7 @@ fn the_seed_decides_the_rolls_as_it_does_in_the_bare_engine() {
     use bevy_massforge::massforge::World;
     let text = "attributes.health = {}\ntemplates.orc = { effects = ['roll'] }\n\
                 effects.roll = { on_apply = [{ set = 'health', amount = 'random(0, 1000)' }] }";
-    let rules = crate::game::rules(text);
+    let rules = rules(text);
     let rolls = [7, 8].map(|seed| {
         let plugin = MassforgePlugin::new(rules.clone()).with_seed(seed);
         let mut game = Game::with(bevy_app::App::new(), plugin);
@@ -113,4 +113,22 @@ fn a_tooltip_reads_both_parties() {
     let bolt = game.gameplay().rules().ability("bolt").unwrap();
     let tooltip = game.gameplay().tooltip(bolt, mage, Some(orc)).unwrap();
     assert_eq!(tooltip.as_deref(), Some("Leaves 45 health and 40 mana."));
+}
+
+#[test]
+fn an_action_in_text_follows_the_rules_of_the_moment() {
+    const DRAIN: &str = "{ damage = 'source.mana', when = 'target.health > 0' }";
+    let mut game = Game::new();
+    let (mage, orc) = (game.spawn("mage"), game.spawn("orc"));
+    game.order(orc, |orc| _ = orc.act(ActionText::new(DRAIN).by(mage)));
+    assert_eq!(game.health(orc), 50);
+
+    let shifted = RULES.replace("[attributes]", "[attributes]\nluck = { default = 7 }");
+    game.world().set_rules(&rules(&shifted), OnMisfit::Refuse).unwrap();
+    game.order(mage, |mage| _ = mage.act(format!("{{ set = 'mana', amount = {} }}", 20)));
+    game.order(orc, |orc| _ = orc.act(ActionText::new(DRAIN).by(mage)));
+    assert_eq!(game.health(orc), 30);
+
+    let typo = game.world().resource_mut::<Gameplay>().compile("{ apply = 'posion' }").unwrap_err();
+    assert!(typo.to_string().contains("`poison`"), "{typo}");
 }

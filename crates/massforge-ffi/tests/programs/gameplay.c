@@ -251,10 +251,31 @@ static void tooltips_and_meta(void) {
     }
 }
 
+static void actions_from_text(void) {
+    MfCompiledAction *smite;
+    const char *text = "{ damage = 'source.speed', kind = 'fire', when = 'target.health > 60' }";
+    OK(mf_action_compile(world, text, &smite));
+    for (int i = 0; i < 3; i++) PERFORM(COMPILED, .compiled = smite, .target = orc, .source = mage);
+    IS(value_of(orc, "owner.health"), MF_NUMBER(60));
+    IS(mf_world_perform(world, DO(HEAL, .compiled = smite, .target = orc), NULL),
+       MF_REFUSED_BAD_OPTION);
+    FAILS(mf_world_perform(world, DO(COMPILED, .target = orc), NULL), MF_ERROR_NULL, "compiled");
+
+    OK(mf_world_queue(world, DO(COMPILED, .compiled = smite, .target = mage, .source = orc), NULL));
+    OK(mf_action_destroy(smite));
+    OK(mf_world_flush(world));
+    IS(value_of(mage, "owner.health"), MF_NUMBER(80));
+
+    FAILS(mf_action_compile(world, "{ apply = 'posion' }", &smite), MF_ERROR_RULES, "`poison`");
+    FAILS(mf_action_compile(world, "{ damge = 1 }", &smite), MF_ERROR_RULES, "`damage`");
+    FAILS(mf_action_compile(world, "{ damage = 1 }\nheal = 1", &smite), MF_ERROR_RULES, "one value");
+    HOLDS(smite == NULL);
+}
+
 int main(void) {
     void (*const tests[])(void) = {
         writes_damage_and_heals, effects,   tags_and_names, grants_and_charges, a_queued_channel,
         queued_actions,          the_clock, crowds,         rules_in_memory,    tooltips_and_meta,
-        NULL};
+        actions_from_text,       NULL};
     return run(tests);
 }

@@ -58,6 +58,9 @@ int main() {
     world.perform(mf::action(MF_DO_APPLY, poison, orc)).value();
     assert(world.effects(orc).value().at(0).effect == poison);
 
+    const auto cure = mf::CompiledAction::compile(world, "{ dispel = 'debuff' }").value();
+    assert(world.perform(cure.on(orc)) && world.effects(orc).value().empty());
+
     const mf::World moved = std::move(world);
     const auto left = moved.attribute(orc, health);
     assert(left && left.message().empty() && left.value() == MF_NUMBER(32));

@@ -65,6 +65,18 @@ impl World {
             .map(Action::from_step)
     }
 
+    /// The same from text: one inline table, such as `{ dispel = "curse", count = 2 }`.
+    ///
+    /// # Errors
+    /// Every mistake in it.
+    #[cfg(feature = "toml")]
+    pub fn parse_action(&mut self, text: &str) -> Result<Action, RulesError> {
+        let path = crate::diagnostics::KeyPath::root().key("action");
+        let mut document = crate::document::Document::from_toml("")?;
+        document.set_toml(&path, text.trim())?;
+        self.compile_action(&document.get(&path)?, &mut ())
+    }
+
     /// A formula's value now, with the roles as an ability has them: `actor` is the owner and the
     /// source, and the target too if none is given. It changes nothing, not even the generator.
     ///
