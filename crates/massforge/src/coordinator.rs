@@ -43,9 +43,21 @@ pub(crate) struct Tally {
 #[derive(Debug, Default)]
 pub(crate) struct PassState {
     pub(crate) tally: Tally,
+    /// Set for a call that takes entities in an order drawn from this, and not in index order.
+    pub(crate) tie_break: Option<u64>,
     instances: Vec<Entry<InstanceSlot>>,
     casts: Vec<Entry<CastSlot>>,
     crossings: Vec<Entry<Row>>,
+}
+
+/// Puts due entries in the order of their entities.
+fn sort_by_entity<K: Copy>(due: &mut [Entry<K>], tie_break: Option<u64>) {
+    let Some(seed) = tie_break else { return due.sort_unstable_by_key(|entry| entry.order) };
+    // Each step can be undone, so no two entities get one key.
+    due.sort_unstable_by_key(|entry| {
+        let mixed = (seed ^ u64::from(entry.order)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        (mixed ^ (mixed >> 32)).wrapping_mul(0x94d0_49bb_1331_11eb)
+    });
 }
 
 /// One pass, in which the clock moves to `time`.
@@ -164,12 +176,13 @@ fn handle_deaths(driver: &mut impl Driver, budget: &mut u32) {
 }
 
 fn wake_due(driver: &mut impl Driver) {
-    let mut due = take(&mut driver.pass_state().crossings);
+    let (mut due, tie_break) =
+        (take(&mut driver.pass_state().crossings), driver.pass_state().tie_break);
     let Run { state, .. } = driver.run();
     let now = state.clock.now;
     state.crossings.schedule.take_due(now, &mut due);
     due.retain(|&entry| state.crossings.is_current(entry));
-    due.sort_unstable_by_key(|entry| entry.order);
+    sort_by_entity(&mut due, tie_break);
     for Entry { record: row, .. } in due.drain(..) {
         for _ in 0..CATCH_UP {
             if !driver.run().is_due_to_wake(row) {
@@ -182,11 +195,12 @@ fn wake_due(driver: &mut impl Driver) {
 }
 
 fn pulse_due(driver: &mut impl Driver) {
-    let mut due = take(&mut driver.pass_state().instances);
+    let (mut due, tie_break) =
+        (take(&mut driver.pass_state().instances), driver.pass_state().tie_break);
     let Run { state, .. } = driver.run();
     state.instances.schedule.take_due(state.clock.now, &mut due);
-    if !due.is_sorted_by(|one, other| one.order < other.order) {
-        due.sort_unstable_by_key(|entry| entry.order);
+    if tie_break.is_some() || !due.is_sorted_by(|one, other| one.order < other.order) {
+        sort_by_entity(&mut due, tie_break);
         for same_owner in due.chunk_by_mut(|one, other| one.order == other.order) {
             same_owner.sort_unstable_by_key(|entry| state.instances[entry.record].number);
         }
@@ -210,11 +224,12 @@ fn pulse_due(driver: &mut impl Driver) {
 }
 
 fn finish_due(driver: &mut impl Driver) {
-    let mut due = take(&mut driver.pass_state().casts);
+    let (mut due, tie_break) =
+        (take(&mut driver.pass_state().casts), driver.pass_state().tie_break);
     let Run { state, .. } = driver.run();
     let now = state.clock.now;
     state.casts.schedule.take_due(now, &mut due);
-    due.sort_unstable_by_key(|entry| entry.order);
+    sort_by_entity(&mut due, tie_break);
     for entry in due.drain(..) {
         let casts = &driver.run().state.casts;
         if !casts.is_current(entry) {

@@ -62,11 +62,13 @@ pub use saved::{
 };
 pub use spec::Meta;
 pub use spec::choices::{AttributeGroup, Operation, Targeting};
+pub use state::Aspects;
 pub use symbols::NameError;
 pub use time::{Time, TimeError};
 pub use world::{
-    CastPhase, CastStatus, Checkpoint, Countdown, EffectStatus, Explanation, Inspection, Loaded,
-    LoadedInPlace, ModifierShare, Progress, Spawn, Statistics, World,
+    Alarms, Attempt, CastPhase, CastStatus, ChangeFeed, Checkpoint, Countdown, EffectStatus,
+    Explanation, Inspection, Loaded, LoadedInPlace, ModifierShare, Progress, Reads, Spawn,
+    Statistics, Term, World,
 };
 
 #[cfg(doctest)]

@@ -2,6 +2,7 @@
 
 mod abilities;
 mod casts;
+mod changes;
 mod clock;
 mod entities;
 mod fields;
@@ -15,6 +16,8 @@ use std::sync::Arc;
 
 pub(crate) use abilities::{Abilities, AbilityState, Cooldown};
 pub(crate) use casts::{Cast, CastSlot, Casts, Phase};
+pub use changes::Aspects;
+pub(crate) use changes::{Changes, Mark};
 pub(crate) use clock::Clock;
 pub(crate) use entities::Entities;
 pub(crate) use fields::{Cells, Values, Written};
@@ -46,6 +49,7 @@ pub(crate) struct State {
     pub(crate) casts: Casts,
     pub(crate) crossings: Crossings,
     pub(crate) requests: Requests,
+    pub(crate) changes: Changes,
 }
 
 flat_values!(WorldId, Arc<Symbols>, Clock, Random, EventId);
@@ -62,6 +66,7 @@ flat_fields!(State {
     casts,
     crossings,
     requests,
+    changes,
 });
 
 impl State {
@@ -79,6 +84,7 @@ impl State {
             casts: Casts::default(),
             crossings: Crossings::default(),
             requests: Requests::default(),
+            changes: Changes::default(),
         }
     }
 

@@ -106,7 +106,7 @@ impl World {
 
     /// Begins a call that runs passes, unless the world is held.
     #[inline]
-    fn open_call(&mut self) -> bool {
+    pub(super) fn open_call(&mut self) -> bool {
         let safe = !self.is_held() && !self.is_listening();
         if safe {
             self.pass_state.tally = Tally::default();

@@ -13,6 +13,7 @@ mod names;
 mod saves;
 mod snapshots;
 mod tooltips;
+mod waiting;
 
 use std::fmt;
 
@@ -23,6 +24,7 @@ pub use explain::{Explanation, ModifierShare};
 pub use hud::{CastPhase, CastStatus, Countdown, EffectStatus};
 pub use inspect::Inspection;
 pub use saves::{Loaded, LoadedInPlace};
+pub use waiting::{Alarms, Attempt, ChangeFeed, Reads, Term};
 
 use crate::coordinator::{Driver, PassState};
 use crate::events::EventLog;

@@ -127,6 +127,21 @@ impl View<'_> {
 }
 
 impl Evaluator<'_> {
+    /// One of an ability's formulas, as a use that has yet to be permitted would read it.
+    pub(crate) fn read_for_use(
+        self,
+        formula: &crate::formula::Formula,
+        request: &UseRequest,
+    ) -> Number {
+        let (&UseRequest { ability, caster, target, .. }, view) = (request, self.view);
+        let (declared, evaluation) =
+            (&view.rules.abilities[ability].inputs, &mut view.evaluation());
+        let mut usage = Use { ability, caster, target, inputs: Inputs::new() };
+        let unbound = Bindings::default();
+        usage.inputs = self.inputs(declared, &request.inputs, &usage.frame(&unbound), evaluation);
+        self.read(formula, &usage.frame(&usage.bindings()), evaluation)
+    }
+
     /// The use and its costs, or the first reason to refuse it.
     pub(crate) fn permit(
         self,

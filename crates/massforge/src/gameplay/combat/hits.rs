@@ -10,6 +10,7 @@ use crate::ids::{DamageKindId, EffectId, Label};
 use crate::number::Number;
 use crate::outcome::{Refusal, RemovalReason};
 use crate::rules::{EntityFlags, Topic, TriggerEvent};
+use crate::state::Aspects;
 
 /// `whole - part`, where both are known not to be negative.
 #[inline(always)]
@@ -131,6 +132,7 @@ impl Run<'_> {
             instances.set_value(held.slot, at, shield - taken);
             hit.amount.update(|amount| amount - taken);
             hit.absorbed += taken;
+            self.state.mark(victim, Aspects::STATUS);
             if taken == shield {
                 self.remove(held.slot, RemovalReason::ShieldSpent, attribution);
             }

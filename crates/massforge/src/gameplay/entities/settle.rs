@@ -12,7 +12,7 @@ use crate::ids::{AttributeId, Tag};
 use crate::number::Number;
 use crate::outcome::Warning;
 use crate::rules::{Definitions, EffectDef, EntityFlags, OnMaxChange, Side, Topic};
-use crate::state::{TagCount, Written};
+use crate::state::{Aspects, TagCount, Written};
 
 /// How often thresholds may answer each other's tags before they are taken to be oscillating.
 const ROUNDS: usize = 64;
@@ -200,6 +200,7 @@ impl Run<'_> {
             if change.status {
                 tags_came_or_went |= change.presence;
                 self.settle_status(change);
+                self.state.mark(row, Aspects::STATUS);
             }
             while let Some(attribute) = change.dirty.pop(rules) {
                 self.recompute(change, attribute, evaluation);
@@ -225,6 +226,7 @@ impl Run<'_> {
         self.apply_death_rule(row, attribution);
         if self.view().has(row, EntityFlags::REGENERATES) {
             self.update_rates(row, evaluation);
+            self.state.mark(row, Aspects::ATTRIBUTES);
         }
         self.adopt(*evaluation, self.state.entities.who(row), attribution);
         self.report_tags(change);
@@ -292,6 +294,7 @@ impl Run<'_> {
         });
         let mut base = held.or(written).unwrap_or(before.base);
         if bounds != old_bounds {
+            self.state.mark(row, Aspects::ATTRIBUTES);
             self.state.entities.set(row, plan.min, bounds.min.millionths());
             self.state.entities.set(row, plan.max, bounds.max.millionths());
             if held.is_none()
@@ -307,6 +310,7 @@ impl Run<'_> {
         }
         if after != before {
             self.store_values(row, plan, after);
+            self.state.mark(row, Aspects::ATTRIBUTES);
             def.links.readers.iter().for_each(|&reader| change.touch(rules, reader));
             change.doubt(&plan.level_readers);
             let current = Written { before: before.current, after: after.current };

@@ -9,7 +9,7 @@ use crate::handles::Row;
 use crate::ids::{AttributeId, Tag};
 use crate::number::Number;
 use crate::rules::{AttributePlan, EntityFlags, FlowFields};
-use crate::state::{Values, Written};
+use crate::state::{Aspects, Values, Written};
 use crate::time::Time;
 
 impl Run<'_> {
@@ -33,6 +33,7 @@ impl Run<'_> {
             if regenerates {
                 self.schedule_crossing(row);
             }
+            self.state.mark(row, Aspects::ATTRIBUTES);
             self.report_attribute(row, attribute, written, attribution);
             return written;
         }

@@ -8,6 +8,7 @@ use crate::events::{CueInputs, Detail, EventId, EventRecord};
 use crate::formula::Evaluation;
 use crate::handles::{Row, TicketNumber, Who};
 use crate::outcome::{Refusal, TicketStatus, Warning};
+use crate::state::Aspects;
 
 /// The depth from which a chain checks how much stack is left. Games seldom get there.
 const DEEP: u32 = 4;
@@ -130,6 +131,7 @@ impl Run<'_> {
         let id = EventId(self.state.last_event.0.wrapping_add(1));
         self.state.last_event = id;
         self.events.tally(detail.kind());
+        self.state.changes.mark(entity, Aspects::told_by(detail.kind()));
         if self.events.wants(detail.kind()) {
             let Chain { cause, depth, .. } = self.scratch.chain;
             let distance = cause.and_then(|cause| u32::try_from(id.0.wrapping_sub(cause.0)).ok());

@@ -16,7 +16,7 @@ use crate::ids::{Area, CustomEventId, HostActionId, Input};
 use crate::number::Number;
 use crate::outcome::{Outcome, Refusal, Warning};
 use crate::rules::{Arguments, EntityFlags, Op, Recipient, Step, StepList, TriggerEvent, Write};
-use crate::state::Call;
+use crate::state::{Aspects, Call};
 
 /// Lists and their recipients.
 impl Run<'_> {
@@ -255,6 +255,10 @@ impl Run<'_> {
                 let frame = frame.with(Role::Target, on).with(Role::Source, attribution.by);
                 self.call_host(*action, frame, &inputs);
             }
+        }
+        // Many of these move a deadline or a grant, with no event and nothing to settle.
+        if !matches!(step.op, Op::Let { .. } | Op::Cue { .. } | Op::Raise { .. }) {
+            self.state.changes.mark(on, Aspects::STATUS | Aspects::TIMERS | Aspects::HASTE);
         }
         Ok(Outcome::default())
     }

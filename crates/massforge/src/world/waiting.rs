@@ -1,0 +1,544 @@
+//! For a host that acts at the very instant that it can, without polling: an AI, mostly.
+//!
+//! Between two changes of an entity, all that moves is lazy: regeneration and timers. So a host
+//! hears of changes from a [`ChangeFeed`], asks when time alone will turn a [`Term`], and sleeps on
+//! its [`Alarms`] until then.
+
+use std::cmp::Ordering;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::{Progress, World};
+use crate::action::Use;
+use crate::coordinator;
+use crate::formula::{Binary, Body, Code, Expr, Formula, Program, Query, Role, Subject, Unary};
+use crate::gameplay::Frame;
+use crate::handles::{Entity, Lifecycle, WorldId};
+use crate::ids::{AbilityId, AttributeId, Input};
+use crate::number::Number;
+use crate::outcome::Refusal;
+use crate::rules::{Arguments, Commit, Definitions, Rules};
+use crate::schedule::{Entry, Revision, Schedule};
+use crate::state::{Aspects, Mark, UseRequest};
+use crate::time::{Time, TimeError};
+
+/// How far ahead [`World::next_turn`] vouches for a term whose course it cannot foresee.
+const STRIDE: Time = Time::from_millis(100);
+
+/// The entities that changed between two calls of [`World::read_changes`].
+#[derive(Clone, Debug, Default)]
+pub struct ChangeFeed {
+    marks: Vec<Mark>,
+    reads: u64,
+    world: Option<WorldId>,
+}
+
+impl ChangeFeed {
+    /// In the order of the changes. An entity may come more than once, or be stale by now.
+    #[inline]
+    pub fn iter(&self) -> impl Iterator<Item = (Entity, Aspects)> {
+        self.marks.iter().filter_map(|mark| Some((mark.who.in_world(self.world?)?, mark.aspects)))
+    }
+}
+
+/// A host's own deadlines, at most one for each small number, on the engine's kind of schedule.
+#[derive(Clone, Debug, Default)]
+pub struct Alarms {
+    /// An entry with another deadline than its key's is stale.
+    deadlines: Vec<Time>,
+    schedule: Schedule<()>,
+    due: Vec<Entry<()>>,
+}
+
+impl Alarms {
+    /// When the key's alarm rings, if it is set.
+    #[inline]
+    pub fn get(&self, key: u32) -> Option<Time> {
+        self.deadlines.get(key as usize).copied().filter(|&deadline| deadline != Time::NEVER)
+    }
+
+    /// Sets the key's alarm, unless it rings sooner anyway.
+    #[inline]
+    pub fn ring_by(&mut self, key: u32, deadline: Time, now: Time) {
+        if self.deadlines.len() <= key as usize {
+            self.deadlines.resize(key as usize + 1, Time::NEVER);
+        }
+        if deadline < self.deadlines[key as usize] {
+            self.deadlines[key as usize] = deadline;
+            let entry = Entry { deadline, order: key, record: (), revision: Revision::default() };
+            self.schedule.push(entry, now);
+            let is_set =
+                |entry: Entry<()>| self.deadlines[entry.order as usize] == { entry.deadline };
+            self.schedule.compact(self.deadlines.len(), is_set);
+        }
+    }
+
+    /// A time before which none rings. It may be early, but [`take_due`](Self::take_due) then moves it on.
+    #[inline]
+    pub fn soonest(&self) -> Option<Time> {
+        Some(self.schedule.soonest()).filter(|&time| time != Time::NEVER)
+    }
+
+    /// Clears the alarms that are due by `now` and hands over their keys, in no useful order.
+    #[inline]
+    pub fn take_due(&mut self, now: Time, mut ring: impl FnMut(u32)) {
+        if self.schedule.soonest() > now {
+            return;
+        }
+        self.schedule.take_due(now, &mut self.due);
+        for entry in self.due.drain(..) {
+            let deadline = &mut self.deadlines[entry.order as usize];
+            if *deadline == { entry.deadline } {
+                *deadline = Time::NEVER;
+                ring(entry.order);
+            }
+        }
+    }
+}
+
+/// What a formula's value depends on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Reads {
+    /// The `owner` or `source`.
+    pub actor: bool,
+    /// The `target`.
+    pub target: bool,
+    /// The changes of those two that can move it.
+    pub aspects: Aspects,
+    /// It can move with no change, by regeneration or a timer.
+    pub time: bool,
+    /// It uses the world's generator.
+    pub dice: bool,
+}
+
+/// A formula about an actor and a target, prepared so that a host can wait on it.
+#[derive(Clone, Debug)]
+pub struct Term {
+    formula: Formula,
+    /// The ability whose formula it is, and the inputs of the use.
+    usage: Option<(AbilityId, Arguments)>,
+    reads: Reads,
+    /// Time alone turns the term only by changing the sign of one of these. Each moves one way for as
+    /// long as those before it keep their signs.
+    margins: Vec<Formula>,
+    /// It has a part that may go up and down, or that no change tells of.
+    is_erratic: bool,
+}
+
+impl Term {
+    /// What it depends on.
+    #[inline]
+    pub fn reads(&self) -> Reads {
+        self.reads
+    }
+
+    /// Whether time alone can move its value only one way.
+    pub fn is_monotonic(&self) -> bool {
+        !self.is_erratic && self.margins.len() <= 1
+    }
+
+    fn new(rules: &Definitions, root: &Expr, usage: Option<(AbilityId, Arguments)>) -> Self {
+        let formula = formula_of(rules, root.clone());
+        let (reads, margins) = Default::default();
+        let mut term = Self { formula, usage, reads, margins, is_erratic: false };
+        term.reads.time = term.survey(rules, root);
+        if term.reads.time {
+            term.reads.aspects |= Aspects::HASTE;
+            term.margins.push(term.formula.clone());
+        }
+        term
+    }
+
+    /// Notes what a node reads and where it can turn. Returns whether time alone can move it.
+    fn survey(&mut self, rules: &Definitions, expr: &Expr) -> bool {
+        let moving: SmallVec<[&Expr; 3]> =
+            expr.children().iter().filter(|child| self.survey(rules, child)).collect();
+        let is_volatile = |attribute: AttributeId| rules.attributes[attribute].links.volatile;
+        let tested = match *expr {
+            Expr::Constant(_) => return false,
+            Expr::Attribute(subject, attribute) | Expr::Query(subject, Query::Base(attribute)) => {
+                return self.note(subject, Aspects::ATTRIBUTES) || is_volatile(attribute);
+            }
+            Expr::Query(subject, query) => {
+                let (aspects, runs) = match query {
+                    Query::Alive | Query::Exists => (Aspects::LIFE, false),
+                    Query::Tag(_) | Query::Stacks(_) | Query::Instances(_) | Query::Shield => {
+                        (Aspects::STATUS, false)
+                    }
+                    Query::Remaining(_) => (Aspects::STATUS, true),
+                    _ => (Aspects::TIMERS, true),
+                };
+                return self.note(subject, aspects) || runs;
+            }
+            Expr::Variable(_) => {
+                let inputs = self.usage.take();
+                let given = inputs.iter().flat_map(|(_, given)| given);
+                let moves =
+                    given.filter(|(_, value)| self.survey(rules, &expr_of(value))).count() > 0;
+                self.usage = inputs;
+                return moves;
+            }
+            Expr::Host(..) => return self.note(Subject::Named(None), Aspects::empty()),
+            Expr::Unary(Unary::Chance, _) | Expr::Binary(Binary::Random, _) => {
+                self.reads.dice = true;
+                return false;
+            }
+            _ if moving.is_empty() => return false,
+            Expr::And(_) | Expr::Or(_) | Expr::If(_) | Expr::Unary(Unary::Not | Unary::Abs, _) => {
+                self.margins.extend(moving.iter().map(|&part| formula_of(rules, part.clone())));
+                return true;
+            }
+            Expr::Binary(Binary::Equal | Binary::NotEqual, ref pair) => {
+                Some(Expr::Binary(Binary::Subtract, pair.clone()))
+            }
+            Expr::Binary(Binary::Divide, ref pair) if std::ptr::eq(moving[0], &pair[1]) => {
+                Some(pair[1].clone())
+            }
+            Expr::Unary(Unary::Negate | Unary::Floor | Unary::Ceil | Unary::Round, _)
+            | Expr::Clamp(_)
+            | Expr::Binary(
+                Binary::Add
+                | Binary::Subtract
+                | Binary::Multiply
+                | Binary::Divide
+                | Binary::Less
+                | Binary::LessOrEqual
+                | Binary::GreaterOrEqual
+                | Binary::Greater
+                | Binary::Min
+                | Binary::Max,
+                _,
+            ) => None,
+            _ => {
+                self.is_erratic = true;
+                None
+            }
+        };
+        // Two moving parts can overtake each other twice.
+        self.is_erratic |= moving.len() > 1;
+        self.margins.extend(tested.map(|margin| formula_of(rules, margin)));
+        true
+    }
+
+    /// Returns whether the subject is one whose changes the host does not follow.
+    fn note(&mut self, subject: Subject, aspects: Aspects) -> bool {
+        self.reads.aspects |= aspects;
+        match subject {
+            Subject::Role(Role::Owner | Role::Source) => self.reads.actor = true,
+            Subject::Role(Role::Target) => self.reads.target = true,
+            _ => {
+                (self.reads.actor, self.reads.target, self.is_erratic) = (true, true, true);
+                return true;
+            }
+        }
+        false
+    }
+}
+
+fn formula_of(rules: &Definitions, root: Expr) -> Formula {
+    let (code, fingerprint, (text, bindings)) =
+        (Code::of(&root), rules.fingerprint, Default::default());
+    Formula(Body::Program(Arc::new(Program { root, code, text, bindings, fingerprint })))
+}
+
+fn expr_of(formula: &Formula) -> Expr {
+    match &formula.0 {
+        Body::Constant(value) => Expr::Constant(*value),
+        Body::Program(program) => program.root.clone(),
+    }
+}
+
+/// The operands of the outermost `and`s.
+fn conjuncts(expr: &Expr) -> Vec<&Expr> {
+    match expr {
+        Expr::And(pair) => pair.iter().flat_map(conjuncts).collect(),
+        _ => vec![expr],
+    }
+}
+
+/// What came of [`World::try_use`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Attempt {
+    /// The use began.
+    Used(Lifecycle),
+    /// It was refused, and nothing has changed.
+    Refused(Refusal),
+    /// It was refused after a roll of the rules, and the next attempt rolls afresh.
+    Unlucky,
+}
+
+impl Rules {
+    /// Whether the two are clones of each other.
+    pub fn is_same(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
+    /// Whether an ability may be used during a cast or channel.
+    pub fn is_usable_while_busy(&self, ability: AbilityId) -> bool {
+        self.0.abilities.get(ability).is_some_and(|ability| ability.while_busy)
+    }
+}
+
+impl World {
+    /// Fills the feed with the changes since it was last filled, and keeps those from now on for the
+    /// next call. A world serves one feed at a time.
+    ///
+    /// It returns false if some are missing, so that anything may have changed: at the first call,
+    /// after another feed's call or a load, or when they have far outnumbered the entities.
+    #[inline]
+    pub fn read_changes(&mut self, feed: &mut ChangeFeed) -> bool {
+        let room = 8 * self.entity_count() + 1024;
+        let is_own = feed.world.replace(self.state.world) == Some(self.state.world);
+        self.state.changes.read(&mut feed.marks, &mut feed.reads, room) && is_own
+    }
+
+    /// Keeps no more changes for [`read_changes`](Self::read_changes).
+    pub fn forget_changes(&mut self) {
+        self.state.changes.stop();
+    }
+
+    /// Like [`advance`](Self::advance), but to a game time, whatever the dilation, and leaving banked
+    /// time in the bank. Entities whose work is due together go in an order drawn from `tie_break`,
+    /// and not in that of their indices, which would favour whoever was spawned first.
+    ///
+    /// # Errors
+    /// If the time is past, or would overflow the clock. Nothing has changed then.
+    pub fn advance_to(&mut self, time: Time, tie_break: u64) -> Result<Progress, TimeError> {
+        let (start, banked) = (self.time(), self.state.clock.banked);
+        if time < start {
+            return Err(TimeError::Negative);
+        }
+        if time >= Time::LAST - banked {
+            return Err(TimeError::Overflow);
+        }
+        let mut out_of_budget = false;
+        if !self.is_paused() && self.open_call() {
+            (self.state.clock.banked, self.pass_state.tie_break) = (time - start, Some(tie_break));
+            out_of_budget = coordinator::advance(self);
+            self.pass_state.tie_break = None;
+            self.state.clock.banked = banked + (self.state.clock.limit() - time);
+        }
+        Ok(Progress {
+            elapsed: self.time() - start,
+            banked: self.state.clock.banked,
+            out_of_budget,
+        })
+    }
+
+    /// Like [`use_ability`](Self::use_ability), but a refusal raises no event.
+    pub fn try_use(&mut self, usage: &Use) -> Attempt {
+        let (request, random) = (usage.request(self.view()), self.state.random);
+        let checked = self.view().check_use(&request);
+        match checked.and_then(|()| self.call(|run| run.try_use(&request, None))) {
+            Ok(number) => Attempt::Used(number.in_world(self.state.world)),
+            Err(Refusal::Blocked | Refusal::RolledBack) if self.state.random != random => {
+                Attempt::Unlucky
+            }
+            Err(reason) => Attempt::Refused(reason),
+        }
+    }
+
+    /// The game time for which a use now would keep its caster from the next: by its cast, channel,
+    /// cooldown and groups, the return of its charge, or the regeneration of its cost.
+    pub fn lockout(&self, usage: &Use) -> Time {
+        let (view, request) = (self.view(), usage.request(self.view()));
+        let (Ok(()), Ok(row)) = (view.check_use(&request), view.living(request.caster)) else {
+            return Time::ZERO;
+        };
+        let def = &view.rules.abilities[request.ability];
+        let read = |formula: &Formula| self.evaluator().read_for_use(formula, &request);
+        let span = |formula: Option<&Formula>| {
+            formula.map_or(Time::ZERO, |it| Time::from_secs_number(read(it)).max(Time::ZERO))
+        };
+        let cast = span(def.cast.as_ref());
+        let recharge = span(def.charges.as_ref().map(|charges| &charges.recharge));
+        let refills = def.cost.iter().filter_map(|(attribute, cost)| {
+            let (rule, flow) = view.flows(row).find(|(rule, _)| rule.attribute == *attribute)?;
+            let has_min = view.rules.attributes[*attribute].min.is_some();
+            let floor = if has_min { view.bounds(row, *attribute).min } else { Number::ZERO };
+            let ((base, flow), cost) = (view.regenerated(row, rule, flow), read(cost));
+            let short = (floor + cost - (base - cost)).millionths();
+            (short > 0 && flow.rate > Number::ZERO)
+                .then(|| flow.time_to_cover(rule.interval, short.unsigned_abs()))
+        });
+        let committed = refills.fold(span(def.cooldown.as_ref()).max(recharge), Time::max);
+        let committed = if def.commit == Commit::Start { committed } else { cast + committed };
+        let groups = def.groups.iter().map(|&group| span(Some(&view.rules.groups[group].cooldown)));
+        groups.fold(committed.max(cast + span(def.channel.as_ref())), Time::max)
+    }
+
+    /// An attribute's bounds, where a missing one is [`Number::MIN`] or [`Number::MAX`]. `None` for a
+    /// stale handle.
+    #[inline]
+    pub fn bounds(&self, entity: Entity, attribute: AttributeId) -> Option<RangeInclusive<Number>> {
+        let row =
+            self.view().row(entity).filter(|_| self.rules.0.attributes.contains(attribute))?;
+        let bounds = self.view().bounds(row, attribute);
+        Some(bounds.min..=bounds.max)
+    }
+
+    /// Whether the host has used a name that the rules do not. If not, what was compiled for this
+    /// world suits every world with the same rules.
+    pub fn has_own_names(&self) -> bool {
+        !Arc::ptr_eq(&self.state.symbols, &self.rules.0.symbols)
+    }
+
+    /// A formula as one term.
+    ///
+    /// # Errors
+    /// [`Refusal::UnknownId`] if it was compiled under other rules.
+    pub fn term(&self, formula: &Formula) -> Result<Term, Refusal> {
+        self.view().check_formula(formula)?;
+        Ok(Term::new(&self.rules.0, &expr_of(formula), None))
+    }
+
+    /// A condition, cut at its outermost `and`s into terms that must all hold.
+    ///
+    /// # Errors
+    /// [`Refusal::UnknownId`] if it was compiled under other rules.
+    pub fn terms(&self, condition: &Formula) -> Result<Vec<Term>, Refusal> {
+        self.view().check_formula(condition)?;
+        let root = expr_of(condition);
+        Ok(conjuncts(&root).into_iter().map(|part| Term::new(&self.rules.0, part, None)).collect())
+    }
+
+    /// The terms that must hold for a use with these inputs: its `usable_when`, and that it can pay
+    /// each cost.
+    ///
+    /// # Errors
+    /// [`Refusal::UnknownId`] if the ability or an input is of other rules.
+    pub fn use_terms(
+        &self,
+        ability: AbilityId,
+        inputs: &[(Input, Formula)],
+    ) -> Result<Vec<Term>, Refusal> {
+        let rules = &*self.rules.0;
+        let def = rules.abilities.get(ability).ok_or(Refusal::UnknownId)?;
+        inputs.iter().try_for_each(|(_, value)| self.view().check_formula(value))?;
+        let condition = def.usable_when.as_ref().map(expr_of);
+        let costs = def.cost.iter().map(|(attribute, cost)| {
+            let base = Expr::Query(Subject::Role(Role::Owner), Query::Base(*attribute));
+            let left = Expr::Binary(Binary::Subtract, Box::new([base, expr_of(cost)]));
+            let floor = rules.attributes[*attribute].min.clone().unwrap_or_else(|| 0.into());
+            Expr::Binary(Binary::GreaterOrEqual, Box::new([left, expr_of(&floor)]))
+        });
+        let parts = condition.iter().flat_map(conjuncts).cloned().chain(costs);
+        Ok(parts.map(|part| Term::new(rules, &part, Some((ability, inputs.into())))).collect())
+    }
+
+    /// The largest parts of a term that read its actor alone. Two actors for whom these have the same
+    /// values get the same answer for every target. It is `None` if the term cannot be cut so.
+    pub fn actor_parts(&self, term: &Term) -> Option<Vec<Term>> {
+        let (root, mut parts) = (expr_of(&term.formula), Vec::new());
+        let mut rest = vec![&root];
+        while let Some(expr) = rest.pop() {
+            let part = Term::new(&self.rules.0, expr, term.usage.clone());
+            match (part.reads.actor, part.reads.target) {
+                (false, _) => {}
+                (true, false) => parts.push(part),
+                _ if expr.children().is_empty() || matches!(expr, Expr::Host(..)) => return None,
+                _ => rest.extend(expr.children()),
+            }
+        }
+        Some(parts)
+    }
+
+    /// A term's value now, with the roles as in [`evaluate`](Self::evaluate). It is zero if the term
+    /// was made under other rules.
+    #[inline]
+    pub fn value(&self, term: &Term, actor: Entity, target: Entity) -> Number {
+        self.value_of(&term.formula, term, actor, target)
+    }
+
+    fn value_of(&self, formula: &Formula, term: &Term, actor: Entity, target: Entity) -> Number {
+        let view = self.view();
+        let (caster, target) = (view.who(Some(actor)), view.who(Some(target)));
+        match &term.usage {
+            _ if view.check_formula(formula).is_err() => Number::ZERO,
+            Some((ability, inputs)) => {
+                let request =
+                    UseRequest { ability: *ability, caster, target, inputs: inputs.clone() };
+                self.evaluator().read_for_use(formula, &request)
+            }
+            None => self.evaluator().read(
+                formula,
+                &Frame::acting(caster, target),
+                &mut view.evaluation(),
+            ),
+        }
+    }
+
+    /// Reads the world as it will be at a later time, or in the end, if nothing changes meanwhile:
+    /// regeneration and timers have run on, but nothing has pulsed, expired or crossed a threshold.
+    pub fn foresee<T>(&mut self, time: Option<Time>, read: impl FnOnce(&Self) -> T) -> T {
+        let now = self.time();
+        self.state.clock.now = time.unwrap_or(Time::LAST).clamp(now, Time::LAST);
+        let result = read(self);
+        self.state.clock.now = now;
+        result
+    }
+
+    /// A time until which a term keeps its truth, unless its actor or target changes. It is `None` if
+    /// that is so for ever, or at least until `before`.
+    ///
+    /// It is never later than the first flick at which the term turns. Where the term calls the host,
+    /// reads a third entity or combines two moving values, it is at most 100 ms ahead, and a turn there
+    /// and back within that time can be missed.
+    pub fn next_turn(
+        &mut self,
+        term: &Term,
+        actor: Entity,
+        target: Entity,
+        before: Option<Time>,
+    ) -> Option<Time> {
+        let (now, flick) = (self.time(), Time::from_flicks(1));
+        let before = before.unwrap_or(Time::LAST);
+        let mut turn = if term.is_erratic { before.min(now.after(STRIDE)) } else { before };
+        for margin in &term.margins {
+            let sign = |world: &Self| -> Ordering {
+                world.value_of(margin, term, actor, target).cmp(&Number::ZERO)
+            };
+            let present = sign(self);
+            let mut has_turned = |time: Time| self.foresee(Some(time), sign) != present;
+            if turn - flick > now && has_turned(turn - flick) {
+                turn = first_time(now, turn - flick, has_turned);
+            }
+        }
+        (turn < before).then_some(turn)
+    }
+}
+
+/// The first flick at which a test holds that is false at `no`, and true from some time up to `yes`.
+fn first_time(mut no: Time, mut yes: Time, mut holds: impl FnMut(Time) -> bool) -> Time {
+    // Most waits are short, so the reach doubles before the span halves.
+    let mut reach = Time::FLICKS_PER_SECOND;
+    while (yes - no).flicks() > 1 {
+        let probe = no + Time::from_flicks(reach.min((yes - no).flicks() / 2));
+        *if holds(probe) { &mut yes } else { &mut no } = probe;
+        reach = reach.saturating_mul(2);
+    }
+    yes
+}
+
+/// No verb summons yet.
+impl crate::gameplay::WorldView<'_> {
+    /// Who summoned the entity, if anyone did.
+    pub fn summoner(self, _: Entity) -> Option<Entity> {
+        None
+    }
+
+    /// The entity's summons, oldest first.
+    pub fn summons(self, _: Entity) -> impl Iterator<Item = Entity> {
+        std::iter::empty()
+    }
+}
+
+impl World {
+    /// Whether the entity is a summon that is dismissed when an instance ends.
+    pub fn is_linked(&self, _: Entity) -> bool {
+        false
+    }
+}
