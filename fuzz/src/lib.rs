@@ -29,6 +29,19 @@ pub fn load_rules(sources: &Sources) {
     }
 }
 
+/// Loads a file as a sheet of each kind, with each of these sets of keys.
+pub fn load_sheet(file: &str, bytes: &[u8], key_sets: &[&str]) {
+    const RULES: &str = "attributes = { health = {}, mana = {} }\nparams.health = 1";
+    for list in ["curve_tables", "template_tables", "ability_tables"] {
+        for keys in key_sets {
+            let rules = format!("{list} = [{{ file = '{file}'{keys} }}]\n{RULES}");
+            let mut sources = Sources::new("main.toml", rules);
+            sources.insert(file, bytes);
+            load_rules(&sources);
+        }
+    }
+}
+
 fn play(rules: &Rules) {
     let mut world = World::new(rules, 1);
     let crowd =

@@ -77,6 +77,8 @@ mod guides {
     struct Readme;
     #[doc = include_str!("../../../docs/library.md")]
     struct Library;
+    #[doc = include_str!("../../../docs/authoring.md")]
+    struct Authoring;
     #[doc = include_str!("../../../docs/time.md")]
     struct Time;
     #[doc = include_str!("../../../docs/saves.md")]

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use indexmap::map::Entry;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::file::File;
 use super::inherit::EXTENDS;
@@ -63,7 +63,7 @@ struct Loader<'a> {
     /// The chain of includes that is being followed.
     open: Vec<PathBuf>,
     /// One file can serve as several sheets: with another tab, or other columns.
-    seen_sheets: Vec<(PathBuf, SheetKind, SheetSpec)>,
+    seen_sheets: FxHashMap<PathBuf, Vec<(SheetKind, SheetSpec)>>,
     /// Merged last, since their headings are matched with the names in every file.
     sheets: Vec<Sheet>,
     reads: usize,
@@ -80,7 +80,7 @@ impl<'a> Loader<'a> {
             files: Files::default(),
             included: FxHashSet::default(),
             open: Vec::new(),
-            seen_sheets: Vec::new(),
+            seen_sheets: FxHashMap::default(),
             sheets: Vec::new(),
             reads: 0,
             total_bytes: 0,
@@ -200,12 +200,12 @@ impl<'a> Loader<'a> {
         let path = folder.join(&spec.file);
         let named_at = entry.get("file").unwrap_or(&entry).span.clone();
         let identity = self.identify(&path, Some(&named_at))?;
-        let sheet = (identity, kind, spec.without_file());
-        if self.seen_sheets.contains(&sheet) {
+        let reading = (kind, spec.without_file());
+        if self.seen_sheets.get(&identity).is_some_and(|seen| seen.contains(&reading)) {
             return None;
         }
-        let bytes = self.read(&path, &sheet.0, Some(&named_at))?;
-        self.seen_sheets.push(sheet);
+        let bytes = self.read(&path, &identity, Some(&named_at))?;
+        self.seen_sheets.entry(identity).or_default().push(reading);
         let mut sheet = Sheet { kind, spec, entry, file: self.files.list.len(), cells: Vec::new() };
         let file = self.or_give_up(sheet.open(path.display().to_string(), &bytes))?;
         // A workbook is compressed, so its bytes say little about its size.

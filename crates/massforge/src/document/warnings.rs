@@ -48,6 +48,17 @@ impl Document {
     fn unread_params(&self, used_by_host: &[String]) -> Vec<Diagnostic> {
         let (root, mut report) = (self.root(), Report::default());
         let mut warn = |owner: &Node, at: At, read: &IndexSet<String>| {
+            // Not every row needs every column, but a row that needs none has lost its parent.
+            let mut cells =
+                owner.entries_of(PARAMS).filter(|(_, param)| self.is_from_sheet(param)).peekable();
+            if cells.peek().is_some() && !cells.any(|(name, _)| read.contains(name)) {
+                let warning = Diagnostic::warning(
+                    at.path(),
+                    "this reads none of the params that a sheet gives it",
+                );
+                let help = "a sheet's `extends` is only for the definitions that it makes; give this one its own";
+                report.add(warning.at_key().with_help(help));
+            }
             for (name, param) in owner.entries_of(PARAMS) {
                 if !read.contains(name) && !self.is_from_sheet(param) && !report.is_full() {
                     let help = report.suggest_near(name, read.iter().map(String::as_str));

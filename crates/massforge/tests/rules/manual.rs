@@ -1,11 +1,14 @@
 //! The examples in the manual's pages about rules load.
 
-use massforge::{Rules, Sources};
+use massforge::{Document, Rules, Sources};
 
-const PAGES: [&str; 4] = [
+const AUTHORING: &str = include_str!("../../../../docs/authoring.md");
+
+const PAGES: [&str; 5] = [
     include_str!("../../../../docs/rules.md"),
     include_str!("../../../../docs/formulas.md"),
     include_str!("../../../../docs/spreadsheets.md"),
+    AUTHORING,
     include_str!("../../../../docs/cookbook.md"),
 ];
 
@@ -22,7 +25,8 @@ pub(super) fn examples() -> impl Iterator<Item = &'static str> {
 pub(super) fn sources() -> Sources {
     let mut sources = Sources::new("main.toml", "");
     sources.insert("spells.toml", "");
-    for (name, table) in ["curves.csv", "units.csv"].into_iter().zip(blocks("csv")) {
+    for block in blocks("csv ").chain(blocks("json ")) {
+        let (name, table) = block.split_once('\n').unwrap();
         sources.insert(name, table);
     }
     sources
@@ -36,4 +40,11 @@ fn every_example_loads() {
         sources.insert("main.toml", example);
         Rules::from_sources(&sources).unwrap();
     }
+}
+
+#[test]
+fn a_definition_is_shown_as_the_manual_says() {
+    let blocks: Vec<_> = AUTHORING.split("```").skip(1).step_by(2).collect();
+    let document = Document::from_toml(blocks[0].strip_prefix("toml").unwrap()).unwrap();
+    assert_eq!(document.show("whip").unwrap(), blocks[1].strip_prefix("text\n").unwrap());
 }

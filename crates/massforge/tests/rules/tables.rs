@@ -61,6 +61,7 @@ fn any_layout_gives_the_same_templates() {
         ("", "Exported,2024\n\n,,Unit,health,move_speed\n,,grub,1250,2\n,,moth,,3.5"),
         ("", "Unit,health,move_speed,Notes\ngrub,1250,2,slow; 3\nmoth,,3.5,fast; 4"),
         ("", "Werte, neu\nUnit;health;move_speed\ngrub;1.250;2\nmoth;;3,5"),
+        ("", "Unit; short,health,move_speed\ngrub,1250,2\nmoth,,3.5"),
         ("decimal = ','", "Unit,health,move_speed\ngrub,1.250,2\nmoth,,\"3,500\""),
         ("decimal = '.'", "Unit;health;move_speed\ngrub;1,250;2\nmoth;;3.500"),
         ("id = 'Name', ignore = ['#']", "#,Name,health,move_speed\n1,grub,1250,2\n2,moth,,3.5\n3"),
@@ -95,6 +96,7 @@ fn a_sheet_that_cannot_be_read_as_it_is_gets_one_error_with_the_key_to_add() {
         ("names = 'across'", "Unit,health\ngrub,1", "names = \"down\""),
         ("", "Unit,health,art,sound\ngrub,1,a,b\nmoth,2,c,d", "ignore = [\"art\", \"sound\"]"),
         ("", "ID,Name,health,art\n1,grub,1,a", "id = \"Name\", ignore = [\"ID\", \"art\"]"),
+        ("", "health,Unit\n5,grub", "give the sheet `id = \"Unit\"`"),
         ("names = 'across'", ",grub,Why\nhealth,1,because", "ignore = [\"Why\"]"),
         ("", "move_speed,health\n5,1800\n1,80", "the first column must hold names"),
         (
@@ -239,6 +241,18 @@ fn a_new_name_that_the_star_skips_is_a_warning() {
 }
 
 #[test]
+fn a_row_that_misses_the_sheets_parent_is_a_warning() {
+    let rules = format!(
+        "ability_tables = [{{ file = 't', extends = 'weapon' }}]\n{WEAPON}\nabilities.bow = {{}}\nhost.uses = ['bow', 'axe']"
+    );
+    let warnings = open(&rules, &[("t", b",aim\nbow,5\naxe,6")]).unwrap().warnings().unwrap();
+    assert!(
+        matches!(&warnings[..], [only] if super::brief(only).starts_with("3:11 this reads none")),
+        "{warnings:?}"
+    );
+}
+
+#[test]
 fn bytes_that_are_not_utf_8_matter_only_where_they_are_used() {
     assert_eq!(
         units("", b"Einheit \xe4,health,move_speed,Notes\ngrub,1250,2,caf\xe9\nmoth,,3.5"),
@@ -331,8 +345,8 @@ mod workbooks {
         archive.finish().unwrap().into_inner()
     }
 
-    /// A tab `Units` with these cells, and maybe an empty one before it.
-    fn xlsx(cells: &[(&str, &str)], has_cover: bool) -> Vec<u8> {
+    /// A tab `Units` with these cells, after a cover. That may have a table too.
+    fn xlsx(cells: &[(&str, &str)], has_two_tables: bool) -> Vec<u8> {
         let cells = cells.iter().map(|(name, value)| {
             let cell = match value.parse::<f64>() {
                 Ok(_) => format!("<c r='{name}'><v>{value}</v></c>"),
@@ -341,7 +355,8 @@ mod workbooks {
             };
             format!("<row r='{}'>{cell}</row>", name.trim_start_matches(char::is_alphabetic))
         });
-        let cover = if has_cover { "<sheet name='Cover' sheetId='2' r:id='b'/>" } else { "" };
+        let cover = "<sheet name='Cover' sheetId='2' r:id='b'/>";
+        let second = if has_two_tables { "<c r='B1'><v>2</v></c>" } else { "" };
         let kind = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
         let link = |id, what, target| {
             format!("<Relationship Id='{id}' Type='{kind}/{what}' Target='{target}'/>")
@@ -370,7 +385,12 @@ mod workbooks {
                     String::from_iter(cells)
                 ),
             ),
-            ("xl/worksheets/b.xml", "<worksheet><sheetData></sheetData></worksheet>"),
+            (
+                "xl/worksheets/b.xml",
+                &format!(
+                    "<worksheet><sheetData><row r='1'><c r='A1'><v>1</v></c>{second}</row></sheetData></worksheet>"
+                ),
+            ),
         ])
     }
 

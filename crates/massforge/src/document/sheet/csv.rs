@@ -24,8 +24,10 @@ pub(super) fn read(text: &str, expected: &Expected) -> Vec<Cell> {
         // The names may run either way.
         let side = rows(&top).map(|row| &row[0]).filter(|cell| cell.row > corner.row);
         let side = side.filter(|cell| cell.column <= corner.column);
-        let is_split = !SEPARATORS.iter().any(|&other| corner.text.contains(char::from(other)));
-        (Reverse(if is_split { expected.count(header.iter().chain(side)) } else { 0 }), corner.row)
+        let is_unsplit =
+            |cell: &Cell| SEPARATORS.iter().any(|&it| cell.text.contains(char::from(it)));
+        let is_wrong = is_unsplit(corner) && side.clone().all(is_unsplit);
+        (Reverse(if is_wrong { 0 } else { expected.count(header.iter().chain(side)) }), corner.row)
     });
     split(text, best.unwrap_or(b','), usize::MAX)
 }

@@ -78,6 +78,8 @@ impl<'a> Expected<'a> {
         self.known.find(&cell.text).or(self.mentioned.find(&cell.text)).is_some()
     }
 
+    /// How many of the cells hold one.
+    #[cfg(feature = "csv")]
     pub(super) fn count<'c>(&self, cells: impl IntoIterator<Item = &'c Cell>) -> usize {
         let is_heading =
             |cell: &&Cell| self.is_named(cell) || (self.has_levels && cell.is_number());

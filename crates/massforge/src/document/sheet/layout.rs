@@ -6,6 +6,7 @@
 use std::fmt::Display;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use toml_writer::ToTomlValue;
 
 use super::grid::{Cell, Expected, cell_name, rows};
 use super::names::Names;
@@ -107,8 +108,17 @@ impl Sheet {
     pub(super) fn advice(&self, keys: impl Display) -> String {
         match self.entry.table() {
             Some(_) => format!("give the sheet `{keys}`"),
-            None => format!("name the sheet as `{{ file = {:?}, {keys} }}`", self.spec.file),
+            None => format!(
+                "name the sheet as `{{ file = {}, {keys} }}`",
+                self.spec.file.to_toml_value()
+            ),
         }
+    }
+
+    /// Says how to skip these too.
+    pub(super) fn advice_to_ignore(&self, other_keys: &str, names: &[&str]) -> String {
+        let all = self.spec.ignore.iter().map(String::as_str).chain(names.iter().copied());
+        self.advice(format_args!("{other_keys}ignore = {}", Vec::from_iter(all).to_toml_value()))
     }
 
     /// Drops the titles above the header and the comments below it, and sorts the rest by record.

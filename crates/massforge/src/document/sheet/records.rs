@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
+use toml_writer::{ToTomlKey, ToTomlValue};
 
 use super::grid::Cell;
 use super::layout::{Label, Layout, Record, Sheet};
@@ -220,8 +221,12 @@ impl<'a> Converter<'a> {
             let word = sheet.field_word();
             let reason =
                 format!("the first {word} must hold names, but this one holds the {what} `{name}`");
-            let help =
-                format!("add a {word} of names before it, or {}", sheet.advice("id = \"HEADING\""));
+            let help = match self.fields.iter().find(|it| matches!(it.meaning, Meaning::Unknown)) {
+                Some(other) => {
+                    sheet.advice(format_args!("id = {}", other.heading.name.to_toml_value()))
+                }
+                None => format!("add a {word} of names before it"),
+            };
             return self.refuse(sheet.flaw(heading, reason).with_help(help));
         }
         Some(())
@@ -275,10 +280,7 @@ impl<'a> Converter<'a> {
         let mut budget = Report::default();
         for heading in unknown.into_iter().take(MAX_FLAWS) {
             let near = budget.suggest_near(heading.name, self.vocabulary.headings.iter());
-            let skip = format!(
-                "to skip it, {}",
-                sheet.advice(format_args!("ignore = [{:?}]", heading.name))
-            );
+            let skip = format!("to skip it, {}", sheet.advice_to_ignore("", &[heading.name]));
             let diagnostic =
                 Diagnostic::unknown(KeyPath::root(), sheet.kind.heading(), heading.name);
             self.note(
@@ -301,19 +303,18 @@ impl<'a> Converter<'a> {
         let is_numbered =
             layout.records.iter().all(|it| it.name.is_none_or(|name| name.cell.is_number()));
         let mut keys = String::new();
-        if is_numbered && sheet.spec.id.is_none() {
-            keys = format!("id = {:?}, ", skipped.remove(0));
+        let is_remarks = layout.id_heading.is_some_and(|it| is_one_of(&it.text, &REMARK_HEADINGS));
+        if (is_numbered || is_remarks) && sheet.spec.id.is_none() {
+            keys = format!("id = {}, ", skipped.remove(0).to_toml_value());
             skipped.splice(0..0, layout.id_heading.map(|cell| cell.text.as_str()));
         }
-        skipped.splice(0..0, sheet.spec.ignore.iter().map(String::as_str));
-        keys += &format!("ignore = {skipped:?}");
         let problem = match self.is_curves() {
             true => "this heading is not a level".into(),
             false => format!("this {} holds text, not numbers", sheet.field_word()),
         };
         let flaw = sheet.flaw(first.cell, format!("{problem}; `ignore` can skip it"));
         let rest = format!("`\"*\"` skips all that name no {}", sheet.kind.heading());
-        self.refuse(flaw.with_help(format!("{}; {rest}", sheet.advice(keys))))
+        self.refuse(flaw.with_help(format!("{}; {rest}", sheet.advice_to_ignore(&keys, &skipped))))
     }
 
     /// Where names run across, a column of text is a record.
@@ -324,19 +325,11 @@ impl<'a> Converter<'a> {
         });
         let labels: Vec<_> = of_text.filter_map(|record| record.name).collect();
         let Some(first) = labels.first() else { return Some(()) };
-        let names = self
-            .sheet
-            .spec
-            .ignore
-            .iter()
-            .map(String::as_str)
-            .chain(labels.iter().map(|it| it.name));
+        let names = Vec::from_iter(labels.iter().map(|it| it.name));
         let flaw = self
             .sheet
             .flaw(first.cell, "this column holds text, not numbers; `ignore` can skip it");
-        self.refuse(
-            flaw.with_help(self.sheet.advice(format_args!("ignore = {:?}", Vec::from_iter(names)))),
-        )
+        self.refuse(flaw.with_help(self.sheet.advice_to_ignore("", &names)))
     }
 
     fn is_parent(&self, cell: &Cell) -> bool {
@@ -408,8 +401,7 @@ impl<'a> Converter<'a> {
         let is_meant = is_renamed || definitions.contains(name) || parents.contains(name);
         if !is_meant && is_one_of(name, &TOTAL_NAMES) {
             let reason = format!("this looks like a {} of totals", self.sheet.record_word());
-            let help =
-                format!("to skip it, {}", self.sheet.advice(format_args!("ignore = [{name:?}]")));
+            let help = format!("to skip it, {}", self.sheet.advice_to_ignore("", &[name]));
             return self.refuse(self.sheet.flaw(cell, reason).with_help(help));
         } else if self.is_curves() {
             return Some(name.into());
@@ -417,14 +409,21 @@ impl<'a> Converter<'a> {
         // A record `Wolf` that extends `wolf` is not `wolf`.
         let parent = record.values.iter().find(|cell| self.is_parent(cell)).map(|cell| &cell.text);
         let parent = parent.or(self.sheet.spec.extends.as_ref()).map(String::as_str);
-        let alike = definitions.alike(name).filter(|&other| !is_meant && Some(other) != parent);
+        let alike = definitions
+            .alike(name)
+            .take_while(|_| !is_meant)
+            .filter(|&other| Some(other) != parent);
         let name = match Vec::from_iter(alike.take(2))[..] {
             [] => name.to_owned(),
             [only] if !abstract_ones.contains(only) => only.to_owned(),
             ref others => {
                 let reason =
                     format!("this may be meant for {}", alternatives(others.iter().copied()));
-                let keys = format!("columns = {{ {name:?} = {:?} }}", others[0]);
+                let keys = format!(
+                    "columns = {{ {} = {} }}",
+                    name.to_toml_key(),
+                    others[0].to_toml_value()
+                );
                 let help = format!("to say which name it has, {}", self.sheet.advice(keys));
                 return self.refuse(self.sheet.flaw(cell, reason).with_help(help));
             }

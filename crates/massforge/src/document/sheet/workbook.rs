@@ -3,8 +3,9 @@
 use std::io::{self, Cursor, Read};
 
 use calamine::{Data, DataRef, Ods, Reader, SheetType, SheetVisible, Xlsx};
+use toml_writer::ToTomlValue;
 
-use super::grid::{Cell, MAX_CELLS, trimmed};
+use super::grid::{Cell, MAX_CELLS, rows, trimmed};
 use super::names::Names;
 use super::spec::SheetSpec;
 use crate::diagnostics::alternatives;
@@ -28,27 +29,33 @@ pub(super) struct Tab {
 
 pub(super) fn read(bytes: &[u8], spec: &SheetSpec) -> Result<Tab, String> {
     check_size(bytes)?;
-    let mut tab = Tab::default();
     if spec.has_extension("ods") {
         let mut book = Ods::new(Cursor::new(bytes)).map_err(reason)?;
-        let name = choose(book.sheets_metadata(), spec)?;
-        let range = book.worksheet_range(&name).map_err(reason)?;
-        let (top, left) = range.start().unwrap_or_default();
-        for (row, column, value) in range.used_cells() {
-            tab.push(top as usize + row, left as usize + column, value)?;
-        }
+        choose(book.sheets_metadata().to_vec(), spec, |name| ods_tab(&mut book, name))
     } else {
         let mut book = Xlsx::new(Cursor::new(bytes)).map_err(reason)?;
-        let name = choose(book.sheets_metadata(), spec)?;
-        // Cell by cell, since a range takes memory for every empty cell above and left of the last.
-        let mut cells = book.worksheet_cells_reader(&name).map_err(reason)?;
-        while let Some(cell) = cells.next_cell_with_formula().map_err(reason)? {
-            let value = match cell.value {
-                DataRef::Empty if cell.formula.is_some() => Data::String(NO_RESULT.into()),
-                value => value.into(),
-            };
-            tab.push(cell.pos.0 as usize, cell.pos.1 as usize, &value)?;
-        }
+        choose(book.sheets_metadata().to_vec(), spec, |name| xlsx_tab(&mut book, name))
+    }
+}
+
+fn ods_tab(book: &mut Ods<Cursor<&[u8]>>, name: &str) -> Result<Tab, String> {
+    let (mut tab, range) = (Tab::default(), book.worksheet_range(name).map_err(reason)?);
+    let (top, left) = range.start().unwrap_or_default();
+    for (row, column, value) in range.used_cells() {
+        tab.push(top as usize + row, left as usize + column, value)?;
+    }
+    Ok(tab)
+}
+
+/// Goes cell by cell, since a range takes memory for every empty cell above and left of the last.
+fn xlsx_tab(book: &mut Xlsx<Cursor<&[u8]>>, name: &str) -> Result<Tab, String> {
+    let (mut tab, mut cells) = (Tab::default(), book.worksheet_cells_reader(name).map_err(reason)?);
+    while let Some(cell) = cells.next_cell_with_formula().map_err(reason)? {
+        let value = match cell.value {
+            DataRef::Empty if cell.formula.is_some() => Data::String(NO_RESULT.into()),
+            value => value.into(),
+        };
+        tab.push(cell.pos.0 as usize, cell.pos.1 as usize, &value)?;
     }
     Ok(tab)
 }
@@ -70,26 +77,36 @@ fn check_size(bytes: &[u8]) -> Result<(), String> {
     Ok(())
 }
 
-/// The tab that `sheet` names, or the only one that can be seen.
-fn choose(tabs: &[calamine::Sheet], spec: &SheetSpec) -> Result<String, String> {
-    let tabs = || tabs.iter().filter(|tab| tab.typ == SheetType::WorkSheet);
-    let visible = tabs().filter(|tab| tab.visible == SheetVisible::Visible);
+/// The tab that `sheet` names, or else the only one in view that has columns, as a cover has not.
+fn choose(
+    mut tabs: Vec<calamine::Sheet>,
+    spec: &SheetSpec,
+    mut read: impl FnMut(&str) -> Result<Tab, String>,
+) -> Result<Tab, String> {
+    tabs.retain(|tab| tab.typ == SheetType::WorkSheet);
+    let visible = tabs.iter().filter(|tab| tab.visible == SheetVisible::Visible);
     let visible: Vec<_> = visible.map(|tab| tab.name.as_str()).collect();
-    match (&spec.sheet, &visible[..]) {
-        (Some(name), _) => match Names::from_iter(tabs().map(|tab| tab.name.as_str())).find(name) {
-            Some(name) => Ok(name.into()),
+    if let Some(name) = &spec.sheet {
+        return match Names::from_iter(tabs.iter().map(|tab| tab.name.as_str())).find(name) {
+            Some(name) => read(name),
             None => {
                 Err(format!("it has no tab `{name}`; `sheet` can be {}", alternatives(visible)))
             }
-        },
-        (None, []) => Err("it has no tab that can be seen".into()),
-        (None, [only]) => Ok((*only).into()),
-        (None, [first, ..]) => Err(format!(
-            "it has several tabs; pick {}, as in `{{ file = {:?}, sheet = {first:?} }}`",
-            alternatives(visible.iter().copied()),
-            spec.file,
-        )),
+        };
     }
+    let mut chosen = None;
+    for name in &visible {
+        let tab = read(name)?;
+        if rows(&tab.cells).any(|row| row.len() > 1) && chosen.replace(tab).is_some() {
+            return Err(format!(
+                "it has several tabs; pick {}, as in `{{ file = {}, sheet = {} }}`",
+                alternatives(visible.iter().copied()),
+                spec.file.to_toml_value(),
+                name.to_toml_value(),
+            ));
+        }
+    }
+    Ok(chosen.unwrap_or_default())
 }
 
 impl Tab {
