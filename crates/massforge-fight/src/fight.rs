@@ -1,45 +1,80 @@
 //! A fight, and the loop that interleaves its turns with the world's deadlines.
 
-use massforge::{Entity, Event, EventKind, EventKinds, Number, Time, TimeError, World};
+use std::sync::Arc;
 
-use crate::agenda::{Agenda, LANES};
-use crate::dice::Dice;
-use crate::line::Aim;
+use massforge::{Aspects, ChangeFeed, Entity, Event, RulesError, Time, TimeError, World};
+
+use crate::fighter::{Look, Mind};
 use crate::plan::Plans;
-use crate::sides::FighterId;
-use crate::targets::Field;
-use crate::turn::{Minds, Turn};
-use crate::{FightError, Rotations, Sides};
+use crate::roster::{Alarm, FighterId, Roster, Sides, TeamId};
+use crate::rotation::Rotations;
+use crate::targeting::{Dice, Field};
 
-const LIFE: [EventKind; 4] =
-    [EventKind::Died, EventKind::Revived, EventKind::Despawned, EventKind::Restored];
-/// What may let a fighter act sooner than it expected.
-const STIRRING: [EventKind; 3] =
-    [EventKind::Completed, EventKind::Cancelled, EventKind::TagChanged];
-const HEALTH: [EventKind; 3] = [EventKind::Damaged, EventKind::Healed, EventKind::AttributeChanged];
+/// Why a fight did not start, or did not use all the time that it was given.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum FightError {
+    /// There are this many teams, which is too few or too many.
+    #[error("a fight needs 2 to {max} teams, not {0}", max = Fight::MAX_TEAMS)]
+    TeamCount(usize),
+    /// This entity is listed twice.
+    #[error("entity {0} is listed twice")]
+    ListedTwice(Entity),
+    /// The rotations do not suit the world's rules.
+    #[error(transparent)]
+    Rotations(#[from] RulesError),
+    /// The world is paused or held, so no time can pass.
+    #[error("a fight cannot go on while the world is paused or held")]
+    Stopped,
+    /// The call stopped at the rules' `advance_budget`. Another goes on from there.
+    #[error("the fight ran out of `advance_budget`")]
+    OutOfBudget,
+    /// The delta is negative, or would overflow the clock.
+    #[error(transparent)]
+    Time(#[from] TimeError),
+}
+
+/// What each change of a fighter has to ask. It is kept apart from the [`Mind`], to be small.
+#[derive(Clone, Copy, Debug)]
+struct Sleeper {
+    /// Its place among those that act at one instant. It is drawn once, for the whole fight.
+    initiative: u32,
+    /// The changes of its own that wake it.
+    wakes_for: Aspects,
+    /// It is in `awake`, or taking its turn.
+    is_awake: bool,
+    is_hastened: bool,
+}
 
 /// Teams that fight in one [`World`] until at most one has a living member.
 ///
 /// It is no part of the world's state. To roll a fight back, clone it along with the checkpoint.
 #[derive(Clone, Debug)]
 pub struct Fight {
+    rotations: Rotations,
+    plans: Arc<Plans>,
     field: Field,
-    minds: Minds,
-    agenda: Agenda,
-    /// The kinds of event that it follows the world by.
-    followed: EventKinds,
-    /// How many of those the world had raised when the fight last knew of them all.
-    known: u64,
-    /// The events being handed over. It is kept for its capacity.
-    events: Vec<Event>,
+    /// By fighter.
+    minds: Vec<Mind>,
+    sleepers: Vec<Sleeper>,
+    /// Those that have yet to look at their rotations at this instant, with their initiatives.
+    awake: Vec<(u32, FighterId)>,
+    /// Those that any change wakes.
+    restless: Vec<FighterId>,
+    changes: ChangeFeed,
+    /// Orders the engine's work that is due together.
+    tie_break: u64,
+    /// Nobody acts before this. It is a flick after the start, so that a limit of ten seconds cuts off
+    /// the tenth cast or pulse of one second, as it does the eleventh instant use.
+    opening: Time,
 }
 
 impl Fight {
     /// The most teams that one fight can have.
-    pub const MAX_TEAMS: usize = LANES;
+    pub const MAX_TEAMS: usize = 100;
 
     /// Begins a fight at the world's present time. `seed` decides its random choices, and who is
-    /// first of those that act together. Stale handles are left out.
+    /// first of those that act together. Stale handles are left out, and the members' summons join them.
     ///
     /// # Errors
     /// If there are too few teams or too many, an entity is listed twice, or the rotations do not suit
@@ -50,31 +85,41 @@ impl Fight {
         teams: &[impl AsRef<[Entity]>],
         seed: u64,
     ) -> Result<Self, FightError> {
-        let (sides, plans) = (Sides::new(world, teams)?, Plans::compile(world, rotations)?);
+        if !(2..=Self::MAX_TEAMS).contains(&teams.len()) {
+            return Err(FightError::TeamCount(teams.len()));
+        }
         let mut dice = Dice::new(seed);
-        let mut agenda = Agenda::new(&sides, world.time(), &mut dice);
-        sides.fighters().for_each(|fighter| agenda.wake(fighter, world.time()));
-        let needs_health = plans.ever_aim_at([Aim::WeakestAlly, Aim::WeakestEnemy]);
-        let health = HEALTH.into_iter().filter(|_| needs_health);
-        let followed = LIFE.into_iter().chain(STIRRING).chain(health).collect();
-        Ok(Self {
-            minds: Minds::new(world, &sides, plans, dice),
-            field: Field::new(world, sides),
-            agenda,
-            followed,
-            known: raised(world, followed),
-            events: Vec::new(),
-        })
+        let mut order: Vec<_> = (0..teams.len()).map(TeamId::at).collect();
+        (1..order.len()).rev().for_each(|last| order.swap(last, dice.below(last + 1)));
+        let roster = Roster::new(world, teams, order).map_err(FightError::ListedTwice)?;
+        let size = roster.members.len();
+        let mut fight = Self {
+            rotations: rotations.clone(),
+            plans: rotations.plans_for(world)?,
+            tie_break: dice.bits(),
+            field: Field::new(roster, dice),
+            minds: Vec::with_capacity(size),
+            sleepers: Vec::with_capacity(size),
+            awake: Vec::with_capacity(size),
+            restless: Vec::new(),
+            changes: ChangeFeed::default(),
+            opening: world.time() + Time::from_flicks(1),
+        };
+        fight.field.roster.fighters().for_each(|fighter| fight.enlist(world, fighter));
+        world.read_changes(&mut fight.changes);
+        fight.recruit_all(world);
+        Ok(fight)
     }
 
     /// Takes the place of [`World::advance`] while the fight lasts. It stops at the instant that the
-    /// fight is over, and from then on passes no time.
+    /// fight is over, and from then on passes no time. Whoever is due at the very end acts in the next call.
     ///
-    /// `delta` is game time, which dilation does not scale. The fight drains the world's events, and
-    /// hands those of the kinds that the world records to `on_event`. The listener is left to the host.
+    /// `delta` is game time: dilation does not scale it, and time that the world has banked stays there.
+    /// The events that the world records go to `on_event`. The listener is left to the host.
     ///
     /// # Errors
-    /// If the delta is negative or too long, the world is paused or held, or its budget runs out.
+    /// If the delta is negative or too long, the world is paused or held, its budget runs out, or its
+    /// rules have changed to ones that the rotations do not suit.
     pub fn advance(
         &mut self,
         world: &mut World,
@@ -85,135 +130,260 @@ impl Fight {
             return Err(TimeError::Negative.into());
         }
         let end = world.time().flicks().checked_add(delta.flicks()).ok_or(TimeError::Overflow)?;
-        let (recorded, dilation) = (world.recorded_events(), world.dilation());
-        world.set_dilation(Number::ONE)?;
-        world.record_events(recorded | self.followed);
-        let result = self.run(world, Time::from_flicks(end), &mut |event| {
-            if recorded.contains(event.kind()) {
-                on_event(event);
+        self.field.roster.publish();
+        if !self.plans.rules.is_same(world.rules()) {
+            self.plans = self.rotations.plans_for(world)?;
+            self.start_over(world);
+        }
+        self.run(world, Time::from_flicks(end), &mut |world| {
+            if world.buffered_events() > 0 {
+                world.drain_events().for_each(&mut on_event);
             }
-        });
-        world.record_events(recorded);
-        world.set_dilation(dilation)?;
-        result
+        })
     }
 
-    /// Whether at most one team has a living member.
+    /// Whether at most one team is alive.
+    #[inline]
     pub fn is_over(&self) -> bool {
-        self.field.standing().nth(1).is_none()
+        self.field.roster.standing < 2
     }
 
-    /// The place, among the teams given to [`new`](Self::new), of the only one with a living member.
+    /// The place, among the teams given to [`new`](Self::new), of the only one that is alive.
     pub fn winner(&self) -> Option<usize> {
-        self.field.standing().next().filter(|_| self.is_over())
+        self.field.roster.teams.iter().position(|team| team.living > 0).filter(|_| self.is_over())
     }
 
-    /// How many members of a team are alive.
+    /// How many members of a team are alive. Linked summons do not count, and cannot keep it alive.
     pub fn living(&self, team: usize) -> usize {
-        self.field.teams.get(team).map_or(0, |team| team.living.len())
+        self.field.roster.teams.get(team).map_or(0, |team| team.living)
     }
 
     /// Who is on which team.
     pub fn sides(&self) -> &Sides {
-        &self.field.sides
+        &self.field.roster.sides
     }
 
-    /// It stops at each of the world's deadlines, so that a fighter reacts at the instant of an event
-    /// and the ends of frames are stops at which nothing happens.
+    /// It stops at each of the world's deadlines, so that a fighter reacts at the instant of a change.
+    /// A stop at which nothing is due changes nothing, and so the ends of frames do not show.
     fn run(
         &mut self,
         world: &mut World,
         end: Time,
-        on_event: &mut dyn FnMut(Event),
+        drain: &mut dyn FnMut(&mut World),
     ) -> Result<(), FightError> {
         let mut stops = 0..world.rules().limits().advance_budget;
-        let mut next = world.time();
-        loop {
-            self.pass(world, next, on_event)?;
-            while !self.is_over()
-                && let Some(fighter) = self.agenda.take_due(world.time())
-            {
-                self.take_turns(world, fighter, on_event)?;
+        self.pass(world, world.time(), drain)?;
+        while !self.is_over() && world.time() < end {
+            if world.time() >= self.opening {
+                self.take_turns(world, drain)?;
             }
-            if self.is_over() || world.time() >= end {
-                return Ok(());
+            if self.is_over() {
+                break;
             }
             stops.next().ok_or(FightError::OutOfBudget)?;
-            let deadline = world.idle_for().map(|idle| world.time() + idle);
-            next = deadline.into_iter().chain(self.agenda.soonest()).fold(end, Time::min);
+            let now = world.time();
+            let mut next = if now < self.opening { self.opening } else { end };
+            next = world.idle_for().map_or(next, |idle| next.min(now + idle));
+            next = self.field.alarms.soonest().map_or(next, |alarm| next.min(alarm.max(now)));
+            self.pass(world, next, drain)?;
         }
+        Ok(())
     }
 
     fn pass(
         &mut self,
         world: &mut World,
         until: Time,
-        on_event: &mut dyn FnMut(Event),
+        drain: &mut dyn FnMut(&mut World),
     ) -> Result<(), FightError> {
         if world.is_paused() || world.is_held() {
             return Err(FightError::Stopped);
         }
-        let progress = world.advance(until - world.time())?;
-        self.follow(world, on_event);
+        let progress = world.advance_to(until, self.tie_break)?;
+        drain(world);
+        self.follow(world);
         if progress.out_of_budget { Err(FightError::OutOfBudget) } else { Ok(()) }
     }
 
-    /// Lets one fighter act for as long as it can at this instant.
+    /// Lets everyone act who can at this instant, in rounds: those that one round wakes are in the next.
     fn take_turns(
         &mut self,
         world: &mut World,
-        fighter: FighterId,
-        on_event: &mut dyn FnMut(Event),
+        drain: &mut dyn FnMut(&mut World),
     ) -> Result<(), FightError> {
-        let until = loop {
-            if let Turn::SleepsUntil(time) = self.minds.take_turn(world, &mut self.field, fighter) {
-                break time;
+        let Self { field: Field { alarms, roster, .. }, sleepers, awake, .. } = self;
+        let mut rechecks = Vec::new();
+        alarms.take_due(world.time(), |key| match Alarm::from_key(key) {
+            Alarm::Turn(fighter) => wake(sleepers, awake, fighter),
+            Alarm::Recheck(fighter) => rechecks.push(fighter),
+        });
+        rechecks.sort_unstable();
+        rechecks.into_iter().for_each(|fighter| roster.log(fighter, Aspects::all()));
+        loop {
+            let Self { field, plans, minds, sleepers, awake, .. } = self;
+            field.dequeue(world, &plans.queries, |waiter| {
+                minds[waiter.fighter.index()].leave_queue(waiter.line);
+                wake(sleepers, awake, waiter.fighter);
+            });
+            if awake.is_empty() {
+                return Ok(());
             }
-            self.follow(world, on_event);
-            if self.is_over() {
-                break Some(world.time());
+            awake.sort_unstable();
+            let (round, mut taken, mut result) = (awake.len(), 0, Ok(()));
+            while taken < round && result.is_ok() && !self.is_over() {
+                result = self.take_turn(world, self.awake[taken].1, drain);
+                taken += 1;
             }
-        };
-        self.agenda.rest(fighter, until);
-        match world.idle_for() {
-            Some(Time::ZERO) => self.pass(world, world.time(), on_event),
-            _ => Ok(()),
+            self.awake.drain(..taken);
+            if result.is_err() || self.is_over() {
+                return result;
+            }
         }
+    }
+
+    /// Lets one fighter act for as long as it can.
+    fn take_turn(
+        &mut self,
+        world: &mut World,
+        fighter: FighterId,
+        drain: &mut dyn FnMut(&mut World),
+    ) -> Result<(), FightError> {
+        let mut has_acted = false;
+        loop {
+            let (sleeper, mind) =
+                (&mut self.sleepers[fighter.index()], &mut self.minds[fighter.index()]);
+            if std::mem::take(&mut sleeper.is_hastened) {
+                mind.forget_deadlines();
+            }
+            let (field, plans) = (&mut self.field, &*self.plans);
+            if let Some(sleep) = (Look { world, field, plans, mind, fighter, has_acted }).act() {
+                (sleeper.wakes_for, sleeper.is_awake) = (sleep.aspects, false);
+                if sleep.is_restless && !self.restless.contains(&fighter) {
+                    self.restless.push(fighter);
+                }
+                break;
+            }
+            has_acted = true;
+            drain(world);
+            self.follow(world);
+            if self.is_over() {
+                // The host may yet revive somebody.
+                self.sleepers[fighter.index()].is_awake = false;
+                wake(&mut self.sleepers, &mut self.awake, fighter);
+                break;
+            }
+        }
+        if has_acted && world.idle_for() == Some(Time::ZERO) {
+            self.pass(world, world.time(), drain)?;
+        }
+        Ok(())
     }
 
     /// Brings the fight up to date with the world.
-    fn follow(&mut self, world: &mut World, on_event: &mut dyn FnMut(Event)) {
-        let mut events = std::mem::take(&mut self.events);
-        events.extend(world.drain_events());
-        for event in events.drain(..) {
-            if self.followed.contains(event.kind()) {
-                self.known += 1;
-                if let Some(fighter) = event.entity().and_then(|it| self.field.sides.fighter(it)) {
-                    self.hear(world, fighter, event.kind());
-                }
-            }
-            on_event(event);
+    fn follow(&mut self, world: &mut World) {
+        if !world.read_changes(&mut self.changes) {
+            return self.review_all(world);
         }
-        self.events = events;
-        // Some were lost to a full buffer, or raised by the host between two frames.
-        let raised = raised(world, self.followed);
-        if std::mem::replace(&mut self.known, raised) != raised {
-            self.field.sides.fighters().for_each(|it| self.hear(world, it, EventKind::Restored));
+        let (changes, mut any) = (std::mem::take(&mut self.changes), false);
+        for (entity, aspects) in changes.iter() {
+            let fighter = self.field.roster.fighter(entity);
+            let may_be_summoned = fighter.is_none() && aspects.contains(Aspects::LIFE);
+            if let Some(fighter) =
+                if may_be_summoned { self.recruit(world, entity) } else { fighter }
+            {
+                self.hear(world, fighter, aspects);
+                any = true;
+            }
+        }
+        self.changes = changes;
+        while any && let Some(fighter) = self.restless.pop() {
+            wake(&mut self.sleepers, &mut self.awake, fighter);
         }
     }
 
-    fn hear(&mut self, world: &World, fighter: FighterId, kind: EventKind) {
-        if HEALTH.contains(&kind) {
-            return self.field.touch(fighter);
+    #[inline]
+    fn hear(&mut self, world: &World, fighter: FighterId, aspects: Aspects) {
+        if aspects.contains(Aspects::LIFE) {
+            self.field.roster.review(world, fighter);
         }
-        if LIFE.contains(&kind) {
-            self.field.review(world, fighter);
+        self.field.roster.log(fighter, aspects);
+        let sleeper = &mut self.sleepers[fighter.index()];
+        sleeper.is_hastened |= aspects.intersects(Aspects::HASTE | Aspects::LIFE);
+        if sleeper.wakes_for.intersects(aspects) {
+            wake(&mut self.sleepers, &mut self.awake, fighter);
         }
-        self.minds.stir(fighter, world.time());
-        self.agenda.wake(fighter, world.time());
+    }
+
+    /// For when the world cannot say what has changed.
+    #[cold]
+    fn review_all(&mut self, world: &World) {
+        self.field.roster.fighters().for_each(|fighter| self.hear(world, fighter, Aspects::all()));
+        self.recruit_all(world);
+    }
+
+    /// For new plans, which number their queries anew.
+    #[cold]
+    fn start_over(&mut self, world: &World) {
+        self.field.reset();
+        for (mind, member) in self.minds.iter_mut().zip(&self.field.roster.members) {
+            mind.replan(world, &self.plans, member.entity);
+        }
+        self.review_all(world);
+    }
+
+    /// Recruits the summons of every fighter, and theirs.
+    fn recruit_all(&mut self, world: &World) {
+        let (view, roster) = (world.as_view(), &self.field.roster);
+        let mut found: Vec<_> =
+            roster.members.iter().flat_map(|it| view.summons(it.entity)).collect();
+        found.reverse();
+        while let Some(entity) = found.pop() {
+            if self.field.roster.fighter(entity).is_none()
+                && let Some(fighter) = self.recruit(world, entity)
+            {
+                self.field.roster.log(fighter, Aspects::all());
+                found.extend(view.summons(entity));
+            }
+        }
+    }
+
+    #[cold]
+    fn recruit(&mut self, world: &World, entity: Entity) -> Option<FighterId> {
+        let summoner =
+            world.as_view().summoner(entity).and_then(|it| self.field.roster.fighter(it));
+        let joined_at = summoner.map(|summoner| self.minds[summoner.index()].joined_at);
+        let fighter = self.field.roster.recruit(world, entity)?;
+        self.enlist(world, fighter);
+        // Summons that summon must not fill the world within one instant.
+        if world.time() >= self.opening && joined_at == Some(world.time()) {
+            self.minds[fighter.index()].hesitate(world.time());
+        }
+        Some(fighter)
+    }
+
+    /// Gives a new member of the roster a mind, and a first look.
+    fn enlist(&mut self, world: &World, fighter: FighterId) {
+        let mind = Mind::new(world, &self.plans, self.field.roster.members[fighter.index()].entity);
+        if let Some(former) = self.minds.get_mut(fighter.index()) {
+            *former = mind;
+        } else {
+            let (initiative, wakes_for) = (self.field.dice.bits() as u32, Aspects::LIFE);
+            self.sleepers.push(Sleeper {
+                initiative,
+                wakes_for,
+                is_awake: false,
+                is_hastened: true,
+            });
+            self.minds.push(mind);
+        }
+        wake(&mut self.sleepers, &mut self.awake, fighter);
     }
 }
 
-fn raised(world: &World, kinds: EventKinds) -> u64 {
-    kinds.iter().map(|kind| world.event_count(kind)).sum()
+#[inline]
+fn wake(sleepers: &mut [Sleeper], awake: &mut Vec<(u32, FighterId)>, fighter: FighterId) {
+    let sleeper = &mut sleepers[fighter.index()];
+    if !std::mem::replace(&mut sleeper.is_awake, true) {
+        awake.push((sleeper.initiative, fighter));
+    }
 }

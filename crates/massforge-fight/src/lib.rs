@@ -1,8 +1,8 @@
 //! Lets teams of [`massforge`] entities fight by their templates' rotations.
 //!
 //! A rotation is a priority list of abilities, each with a condition and a choice of target. A
-//! fighter sleeps until it can act, and no choice scans a team, so whole armies can fight. The
-//! result depends only on the seeds, however time is sliced.
+//! fighter sleeps until it can act, and the candidates for each choice are kept up to date as they
+//! change, so whole armies can fight. The result depends only on the seeds, however time is sliced.
 //!
 //! ```
 //! use massforge::{Document, Time, World};
@@ -27,20 +27,15 @@
 
 #![forbid(unsafe_code)]
 
-mod agenda;
-mod dice;
-mod error;
 mod fight;
-mod line;
+mod fighter;
 mod plan;
-mod rotations;
-mod sides;
-mod targets;
-mod team;
-mod turn;
+mod pool;
+mod roster;
+mod rotation;
+mod targeting;
 
-pub use error::FightError;
-pub use fight::Fight;
-pub use line::RotationLine;
-pub use rotations::Rotations;
-pub use sides::Sides;
+pub use fight::{Fight, FightError};
+pub use plan::RotationLine;
+pub use roster::Sides;
+pub use rotation::Rotations;

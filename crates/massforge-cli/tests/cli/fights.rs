@@ -96,3 +96,20 @@ fn check_finds_a_mistake_in_a_rotation() {
     let project = Project::new(&RULES.replace(r#"use = "strike""#, r#"use = "strik""#));
     project.massforge(&["check", "main.toml"]).exits(2).says("main.toml:5:").says("`strike`");
 }
+
+#[test]
+fn a_mirror_match_is_even_in_sim_whichever_was_spawned_first() {
+    let project = Project::new(
+        r#"
+        attributes.health = { default = 100, lethal = true }
+        effects.aura = { duration = "infinite", period = "1s", on_pulse = [{ damage = 30, on = "area:enemies" }] }
+        templates.unit.effects = ["aura"]
+        scenario.steps = [{ spawn = "unit", as = "a" }, { spawn = "unit", as = "b" }, { fight = { red = "a", blue = "b" } }]
+        "#,
+    );
+    let result = project.massforge(&["sim", "main.toml", "--json", "--runs", "400"]).exits(0);
+    let result: serde_json::Value = serde_json::from_str(&result.stdout).unwrap();
+    let figures = result["variants"][0]["figures"].as_array().unwrap();
+    let rates = figures.iter().filter(|it| it["measure"] == "win_rate").map(|it| it["mean"].as_f64());
+    assert_eq!(rates.filter(|rate| (0.4..0.6).contains(&rate.unwrap())).count(), 2);
+}

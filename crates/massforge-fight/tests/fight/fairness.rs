@@ -50,22 +50,77 @@ fn the_slicing_of_time_changes_nothing() {
 }
 
 #[test]
+fn a_fight_that_is_rolled_back_with_its_world_plays_the_same_again() {
+    let mut arena = Arena::new(BRAWL);
+    let teams = [arena.spawn("hero", 20), arena.spawn("hero", 20)];
+    let mut fight = arena.begin(&teams);
+    arena.uses(&mut fight, 3000);
+    arena.kill(teams[0][3]);
+    let (checkpoint, mut copy) = (arena.world.checkpoint().unwrap(), fight.clone());
+    let first = arena.uses(&mut fight, 20_000);
+    arena.world.rollback(&checkpoint).unwrap();
+    assert!(first.len() > 300 && arena.uses(&mut copy, 20_000) == first);
+}
+
+/// Asserts that equal teams win about equally often, whichever was spawned or listed first.
+fn assert_even(rules: &str, teams: usize, size: usize) {
+    let mut arena = Arena::new(rules);
+    let mut wins = vec![0_usize; teams];
+    for seed in 0..900 {
+        arena.restart(seed);
+        let teams: Vec<_> = (0..teams).map(|_| arena.spawn("hero", size)).collect();
+        let mut fight = arena.begin(&teams);
+        arena.uses(&mut fight, 60_000);
+        wins[fight.winner().unwrap()] += 1;
+    }
+    // Four standard deviations.
+    assert!(wins.iter().all(|&won| won.abs_diff(900 / teams) < 60), "{rules}: {wins:?}");
+}
+
+#[test]
+fn what_the_engine_has_due_together_favours_no_team() {
+    let hit = r#"[{ damage = 30, on = "area:enemies" }]"#;
+    for (rules, hero) in [
+        (
+            format!("effects.aura = {{ duration = 'infinite', period = '1s', on_pulse = {hit} }}"),
+            "effects = ['aura']",
+        ),
+        (
+            format!(
+                "effects.bomb = {{ duration = '1s', on_expire = {} }}",
+                hit.replace("30", "100")
+            ),
+            "effects = ['bomb']",
+        ),
+    ] {
+        for (teams, size) in [(2, 1), (3, 2)] {
+            assert_even(&format!("{rules}\ntemplates.hero = {{ {hero} }}"), teams, size);
+        }
+    }
+}
+
+#[test]
+fn no_choice_of_target_favours_a_team_for_its_place_in_the_list() {
+    for choice in ["on = 'first_enemy'", "on = 'weakest_enemy'", "highest = 'target.mana'"] {
+        let rules = format!(
+            r#"
+            abilities.hit = {{ targeting = "other", cooldown = "1s", on_execute = [{{ damage = 50 }}] }}
+            templates.hero = {{ abilities = ["hit"], rotation = [{{ use = "hit", {choice} }}] }}
+            "#
+        );
+        assert_even(&rules, 3, 1);
+    }
+}
+
+#[test]
 fn neither_of_two_equal_teams_is_favoured() {
     for (timing, size) in [("cooldown", 1), ("cast", 1), ("cast", 3)] {
-        let mut arena = Arena::new(&format!(
+        let rules = format!(
             r#"
             abilities.hit = {{ targeting = "other", {timing} = "1s", on_execute = [{{ damage = 50 }}] }}
             templates.hero = {{ abilities = ["hit"], rotation = [{{ use = "hit" }}] }}
             "#
-        ));
-        let mut wins = [0; 2];
-        for seed in 0..1000 {
-            arena.restart(seed);
-            let teams = [arena.spawn("hero", size), arena.spawn("hero", size)];
-            let mut fight = arena.begin(&teams);
-            arena.uses(&mut fight, 60_000);
-            wins[fight.winner().unwrap()] += 1;
-        }
-        assert!((450..=550).contains(&wins[0]), "{timing} {size}: {wins:?}");
+        );
+        assert_even(&rules, 2, size);
     }
 }

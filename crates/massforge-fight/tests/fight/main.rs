@@ -1,5 +1,7 @@
 //! Fights, through the public API.
 
+mod alertness;
+mod chance;
 mod choices;
 mod fairness;
 mod mistakes;

@@ -40,6 +40,12 @@ fn each_mistake_names_its_key_and_its_cause() {
         ("use = 'shout', whn = '1'", "whn", "`when`"),
         ("use = 'shout', when = 'target.helth < 5'", "when", "`health`"),
         ("use = 'shout', when = '1 and chance (0.5)'", "when", "cannot roll dice"),
+        ("use = 'strike', highest = 'random(0, target.health)'", "highest", "cannot roll dice"),
+        ("use = 'strike', lowest = 'owner.health'", "lowest", "the same for every candidate"),
+        ("use = 'strike', highest = 'target.mana', lowest = 'target.mana'", "lowest", "not both"),
+        ("use = 'strike', on = 'first_enemy', lowest = 'target.mana'", "on", "choose among"),
+        ("use = 'shout', highest = 'target.mana'", "use", "choose among"),
+        ("use = 'mend', on = 'ally'", "on", "say which ally"),
         ("use = 'shout', chance = 25", "chance", "0 to 1"),
         ("use = 'shout', inputs = { level = 1 }", "inputs.level", "unknown input"),
     ] {
@@ -55,6 +61,8 @@ fn each_mistake_names_its_key_and_its_cause() {
 #[test]
 fn all_mistakes_are_reported_together() {
     assert_eq!(mistakes("[3, { use = 'x', when = 'y' }, { use = 'mend' }]").len(), 4);
+    assert!(mistakes("[], reaction = -1")[0].contains("cannot be negative"));
+    assert!(mistakes("[], reaction = 'soon'")[0].starts_with("templates.hero.reaction:"));
     assert!(mistakes("'strike'")[0].contains("is a list"));
 }
 

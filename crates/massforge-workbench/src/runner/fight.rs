@@ -17,6 +17,7 @@ impl Runner<'_> {
         let start = self.world.time();
         let mut fight = self.muster(step).map_err(|error| self.scenario.error(at, error))?;
         self.fight_out(at, step, &mut fight)?;
+        self.world.forget_changes();
         self.host.lock().sides = None;
         let battle = Battle::of(step, &fight, self.world.time() - start);
         self.tell(|observer, scene| observer.fight_ended(scene, &battle));
@@ -46,10 +47,11 @@ impl Runner<'_> {
             self.world.record_events(EventKind::Damaged);
         }
         let uneven = |frame: Time| Time::from_flicks(frame.flicks() / 17 * 5 + 1);
-        let resliced = TimeStep { frame: step.time.frame.map(uneven), ..step.time };
         let is_sliced = self.disturbance == Some(Disturbance::Slicing);
         self.disturbed |= is_sliced;
-        for delta in if is_sliced { &resliced } else { &step.time }.deltas() {
+        let frame = step.time.frame.filter(|_| is_sliced || self.shows_frames());
+        let time = TimeStep { frame: if is_sliced { frame.map(uneven) } else { frame }, ..step.time };
+        for delta in time.deltas() {
             let start = self.clock.map(|clock| (clock, clock()));
             self.fight_frame(at, fight, delta)?;
             frames.extend(start.map(|(clock, start)| clock().saturating_sub(start)));
@@ -64,6 +66,11 @@ impl Runner<'_> {
             self.tell(|observer, scene| observer.timing(scene, &timing));
         }
         Ok(())
+    }
+
+    /// The result is the same however a fight is cut, so it is played as one frame if nothing can tell.
+    fn shows_frames(&self) -> bool {
+        self.clock.is_some() || self.edition.sets_budget || self.host.lock().follows_progress()
     }
 
     /// Only a budget that the rules set can cut a frame short.

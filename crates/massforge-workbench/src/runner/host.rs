@@ -45,6 +45,10 @@ impl Host {
         observer.downcast().ok().map(|observer| *observer)
     }
 
+    pub(super) fn follows_progress(&self) -> bool {
+        self.observers.iter().any(|(_, observer)| observer.follows_progress())
+    }
+
     pub(super) fn longest_frame(&self) -> Option<Time> {
         self.observers.iter().filter_map(|(_, observer)| observer.longest_frame()).min()
     }

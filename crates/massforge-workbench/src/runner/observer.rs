@@ -34,6 +34,11 @@ pub trait Observer: Any + Send {
         EventKinds::NONE
     }
 
+    /// Whether it needs `progress` to be called during a fight.
+    fn follows_progress(&self) -> bool {
+        true
+    }
+
     /// How long an `advance` may go on without a call of `progress`.
     fn longest_frame(&self) -> Option<Time> {
         None

@@ -17,10 +17,13 @@ pub fn schema() -> Value {
     let mut generator = SchemaSettings::draft07().into_generator();
     let scenario = scenario(&mut generator);
     let rotation = generator.subschema_for::<Vec<RotationLine>>();
+    let mut reaction = generator.subschema_for::<massforge::Time>().to_value();
+    reaction["description"] = "In a fight, the time from when it can use a line until it does.".into();
     let mut schema = generator.into_root_schema_for::<RulesSpec>().to_value();
     schema["title"] = "massforge rules".into();
     schema["properties"]["scenario"] = scenario;
     schema["definitions"]["TemplateSpec"]["properties"]["rotation"] = rotation.into();
+    schema["definitions"]["TemplateSpec"]["properties"]["reaction"] = reaction;
     remove_nulls(&mut schema);
     schema
 }

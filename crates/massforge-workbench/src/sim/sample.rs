@@ -117,6 +117,10 @@ fn source(rules: &Rules, origin: Option<Origin>) -> Source {
 }
 
 impl Observer for Meter {
+    fn follows_progress(&self) -> bool {
+        false
+    }
+
     fn wants(&self) -> EventKinds {
         let counted = EventKind::Damaged | EventKind::Healed | EventKind::Warning;
         counted | EventKinds::from_iter(Credits::KINDS)

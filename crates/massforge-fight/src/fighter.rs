@@ -1,0 +1,378 @@
+//! One fighter's look at its rotation: it uses a line, or works out what to sleep until.
+
+use std::ops::ControlFlow::{self, Break, Continue};
+
+use massforge::{Aspects, Attempt, Entity, Refusal, TemplateId, Term, Time, World};
+use smallvec::SmallVec;
+
+use crate::plan::{Aim, Line, Plans, QueryId};
+use crate::pool::holds;
+use crate::roster::{Alarm, FighterId, Member};
+use crate::targeting::{Dice, Field, Search, Waiter};
+
+/// The pace of a line that nothing else paces, and of retries where no change would tell.
+const RETRY: Time = Time::from_millis(100);
+/// The least time between two uses of a line, even if its cooldown is reset.
+const LEAST_GAP: Time = Time::from_millis(1);
+/// In a larger fight, a line that depends on both the fighter and a candidate is retried, since
+/// waking it for every change would cost a scan of a team each time.
+pub(crate) const SKIRMISH: usize = 64;
+
+/// What a fighter remembers of one line.
+#[derive(Clone, Copy, Debug, Default)]
+struct Memory {
+    /// Its ability's cooldown, groups and charges allow no use before this.
+    ready_at: Time,
+    /// It has just been used, or has missed its chance, and is not tried before this.
+    rests_until: Time,
+    /// It could be used at the last look, and the fighter's reaction to that comes then.
+    reacts_at: Option<Time>,
+    is_queued: bool,
+}
+
+/// What a fighter remembers between its turns.
+#[derive(Clone, Debug)]
+pub(crate) struct Mind {
+    template: Option<TemplateId>,
+    pub(crate) joined_at: Time,
+    /// Its `enemy`, and the other that it last turned to when that would not do.
+    foes: [Option<Entity>; 2],
+    lines: SmallVec<[Memory; 2]>,
+}
+
+impl Mind {
+    pub(crate) fn new(world: &World, plans: &Plans, entity: Entity) -> Self {
+        let template = world.template(entity);
+        let lines = template.and_then(|it| plans.of(it)).map_or(0, |plan| plan.lines.len());
+        let lines = SmallVec::from_elem(Memory::default(), lines);
+        Self { template, joined_at: world.time(), foes: [None; 2], lines }
+    }
+
+    /// Keeps it from acting at this instant.
+    pub(crate) fn hesitate(&mut self, now: Time) {
+        self.lines.iter_mut().for_each(|memory| memory.rests_until = now + LEAST_GAP);
+    }
+
+    /// Its cooldowns may end sooner than it thought.
+    pub(crate) fn forget_deadlines(&mut self) {
+        self.lines.iter_mut().for_each(|memory| memory.ready_at = Time::ZERO);
+    }
+
+    pub(crate) fn leave_queue(&mut self, line: usize) {
+        // A summon that has taken the waiter's seat may have fewer lines.
+        self.lines.get_mut(line).into_iter().for_each(|memory| memory.is_queued = false);
+    }
+
+    /// Starts again under the plans of new rules, against the same enemies.
+    pub(crate) fn replan(&mut self, world: &World, plans: &Plans, entity: Entity) {
+        *self = Self { foes: self.foes, ..Self::new(world, plans, entity) };
+    }
+}
+
+/// What wakes a fighter that can do nothing now, besides its alarm and the queues that it is in.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Sleep {
+    /// Changes of its own.
+    pub(crate) aspects: Aspects,
+    /// Any change of any fighter.
+    pub(crate) is_restless: bool,
+}
+
+/// Why a line was not used, or that it was.
+#[derive(Clone, Copy, Debug)]
+enum Outcome {
+    Used(Option<Entity>),
+    /// It can be used, and the fighter has yet to react.
+    Noticed,
+    /// It missed its roll, and waits for this long.
+    Missed(Time),
+    /// Whoever the target, for a reason that no term has.
+    Refused(Refusal),
+}
+
+/// All that stands in the way of the lines so far.
+struct Obstacles<'a> {
+    sleep: Sleep,
+    until: Option<Time>,
+    /// The false terms that time alone may turn, each with its target.
+    terms: SmallVec<[(&'a Term, Entity); 2]>,
+    /// The lines that found no candidate.
+    searches: SmallVec<[(usize, QueryId); 2]>,
+}
+
+impl<'a> Obstacles<'a> {
+    fn wait_until(&mut self, time: Time) {
+        self.until = Some(self.until.map_or(time, |until| until.min(time)));
+    }
+
+    fn wait_for(&mut self, term: &'a Term, target: Entity) {
+        self.sleep.aspects |= term.reads().aspects;
+        if term.reads().time {
+            self.terms.push((term, target));
+        }
+    }
+}
+
+pub(crate) struct Look<'a> {
+    pub(crate) world: &'a mut World,
+    pub(crate) field: &'a mut Field,
+    pub(crate) plans: &'a Plans,
+    pub(crate) mind: &'a mut Mind,
+    pub(crate) fighter: FighterId,
+    /// Whether it has used a line in this turn, which may have put the others on cooldown.
+    pub(crate) has_acted: bool,
+}
+
+impl<'a> Look<'a> {
+    /// Uses the first line that can be used, and returns `None`. If there is none, it sets the
+    /// fighter's alarm and joins the queues that it needs.
+    pub(crate) fn act(mut self) -> Option<Sleep> {
+        let sleep = Sleep { aspects: Aspects::LIFE | Aspects::HASTE, is_restless: false };
+        let (entity, now) = (self.member().entity, self.world.time());
+        let plan = self.mind.template.and_then(|template| self.plans.of(template));
+        let Some(plan) = plan.filter(|_| self.world.is_alive(entity)) else {
+            self.mind.lines.iter_mut().for_each(|memory| memory.reacts_at = None);
+            return Some(Sleep { aspects: Aspects::LIFE, ..sleep });
+        };
+        let (terms, searches) = Default::default();
+        let mut obstacles = Obstacles { sleep, until: None, terms, searches };
+        let is_busy = self.world.cast(entity).is_some();
+        for (place, line) in plan.lines.iter().enumerate() {
+            let reacts_at = self.mind.lines[place].reacts_at.take();
+            if is_busy && !line.while_busy {
+                obstacles.sleep.aspects |= Aspects::TIMERS;
+            } else if let Some(time) = self.ready_at(place, line, obstacles.until) {
+                obstacles.wait_until(time);
+            } else if let Some(time) = reacts_at.filter(|&time| time > now) {
+                self.mind.lines[place].reacts_at = reacts_at;
+                obstacles.wait_until(time);
+            } else {
+                let must_react = plan.reaction > Time::ZERO && reacts_at.is_none();
+                match self.try_line(place, line, must_react, &mut obstacles) {
+                    Break(Outcome::Used(target)) => {
+                        self.pace(place, line, target);
+                        return None;
+                    }
+                    Break(Outcome::Noticed) => {
+                        self.mind.lines[place].reacts_at = Some(now + plan.reaction);
+                        obstacles.wait_until(now + plan.reaction);
+                    }
+                    Break(Outcome::Missed(rest)) => {
+                        self.mind.lines[place].rests_until = now + rest;
+                        obstacles.wait_until(now + rest);
+                    }
+                    Break(Outcome::Refused(reason)) => {
+                        self.wait_out(place, line, reason, &mut obstacles)
+                    }
+                    Continue(()) => {}
+                }
+            }
+        }
+        Some(self.fall_asleep(obstacles))
+    }
+
+    fn member(&self) -> Member {
+        self.field.roster.members[self.fighter.index()]
+    }
+
+    fn search(&mut self, query: QueryId) -> Search<'a> {
+        self.field.ask(self.fighter, query, &self.plans.queries)
+    }
+
+    /// The time before which a line cannot be used, unless that has come.
+    fn ready_at(&mut self, place: usize, line: &Line, waking: Option<Time>) -> Option<Time> {
+        let (entity, now) = (self.member().entity, self.world.time());
+        let memory = &mut self.mind.lines[place];
+        // A deadline that has just come needs no second look, since the attempt checks it.
+        let may_be_later = self.has_acted && waking.is_none_or(|time| memory.ready_at < time);
+        if may_be_later || memory.ready_at < now {
+            memory.ready_at = now + self.world.ready_in(entity, line.ability);
+        }
+        Some(memory.ready_at.max(memory.rests_until)).filter(|&time| time > now)
+    }
+
+    fn try_line(
+        &mut self,
+        place: usize,
+        line: &'a Line,
+        must_react: bool,
+        obstacles: &mut Obstacles<'a>,
+    ) -> ControlFlow<Outcome> {
+        let caster = self.member().entity;
+        if let Some(term) = line.own.iter().find(|term| !holds(self.world, term, caster, caster)) {
+            obstacles.wait_for(term, caster);
+            return Continue(());
+        }
+        let attempt = Attempts { line, caster, must_react };
+        let (Aim::Kept(query) | Aim::Fresh(query)) = line.aim else {
+            let target = matches!(line.aim, Aim::Itself).then_some(caster);
+            attempt.make(self.world, &mut self.field.dice, target)?;
+            // One of its required effects would be refused.
+            obstacles.sleep.aspects |= Aspects::STATUS;
+            obstacles.wait_until(self.world.time() + RETRY);
+            return Continue(());
+        };
+        let search = self.search(query);
+        let search = self.field.narrow(self.world, search);
+        let is_skirmish = self.field.roster.members.len() <= SKIRMISH;
+        let paired = &search.query.paired;
+        let mut trial = Trial { attempt, paired, is_skirmish, obstacles, declines: 0 };
+        let flow = if matches!(line.aim, Aim::Kept(_)) {
+            self.try_foes(search, &mut trial)
+        } else {
+            self.field.search(self.world, search, |world, dice, it| trial.offer(world, dice, it))
+        };
+        let declines = trial.declines;
+        if !is_skirmish && declines > 0 {
+            self.field.note_declines(self.world, search, declines);
+        }
+        flow?;
+        if !is_skirmish && (declines > 0 || search.is_narrow) {
+            obstacles.wait_until(self.world.time() + RETRY);
+        } else {
+            obstacles.sleep.is_restless |= declines > 0;
+            obstacles.searches.push((place, query));
+        }
+        Continue(())
+    }
+
+    fn try_foes(&mut self, search: Search, trial: &mut Trial) -> ControlFlow<Outcome> {
+        let foes = &mut self.mind.foes;
+        if !foes[0].is_some_and(|foe| self.world.is_alive(foe)) {
+            *foes = [foes[1].filter(|&foe| self.world.is_alive(foe)), None];
+        }
+        for foe in foes.iter().flatten().copied() {
+            if self.world.is_alive(foe) && search.query.passes(self.world, foe) {
+                trial.offer(self.world, &mut self.field.dice, foe)?;
+            }
+        }
+        self.field.search(self.world, search, |world, dice, enemy| {
+            let flow = trial.offer(world, dice, enemy);
+            if matches!(flow, Break(Outcome::Used(_) | Outcome::Noticed)) {
+                foes[usize::from(foes[0].is_some())] = Some(enemy);
+            }
+            flow
+        })
+    }
+
+    /// Keeps a line that has just been used from being used again without end.
+    fn pace(&mut self, place: usize, line: &Line, target: Option<Entity>) {
+        let (entity, now) = (self.member().entity, self.world.time());
+        let wait = self.world.ready_in(entity, line.ability);
+        let is_free = wait == Time::ZERO
+            && self.world.cast(entity).is_none_or(|cast| cast.ability != line.ability)
+            && self.world.can_use(&line.usage(entity, target)) != Err(Refusal::Cost);
+        let memory = &mut self.mind.lines[place];
+        memory.ready_at = now + wait;
+        memory.rests_until = now + if is_free { RETRY } else { LEAST_GAP };
+    }
+
+    fn wait_out(&mut self, place: usize, line: &Line, reason: Refusal, obstacles: &mut Obstacles) {
+        let (entity, now) = (self.member().entity, self.world.time());
+        let wait = self.world.ready_in(entity, line.ability);
+        self.mind.lines[place].ready_at = now + wait;
+        match reason {
+            _ if wait > Time::ZERO => obstacles.wait_until(now + wait),
+            Refusal::NotGranted | Refusal::Blocked => obstacles.sleep.aspects |= Aspects::STATUS,
+            // Such as a cost that rolls dice.
+            _ => obstacles.wait_until(now + RETRY),
+        }
+    }
+
+    fn fall_asleep(&mut self, mut obstacles: Obstacles) -> Sleep {
+        let (fighter, entity) = (self.fighter, self.member().entity);
+        if let Some(time) = self.field.alarms.get(Alarm::Turn(fighter).key()) {
+            obstacles.wait_until(time);
+        }
+        let mut until = obstacles.until;
+        for &(term, target) in &obstacles.terms {
+            until = self.world.next_turn(term, entity, target, until).or(until);
+        }
+        if let Some(time) = until {
+            self.field.wake_by(fighter, time, self.world.time());
+        }
+        for &(line, query) in &obstacles.searches {
+            if !std::mem::replace(&mut self.mind.lines[line].is_queued, true) {
+                let search = self.search(query);
+                self.field.enqueue(self.world, search, Waiter { fighter, line });
+            }
+        }
+        obstacles.sleep
+    }
+}
+
+/// One line, being tried on one candidate after another.
+struct Trial<'a, 'o> {
+    attempt: Attempts<'a>,
+    paired: &'a [Term],
+    is_skirmish: bool,
+    obstacles: &'o mut Obstacles<'a>,
+    /// How many were turned down for a reason that their pools do not know of.
+    declines: usize,
+}
+
+impl Trial<'_, '_> {
+    fn offer(
+        &mut self,
+        world: &mut World,
+        dice: &mut Dice,
+        target: Entity,
+    ) -> ControlFlow<Outcome> {
+        let Attempts { line, caster, .. } = self.attempt;
+        if target == caster && !line.includes_self {
+            return Continue(());
+        }
+        match self.paired.iter().find(|term| !holds(world, term, caster, target)) {
+            None => self.attempt.make(world, dice, Some(target))?,
+            Some(term) if self.is_skirmish => self.obstacles.wait_for(term, target),
+            Some(_) => {}
+        }
+        self.declines += 1;
+        Continue(())
+    }
+}
+
+/// A fighter's attempts to use one line, whose terms hold.
+#[derive(Clone, Copy)]
+struct Attempts<'a> {
+    line: &'a Line,
+    caster: Entity,
+    must_react: bool,
+}
+
+impl Attempts<'_> {
+    /// It continues if another target might do.
+    fn make(
+        self,
+        world: &mut World,
+        dice: &mut Dice,
+        target: Option<Entity>,
+    ) -> ControlFlow<Outcome> {
+        let (line, usage) = (self.line, self.line.usage(self.caster, target));
+        let missed = |world: &World| {
+            let lockout = world.lockout(&usage);
+            Break(Outcome::Missed(if lockout > Time::ZERO {
+                lockout.max(LEAST_GAP)
+            } else {
+                RETRY
+            }))
+        };
+        // A query foresees the ability's own roll, which must not count until the attempt.
+        let is_possible =
+            || world.can_use(&usage).err().is_none_or(|it| line.gambles && it == Refusal::Blocked);
+        if (self.must_react || line.chance.is_some()) && is_possible() {
+            if self.must_react {
+                return Break(Outcome::Noticed);
+            }
+            if line.chance.is_some_and(|chance| !dice.chance(chance)) {
+                return missed(world);
+            }
+        }
+        match world.try_use(&usage) {
+            Attempt::Used(_) => Break(Outcome::Used(target)),
+            Attempt::Unlucky => missed(world),
+            Attempt::Refused(Refusal::RolledBack | Refusal::BadTarget) => Continue(()),
+            Attempt::Refused(reason) => Break(Outcome::Refused(reason)),
+        }
+    }
+}
