@@ -216,9 +216,12 @@ pub extern "C" fn mf_entity_snapshot(
     length: Out<usize>,
 ) -> MfStatus {
     world.about(entity, |world, entity| {
-        let format = if format == 0 { Ok(SnapshotFormat::LATEST) } else { format.try_into() };
-        let format = format.map_err(Error::argument)?;
-        bytes.encode(Save::Entity(world.snapshot_as(entity, format)?), encoding, capacity, length)
+        let snapshot = match format {
+            0 => world.snapshot(entity),
+            _ => world
+                .snapshot_as(entity, SnapshotFormat::try_from(format).map_err(Error::argument)?),
+        };
+        bytes.encode(Save::Entity(snapshot?), encoding, capacity, length)
     })
 }
 

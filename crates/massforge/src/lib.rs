@@ -27,7 +27,6 @@ mod outcome;
 mod random;
 mod rules;
 mod save;
-mod saved;
 mod scalar_serde;
 mod schedule;
 pub mod spec;
@@ -55,10 +54,10 @@ pub use outcome::{CancelReason, Outcome, Refusal, RemovalReason, TicketStatus, W
 pub use rules::{Id, Limits, Presented, Rules};
 #[cfg(feature = "files")]
 pub use save::write_atomically;
-pub use save::{HandleMap, HashSection, OnMisfit, Restore, Save, StateHash, WorldSave};
-pub use saved::{
-    AttributeSnapshot, EntitySnapshot, Misfit, MisfitKind, MisfitReason, SaveError, SaveKind,
-    SavedEntity, SnapshotFormat,
+pub use save::{
+    AttributeSnapshot, EntitySnapshot, HandleMap, HashSection, Misfit, MisfitKind, MisfitReason,
+    OnMisfit, Restore, Save, SaveError, SaveKind, SavedEntity, SnapshotFormat, StateHash,
+    WorldSave,
 };
 pub use spec::Meta;
 pub use spec::choices::{AttributeGroup, Operation, Targeting};

@@ -63,7 +63,9 @@ impl<'de, T: TryFrom<i128> + Deserialize<'de>> Deserialize<'de> for Integer<T> {
 
 /// For `#[serde(with = "integer")]`.
 pub(crate) mod integer {
-    use super::{Deserialize, Deserializer, Integer, Serialize, Serializer};
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    use crate::scalar_serde::Integer;
 
     pub(crate) fn serialize<T: Copy + Into<i128> + Serialize, S: Serializer>(
         value: &T,

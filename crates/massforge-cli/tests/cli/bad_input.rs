@@ -53,7 +53,7 @@ const MISTAKES: &[(&str, &str)] = &[
     (r#"{ expect = "stat(heap_entry)" }"#, "did you mean `heap_entries`?"),
     (r#"{ travel = true, rules = "absent.toml" }"#, "absent.toml"),
     (r#"{ save = "horde", as = "s" }"#, "is a crowd of 3"),
-    (r#"{ save = "grunt", as = "s", format = 5 }"#, "`format` must be 1 to 4"),
+    (r#"{ save = "grunt", as = "s", format = 6 }"#, "`format` must be 1 to 5"),
     (r#"{ restore = "s", on = "grunt" }"#, "unknown snapshot `s`"),
     (r#"{ rollback = "c" }"#, "unknown checkpoint `c`"),
 ];

@@ -17,9 +17,10 @@ use crate::scenario::{Answer, RestoreStep, SaveAttributesStep, SaveStep, Step};
 
 impl<'a> Runner<'a> {
     pub(super) fn save(&mut self, at: &Step, step: &'a SaveStep) -> Result<(), Error> {
-        let format = step.format().ok_or(Refusal::BadOption);
-        let snapshot =
-            self.take(at, &step.save, |entity| self.world.snapshot_as(entity, format?))?;
+        let snapshot = self.take(at, &step.save, |entity| match step.format()? {
+            Some(format) => self.world.snapshot_as(entity, format),
+            None => self.world.snapshot(entity),
+        })?;
         let snapshot = EntitySnapshot::from_bytes(&snapshot.to_bytes()).map_err(Error::new)?;
         self.snapshots.insert(&step.name, Snapshot::State(snapshot));
         Ok(())

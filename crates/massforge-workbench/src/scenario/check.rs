@@ -247,7 +247,7 @@ impl<'a> Checker<'a> {
     fn save(&mut self, path: &KeyPath, save: &'a SaveStep) {
         self.entity(path.key("save"), &save.save);
         self.bindings.snapshots.insert(&save.name, ());
-        if save.format().is_none() {
+        if save.format().is_err() {
             let latest = massforge::SnapshotFormat::LATEST.number();
             self.mistakes.error(path.key("format"), format!("`format` must be 1 to {latest}"));
         }

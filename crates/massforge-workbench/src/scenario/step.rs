@@ -180,9 +180,9 @@ pub struct SaveStep {
 }
 
 impl SaveStep {
-    /// `None` if there is no format of that number.
-    pub fn format(&self) -> Option<SnapshotFormat> {
-        self.format.map_or(Some(SnapshotFormat::LATEST), |number| number.try_into().ok())
+    /// `None` leaves the format to the engine.
+    pub fn format(&self) -> Result<Option<SnapshotFormat>, Refusal> {
+        self.format.map(|number| number.try_into().map_err(|_| Refusal::BadOption)).transpose()
     }
 }
 

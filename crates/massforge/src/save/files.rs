@@ -1,12 +1,12 @@
 //! Files that are either whole or as they were.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use tempfile::NamedTempFile;
 
-use crate::saved::SaveError;
+use super::error::SaveError;
 
 /// How the names of our temporary files begin and end, which no file of a user's does.
 const PREFIX: &str = ".save-";
@@ -33,11 +33,18 @@ fn check_regular(metadata: &fs::Metadata) -> io::Result<()> {
 /// # Errors
 /// If it cannot be written. A file that was there is then as it was.
 pub fn write_atomically(path: impl AsRef<Path>, bytes: &[u8]) -> Result<(), SaveError> {
-    let path = path.as_ref();
-    replace(path, bytes).map_err(|cause| SaveError::Write { path: path.to_owned(), cause })
+    write(path.as_ref(), |out| out.write_all(bytes))
 }
 
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+/// The same for whatever `fill` writes.
+pub(super) fn write(
+    path: &Path,
+    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<(), SaveError> {
+    replace(path, fill).map_err(|cause| SaveError::Write { path: path.to_owned(), cause })
+}
+
+fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
     let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
     let old = fs::metadata(&path).ok();
     old.iter().try_for_each(check_regular)?;
@@ -46,11 +53,13 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     }
     let folder = path.parent().unwrap_or(&path);
     remove_abandoned(folder);
-    let mut file = create_locked(folder)?;
+    let file = create_locked(folder)?;
     if let Some(old) = old {
         file.as_file().set_permissions(old.permissions())?;
     }
-    file.as_file_mut().write_all(bytes)?;
+    let mut out = BufWriter::new(file.as_file());
+    fill(&mut out)?;
+    out.into_inner()?;
     file.as_file().sync_all()?;
     file.persist(&path)?;
     // This makes the rename durable. Not every system can sync a folder, and the file is whole either way.

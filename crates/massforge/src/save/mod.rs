@@ -1,24 +1,45 @@
-//! Between a world and its [saved](crate::saved) form: snapshots, world saves, encodings and the state hash.
+//! Snapshots, world saves, their encodings and the state hash.
 //!
-//! [`capture`] writes an entity's record. To read one that is valid, [`fit`] resolves it against the
-//! rules, and only then does [`install`] change the world.
+//! Each module uses only those before it:
+//!
+//! | Modules | Job |
+//! |---|---|
+//! | `kind`, `misfit`, `error`, `wording`, `files` | The vocabulary, and files |
+//! | `codec` | Records of tagged fields, as bytes and as text |
+//! | `sections` | Each part of the state: its record, checks, capture, install and hash |
+//! | `snapshot`, `restore`, `world`, `hash` | One entity, and a whole world |
+//! | `legacy` | The layouts that go by position, as conversions |
+//! | `take`, `payload`, `embedded`, `encodings` | Choosing a format, and reading and writing it |
 
-mod capture;
 mod codec;
+mod embedded;
+mod encodings;
+mod error;
 #[cfg(feature = "files")]
 mod files;
-mod fit;
 mod hash;
-mod install;
+mod kind;
+mod legacy;
+mod misfit;
+mod payload;
 mod restore;
+mod sections;
+mod snapshot;
 mod take;
 mod wording;
 mod world;
 
-pub use codec::Save;
+pub use encodings::Save;
+pub use error::SaveError;
 #[cfg(feature = "files")]
 pub use files::write_atomically;
 pub use hash::{HashSection, StateHash};
+pub use kind::{SaveKind, SnapshotFormat};
+pub use misfit::{Misfit, MisfitKind, MisfitReason};
 pub use restore::Restore;
-pub use world::{HandleMap, OnMisfit, WorldSave};
-pub(crate) use world::{Rebuilt, rebuild};
+pub use sections::common::SavedEntity;
+pub use snapshot::{AttributeSnapshot, EntitySnapshot};
+pub use world::data::WorldSave;
+pub use world::handle_map::HandleMap;
+pub use world::load::OnMisfit;
+pub(crate) use world::load::{Destination, Rebuilt};

@@ -1,7 +1,15 @@
 //! Restoring a snapshot onto an entity, as one transaction: every check comes before any change.
 
-use super::fit::{Fit, Fitter, attribute_for};
-use super::install::{Bases, Changes, Installer};
+use super::kind::SnapshotFormat;
+use super::misfit::{Misfit, MisfitKind, Misfits};
+use super::sections::attributes::Bases;
+use super::sections::casts::{CastHandles, CastRecord};
+use super::sections::common::Party;
+use super::sections::context::{Install, NameReader};
+use super::sections::patch::Patches;
+use super::sections::record::{Fit, Placement};
+use super::sections::regeneration;
+use super::snapshot::{AnySnapshot, AttributeSnapshot, EntityData, EntitySnapshot, Snapshot};
 use super::wording::is_unchanged;
 use crate::events::Detail;
 use crate::gameplay::{Attribution, Run};
@@ -9,13 +17,7 @@ use crate::handles::{Entity, Row, SourceId, Who};
 use crate::ids::{AbilityId, AttributeId};
 use crate::number::Number;
 use crate::outcome::{CancelReason, Refusal, TicketStatus};
-use crate::rules::EntityFlags;
-use crate::rules::{EffectDef, ExpiryPolicy, Lifetime, Rhythm, Targeting};
-use crate::saved::lexicon::Spelled;
-use crate::saved::misfit::Misfits;
-use crate::saved::record::{Party, SavedCast, SavedEffect};
-use crate::saved::snapshot::{EntityData, SavedBases, Snapshot};
-use crate::saved::{AttributeSnapshot, EntitySnapshot, Misfit, MisfitKind, SnapshotFormat};
+use crate::rules::{EntityFlags, Targeting};
 use crate::state::{InstanceFlags, RestoreRequest};
 use crate::view::View;
 
@@ -53,77 +55,113 @@ impl Restore {
         self
     }
 
-    pub(crate) fn request(&self, view: View) -> RestoreRequest {
+    fn resolve(&self, view: View) -> Resolved<'_> {
         let (onto, target) = (view.who(Some(self.onto)), view.who(self.target));
-        RestoreRequest { snapshot: self.snapshot.clone(), onto, reference: self.reference, target }
+        Resolved { snapshot: &self.snapshot, onto, reference: self.reference, target }
+    }
+
+    /// What it would skip, or why it would be refused.
+    pub(crate) fn check(&self, view: View) -> Result<Vec<Misfit>, Refusal> {
+        self.resolve(view).plan(view).map(|plan| plan.skipped.into_list())
+    }
+
+    pub(crate) fn run(&self, run: &mut Run) -> Result<Vec<Misfit>, Refusal> {
+        self.resolve(run.view()).run(run)
+    }
+
+    pub(crate) fn request(&self, view: View) -> RestoreRequest {
+        let Resolved { snapshot, onto, reference, target } = self.resolve(view);
+        RestoreRequest { snapshot: snapshot.pack(), onto, reference, target }
     }
 }
 
+impl Run<'_> {
+    /// Runs a restore that has waited in a queue.
+    pub(crate) fn restore(&mut self, request: &RestoreRequest) -> Result<Vec<Misfit>, Refusal> {
+        let RestoreRequest { ref snapshot, onto, reference, target } = *request;
+        let snapshot =
+            &Snapshot::checked(AnySnapshot::of(snapshot)).expect("it was valid when it was queued");
+        Resolved { snapshot, onto, reference, target }.run(self)
+    }
+}
+
+/// A restore as its world refers to the entities.
+struct Resolved<'a> {
+    snapshot: &'a Snapshot,
+    onto: Who,
+    reference: Option<SourceId>,
+    target: Who,
+}
+
 /// A restore that nothing refuses.
-struct Plan {
+struct Plan<'a> {
     row: Row,
     /// Every stored attribute, with the snapshot's bases after the destination's own.
     bases: Vec<(AttributeId, Number)>,
-    fit: Fit,
+    /// `None` for an attribute snapshot.
+    state: Option<FittedState<'a>>,
     skipped: Misfits,
+}
+
+struct FittedState<'a> {
+    data: &'a EntityData,
+    names: NameReader<'a>,
+    fit: Fit,
 }
 
 fn refuse_unless(holds: bool, refusal: Refusal) -> Result<(), Refusal> {
     if holds { Ok(()) } else { Err(refusal) }
 }
 
-impl SavedEffect<String> {
-    /// Whether its stacks, clocks and shield all have a place in the definition, which asks for no other clock.
-    fn has_shape_of(&self, def: &EffectDef) -> bool {
-        let finite = matches!(def.lifetime, Lifetime::Finite(_));
-        self.stacks <= def.stacking.limit
-            && self.duration.is_some() == finite
-            && self.stack_timers.is_empty() != (finite && def.stacking.expiry == ExpiryPolicy::Each)
-            && self.pulse.is_none() == matches!(def.rhythm, Rhythm::None)
-            && (self.shield.is_none() || def.shield.is_some())
-    }
-}
-
-impl RestoreRequest {
-    /// What a restore would skip, or why it would be refused.
-    pub(crate) fn check(&self, view: View) -> Result<Vec<Misfit>, Refusal> {
-        self.plan(view).map(|plan| plan.skipped.into_list())
-    }
-
-    fn plan(&self, view: View) -> Result<Plan, Refusal> {
-        let row = view.state.entities.find(self.onto).ok_or(Refusal::Stale)?;
-        let (schema, saved) = match &self.snapshot {
-            Snapshot::Attributes(snapshot) => (snapshot.schema(), &snapshot.0.attributes),
-            Snapshot::Entity(snapshot) => (snapshot.schema(), &snapshot.0.attributes),
+impl<'a> Resolved<'a> {
+    fn plan(&self, view: View) -> Result<Plan<'a>, Refusal> {
+        let (rules, row) = (view.rules, view.existing(self.onto)?);
+        let (schema, saved, data) = match self.snapshot {
+            Snapshot::Attributes(snapshot) => (snapshot.schema(), &snapshot.0.attributes, None),
+            Snapshot::Entity(snapshot) => {
+                (snapshot.schema(), &snapshot.0.attributes, Some(&*snapshot.0))
+            }
         };
-        refuse_unless(schema <= view.rules.schema, Refusal::Schema)?;
+        refuse_unless(schema <= rules.schema, Refusal::Schema)?;
         let mut skipped = Misfits::default();
-        let fit = match &self.snapshot {
-            Snapshot::Attributes(_) => Fit::default(),
-            Snapshot::Entity(snapshot) => self.fit_state(view, &snapshot.0, &mut skipped)?,
-        };
-        Ok(Plan { row, bases: bases(view, row, saved, &mut skipped), fit, skipped })
+        let state = data.map(|data| self.fit(view, data, &mut skipped)).transpose()?;
+        let mut bases =
+            Vec::from_iter(rules.stored_attributes().map(|id| (id, view.values(row, id).base)));
+        for (name, base) in saved.iter() {
+            match rules.takes_base(rules.attributes.find_saved(name)) {
+                Ok(attribute) => {
+                    let own = bases.partition_point(|&(other, _)| other < attribute);
+                    bases[own].1 = base;
+                }
+                Err(reason) => skipped.add(MisfitKind::Attribute, name, reason, 1),
+            }
+        }
+        Ok(Plan { row, bases, state, skipped })
     }
 
-    fn fit_state(
+    fn fit(
         &self,
         view: View,
-        data: &EntityData,
-        misfits: &mut Misfits,
-    ) -> Result<Fit, Refusal> {
-        let (rules, row, record) = (view.rules, self.onto.row, &data.state);
+        data: &'a EntityData,
+        skipped: &mut Misfits,
+    ) -> Result<FittedState<'a>, Refusal> {
+        let (rules, state, row, record) =
+            (view.rules, view.state, self.onto.row, &data.state.record);
+        let names = NameReader::new(&data.state.names, rules, &state.symbols);
+        let regenerates_alike =
+            regeneration::is_alike(&record.regeneration, &names, &view.template(row).regen);
+        refuse_unless(!data.has(SnapshotFormat::V2) || regenerates_alike, Refusal::RegenMismatch)?;
         refuse_unless(
-            !data.has(SnapshotFormat::V2) || regenerates_alike(view, row, data),
-            Refusal::RegenMismatch,
+            data.has(SnapshotFormat::V3) || state.instances.holdings(row).is_empty(),
+            Refusal::ActiveState,
         )?;
-        let has_effects = view.state.instances.of(row).next().is_some();
-        refuse_unless(data.has(SnapshotFormat::V3) || !has_effects, Refusal::ActiveState)?;
         refuse_unless(
-            data.has(SnapshotFormat::V4) || view.state.casts.of(row).is_none(),
+            data.has(SnapshotFormat::V4) || state.casts.of(row).is_none(),
             Refusal::ActiveState,
         )?;
 
-        let fit = Fitter { rules, names: Spelled, misfits }.record(record);
+        let mut fit = Fit::default();
+        record.fit(&mut fit, rules, &names, skipped);
         let mut effects = record.effects.iter().zip(&fit.effects);
         let effects_fit = effects
             .all(|(saved, effect)| effect.is_some_and(|id| saved.has_shape_of(&rules.effects[id])));
@@ -135,13 +173,13 @@ impl RestoreRequest {
                 && is_unchanged(rules, timing.cast.as_deref(), def.cast.as_ref())
                 && is_unchanged(rules, timing.channel.as_deref(), def.channel.as_ref());
             refuse_unless(same, Refusal::DefinitionChanged)?;
-            refuse_unless(self.resolves(view, cast, ability), Refusal::UnresolvedTarget)?;
+            refuse_unless(self.finds_target(view, cast, ability), Refusal::UnresolvedTarget)?;
         }
         refuse_unless(record.effects.len() <= rules.limits.effect_slots as usize, Refusal::NoSlot)?;
-        Ok(fit)
+        Ok(FittedState { data, names, fit })
     }
 
-    fn resolves(&self, view: View, cast: &SavedCast<String>, ability: AbilityId) -> bool {
+    fn finds_target(&self, view: View, cast: &CastRecord, ability: AbilityId) -> bool {
         let Party::Outside(reference) = cast.target else { return true };
         let aims = |targeting| view.aim(targeting, self.onto, self.target).is_ok();
         let suits = match view.rules.abilities[ability].targeting {
@@ -154,87 +192,56 @@ impl RestoreRequest {
             && !self.target.is_nobody()
             && reference.is_none_or(|saved| self.reference == Some(saved))
     }
-}
 
-fn bases(
-    view: View,
-    row: Row,
-    saved: &SavedBases,
-    skipped: &mut Misfits,
-) -> Vec<(AttributeId, Number)> {
-    let own = view.rules.stored_attributes().map(|id| (id, view.values(row, id).base));
-    let saved = saved.iter().filter_map(|(name, base)| {
-        let attribute = attribute_for(view.rules, name);
-        Some((
-            attribute.map_err(|reason| skipped.add(MisfitKind::Attribute, name, reason, 1)).ok()?,
-            base,
-        ))
-    });
-    own.chain(saved).collect()
-}
+    fn run(&self, run: &mut Run) -> Result<Vec<Misfit>, Refusal> {
+        let plan = self.plan(run.view());
+        let Plan { row, bases, state, skipped } =
+            plan.map_err(|reason| run.refuse(reason, self.onto, Attribution::default()))?;
+        let restored = run.raise(row, Attribution::default(), Detail::Restored {});
+        let replace = |run: &mut Run| {
+            match &state {
+                Some(state) => self.replace_state(run, state, &bases),
+                None => {
+                    let change = &mut run.begin(row, Attribution::default());
+                    run.form_silently(change, &bases);
+                }
+            }
+            if run.view().has(row, EntityFlags::DEAD) {
+                run.judge_corpse(row, &bases);
+            }
+            run.check_deaths();
+        };
+        run.because(restored, |run| run.silently(replace));
+        Ok(skipped.into_list())
+    }
 
-fn regenerates_alike(view: View, row: Row, data: &EntityData) -> bool {
-    let (rules, saved) = (&view.template(row).regen, &data.state.regeneration);
-    rules.len() == saved.len()
-        && rules.iter().all(|rule| {
-            saved.iter().any(|(name, flow)| {
-                view.rules.attributes.find_saved(name) == Some(rule.attribute)
-                    && flow.interval() == rule.interval
-            })
-        })
+    fn replace_state(
+        &self,
+        run: &mut Run,
+        FittedState { data, names, fit }: &FittedState,
+        bases: &Bases,
+    ) {
+        let (row, record, anchor) = (self.onto.row, &data.state.record, run.now());
+        run.empty(row);
+        let numbers = &Vec::from_iter(
+            record.effects.iter().map(|_| run.state.instances.last_number.next().0),
+        );
+        let into = &mut Install { run, row, names };
+        let patches = &Patches::default();
+        let outdated = record.install(
+            into,
+            Placement { fit, bases, anchor, numbers, patches, keeps_thresholds: false },
+        );
+        into.run.revise(row, &outdated, bases);
+        if let Some((cast, ability)) = record.cast.as_ref().zip(fit.cast) {
+            let lifecycle = into.run.state.casts.last_lifecycle.next();
+            let handles = CastHandles { ability, lifecycle, ticket: None, outside: self.target };
+            cast.prepare(into, handles).install(into.run);
+        }
+    }
 }
 
 impl Run<'_> {
-    /// Restores a snapshot, whether it was called directly or waited in a queue.
-    pub(crate) fn restore(&mut self, request: &RestoreRequest) -> Result<Vec<Misfit>, Refusal> {
-        let plan = request.plan(self.view());
-        let plan =
-            plan.map_err(|reason| self.refuse(reason, request.onto, Attribution::default()))?;
-        let row = plan.row;
-        let restored = self.raise(row, Attribution::default(), Detail::Restored {});
-        self.because(restored, |run| {
-            run.silently(|run| {
-                match &request.snapshot {
-                    Snapshot::Attributes(_) => run.form_again(row, &plan.bases),
-                    Snapshot::Entity(snapshot) => {
-                        run.replace_state(&snapshot.0, &plan, request.target)
-                    }
-                }
-                if run.view().has(row, EntityFlags::DEAD) {
-                    run.judge_corpse(row, &plan.bases);
-                }
-                run.check_deaths();
-            })
-        });
-        Ok(plan.skipped.into_list())
-    }
-
-    fn form_again(&mut self, row: Row, bases: &Bases) {
-        let change = &mut self.begin(row, Attribution::default());
-        self.form_silently(change, bases);
-    }
-
-    fn replace_state(&mut self, data: &EntityData, plan: &Plan, target: Who) {
-        let (Plan { row, bases, fit, .. }, record, now) = (plan, &data.state, self.now());
-        self.empty(*row);
-        let mut installer = Installer { run: self, names: Spelled, row: *row };
-        let change = &mut installer.begin(record, fit, now);
-        let mut outdated = Vec::new();
-        for effect in record.effects.iter().zip(fit.effects.iter().flatten().copied()) {
-            let number = installer.run.state.instances.last_number.next();
-            outdated.extend(installer.effect(change, effect, (number, &Changes::default())));
-        }
-        let cast = record.cast.as_ref().zip(fit.cast).map(|cast| {
-            let lifecycle = installer.run.state.casts.last_lifecycle.next();
-            installer.cast(cast, target, (lifecycle, None))
-        });
-        self.form_silently(change, bases);
-        self.revise(*row, &outdated, bases);
-        if let Some((cast, inputs)) = cast {
-            self.resume(cast, &inputs);
-        }
-    }
-
     /// Takes away all that a snapshot replaces. Only a ticket hears of it.
     fn empty(&mut self, row: Row) {
         self.discard_cast(row);
@@ -243,6 +250,8 @@ impl Run<'_> {
             .into_iter()
             .for_each(|slot| self.state.instances.retire(self.rules, slot));
         self.clear_holdings(row);
+        let entities = &mut self.state.entities;
+        entities.fields.reset(entities[row].extent);
     }
 
     fn discard_cast(&mut self, row: Row) {

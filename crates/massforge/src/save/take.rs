@@ -2,27 +2,37 @@
 
 use std::sync::Arc;
 
-use super::capture::{Capture, Scribe};
+use super::codec::{Map, Named};
+use super::kind::{SaveKind, SnapshotFormat};
+use super::legacy;
+use super::sections::common::Holder;
+use super::sections::context::{Capture, NameWriter};
+use super::sections::record::EntityRecord;
+use super::snapshot::{
+    AttributeData, AttributeSnapshot, BasesByGroup, CastTiming, EntityData, EntitySnapshot,
+};
 use super::wording::wording;
-use crate::handles::{Row, Who};
-use crate::rules::AttributeGroup;
-use crate::saved::record::Party;
-use crate::saved::shapes::Pairs;
-use crate::saved::snapshot::{AttributeData, AuthoredTiming, EntityData, SavedBases};
-use crate::saved::{AttributeSnapshot, EntitySnapshot, SaveKind, SnapshotFormat};
+use crate::handles::Row;
+use crate::rules::{AttributeGroup, EntityFlags};
 use crate::view::View;
 
-impl SavedBases {
-    fn of(view: View, row: Row) -> Self {
-        let attributes = &view.rules.attributes;
+impl BasesByGroup {
+    fn capture(view: View, row: Row) -> Self {
+        let rules = view.rules;
+        // The death rule alone says who is restored dead, and a corpse may have lost the modifier
+        // that killed it. Nothing is lost by this, since a revival replaces that base.
+        let seems_alive = view.has(row, EntityFlags::DEAD) && !view.is_at_lethal_minimum(row);
+        let emptied = rules.lethal.first().filter(|_| seems_alive);
+        let base = |id| {
+            if emptied == Some(&id) { view.bounds(row, id).min } else { view.values(row, id).base }
+        };
         let group = |group| {
             let members =
-                view.rules.stored_attributes().filter(|&id| attributes[id].group == group);
-            let mut bases: Vec<_> = members
-                .map(|id| (attributes.name(id).to_owned(), view.values(row, id).base))
-                .collect();
+                rules.stored_attributes().filter(|&id| rules.attributes[id].group == group);
+            let mut bases =
+                Map::from_iter(members.map(|id| (rules.attributes.name(id).to_owned(), base(id))));
             bases.sort();
-            Pairs(bases)
+            bases
         };
         let [vital, combat, support] =
             [AttributeGroup::Vital, AttributeGroup::Combat, AttributeGroup::Support].map(group);
@@ -31,58 +41,72 @@ impl SavedBases {
 }
 
 impl AttributeSnapshot {
-    pub(crate) fn of(view: View, row: Row) -> Self {
-        let format = SaveKind::Attributes.newest_format();
+    pub(crate) fn capture(view: View, row: Row) -> Self {
         Self(Arc::new(AttributeData {
-            format,
+            format: SaveKind::Attributes.newest_format(),
+            checksum: String::new(),
             schema: view.rules.schema,
-            attributes: SavedBases::of(view, row),
+            attributes: BasesByGroup::capture(view, row),
         }))
     }
 }
 
-/// Keeps no handle: an outside source is cleared, and an outside target goes by its source ID.
-struct Portable;
-
-impl Scribe for Portable {
-    type Name = String;
-
-    fn name(&mut self, text: &str) -> String {
-        text.to_owned()
-    }
-
-    fn source(_: Who) -> Party {
-        Party::Nobody
-    }
-
-    fn target(view: View, who: Who) -> Party {
-        Party::Outside(view.state.entities.source_id(who.row))
-    }
-}
-
-impl EntitySnapshot {
-    pub(crate) fn of(view: View, row: Row, format: SnapshotFormat) -> Self {
-        let mut state = Capture { view, row, scribe: &mut Portable, as_stored: false }.record();
-        if format < SnapshotFormat::V4 {
-            state.cast = None;
-            // Without their cast, these would never end.
-            state.effects.retain(|effect| !effect.held_by_cast);
-        }
-        if format < SnapshotFormat::V3 {
-            state.effects.clear();
-        }
-        if format < SnapshotFormat::V2 {
-            state.regeneration.0.clear();
-        }
-        let cast_timing = view.state.casts.of(row).filter(|_| state.cast.is_some()).map(|slot| {
+impl EntityData {
+    fn capture(view: View, row: Row) -> Self {
+        let (mut names, mut record) = (NameWriter::default(), EntityRecord::default());
+        record.capture(&mut Capture {
+            view,
+            row,
+            names: &mut names,
+            holder: Holder::Snapshot,
+            as_stored: false,
+        });
+        let cast_timing = view.state.casts.of(row).map(|slot| {
             let def = &view.rules.abilities[view.state.casts[slot].ability];
-            AuthoredTiming {
+            CastTiming {
                 cast: def.cast.as_ref().map(wording),
                 channel: def.channel.as_ref().map(wording),
             }
         });
-        let (format, schema, attributes) =
-            (format.number(), view.rules.schema, SavedBases::of(view, row));
-        Self(Arc::new(EntityData { format, schema, attributes, state, cast_timing }))
+        Self {
+            format: SnapshotFormat::LATEST.number(),
+            checksum: String::new(),
+            schema: view.rules.schema,
+            attributes: BasesByGroup::capture(view, row),
+            state: Named { names: names.table, record },
+            cast_timing,
+        }
+    }
+
+    /// As much of it as an earlier format holds.
+    fn cut_to(&self, format: SnapshotFormat) -> Self {
+        let mut data = Self { format: format.number(), ..legacy::EntitySnapshot::part_of(self) };
+        let record = &mut data.state.record;
+        if format < SnapshotFormat::V4 {
+            (record.cast, data.cast_timing) = (None, None);
+            // Without their cast, these would never end.
+            record.effects.retain(|effect| !effect.held_by_cast);
+        }
+        if format < SnapshotFormat::V3 {
+            record.effects.clear();
+        }
+        if format < SnapshotFormat::V2 {
+            record.regeneration.clear();
+        }
+        data
+    }
+}
+
+impl EntitySnapshot {
+    /// In format 4, which more releases read, unless that would lose something.
+    pub(crate) fn capture(view: View, row: Row) -> Self {
+        let whole = EntityData::capture(view, row);
+        let older = whole.cut_to(SnapshotFormat::V4);
+        Self(Arc::new(if older.state == whole.state { older } else { whole }))
+    }
+
+    pub(crate) fn capture_as(view: View, row: Row, format: SnapshotFormat) -> Self {
+        let whole = EntityData::capture(view, row);
+        Self(Arc::new(if format == SnapshotFormat::LATEST { whole } else { whole.cut_to(format) }))
     }
 }

@@ -73,3 +73,9 @@ pub(super) fn is_unchanged(
 pub(super) fn with_present_names(rules: &Definitions, text: &str) -> String {
     pieces(text).map(|piece| successors(rules, piece).next().unwrap_or(piece)).collect()
 }
+
+/// Whether a saved formula drew from the generator.
+pub(super) fn has_dice(text: &str) -> bool {
+    let words = Vec::from_iter(pieces(text).filter(|piece| !piece.trim().is_empty()));
+    words.windows(2).any(|pair| matches!(pair, ["random" | "chance" | "roll", "("]))
+}

@@ -199,13 +199,11 @@ impl<'a> Cells<'a> {
 
     /// The distances from the usual values, by cell.
     #[inline]
-    #[expect(dead_code, reason = "the hash is moving onto it")]
     pub(crate) fn distances(self) -> &'a [i64] {
         self.block
     }
 
     /// The cell of a field in the template's layout, if it has one.
-    #[expect(dead_code, reason = "the hash is moving onto it")]
     pub(crate) fn cell_of(self, field: Field) -> Option<usize> {
         let cell = self.layout.get(field.index as usize).filter(|&&cell| cell != NO_CELL);
         cell.map(|&cell| cell as usize)

@@ -23,7 +23,9 @@ pub(crate) use entities::Entities;
 pub(crate) use fields::{Cells, Values, Written};
 pub(crate) use instances::{Credit, Holding, Instance, InstanceFlags, InstanceSlot, Instances};
 pub(crate) use regeneration::{Crossings, Flow};
-pub(crate) use requests::{Call, Queue, Request, Requests, RestoreRequest, UseRequest, Work};
+pub(crate) use requests::{
+    Call, PackedSnapshot, Queue, Request, Requests, RestoreRequest, UseRequest, Work,
+};
 pub(crate) use tags::{TagCount, Tags};
 
 use crate::events::EventId;

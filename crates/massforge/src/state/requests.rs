@@ -1,6 +1,7 @@
 //! Requests that wait for a pass, and what became of recent ones.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -9,7 +10,6 @@ use crate::ids::AbilityId;
 use crate::outcome::TicketStatus;
 pub(crate) use crate::rules::Queue;
 use crate::rules::{Arguments, Definitions, Step};
-use crate::saved::snapshot::Snapshot;
 use crate::store::{flat_fields, flat_values};
 
 /// How many finished tickets can still be polled.
@@ -30,9 +30,16 @@ pub(crate) struct UseRequest {
     pub(crate) inputs: Arguments,
 }
 
+/// A snapshot that waits in a queue. Only `save` can read it.
+#[derive(Clone, Debug)]
+pub(crate) struct PackedSnapshot {
+    pub(crate) bytes: Arc<[u8]>,
+    pub(crate) attributes_only: bool,
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct RestoreRequest {
-    pub(crate) snapshot: Snapshot,
+    pub(crate) snapshot: PackedSnapshot,
     pub(crate) onto: Who,
     pub(crate) reference: Option<SourceId>,
     pub(crate) target: Who,
@@ -59,9 +66,9 @@ impl Work {
         match self {
             Self::Action(step, _) => step.queue(rules),
             Self::Use(_) => Queue::Abilities,
-            Self::Restore(request) => match request.snapshot {
-                Snapshot::Attributes(_) => Queue::AttributeRestores,
-                Snapshot::Entity(_) => Queue::StateRestores,
+            Self::Restore(request) => match request.snapshot.attributes_only {
+                true => Queue::AttributeRestores,
+                false => Queue::StateRestores,
             },
         }
     }

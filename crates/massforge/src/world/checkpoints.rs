@@ -5,8 +5,7 @@ use std::sync::Arc;
 
 use super::World;
 use crate::rules::Rules;
-use crate::save::StateHash;
-use crate::saved::SaveError;
+use crate::save::{SaveError, StateHash};
 use crate::state::State;
 use crate::store::Flat;
 use crate::time::Time;

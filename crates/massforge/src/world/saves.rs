@@ -6,8 +6,7 @@ use crate::gameplay::Attribution;
 use crate::handles::{Entity, WorldId};
 use crate::outcome::{CancelReason, TicketStatus};
 use crate::rules::Rules;
-use crate::save::{HandleMap, OnMisfit, Rebuilt, WorldSave, rebuild};
-use crate::saved::{Misfit, SaveError};
+use crate::save::{Destination, HandleMap, Misfit, OnMisfit, Rebuilt, SaveError, WorldSave};
 
 /// A world that has been loaded, and what the host needs to take it up.
 #[derive(Debug)]
@@ -19,6 +18,10 @@ pub struct Loaded {
     pub handles: HandleMap,
     /// What [`OnMisfit::Drop`] left out.
     pub dropped: Vec<Misfit>,
+    /// The attributes and effects whose saved values or stacks the present limits cut.
+    pub clipped: Vec<Misfit>,
+    /// Those that were saved alive, and that the present bounds killed. They exist until the next pass.
+    pub died: Vec<Entity>,
 }
 
 /// What the host needs to take up a world that [`World::load_in_place`] has replaced.
@@ -29,27 +32,39 @@ pub struct LoadedInPlace {
     pub handles: HandleMap,
     /// What [`OnMisfit::Drop`] left out.
     pub dropped: Vec<Misfit>,
+    /// The attributes and effects whose saved values or stacks the present limits cut.
+    pub clipped: Vec<Misfit>,
+    /// Those that were saved alive, and that the present bounds killed. They exist until the next pass.
+    pub died: Vec<Entity>,
+}
+
+/// What changed rules did to a saved world.
+struct Report {
+    dropped: Vec<Misfit>,
+    clipped: Vec<Misfit>,
+    died: Vec<Entity>,
 }
 
 impl World {
     /// Saves everything that gameplay depends on. A world loaded from it goes on with the same events.
     ///
     /// # Errors
-    /// [`SaveError::Listening`] from inside the listener.
+    /// [`SaveError::Listening`] from inside the listener, and [`SaveError::OutOfMemory`].
     pub fn save(&self) -> Result<WorldSave, SaveError> {
         self.check_idle()?;
-        Ok(WorldSave::of(self.view()))
+        WorldSave::capture(self.view())
     }
 
     /// Makes a new world from a save, under rules that may have been patched since.
     ///
     /// # Errors
-    /// If the save is invalid, has a newer schema, or under [`OnMisfit::Refuse`] holds anything that
+    /// If the save is invalid, has a newer schema or is too large for memory, or under [`OnMisfit::Refuse`] holds anything that
     /// the rules have no place for.
     pub fn load(rules: &Rules, save: &WorldSave, on_misfit: OnMisfit) -> Result<Loaded, SaveError> {
         let mut world = Self::new(rules, 0);
-        let LoadedInPlace { handles, dropped } = world.load_in_place(save, on_misfit)?;
-        Ok(Loaded { world, handles, dropped })
+        let LoadedInPlace { handles, dropped, clipped, died } =
+            world.load_in_place(save, on_misfit)?;
+        Ok(Loaded { world, handles, dropped, clipped, died })
     }
 
     /// Becomes the world that [`load`](Self::load) would make under the present rules, but keeps its
@@ -65,13 +80,17 @@ impl World {
         on_misfit: OnMisfit,
     ) -> Result<LoadedInPlace, SaveError> {
         self.check_idle()?;
-        let setting = (&*self.rules.0, &self.state.symbols, &self.callbacks);
-        let rebuilt = rebuild(setting, save, WorldId::fresh(), on_misfit)?;
+        let (rules, symbols, callbacks) = (&*self.rules.0, &self.state.symbols, &self.callbacks);
+        let destination = Destination { rules, symbols, callbacks, world: WorldId::fresh() };
+        let rebuilt = save.rebuild(destination, on_misfit)?;
+        let handles = HandleMap::of(&rebuilt.state)?;
         self.forget_former_world();
-        Ok(LoadedInPlace { handles: HandleMap::of(&rebuilt.state), dropped: self.take_up(rebuilt) })
+        let Report { dropped, clipped, died } = self.take_up(rebuilt);
+        Ok(LoadedInPlace { handles, dropped, clipped, died })
     }
 
-    /// Changes the rules of a running world, as saving and loading it would, and returns what was dropped.
+    /// Changes the rules of a running world, as saving and loading it would. Returns what was dropped,
+    /// and then what was [clipped](crate::MisfitReason::Clipped). Any deaths raise their events.
     ///
     /// Handles, tickets, callbacks and event settings stay good. IDs, names, formulas and actions belong
     /// to the rules, so get them again, and drain the events first, which hold such IDs.
@@ -83,11 +102,13 @@ impl World {
         rules: &Rules,
         on_misfit: OnMisfit,
     ) -> Result<Vec<Misfit>, SaveError> {
-        let setting = (&*rules.0, &rules.0.symbols, &self.callbacks);
-        let mut rebuilt = rebuild(setting, &self.save()?, self.state.world, on_misfit)?;
+        let (symbols, callbacks, world) = (&rules.0.symbols, &self.callbacks, self.state.world);
+        let destination = Destination { rules: &rules.0, symbols, callbacks, world };
+        let mut rebuilt = self.save()?.rebuild(destination, on_misfit)?;
         rebuilt.state.requests.remember_finished(&self.state.requests);
         self.change_rules(rules);
-        Ok(self.take_up(rebuilt))
+        let Report { dropped, clipped, .. } = self.take_up(rebuilt);
+        Ok([dropped, clipped].concat())
     }
 
     /// Whether the handle came from this world, even if its entity is gone.
@@ -115,9 +136,13 @@ impl World {
     }
 
     /// Adopts a state, and runs as one cause the gameplay that changed rules call for in it.
-    fn take_up(&mut self, rebuilt: Rebuilt) -> Vec<Misfit> {
-        let Rebuilt { state, dropped, doomed, aimless, abandoned } = rebuilt;
+    fn take_up(&mut self, rebuilt: Rebuilt) -> Report {
+        let Rebuilt { state, dropped, clipped, doomed, aimless, abandoned } = rebuilt;
         self.state = state;
+        // A death can set off others, so all who live are watched.
+        let is_eventful = !doomed.is_empty() || !aimless.is_empty();
+        let watched = self.entities().take_while(|_| is_eventful);
+        let mut died = Vec::from_iter(watched.filter(|&entity| self.is_alive(entity)));
         self.cause(|run| {
             for (ticket, subject) in abandoned {
                 run.finish_ticket(ticket, subject, TicketStatus::Cancelled(CancelReason::Restored));
@@ -134,7 +159,8 @@ impl World {
             }
         });
         self.drop_idle_observers();
-        dropped
+        died.retain(|&entity| !self.is_alive(entity));
+        Report { dropped, clipped, died }
     }
 
     /// Discards what refers to entities and uses that are about to be replaced by strangers.

@@ -4,8 +4,7 @@ use super::World;
 use super::calls::enqueue;
 use crate::handles::{Entity, Ticket};
 use crate::outcome::Refusal;
-use crate::save::Restore;
-use crate::saved::{AttributeSnapshot, EntitySnapshot, Misfit, SnapshotFormat};
+use crate::save::{AttributeSnapshot, EntitySnapshot, Misfit, Restore, SnapshotFormat};
 use crate::state::Work;
 
 impl World {
@@ -15,15 +14,16 @@ impl World {
     /// [`Refusal::Stale`].
     pub fn snapshot_attributes(&self, entity: Entity) -> Result<AttributeSnapshot, Refusal> {
         let row = self.view().row(entity).ok_or(Refusal::Stale)?;
-        Ok(AttributeSnapshot::of(self.view(), row))
+        Ok(AttributeSnapshot::capture(self.view(), row))
     }
 
-    /// The entity's whole state, in the latest format.
+    /// The entity's whole state: in format 5 if the rules or the entity need it, else in format 4.
     ///
     /// # Errors
     /// [`Refusal::Stale`].
     pub fn snapshot(&self, entity: Entity) -> Result<EntitySnapshot, Refusal> {
-        self.snapshot_as(entity, SnapshotFormat::LATEST)
+        let row = self.view().row(entity).ok_or(Refusal::Stale)?;
+        Ok(EntitySnapshot::capture(self.view(), row))
     }
 
     /// As much of the entity's state as a format holds.
@@ -36,7 +36,7 @@ impl World {
         format: SnapshotFormat,
     ) -> Result<EntitySnapshot, Refusal> {
         let row = self.view().row(entity).ok_or(Refusal::Stale)?;
-        Ok(EntitySnapshot::of(self.view(), row, format))
+        Ok(EntitySnapshot::capture_as(self.view(), row, format))
     }
 
     /// Restores a snapshot now, as one transaction that runs no action or trigger and raises one
@@ -50,7 +50,7 @@ impl World {
     /// [`ActiveState`](Refusal::ActiveState), [`DefinitionChanged`](Refusal::DefinitionChanged),
     /// [`UnresolvedTarget`](Refusal::UnresolvedTarget) and [`NoSlot`](Refusal::NoSlot). Nothing has changed then.
     pub fn restore(&mut self, restore: &Restore) -> Result<Vec<Misfit>, Refusal> {
-        self.call(|run| run.restore(&restore.request(run.view())))
+        self.call(|run| restore.run(run))
     }
 
     /// What [`restore`](Self::restore) would return. It changes nothing and raises no event.
@@ -58,7 +58,7 @@ impl World {
     /// # Errors
     /// The refusal that the restore would get.
     pub fn can_restore(&self, restore: &Restore) -> Result<Vec<Misfit>, Refusal> {
-        restore.request(self.view()).check(self.view())
+        restore.check(self.view())
     }
 
     /// Queues a restore for the start of the next pass, where it is judged.

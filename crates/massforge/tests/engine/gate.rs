@@ -8,7 +8,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// In the order of `docs/architecture.md`.
-const LAYERS: [&str; 24] = [
+const LAYERS: [&str; 23] = [
     "number",
     "time",
     "scalar_serde",
@@ -25,7 +25,6 @@ const LAYERS: [&str; 24] = [
     "rules",
     "document",
     "events",
-    "saved",
     "state",
     "view",
     "action",

@@ -73,6 +73,18 @@ fn every_flipped_bit_is_noticed() {
     }
 }
 
+#[test]
+fn no_flipped_bit_changes_what_a_json_save_holds() {
+    for (name, save) in samples() {
+        let json = save.to_json().unwrap().into_bytes();
+        let step = if json.len() > 5000 { 211 } else { 3 };
+        for bit in (0..json.len() * 8).step_by(step) {
+            let opened = Save::from_bytes(&flipped(&json, bit));
+            assert!(!opened.is_ok_and(|opened| opened != save), "{name}, bit {bit}");
+        }
+    }
+}
+
 /// As in a game's own save, which may have no checksum.
 #[test]
 fn damage_that_no_checksum_catches_is_harmless() {
@@ -127,7 +139,7 @@ fn no_edit_of_one_field_breaks_a_world() {
     let (rules, samples) = (rules(), samples());
     let mut world = serde_json::to_value(&samples[5].1).unwrap();
     // A pending restore holds a snapshot, whose fields get their turn by themselves.
-    world["world_save"]["requests"].as_array_mut().unwrap().drain(..2);
+    world["world_save"]["pending"].as_array_mut().unwrap().drain(..2);
     for original in [serde_json::to_value(&samples[4].1).unwrap(), world] {
         let (mut found, mut outcomes) = (Vec::new(), [0; 2]);
         pointers(&original, "", &mut found);
@@ -157,8 +169,17 @@ fn an_impossible_world_is_refused_with_its_cause() {
         ("/vacant/0", json!("1v1"), "entity 1v1: its index is used twice"),
         ("/entities/1/entity", json!("4000000000v1"), "a lower one is missing"),
         ("/entities/1/facts/key", json!(1), "entity 1v1: another entity has its key"),
-        ("/entities/1/attributes", json!({}), "entity 1v1 has other attributes than the first"),
-        ("/entities/0/facts/dead", json!(true), "the dead cannot cast"),
+        ("/pending/0/restore", json!(null), "it needs one of `action`, `ability` and `restore`"),
+        (
+            "/pending/2/action/terms/action/name",
+            json!("dance"),
+            "the term `action` is missing, unknown",
+        ),
+        (
+            "/entities/0/facts",
+            json!({ "dead": true, "instances": [1, 2, 3, 4, 5], "lifecycle": 2 }),
+            "the dead cannot cast",
+        ),
         (
             "/entities/0/state/cast/target",
             json!({ "entity": "2v1" }),

@@ -1,25 +1,148 @@
-//! Saves inside a game's own, and in files.
+//! A save comes back exactly from a game's own types, in any serde format, and from any JSON tool.
 
-use massforge::{AttributeSnapshot, EntitySnapshot, Save, SaveError, WorldSave, write_atomically};
+use std::fmt::Debug;
+
+use massforge::{
+    AttributeSnapshot, EntitySnapshot, HostKey, Number, Restore, Save, SaveError, WorldSave,
+};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use crate::fixtures::samples;
+use crate::support::*;
+
+/// The samples, and those that are hardest on a format: huge and tiny numbers, and nothing in place of a name.
+fn awkward_samples() -> Vec<Save> {
+    let mut world = world(&rules());
+    let [mage, orc] = ["mage", "orc"].map(|name| world.add(name));
+    world.set_key(orc, HostKey(u64::MAX)).unwrap();
+    for (attribute, millionths) in
+        [("scares", i64::MAX), ("speed", 999_999_999_999_999), ("power", 1)]
+    {
+        world.act(json!({ "set": attribute, "amount": Number::from_millionths(millionths) }), orc);
+    }
+    world.begin("beam", mage, Some(orc));
+    let unreferenced = world.snapshot(mage).unwrap();
+    assert!(unreferenced.needs_target() && unreferenced.target_reference().is_none());
+    world.queue_restore(Restore::state(&unreferenced, orc)).unwrap();
+    let own =
+        [unreferenced.into(), world.snapshot(orc).unwrap().into(), world.save().unwrap().into()];
+    samples().into_iter().map(|sample| sample.1).chain(own).collect()
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Game {
+    before: u8,
+    saves: Vec<Save>,
+    hero: EntitySnapshot,
+    after: String,
+}
+
+fn game() -> Game {
+    let saves = awkward_samples();
+    Game { before: 1, hero: saves[4].clone().try_into().unwrap(), saves, after: "end".into() }
+}
+
+fn check_self_describing_formats<T: Debug + PartialEq + Serialize + DeserializeOwned>(value: &T) {
+    assert_eq!(&serde_json::from_str::<T>(&serde_json::to_string(value).unwrap()).unwrap(), value);
+    assert_eq!(&serde_json::from_value::<T>(serde_json::to_value(value).unwrap()).unwrap(), value);
+    assert_eq!(&toml::from_str::<T>(&toml::to_string(value).unwrap()).unwrap(), value);
+    for bytes in [rmp_serde::to_vec(value), rmp_serde::to_vec_named(value)] {
+        assert_eq!(&rmp_serde::from_slice::<T>(&bytes.unwrap()).unwrap(), value);
+    }
+}
 
 #[test]
 fn a_save_can_sit_in_a_games_own_whatever_its_format() {
-    #[derive(Debug, PartialEq, Serialize, Deserialize)]
-    struct Game {
-        before: u8,
-        saves: Vec<Save>,
-        hero: EntitySnapshot,
-        after: String,
-    }
-    let saves = Vec::from_iter(samples().into_iter().map(|sample| sample.1));
-    let game =
-        Game { before: 1, hero: saves[4].clone().try_into().unwrap(), saves, after: "end".into() };
+    let game = game();
+    check_self_describing_formats(&game);
     assert_eq!(postcard::from_bytes::<Game>(&postcard::to_allocvec(&game).unwrap()).unwrap(), game);
-    let json = serde_json::to_value(&game).unwrap();
-    assert_eq!(serde_json::to_value(Game::deserialize(&json).unwrap()).unwrap(), json);
+    assert_eq!(ron::from_str::<Game>(&ron::to_string(&game).unwrap()).unwrap(), game);
+}
+
+/// Serde reads these through a buffer, which claims to be a readable format whatever filled it.
+#[test]
+fn a_tagged_untagged_or_flattened_type_keeps_every_number() {
+    #[derive(Debug, PartialEq, Serialize, Deserialize)]
+    #[serde(tag = "version")]
+    enum Tagged {
+        Second { game: Game },
+    }
+    #[derive(Debug, PartialEq, Serialize, Deserialize)]
+    #[serde(untagged)]
+    enum Untagged {
+        Empty { slot: String },
+        Full(Game),
+    }
+    #[derive(Debug, PartialEq, Serialize, Deserialize)]
+    struct Flattened {
+        slot: u8,
+        #[serde(flatten)]
+        game: Game,
+    }
+    check_self_describing_formats(&Tagged::Second { game: game() });
+    check_self_describing_formats(&Untagged::Full(game()));
+    check_self_describing_formats(&Flattened { slot: 3, game: game() });
+}
+
+/// Writes JSON again on one line, with its keys reversed and each number as `print` shows its float.
+fn reprinted(value: &Value, print: fn(f64) -> String) -> String {
+    let join = |parts: Vec<String>| parts.join(",");
+    match value {
+        Value::Number(number) => print(number.as_f64().unwrap()),
+        Value::Array(items) => {
+            format!("[{}]", join(items.iter().map(|item| reprinted(item, print)).collect()))
+        }
+        Value::Object(fields) => {
+            let field = |(key, value)| format!("{}:{}", json!(key), reprinted(value, print));
+            format!("{{{}}}", join(fields.iter().rev().map(field).collect()))
+        }
+        _ => value.to_string(),
+    }
+}
+
+#[test]
+fn json_and_its_checksum_survive_a_tool_that_reorders_keys_and_holds_numbers_as_floats() {
+    let styles: [fn(f64) -> String; 3] =
+        [|float| format!("{float}"), |float| format!("{float:?}"), |float| format!("{float:.16e}")];
+    for save in awkward_samples() {
+        let json: Value = serde_json::from_str(&save.to_json().unwrap()).unwrap();
+        for print in styles {
+            let text = reprinted(&json, print);
+            assert!(text.contains("\"checksum\""));
+            assert_eq!(Save::from_bytes(text.as_bytes()).unwrap(), save);
+        }
+    }
+}
+
+/// This is how numbers arrive once any crate has turned on `serde_json/arbitrary_precision`.
+#[test]
+fn json_opens_when_its_numbers_come_as_digits() {
+    for save in awkward_samples() {
+        let json: Value = serde_json::from_str(&save.to_json().unwrap()).unwrap();
+        let text =
+            reprinted(&json, |float| format!(r#"{{"$serde_json::private::Number":"{float}"}}"#));
+        assert_eq!(Save::from_bytes(text.as_bytes()).unwrap(), save);
+    }
+}
+
+#[test]
+fn an_edited_json_save_opens_once_its_checksum_line_is_deleted() {
+    let json = samples()[0].1.to_json().unwrap().replace("\"mana\": 80", "\"mana\": 70");
+    let error = Save::from_bytes(json.as_bytes()).unwrap_err();
+    assert!(matches!(error, SaveError::Checksum));
+    assert!(error.to_string().contains("delete its \"checksum\" line"));
+    let edited = String::from_iter(json.lines().filter(|line| !line.contains("checksum")));
+    let snapshot = AttributeSnapshot::from_bytes(edited.as_bytes()).unwrap();
+    assert!(snapshot.attributes().any(|pair| pair == ("mana", 70.into())));
+}
+
+#[test]
+fn what_to_json_writes_is_also_a_serde_form() {
+    for save in awkward_samples() {
+        assert_eq!(serde_json::from_str::<Save>(&save.to_json().unwrap()).unwrap(), save);
+    }
 }
 
 #[test]
@@ -40,73 +163,4 @@ fn a_byte_order_mark_is_skipped() {
         Save::from_bytes(format!("\u{feff} {}", save.to_json().unwrap()).as_bytes()).unwrap(),
         save
     );
-}
-
-#[test]
-fn a_file_is_replaced_whole_and_leaves_nothing_beside_it() {
-    let folder = tempfile::tempdir().unwrap();
-    let (path, witness) = (folder.path().join("game.json"), folder.path().join("witness"));
-    write_atomically(&path, b"old").unwrap();
-    // A second name for the old file shows that it is never written to.
-    std::fs::hard_link(&path, &witness).unwrap();
-    let save = samples().remove(4).1;
-    save.write(&path).unwrap();
-    assert_eq!(std::fs::read_to_string(&path).unwrap(), save.to_json().unwrap());
-    assert_eq!(std::fs::read(&witness).unwrap(), b"old");
-    assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 2);
-}
-
-#[test]
-fn a_failure_names_the_file_and_changes_nothing() {
-    let folder = tempfile::tempdir().unwrap();
-    let (missing, locked) = (folder.path().join("no/such.mfs"), folder.path().join("locked.mfs"));
-    write_atomically(&locked, b"old").unwrap();
-    let mut permissions = locked.metadata().unwrap().permissions();
-    permissions.set_readonly(true);
-    std::fs::set_permissions(&locked, permissions).unwrap();
-    for path in [&*missing, &locked, folder.path()] {
-        let error = write_atomically(path, b"new").unwrap_err().to_string();
-        assert!(error.starts_with(&format!("cannot write {}: ", path.display())), "{error}");
-    }
-    assert_eq!(std::fs::read(&locked).unwrap(), b"old");
-    assert!(matches!(Save::read(missing), Err(SaveError::Read { .. })));
-}
-
-#[cfg(unix)]
-#[test]
-fn a_link_is_followed_and_permissions_are_kept() {
-    use std::os::unix::fs::{PermissionsExt, symlink};
-    let folder = tempfile::tempdir().unwrap();
-    let (file, link) = (folder.path().join("file"), folder.path().join("link"));
-    write_atomically(&file, b"old").unwrap();
-    std::fs::set_permissions(&file, PermissionsExt::from_mode(0o640)).unwrap();
-    symlink(&file, &link).unwrap();
-    write_atomically(&link, b"new").unwrap();
-    assert_eq!(std::fs::read(&file).unwrap(), b"new");
-    assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o640);
-}
-
-#[test]
-fn a_save_removes_what_interrupted_ones_left_and_nothing_else() {
-    let folder = tempfile::tempdir().unwrap();
-    let [abandoned, running, own] =
-        [".save-a1B2c3.massforge-partial", ".save-d4E5f6.massforge-partial", ".save-backup"]
-            .map(|name| folder.path().join(name));
-    [&abandoned, &running, &own].iter().for_each(|path| std::fs::write(path, b"half").unwrap());
-    let writer = std::fs::File::open(&running).unwrap();
-    writer.lock().unwrap();
-    write_atomically(folder.path().join("game.mfs"), b"new").unwrap();
-    assert_eq!([abandoned, running, own].map(|path| path.exists()), [false, true, true]);
-}
-
-#[test]
-fn saves_into_one_folder_do_not_disturb_each_other() {
-    let folder = tempfile::tempdir().unwrap();
-    std::thread::scope(|scope| {
-        for writer in 0..4 {
-            let path = folder.path().join(format!("{}.mfs", writer % 2));
-            scope.spawn(move || (0..25).for_each(|_| write_atomically(&path, b"whole").unwrap()));
-        }
-    });
-    assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 2);
 }

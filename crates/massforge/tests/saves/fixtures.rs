@@ -26,7 +26,7 @@ pub fn samples() -> Vec<(String, Save)> {
     let mut save = world.save().unwrap();
     save.attach("level", "crypt");
     save.attach("raw", [0, 255]);
-    samples.push(("world-1".to_owned(), save.into()));
+    samples.push(("world-2".to_owned(), save.into()));
     samples
 }
 
@@ -45,6 +45,32 @@ fn every_format_that_is_written_has_fixtures_that_agree() {
             (sample.kind(), sample.format(), 2)
         );
         assert_eq!(binary.to_json().unwrap(), json.to_json().unwrap(), "{name}");
+    }
+}
+
+#[test]
+fn snapshots_of_the_formats_that_go_by_position_are_written_as_they_were() {
+    for (name, sample) in &samples()[..5] {
+        let [binary, _] = both_encodings(name);
+        assert!(sample.to_bytes() == std::fs::read(binary).unwrap(), "{name}");
+    }
+}
+
+#[test]
+fn the_first_formats_open_inside_a_games_own_encoding() {
+    let files = ["attributes-1", "entity-4", "world-1"].map(|name| both_encodings(name)[0].clone());
+    let expected = files.clone().map(|path| Save::read(path).unwrap());
+    for bytes in [
+        &include_bytes!("fixtures/embedded-1-by-key.msgpack")[..],
+        include_bytes!("fixtures/embedded-1-by-position.msgpack"),
+    ] {
+        assert_eq!(rmp_serde::from_slice::<Vec<Save>>(bytes).unwrap(), expected);
+    }
+    // In Postcard they were what their frames hold.
+    for (path, expected) in files.iter().zip(expected) {
+        let frame = std::fs::read(path).unwrap();
+        let (save, rest) = postcard::take_from_bytes::<Save>(&frame[20..]).unwrap();
+        assert_eq!((save, rest.len()), (expected, 8));
     }
 }
 
@@ -75,7 +101,7 @@ fn entity_snapshots_open() {
 
 #[test]
 fn world_saves_open() {
-    for path in both_encodings("world-1") {
+    for path in ["world-1", "world-2"].into_iter().flat_map(both_encodings) {
         let save = WorldSave::read(path).unwrap();
         assert_eq!((save.time(), save.entity_count()), (time("2.5s"), 3));
         assert_eq!(

@@ -35,7 +35,7 @@ fn a_difference_shows_in_its_own_section() {
     let changes: [&dyn Fn(&mut World); HashSection::ALL.len()] = [
         &|world| world.set_dilation(Number::ZERO).unwrap(),
         &act(json!({ "let": "x", "value": "random(0, 1)" })),
-        &|world| world.set_key(orc, HostKey(0)).unwrap(),
+        &|world| _ = world.add("orc"),
         &act(json!({ "add": "scares", "amount": 0.000001 })),
         &act(json!({ "add_tag": "x" })),
         &act(json!({ "extend": "ward", "amount": "1ms" })),
@@ -48,14 +48,24 @@ fn a_difference_shows_in_its_own_section() {
     for (change, &section) in changes.into_iter().zip(HashSection::ALL) {
         world.rollback(&checkpoint).unwrap();
         change(&mut world);
-        // A cast also starts its group's cooldown.
-        let also = (section == HashSection::Casts).then_some(HashSection::Abilities);
-        assert_eq!(
-            Vec::from_iter(world.state_hash().differences(&before)),
-            Vec::from_iter(also.into_iter().chain([section]))
-        );
+        // A cast also starts its group's cooldown, and a new entity has a little of everything.
+        let mut differences = Vec::from_iter(world.state_hash().differences(&before));
+        match section {
+            HashSection::Casts => assert_eq!(differences.remove(0), HashSection::Abilities),
+            HashSection::Entities => differences.truncate(1),
+            _ => {}
+        }
+        assert_eq!(differences, [section]);
         assert_ne!(world.state_hash().value(), before.value());
     }
+}
+
+#[test]
+fn peers_that_know_their_entities_by_other_keys_have_one_hash() {
+    let ((one, ..), (mut other, mage, orc)) = (veteran(&rules()), veteran(&rules()));
+    other.set_key(mage, HostKey(77)).unwrap();
+    other.set_key(orc, HostKey(1)).unwrap();
+    assert_eq!(other.state_hash(), one.state_hash());
 }
 
 #[test]
@@ -110,6 +120,7 @@ fn nudges(value: &Value, pointer: String, found: &mut Vec<(String, Value)>) {
             Some(whole) => vec![json!(whole + 1), json!(whole.saturating_sub(1))],
             None => vec![json!(number.as_f64().unwrap().floor())],
         },
+        Value::String(text) if text.parse::<u64>().is_ok() => vec![json!(1)],
         Value::String(text) => {
             let times = text.parse::<Time>().into_iter().filter(|_| text.ends_with('s'));
             Vec::from_iter(
@@ -124,7 +135,7 @@ fn nudges(value: &Value, pointer: String, found: &mut Vec<(String, Value)>) {
 }
 
 #[test]
-fn whatever_a_save_holds_shows_in_the_hash_except_the_numbers_of_handles() {
+fn whatever_a_save_holds_shows_in_the_hash_except_handles_and_host_keys() {
     let rules = rules();
     let as_json = |world: &World| serde_json::to_value(world.save().unwrap()).unwrap();
     let load = |json: Value| {
@@ -149,9 +160,9 @@ fn whatever_a_save_holds_shows_in_the_hash_except_the_numbers_of_handles() {
     }
     assert_eq!(
         Vec::from_iter(hidden),
-        ["events", "instances", "lifecycle", "lifecycles", "tickets"]
+        ["events", "instances", "key", "lifecycle", "lifecycles", "tickets"]
     );
-    assert!(shown > 100, "only {shown} edits were tried");
+    assert!(shown > 90, "only {shown} edits were tried");
 }
 
 /// Sums are weakest where the same small amounts only change places.

@@ -4,6 +4,7 @@ mod checkpoints;
 mod corruption;
 mod definitions;
 mod encodings;
+mod files;
 mod fixtures;
 mod hashes;
 mod netcode;

@@ -1,8 +1,8 @@
 //! World saves and running worlds under patched rules.
 
 use massforge::{
-    CancelReason, Detail, Entity, EventKind, Misfit, MisfitKind, OnMisfit, SaveError, TicketStatus,
-    Time, World,
+    CancelReason, Detail, Entity, EventKind, Misfit, MisfitKind, MisfitReason, OnMisfit, SaveError,
+    TicketStatus, Time, World,
 };
 use serde_json::json;
 
@@ -12,7 +12,8 @@ use crate::worlds::queue_everything;
 
 fn reloaded(edits: &[(&str, &str)]) -> (World, Entity, Entity) {
     let (mut world, mage, orc) = veteran(&rules());
-    assert_eq!(world.reload_rules(&patched(edits), OnMisfit::Refuse).unwrap(), []);
+    let report = world.reload_rules(&patched(edits), OnMisfit::Refuse).unwrap();
+    assert!(report.iter().all(|misfit| misfit.reason == MisfitReason::Clipped), "{report:?}");
     (world, mage, orc)
 }
 
@@ -275,4 +276,63 @@ fn new_modifiers_are_evaluated_oldest_first_and_count_for_nothing_until_then() {
     ]);
     world.expect(mage, "owner.scares", 6.0);
     world.expect(mage, "owner.power", 15.0);
+}
+
+#[test]
+fn what_was_rolled_stays_when_its_formula_is_edited() {
+    let mut old = world(&rules());
+    let orc = old.add("orc");
+    old.apply("slow", orc, orc);
+    let edited =
+        patched(&[("random(0.3, 0.9)", "random(0.3, 0.91)"), ("random(2, 9)", "random(2, 10)")]);
+    // The generator is in the hash too, so nothing has been drawn.
+    let hash = old.state_hash();
+    assert_eq!(old.reopen(&edited, OnMisfit::Refuse).world.state_hash(), hash);
+    old.reload_rules(&edited, OnMisfit::Refuse).unwrap();
+    assert_eq!(old.state_hash(), hash);
+}
+
+#[test]
+fn what_was_rolled_stays_when_its_stacks_are_clipped() {
+    let rolled = ("\"10 * stacks\"", "\"random(1, 1000)\"");
+    let mut world = world(&patched(&[rolled]));
+    let orc = world.add("orc");
+    world.act(json!({ "apply": "rage", "stacks": 3 }), orc);
+    let power = |world: &World| world.attribute(orc, world.rules().attribute("power").unwrap());
+    let before = power(&world);
+    world.reload_rules(&patched(&[rolled, ("limit = 4", "limit = 2")]), OnMisfit::Refuse).unwrap();
+    assert_eq!(power(&world), before);
+    world.expect(orc, "stacks(owner, rage)", 2.0);
+}
+
+#[test]
+fn a_load_tells_what_it_clipped_and_whom_it_killed() {
+    let (mut old, mage, _) = veteran(&rules());
+    let corpse = old.add("mage");
+    old.act(json!({ "damage": 999 }), corpse);
+    let unchanged = old.reopen(&rules(), OnMisfit::Refuse);
+    assert_eq!((unchanged.clipped, unchanged.died), (vec![], vec![]));
+
+    let harsher = patched(&[
+        ("lethal = true", "lethal = true\nmin = 80"),
+        ("speed = { default = 100 }", "speed = { default = 100, max = 90 }"),
+        ("limit = 5", "limit = 1"),
+    ]);
+    let loaded = old.reopen(&harsher, OnMisfit::Refuse);
+    assert_eq!(
+        Vec::from_iter(loaded.clipped.iter().map(Misfit::to_string)),
+        [
+            "attribute `health` was clipped to the rules' limits (2 saved)",
+            "attribute `speed` was clipped to the rules' limits (3 saved)",
+            "effect `poison` was clipped to the rules' limits (1 saved)",
+        ]
+    );
+    assert_eq!((loaded.died, loaded.dropped), (vec![loaded.handles.entity(mage).unwrap()], vec![]));
+    assert_eq!(old.reload_rules(&harsher, OnMisfit::Refuse).unwrap(), loaded.clipped);
+}
+
+#[test]
+fn an_untouched_value_stays_when_its_default_changes() {
+    let (mut world, _, orc) = reloaded(&[("default = 100", "default = 7")]);
+    world.expect(orc, "owner.speed", 100.0);
 }

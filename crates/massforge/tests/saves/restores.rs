@@ -224,3 +224,23 @@ fn a_resolved_target_must_suit_the_abilitys_targeting() {
         assert_eq!(found, expected, "{targeting} after {elapsed}");
     }
 }
+
+#[test]
+fn a_corpse_that_a_modifier_killed_restores_dead() {
+    let drain = "[effects.drain]\nduration = \"5s\"\nmodifiers = [{ attribute = \"health\", add = -999 }]\n[effects.curse]";
+    let mut world = world(&patched(&[("[effects.curse]", drain)]));
+    let corpse = world.add("mage");
+    world.apply("drain", corpse, corpse);
+    world.expect(corpse, "alive(owner) + instances(owner, drain)", 0.0);
+    world.expect(corpse, "owner.health", 150.0);
+    let (state, values) = (world.snap(corpse), world.snapshot_attributes(corpse).unwrap());
+    let oldest = world.snapshot_as(corpse, SnapshotFormat::V1).unwrap();
+    for onto in [corpse, world.add("mage")] {
+        world.restore(&Restore::state(&state, onto)).unwrap();
+        assert!(!world.is_alive(onto));
+    }
+    let [one, other] = ["mage"; 2].map(|name| world.add(name));
+    world.restore(&Restore::attributes(&values, one)).unwrap();
+    world.restore(&Restore::state(&oldest, other)).unwrap();
+    assert!(!world.is_alive(one) && !world.is_alive(other));
+}

@@ -2,35 +2,56 @@
 
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
-use super::data::WorldData;
-use super::row::PackedRow;
-use super::{OnMisfit, WorldSave, terms};
-use crate::events::{EventId, EventLog};
+use super::bases::{RowBases, SavedBases};
+use super::data::{WorldData, WorldSave};
+use super::requests::RequestLoader;
+use super::rows::RowRecord;
+use crate::events::EventLog;
 use crate::gameplay::{Callbacks, Run, Scratch};
-use crate::handles::{InstanceNumber, LifecycleNumber, Row, TicketNumber, Who, WorldId};
-use crate::ids::{AttributeId, EffectId, TemplateId};
-use crate::number::Number;
+use crate::handles::{LifecycleNumber, Row, TicketNumber, Who, WorldId};
+use crate::ids::TemplateId;
 use crate::outcome::TicketStatus;
 use crate::random::Random;
-use crate::rules::Definitions;
-use crate::rules::EntityFlags;
-use crate::save::fit::{Fitter, attribute_for};
-use crate::save::install::{Changes, Installer, Outdated};
-use crate::saved::error::{Flaw, ensure};
-use crate::saved::lexicon::{Lexicon, Resolved};
-use crate::saved::misfit::Misfits;
-use crate::saved::validate::Holder;
-use crate::saved::{Misfit, MisfitKind, MisfitReason, SaveError, SavedEntity};
-use crate::state::{Cast, Entities, Request, State};
+use crate::rules::{Definitions, EntityFlags};
+use crate::save::error::{Flaw, SaveError, ensure};
+use crate::save::misfit::{Misfit, MisfitKind, MisfitReason, Misfits};
+use crate::save::sections::casts::{CastHandles, WaitingCast};
+use crate::save::sections::common::{Holder, SavedEntity};
+use crate::save::sections::context::{Install, NameReader};
+use crate::save::sections::entities::Facts;
+use crate::save::sections::patch::{Outdated, Patches};
+use crate::save::sections::record::{Fit, Placement};
+use crate::state::{Entities, State};
 use crate::symbols::Symbols;
 use crate::time::Time;
+
+/// What to do with saved state that the rules have no place for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum OnMisfit {
+    /// Fail with [`SaveError::Misfits`], which names all of it.
+    #[default]
+    Refuse,
+    /// Go on without it, and say what it was. An entity whose template is gone is left out whole.
+    Drop,
+}
+
+/// What a save is loaded under.
+pub(crate) struct Destination<'a> {
+    pub(crate) rules: &'a Definitions,
+    /// The rules' names, or a table that extends them.
+    pub(crate) symbols: &'a Arc<Symbols>,
+    pub(crate) callbacks: &'a Callbacks,
+    pub(crate) world: WorldId,
+}
 
 /// A state that is whole, and the gameplay that changed rules call for in it.
 pub(crate) struct Rebuilt {
     pub(crate) state: State,
     pub(crate) dropped: Vec<Misfit>,
+    pub(crate) clipped: Vec<Misfit>,
     /// The living that now meet the death rule.
     pub(crate) doomed: Vec<Row>,
     /// The casts whose targets were dropped.
@@ -39,294 +60,276 @@ pub(crate) struct Rebuilt {
     pub(crate) abandoned: Vec<(TicketNumber, Who)>,
 }
 
-/// `symbols` are the rules', or a table that extends them.
-pub(crate) fn rebuild(
-    (rules, symbols, callbacks): (&Definitions, &Arc<Symbols>, &Callbacks),
-    save: &WorldSave,
-    world: WorldId,
-    on_misfit: OnMisfit,
-) -> Result<Rebuilt, SaveError> {
-    let data = &*save.0;
-    if data.schema > rules.schema {
-        return Err(SaveError::NewerSchema { found: data.schema, rules: rules.schema });
+impl WorldSave {
+    pub(crate) fn rebuild(
+        &self,
+        destination: Destination,
+        on_misfit: OnMisfit,
+    ) -> Result<Rebuilt, SaveError> {
+        let (data, Destination { rules, callbacks, .. }) = (&*self.0, &destination);
+        if data.schema > rules.schema {
+            return Err(SaveError::NewerSchema { found: data.schema, rules: rules.schema });
+        }
+        let mut state = blank(&destination, data)?;
+        let (events, scratch) = (&mut EventLog::default(), &mut Scratch::default());
+        let names = &NameReader::new(&data.entities.names, rules, &state.symbols);
+        let mut loader =
+            Loader::new(Run { rules, state: &mut state, events, callbacks, scratch }, data, names);
+        loader.rows()?;
+        let aimless = loader.casts()?;
+        loader.requests()?;
+        let Loader { misfits, abandoned, .. } = loader;
+        let (clipped, dropped): (Vec<_>, Vec<_>) = misfits
+            .into_list()
+            .into_iter()
+            .partition(|misfit| misfit.reason == MisfitReason::Clipped);
+        if on_misfit == OnMisfit::Refuse && !dropped.is_empty() {
+            return Err(SaveError::Misfits(dropped));
+        }
+        let doomed = Vec::from_iter(
+            state.entities.rows().filter(|&row| state.entities.has(row, EntityFlags::DOOMED)),
+        );
+        doomed.iter().for_each(|&row| state.entities[row].flags.remove(EntityFlags::DOOMED));
+        // Last, since the warnings that settling raised into nothing have used up event numbers.
+        data.counters.install(&mut state);
+        state.instances.free_retired();
+        state.compact();
+        Ok(Rebuilt { state, dropped, clipped, doomed, aimless, abandoned })
     }
-    let mut state = blank((rules, symbols), data, world)?;
-    let (events, scratch) = (&mut EventLog::default(), &mut Scratch::default());
-    let names = &Resolved::new(&data.entities.names, rules);
-    let mut loader =
-        Loader::new(Run { rules, state: &mut state, events, callbacks, scratch }, data, names);
-    loader.rows()?;
-    let aimless = loader.casts()?;
-    loader.requests()?;
-    let Loader { misfits, abandoned, .. } = loader;
-    let dropped = misfits.into_list();
-    if on_misfit == OnMisfit::Refuse && !dropped.is_empty() {
-        return Err(SaveError::Misfits(dropped));
-    }
-    let doomed = Vec::from_iter(
-        state.entities.rows().filter(|&row| state.entities.has(row, EntityFlags::DOOMED)),
-    );
-    doomed.iter().for_each(|&row| state.entities[row].flags.remove(EntityFlags::DOOMED));
-    state.last_event = EventId(data.counters.events);
-    state.instances.free_retired();
-    state.compact();
-    Ok(Rebuilt { state, dropped, doomed, aimless, abandoned })
 }
 
 /// A state with all that belongs to no entity.
-fn blank(
-    (rules, symbols): (&Definitions, &Arc<Symbols>),
-    data: &WorldData,
-    world: WorldId,
-) -> Result<State, Flaw> {
-    let indices = data.entities.count as usize + data.vacant.len();
+fn blank(destination: &Destination, data: &WorldData) -> Result<State, SaveError> {
+    let &Destination { rules, symbols, world, .. } = destination;
+    let indices = data.entities.len() + data.vacant.len();
     ensure(indices <= rules.entity_limit(), "there are more entities than these rules allow")?;
+    let (clock, random) = (data.clock.install(), Random(data.random));
     let mut state =
-        State { world, clock: data.clock, random: Random(data.random), ..State::new(rules, 0) };
-    state.symbols = Arc::clone(symbols);
-    state.instances.last_number = InstanceNumber(data.counters.instances);
-    state.casts.last_lifecycle = LifecycleNumber(data.counters.lifecycles);
-    state.requests.last_ticket = TicketNumber(data.counters.tickets);
-    state.requests.deaths.extend(data.deaths.iter().map(|corpse| corpse.0));
+        State { world, clock, random, symbols: Arc::clone(symbols), ..State::new(rules, 0) };
+    data.counters.install(&mut state);
+    state.requests.deaths.extend(&data.deaths);
     state.entities.make_vacant_rows(indices);
-    let made = usize::try_from(data.counters.instances).unwrap_or(usize::MAX);
-    state.instances.reserve(made.min(data.entities.most_effects()));
-    for name in &data.host_names {
+    state.instances.reserve(data.entities.effects());
+    for name in data.host_names.iter().filter(|name| symbols.find(name).is_none()) {
         Arc::make_mut(&mut state.symbols).intern(name).map_err(Flaw::new)?;
     }
     Ok(state)
 }
 
-type BaseList = Vec<(AttributeId, Number)>;
+/// The numbers of one kind of handle. Each must have been given out, and only once.
+struct Numbers {
+    kind: &'static str,
+    last: u64,
+    taken: FxHashSet<u64>,
+}
+
+impl Numbers {
+    fn new(kind: &'static str, last: u64) -> Self {
+        Self { kind, last, taken: FxHashSet::default() }
+    }
+
+    fn claim(&mut self, number: u64) -> Result<(), Flaw> {
+        if (1..=self.last).contains(&number) && self.taken.insert(number) {
+            return Ok(());
+        }
+        Err(Flaw::new(format_args!(
+            "{} {number} is used twice, or is not between 1 and its counter",
+            self.kind
+        )))
+    }
+}
+
+/// An entity whose instances have formulas to evaluate, which may read any other entity.
+struct Unrevised {
+    row: Row,
+    outdated: Vec<Outdated>,
+    bases: RowBases,
+}
 
 struct Loader<'a> {
     run: Run<'a>,
     data: &'a WorldData,
-    names: &'a Resolved<'a>,
-    /// Where each of the saved bases goes.
-    attributes: Vec<Option<AttributeId>>,
-    changes: FxHashMap<EffectId, Changes>,
+    names: &'a NameReader<'a>,
+    bases: SavedBases,
+    patches: Patches<'a>,
+    fit: Fit,
     misfits: Misfits,
-    /// The bases of the row that is being loaded.
-    bases: BaseList,
+    /// Checked all at once, since there may be millions.
     instance_numbers: Vec<u64>,
-    lifecycles: FxHashSet<u64>,
-    tickets: FxHashSet<u64>,
-    /// What has to wait until every entity exists.
-    outdated: Vec<(Row, Vec<Outdated>, BaseList)>,
-    casts: Vec<(Cast, Vec<Number>)>,
+    lifecycles: Numbers,
+    tickets: Numbers,
+    unrevised: Vec<Unrevised>,
+    casts: Vec<WaitingCast>,
     dropped_entities: FxHashSet<Who>,
     abandoned: Vec<(TicketNumber, Who)>,
 }
 
-/// Checks that a handle's number was given out, and only once.
-fn claim(taken: &mut FxHashSet<u64>, number: u64, last: u64, kind: &str) -> Result<(), Flaw> {
-    if (1..=last).contains(&number) && taken.insert(number) {
-        return Ok(());
-    }
-    Err(Flaw::new(format_args!(
-        "{kind} {number} is used twice, or is not between 1 and its counter"
-    )))
-}
-
 impl<'a> Loader<'a> {
-    fn new(run: Run<'a>, data: &'a WorldData, names: &'a Resolved<'a>) -> Self {
+    fn new(run: Run<'a>, data: &'a WorldData, names: &'a NameReader<'a>) -> Self {
         let mut misfits = Misfits::default();
-        let attributes = data.entities.attributes.iter().map(|name| {
-            let lose = |reason| {
-                misfits.add(MisfitKind::Attribute, name, reason, data.entities.count.into())
-            };
-            attribute_for(run.rules, name).map_err(lose).ok()
-        });
         Self {
-            attributes: attributes.collect(),
-            changes: terms::changes(run.rules, &data.effect_formulas),
+            bases: SavedBases::new(run.rules, data, &mut misfits),
+            patches: Patches::new(run.rules, &data.effect_formulas),
             run,
             data,
             names,
+            fit: Fit::default(),
             misfits,
-            bases: Vec::new(),
             instance_numbers: Vec::new(),
-            lifecycles: FxHashSet::default(),
-            tickets: FxHashSet::default(),
-            outdated: Vec::new(),
+            lifecycles: Numbers::new("lifecycle", data.counters.lifecycles),
+            tickets: Numbers::new("ticket", data.counters.tickets),
+            unrevised: Vec::new(),
             casts: Vec::new(),
             dropped_entities: FxHashSet::default(),
             abandoned: Vec::new(),
         }
     }
 
-    fn rows(&mut self) -> Result<(), Flaw> {
-        let data = self.data;
-        for &entity in &data.vacant {
-            self.take_index(entity)
-                .map_err(|flaw| flaw.within(format_args!("vacant index {entity}")))?;
-            self.run.state.entities.release(entity.0.row);
+    fn rows(&mut self) -> Result<(), SaveError> {
+        for &who in &self.data.vacant {
+            self.take_index(who)
+                .map_err(|flaw| flaw.within(format_args!("vacant index {}", SavedEntity(who))))?;
+            self.run.state.entities.release(who.row);
         }
-        data.entities.for_each(|row| {
-            self.row(row).map_err(|flaw| flaw.within(format_args!("entity {}", row.entity)))
-        })?;
-        self.instance_numbers.sort_unstable();
+        self.instance_numbers.try_reserve_exact(self.data.entities.effects())?;
+        let mut rows = self.data.entities.reader();
+        while let Some(saved) = rows.next()? {
+            self.check(saved).map_err(|flaw| {
+                flaw.within(format_args!("entity {}", SavedEntity(saved.entity)))
+            })?;
+            match self.names.require(saved.template, &mut self.misfits) {
+                Some(template) => self.install(saved, template),
+                None => self.leave_out(saved),
+            }
+        }
+        // They come as a few rising runs, which this sort merges.
+        self.instance_numbers.sort();
         ensure(
             self.instance_numbers.is_sorted_by(|one, next| one < next),
             "two instances have the same number",
         )?;
-        for (row, outdated, bases) in std::mem::take(&mut self.outdated) {
-            self.run.revise(row, &outdated, &bases);
+        for Unrevised { row, outdated, bases } in std::mem::take(&mut self.unrevised) {
+            self.run.revise(row, &outdated, &bases.all);
+            bases.note_clipped(self.run.view(), row, &mut self.misfits);
         }
         Ok(())
     }
 
     /// There are as many indices as entities and vacancies, so if none is taken twice, all are taken.
-    fn take_index(&mut self, entity: SavedEntity) -> Result<(), Flaw> {
-        ensure(
-            (1..=Entities::LAST_SERIAL).contains(&entity.serial()),
-            "the serial is out of range",
-        )?;
+    fn take_index(&mut self, Who { row, serial }: Who) -> Result<(), Flaw> {
+        ensure((1..=Entities::LAST_SERIAL).contains(&serial), "the serial is out of range")?;
         let header = self
             .run
             .state
             .entities
             .headers
-            .get_mut(entity.0.row.index())
+            .get_mut(row.index())
             .filter(|header| header.serial == 0);
         header
             .ok_or_else(|| Flaw::new("its index is used twice, or a lower one is missing"))?
-            .serial = entity.serial();
+            .serial = serial;
         Ok(())
     }
 
-    fn check(&mut self, saved: &PackedRow) -> Result<(), Flaw> {
-        let (facts, record, counters) = (&saved.facts, &saved.state, self.data.counters);
+    fn check(&mut self, saved: &RowRecord) -> Result<(), Flaw> {
+        let (Facts { dead, key, regeneration_lag, instances, lifecycle, ticket, .. }, record) =
+            (&saved.facts, &saved.state);
         self.take_index(saved.entity)?;
         record.validate(self.names, Holder::World)?;
-        let entities = &self.run.state.entities;
         ensure(
-            facts.key.is_none_or(|key| entities.with_key(key).is_none()),
+            key.is_none_or(|key| self.run.state.entities.with_key(key).is_none()),
             "another entity has its key",
         )?;
-        let lag = Time::ZERO..=self.run.now();
         ensure(
-            lag.contains(&facts.regeneration_lag),
+            (Time::ZERO..=self.run.now()).contains(regeneration_lag),
             "`regeneration_lag` must be between 0 and the time",
         )?;
 
-        let numbers = &facts.instances;
         ensure(
-            numbers.len() == record.effects.len(),
+            instances.len() == record.effects.len(),
             "`instances` must have one number for each effect",
         )?;
-        let in_range = numbers.iter().all(|number| (1..=counters.instances).contains(number));
+        let in_range =
+            instances.iter().all(|number| (1..=self.data.counters.instances).contains(number));
         ensure(
-            in_range && numbers.is_sorted_by(|one, next| one < next),
+            in_range && instances.is_sorted_by(|one, next| one < next),
             "`instances` must rise, from 1 up to their counter at most",
         )?;
-        self.instance_numbers.extend(numbers);
+        self.instance_numbers.extend(instances);
 
-        ensure(
-            facts.lifecycle.is_some() == record.cast.is_some(),
-            "`cast` and `lifecycle` go together",
-        )?;
-        ensure(facts.ticket.is_none() || record.cast.is_some(), "a `ticket` needs a cast")?;
-        ensure(!facts.dead || record.cast.is_none(), "the dead cannot cast")?;
-        facts.lifecycle.map_or(Ok(()), |number| {
-            claim(&mut self.lifecycles, number, counters.lifecycles, "lifecycle")
-        })?;
-        facts
-            .ticket
-            .map_or(Ok(()), |number| claim(&mut self.tickets, number, counters.tickets, "ticket"))
+        ensure(lifecycle.is_some() == record.cast.is_some(), "`cast` and `lifecycle` go together")?;
+        ensure(ticket.is_none() || record.cast.is_some(), "a `ticket` needs a cast")?;
+        ensure(!dead || record.cast.is_none(), "the dead cannot cast")?;
+        lifecycle.map_or(Ok(()), |number| self.lifecycles.claim(number))?;
+        ticket.map_or(Ok(()), |number| self.tickets.claim(number))
     }
 
-    fn row(&mut self, saved: &PackedRow) -> Result<(), Flaw> {
-        self.check(saved)?;
-        let (rules, names, who) = (self.run.rules, self.names, saved.entity.0);
-        let (facts, row) = (&saved.facts, who.row);
-        let mut fitter = Fitter { rules, names, misfits: &mut self.misfits };
-        let Some(template) = fitter.find(&rules.templates, &saved.template) else {
-            self.run.state.entities.release(row);
-            self.dropped_entities.insert(who);
-            self.abandoned.extend(facts.ticket.map(|ticket| (TicketNumber(ticket), who)));
-            return Ok(());
+    #[cold]
+    fn leave_out(&mut self, saved: &RowRecord) {
+        self.run.state.entities.release(saved.entity.row);
+        self.dropped_entities.insert(saved.entity);
+        self.abandoned
+            .extend(saved.facts.ticket.map(|ticket| (TicketNumber(ticket), saved.entity)));
+    }
+
+    fn install(&mut self, saved: &RowRecord, template: TemplateId) {
+        let RowRecord { entity, template: _, facts, attributes, state: record } = saved;
+        let (rules, names, row, fit) = (self.run.rules, self.names, entity.row, &mut self.fit);
+        self.run.state.entities.occupy(rules, row, template);
+        facts.install(&mut self.run.state.entities, row);
+        let bases = self.bases.of_row(rules, template, attributes, names, &mut self.misfits);
+        record.fit(fit, rules, names, &mut self.misfits);
+        let fitting =
+            fit.effects.iter_mut().zip(&record.effects).filter(|(effect, _)| effect.is_some());
+        for (effect, saved) in fitting.skip(rules.limits.effect_slots as usize) {
+            *effect = self.misfits.reject(
+                MisfitKind::Effect,
+                &names.table[saved.effect],
+                MisfitReason::NoSlot,
+            );
+        }
+
+        let placement = Placement {
+            fit,
+            bases: &bases.all,
+            anchor: self.run.now() - facts.regeneration_lag,
+            numbers: &facts.instances,
+            patches: &self.patches,
+            // Another try could settle them, and the world would no longer be the one that was saved.
+            keeps_thresholds: facts.unstable,
         };
-        let entities = &mut self.run.state.entities;
-        entities.occupy(rules, row, template);
-        entities[row].flags.set(EntityFlags::DEAD, facts.dead);
-        entities[row].flags.set(EntityFlags::UNSTABLE, facts.unstable);
-        entities.set_key(row, facts.key);
-        facts.source_id.into_iter().for_each(|id| entities.set_source_id(row, id));
-        self.gather_bases(template, &saved.attributes);
-        self.install(saved);
-        Ok(())
-    }
-
-    /// Later ones win, so an attribute that the save lacks starts as it would at a spawn.
-    fn gather_bases(&mut self, template: TemplateId, saved: &[Number]) {
-        let rules = self.run.rules;
-        self.bases.clear();
-        self.bases.extend(rules.attributes.iter().map(|(id, def)| (id, def.initial)));
-        let saved = self.attributes.iter().zip(saved).filter_map(|(&id, &base)| Some((id?, base)));
-        for (id, base) in rules.templates[template].attributes.iter().copied().chain(saved) {
-            self.bases[id.index()].1 = base;
-        }
-    }
-
-    fn install(&mut self, saved: &PackedRow) {
-        let (rules, names, who) = (self.run.rules, self.names, saved.entity.0);
-        let (facts, record, row) = (&saved.facts, &saved.state, who.row);
-        let fit = Fitter { rules, names, misfits: &mut self.misfits }.record(record);
-        let anchor = self.run.now() - facts.regeneration_lag;
-        let mut installer = Installer { run: &mut self.run, names, row };
-        let change = &mut installer.begin(record, &fit, anchor);
-        let (mut outdated, mut slots, unchanged) =
-            (Vec::new(), rules.limits.effect_slots, Changes::default());
-        for ((saved, &effect), &number) in
-            record.effects.iter().zip(&fit.effects).zip(&facts.instances)
-        {
-            let Some(effect) = effect else { continue };
-            if slots == 0 {
-                self.misfits.add(
-                    MisfitKind::Effect,
-                    names.text(&saved.effect),
-                    MisfitReason::NoSlot,
-                    1,
-                );
-                continue;
-            }
-            slots -= 1;
-            let changes = self.changes.get(&effect).unwrap_or(&unchanged);
-            outdated.extend(installer.effect(
-                change,
-                (saved, effect),
-                (InstanceNumber(number), changes),
-            ));
-        }
+        let into = &mut Install { run: &mut self.run, row, names };
+        let outdated = record.install(into, placement);
         let ticket = facts.ticket.map(TicketNumber);
-        match record.cast.as_ref().zip(fit.cast).zip(facts.lifecycle) {
-            Some((cast, number)) => self.casts.push(installer.cast(
-                cast,
-                Who::NOBODY,
-                (LifecycleNumber(number), ticket),
-            )),
-            None => self.abandoned.extend(ticket.map(|ticket| (ticket, who))),
+        if let (Some(cast), Some(ability), Some(number)) = (&record.cast, fit.cast, facts.lifecycle)
+        {
+            let handles = CastHandles {
+                ability,
+                lifecycle: LifecycleNumber(number),
+                ticket,
+                outside: Who::NOBODY,
+            };
+            self.casts.push(cast.prepare(into, handles));
+        } else if let Some(ticket) = ticket {
+            self.abandoned.push((ticket, *entity));
         }
-        // Another try could settle them, and the world would no longer be the one that was saved.
-        change.keeps_thresholds = facts.unstable;
-        self.run.form_silently(change, &self.bases);
-        if !outdated.is_empty() {
-            self.outdated.push((row, outdated, self.bases.clone()));
+        if outdated.is_empty() {
+            bases.note_clipped(self.run.view(), row, &mut self.misfits);
+        } else {
+            self.unrevised.push(Unrevised { row, outdated, bases: bases.clone() });
         }
     }
 
     /// Returns those whose targets were dropped.
     fn casts(&mut self) -> Result<Vec<LifecycleNumber>, Flaw> {
         let mut aimless = Vec::new();
-        for (cast, inputs) in std::mem::take(&mut self.casts) {
-            let state = &mut *self.run.state;
+        for waiting in std::mem::take(&mut self.casts) {
+            let (cast, state) = (&waiting.cast, &mut *self.run.state);
             if self.dropped_entities.contains(&cast.target) {
                 aimless.push(cast.lifecycle);
             } else if !cast.target.is_nobody() && state.entities.find(cast.target).is_none() {
-                let (caster, target) =
-                    (SavedEntity(state.entities.who(cast.caster)), SavedEntity(cast.target));
+                let [caster, target] =
+                    [state.entities.who(cast.caster), cast.target].map(SavedEntity);
                 return Err(Flaw::new(format_args!(
                     "entity {caster}: its cast's target {target} does not exist"
                 )));
@@ -337,22 +340,23 @@ impl<'a> Loader<'a> {
                     TicketStatus::Running(cast.lifecycle.in_world(state.world)),
                 );
             }
-            self.run.resume(cast, &inputs);
+            waiting.install(&mut self.run);
         }
         Ok(aimless)
     }
 
-    fn requests(&mut self) -> Result<(), Flaw> {
-        let mut requests = Vec::from_iter(&self.data.requests);
-        requests.sort_by_key(|request| request.ticket);
-        for saved in requests {
-            claim(&mut self.tickets, saved.ticket, self.data.counters.tickets, "ticket")?;
-            let (rules, ticket) = (self.run.rules, TicketNumber(saved.ticket));
-            match saved.work.resolve(rules, self.run.state, &mut self.misfits) {
-                Some(work) => {
-                    self.run.state.requests.push(work.queue(rules), Request { ticket, work })
-                }
-                None => self.abandoned.push((ticket, saved.work.subject())),
+    fn requests(&mut self) -> Result<(), SaveError> {
+        let mut pending = Vec::from_iter(&self.data.pending);
+        pending.sort_by_key(|request| request.ticket);
+        let mut loader = RequestLoader {
+            rules: self.run.rules,
+            state: self.run.state,
+            misfits: &mut self.misfits,
+        };
+        for request in pending {
+            self.tickets.claim(request.ticket)?;
+            if !loader.install(request)? {
+                self.abandoned.push((TicketNumber(request.ticket), request.subject));
             }
         }
         Ok(())

@@ -1,145 +1,171 @@
 //! A world save's entities. They stay packed in memory, so that a million cost no allocation each,
-//! and are spelled out only for a readable format.
+//! and are spelled out one at a time for a readable format.
 
-use indexmap::IndexSet;
-use rustc_hash::FxBuildHasher;
 use serde::de::{self, SeqAccess, Visitor};
 use serde::ser::{self, SerializeSeq};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::row::{PackedRow, SpelledRow};
-use super::unpack;
 use crate::handles::Who;
-use crate::save::capture::Scribe;
-use crate::save::codec::pack;
-use crate::saved::SavedEntity;
-use crate::saved::error::{Flaw, ensure};
-use crate::saved::lexicon::Lexicon;
-use crate::saved::record::Party;
-use crate::saved::shapes::Bytes;
-use crate::view::View;
+use crate::number::Number;
+use crate::save::codec::{Blob, Field, Map, Name, Names, Undecodable, Unpacker, record};
+use crate::save::error::{Flaw, SaveError, ensure};
+use crate::save::sections::entities::Facts;
+use crate::save::sections::record::EntityRecord;
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(remote = "Self")]
-pub(super) struct Rows {
-    /// In name order.
-    pub(super) attributes: Vec<String>,
-    pub(super) names: Vec<String>,
-    pub(super) count: u32,
-    packed: Bytes,
+record! {
+    struct RowRecord {
+        0 entity: Who,
+        1 template: Name,
+        2 facts?: Facts,
+        /// The bases that are not the save's usual ones.
+        3 attributes?: Map<Name, Number>,
+        4 state?: EntityRecord,
+    }
+}
+
+type RowText = <RowRecord as Field>::Text;
+
+#[derive(Clone, Debug, Default)]
+pub(in crate::save) struct Rows {
+    pub(super) names: Names,
+    count: u32,
+    /// The instances in all the rows, for a loader to make room.
+    effects: u64,
+    packed: Blob,
 }
 
 impl Rows {
-    /// No row is shorter, even with no attribute.
-    const SHORTEST: usize = 18;
-    /// The same for an effect, with the number of its handle.
-    const SHORTEST_EFFECT: usize = 14;
+    /// No valid row is shorter, and no effect with the number of its handle.
+    const SHORTEST: usize = 3;
 
-    /// The rows cannot hold more effects than this.
-    pub(super) fn most_effects(&self) -> usize {
-        self.packed.0.len() / Self::SHORTEST_EFFECT
+    pub(super) fn len(&self) -> usize {
+        self.count as usize
+    }
+
+    pub(super) fn effects(&self) -> usize {
+        self.effects as usize
     }
 
     /// Checks what a loader sizes its tables by.
     pub(super) fn validate(&self) -> Result<(), Flaw> {
-        let most = self.packed.0.len() / (Self::SHORTEST + self.attributes.len());
-        ensure(self.count as usize <= most, "entities: there are fewer than their count")?;
+        let most = (self.packed.len() / Self::SHORTEST) as u64;
         ensure(
-            self.attributes.is_sorted_by(|one, next| one < next),
-            "entities: the attributes are not in name order",
+            self.effects.max(self.count.into()) <= most,
+            "entities: there are fewer than their count",
         )
     }
 
-    pub(super) fn for_each<E: From<Flaw>>(
-        &self,
-        mut visit: impl FnMut(&PackedRow) -> Result<(), E>,
-    ) -> Result<(), E> {
-        let (mut reader, mut row) =
-            (unpack::Reader::from_bytes(&self.packed.0), PackedRow::blank());
-        for place in 0..self.count {
-            let unreadable =
-                |error| Flaw::new(error).within(format_args!("row {place} cannot be decoded"));
-            unpack::row(&mut reader, &mut row).map_err(unreadable)?;
-            ensure(
-                row.attributes.len() == self.attributes.len(),
-                "entities: a row has the wrong number of attributes",
-            )?;
-            visit(&row)?;
+    pub(super) fn reader(&self) -> RowsReader<'_> {
+        RowsReader {
+            from: Unpacker(&self.packed),
+            places: 0..self.count,
+            row: RowRecord::default(),
         }
-        let ended = reader.finalize().is_ok_and(<[u8]>::is_empty);
-        Ok(ensure(ended, "entities: there are more than their count")?)
+    }
+
+    pub(in crate::save) fn texts(&self) -> impl Iterator<Item = Result<RowText, SaveError>> {
+        let mut reader = self.reader();
+        std::iter::from_fn(move || {
+            Some(reader.next().transpose()?.map(|row| row.to_text(&self.names)))
+        })
+    }
+}
+
+/// Reads each row over the one before.
+pub(super) struct RowsReader<'a> {
+    from: Unpacker<'a>,
+    places: std::ops::Range<u32>,
+    row: RowRecord,
+}
+
+impl RowsReader<'_> {
+    pub(super) fn next(&mut self) -> Result<Option<&RowRecord>, SaveError> {
+        let Some(place) = self.places.next() else {
+            let rest = std::mem::take(&mut self.from.0);
+            ensure(rest.is_empty(), "entities: there are more than their count")?;
+            return Ok(None);
+        };
+        self.row.unpack(&mut self.from).map_err(|error| error.of(format_args!("row {place}")))?;
+        Ok(Some(&self.row))
     }
 }
 
 #[derive(Default)]
-pub(super) struct Packer {
-    names: IndexSet<String, FxBuildHasher>,
+pub(in crate::save) struct RowsWriter {
     count: u32,
+    effects: u64,
     packed: Vec<u8>,
 }
 
-impl Packer {
-    pub(super) fn push(&mut self, row: &PackedRow) {
+impl RowsWriter {
+    /// More than nearly any row takes, so that it is here that the list grows, and may fail to.
+    const ROOM: usize = 4096;
+
+    pub(in crate::save) fn push(&mut self, row: &RowRecord) -> Result<(), SaveError> {
+        self.packed.try_reserve(Self::ROOM)?;
         self.count += 1;
-        pack(&mut self.packed, row);
+        self.effects += row.state.effects.len() as u64;
+        row.pack(&mut self.packed);
+        Ok(())
     }
 
-    pub(super) fn finish(self, attributes: Vec<String>) -> Rows {
-        Rows {
-            attributes,
-            names: self.names.into_iter().collect(),
-            count: self.count,
-            packed: Bytes(self.packed),
-        }
+    pub(in crate::save) fn finish(self, names: Names) -> Rows {
+        Rows { names, count: self.count, effects: self.effects, packed: self.packed.into() }
     }
 }
 
-impl Scribe for Packer {
-    type Name = u32;
+impl Field for Rows {
+    type Text = Self;
 
-    #[inline]
-    fn name(&mut self, text: &str) -> u32 {
-        self.names.get_index_of(text).unwrap_or_else(|| self.names.insert_full(text.to_owned()).0)
-            as u32
+    fn is_blank(&self) -> bool {
+        self.count == 0
     }
 
-    fn source(who: Who) -> Party {
-        Party::Entity(SavedEntity(who))
+    fn pack(&self, out: &mut Vec<u8>) {
+        self.names.pack(out);
+        (self.count, self.effects).pack(out);
+        self.packed.pack(out);
     }
 
-    fn target(_: View, who: Who) -> Party {
-        Self::source(who)
+    fn unpack(&mut self, from: &mut Unpacker) -> Result<(), Undecodable> {
+        self.names = Names::unpack(from)?;
+        (self.count, self.effects) = Field::unpacked(from)?;
+        self.packed.unpack(from)
+    }
+
+    fn to_text(&self, _: &Names) -> Self {
+        self.clone()
+    }
+
+    fn from_text(text: Self, _: &mut Names) -> Self {
+        text
     }
 }
+
+/// The order of the table of names says only how the rows were made.
+impl PartialEq for Rows {
+    fn eq(&self, other: &Self) -> bool {
+        let same_bytes = self.packed == other.packed && self.names.iter().eq(other.names.iter());
+        let same_row = |(one, other): (Result<_, _>, Result<_, _>)| matches!((one, other), (Ok(one), Ok(other)) if one == other);
+        self.count == other.count && (same_bytes || self.texts().zip(other.texts()).all(same_row))
+    }
+}
+
+impl Eq for Rows {}
 
 impl Serialize for Rows {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        if !serializer.is_human_readable() {
-            return Self::serialize(self, serializer);
+        let mut list = serializer.serialize_seq(Some(self.len()))?;
+        for row in self.texts() {
+            list.serialize_element(&row.map_err(ser::Error::custom)?)?;
         }
-        let mut list = serializer.serialize_seq(Some(self.count as usize))?;
-        let (names, mut written) = (&*self.names, Ok(()));
-        let read: Result<(), Flaw> = self.for_each(|row| {
-            if written.is_ok() {
-                let bases = |bases| self.attributes.iter().cloned().zip(bases).collect();
-                written = list.serialize_element::<SpelledRow>(
-                    &row.clone().convert(|name| names.text(&name).to_owned(), bases),
-                );
-            }
-            Ok(())
-        });
-        read.map_err(ser::Error::custom).and(written)?;
         list.end()
     }
 }
 
 impl<'de> Deserialize<'de> for Rows {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        if deserializer.is_human_readable() {
-            deserializer.deserialize_seq(RowsVisitor)
-        } else {
-            Self::deserialize(deserializer)
-        }
+        deserializer.deserialize_seq(RowsVisitor)
     }
 }
 
@@ -153,22 +179,10 @@ impl<'de> Visitor<'de> for RowsVisitor {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Rows, A::Error> {
-        let (mut packer, mut attributes) = (Packer::default(), None);
-        while let Some(mut row) = list.next_element::<SpelledRow>()? {
-            row.attributes.0.sort();
-            let own = row.attributes.iter().map(|(name, _)| name);
-            if !own.clone().eq(&*attributes.get_or_insert_with(|| Vec::from_iter(own.cloned()))) {
-                return Err(de::Error::custom(format_args!(
-                    "entity {} has other attributes than the first",
-                    row.entity
-                )));
-            }
-            let row = row.convert(
-                |name| packer.name(&name),
-                |bases| bases.iter().map(|pair| pair.1).collect(),
-            );
-            packer.push(&row);
+        let (mut rows, mut names) = (RowsWriter::default(), Names::default());
+        while let Some(text) = list.next_element()? {
+            rows.push(&RowRecord::from_text(text, &mut names)).map_err(de::Error::custom)?;
         }
-        Ok(packer.finish(attributes.unwrap_or_default()))
+        Ok(rows.finish(names))
     }
 }

@@ -1,0 +1,201 @@
+//! The cast or channel that is under way.
+
+use smallvec::SmallVec;
+
+use super::common::{Holder, Party};
+use super::context::{Capture, Install, NameReader};
+use super::mix::{Mix, sum};
+use crate::gameplay::Run;
+use crate::handles::{LifecycleNumber, TicketNumber, Who};
+use crate::ids::AbilityId;
+use crate::number::Number;
+use crate::rules::Definitions;
+use crate::save::codec::{Map, Name, record};
+use crate::save::error::{Flaw, ensure};
+use crate::save::misfit::{MisfitKind, MisfitReason, Misfits};
+use crate::state::{Cast, CastSlot, Casts, Phase};
+use crate::time::Time;
+
+record! {
+    struct CastRecord {
+        0 ability: Name,
+        1 version: u32,
+        2 target: Party,
+        3 inputs?: Map<Name, Number>,
+        4 committed?: bool,
+        5 channelling?: bool,
+        /// The lengths as evaluated at activation.
+        6 cast: Time,
+        7 channel: Time,
+        /// When the cast ends and the channel begins.
+        8 cast_ends: Time,
+        9 pulses: u32,
+        10 pulses_done: u32,
+    }
+}
+
+/// What a cast gets from the world that it comes into.
+pub(in crate::save) struct CastHandles {
+    pub(in crate::save) ability: AbilityId,
+    pub(in crate::save) lifecycle: LifecycleNumber,
+    pub(in crate::save) ticket: Option<TicketNumber>,
+    /// Who stands for a target that a snapshot left outside.
+    pub(in crate::save) outside: Who,
+}
+
+/// A cast that waits until its caster has settled and its target exists.
+pub(in crate::save) struct WaitingCast {
+    pub(in crate::save) cast: Cast,
+    inputs: SmallVec<[Number; 2]>,
+}
+
+impl CastRecord {
+    pub(super) fn capture(from: &mut Capture, slot: CastSlot) -> Self {
+        let (view, casts) = (from.view, &from.view.state.casts);
+        let Cast {
+            caster: _,
+            target,
+            ability,
+            lifecycle: _,
+            ticket: _,
+            phase,
+            committed,
+            cast,
+            channel,
+            cast_ends,
+            pulses,
+            pulses_done,
+            interrupters: _,
+        } = casts[slot];
+        let (def, mut inputs) = (&view.rules.abilities[ability], Map::default());
+        from.inputs(&mut inputs, &def.inputs, casts.inputs(slot).iter().copied());
+        Self {
+            ability: from.names.of(&view.rules.abilities, ability),
+            version: def.version,
+            target: from
+                .party(target, || Party::Outside(view.state.entities.source_id(target.row))),
+            inputs,
+            committed,
+            channelling: phase == Phase::Channelling,
+            cast,
+            channel,
+            cast_ends: cast_ends - view.now(),
+            pulses,
+            pulses_done,
+        }
+    }
+
+    pub(super) fn validate(&self, holder: Holder) -> Result<(), Flaw> {
+        let Self { cast, channel, cast_ends, pulses, pulses_done, .. } = *self;
+        let known = match self.target {
+            Party::Nobody | Party::Itself => true,
+            Party::Entity(_) => holder == Holder::World,
+            Party::Outside(_) => holder == Holder::Snapshot,
+        };
+        ensure(known, "this kind of save cannot have that `target`")?;
+        ensure(cast >= Time::ZERO, "`cast` cannot be negative")?;
+        let has_channel = self.channelling || channel != Time::ZERO || pulses > 0;
+        let shortest = Time::SHORTEST.times(pulses.max(1).into());
+        ensure(
+            !has_channel || channel >= shortest,
+            "a channel must last at least 1ms for each pulse",
+        )?;
+        ensure(pulses_done <= pulses, "`pulses_done` cannot be above `pulses`")?;
+        if self.channelling {
+            ensure(
+                self.committed && cast_ends <= Time::ZERO,
+                "a channel needs a cast that has ended and is committed",
+            )
+        } else {
+            ensure(
+                cast > Time::ZERO && cast_ends <= cast,
+                "`cast` must be above 0, and no less than `cast_ends`",
+            )?;
+            ensure(pulses_done == 0, "no pulse can be done before the channel")
+        }
+    }
+
+    pub(super) fn fit(
+        &self,
+        rules: &Definitions,
+        names: &NameReader,
+        misfits: &mut Misfits,
+    ) -> Option<AbilityId> {
+        let ability = names.require(self.ability, misfits)?;
+        if rules.abilities[ability].version == self.version {
+            return Some(ability);
+        }
+        misfits.reject(MisfitKind::Ability, &names.table[self.ability], MisfitReason::OtherVersion)
+    }
+
+    pub(in crate::save) fn prepare(&self, into: &Install, handles: CastHandles) -> WaitingCast {
+        let CastHandles { ability, lifecycle, ticket, outside } = handles;
+        let Self {
+            ability: _,
+            version: _,
+            target,
+            ref inputs,
+            committed,
+            channelling,
+            cast,
+            channel,
+            cast_ends,
+            pulses,
+            pulses_done,
+        } = *self;
+        let cast = Cast {
+            caster: into.row,
+            target: into.who(target, outside),
+            ability,
+            lifecycle,
+            ticket,
+            phase: if channelling { Phase::Channelling } else { Phase::Casting },
+            committed,
+            cast,
+            channel,
+            cast_ends: into.run.now().after(cast_ends),
+            pulses,
+            pulses_done,
+            interrupters: 0,
+        };
+        WaitingCast {
+            cast,
+            inputs: into.names.inputs(&into.run.rules.abilities[ability].inputs, inputs).collect(),
+        }
+    }
+}
+
+impl WaitingCast {
+    pub(in crate::save) fn install(self, run: &mut Run) {
+        let Self { cast, inputs } = self;
+        let interrupters = run.view().interrupters(cast.caster, &run.rules.abilities[cast.ability]);
+        run.state.casts.begin(Cast { interrupters, ..cast }, &inputs, run.state.clock.now);
+    }
+}
+
+#[inline(never)]
+pub(in crate::save) fn hash(casts: &Casts) -> u64 {
+    sum(casts.iter().map(|(slot, own)| {
+        let Cast {
+            caster,
+            target,
+            ability,
+            lifecycle: _,
+            ticket: _,
+            phase,
+            committed,
+            cast,
+            channel,
+            cast_ends,
+            pulses,
+            pulses_done,
+            interrupters: _,
+        } = *own;
+        Mix::new(caster.0, ability.0)
+            .two(phase == Phase::Channelling, committed)
+            .times(cast, channel)
+            .two(cast_ends.flicks() as u64, target.to_bits())
+            .two(pulses, pulses_done)
+            .numbers(casts.inputs(slot))
+    }))
+}
