@@ -20,6 +20,7 @@ programs! {
     events_and_callbacks: "events.c",
     mistakes: "mistakes.c",
     saves: "saves.c",
+    the_deepest_chains_fit_a_small_stack: "stack.c",
     the_wrapper: "wrapper.cpp",
 }
 
