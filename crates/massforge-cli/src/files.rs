@@ -6,6 +6,7 @@ use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use massforge::{Diagnostic, Document, KeyPath, Save, SaveError, SaveKind};
+use massforge_workbench::sim::is_findings;
 use massforge_workbench::{Error, Project, is_report};
 use serde::Deserialize;
 
@@ -53,6 +54,8 @@ pub enum Kind {
     Report,
     Save,
     Schema,
+    /// The JSON or CSV of a simulation.
+    Findings,
     /// It is its user's from then on, so it replaces nothing.
     Rules,
 }
@@ -70,6 +73,9 @@ impl Kind {
             }
             Self::Save => (is_save(&head), "it exists, and only a massforge save is replaced"),
             Self::Schema => (is_schema(path), "it exists, and only a massforge schema is replaced"),
+            Self::Findings => {
+                (is_findings(&head), "it exists, and only a result of `massforge sim` is replaced")
+            }
             Self::Rules => (false, "it exists already"),
         };
         if is_same_kind { Ok(()) } else { Err(error("write", path, cause)) }
@@ -83,10 +89,6 @@ impl Kind {
         }
         Ok(Verdict::Held)
     }
-}
-
-pub fn check_page(path: &Path) -> Result<(), Error> {
-    Kind::Report.check(path)
 }
 
 /// `page` is where the same play's report goes.

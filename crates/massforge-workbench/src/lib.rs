@@ -14,7 +14,6 @@ mod report;
 mod runner;
 mod scenario;
 mod setting;
-#[expect(missing_docs, missing_debug_implementations, reason = "its public face is not settled")]
 pub mod sim;
 pub mod text;
 
@@ -26,4 +25,4 @@ pub use play::{Format, Play, Played, Progress};
 pub use project::Project;
 pub use runner::{Clock, Resume, Summary};
 pub use scenario::schema;
-pub use setting::{Setting, Sweep};
+pub use setting::Setting;

@@ -52,7 +52,7 @@ impl Project {
     /// # Errors
     /// Every mistake.
     pub fn check(&self) -> Result<Vec<Diagnostic>, Error> {
-        if self.document.contains(&KeyPath::root().key("scenario")) {
+        if self.has_scenario() {
             self.scenario(Sizes::default())?;
         } else {
             scenario::check_rules(&self.document).map_err(|error| self.explain(error))?;
@@ -63,6 +63,14 @@ impl Project {
     /// `names` are those that are bound before its first step.
     pub(crate) fn scenario(&self, names: Sizes) -> Result<Scenario, Error> {
         Scenario::new(self.document.clone(), names, &*self.load).map_err(|it| self.explain(it))
+    }
+
+    pub(crate) fn has_scenario(&self) -> bool {
+        self.document.contains(&KeyPath::root().key("scenario"))
+    }
+
+    pub(crate) fn loader(&self) -> &Loader {
+        &*self.load
     }
 
     /// What makes `massforge run` play with the settings. Each option has a space before it.

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use massforge::spec::Value;
 use massforge::{Diagnostic, Document, KeyPath, NameError};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::error::Error;
 use crate::text::shell_word;
@@ -13,17 +13,13 @@ use crate::text::shell_word;
 const QUOTES: [char; 2] = ['"', '\''];
 
 /// `KEY=VALUE`.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Setting {
     /// As in `abilities.zap.on_execute[0].damage`.
     pub key: String,
-    /// A number, a flag or a text.
+    /// A number, a flag, a text, or a list or table as in TOML.
     pub value: String,
 }
-
-/// `KEY=VALUE,VALUE...`, as one setting for each value.
-#[derive(Clone, Debug)]
-pub struct Sweep(pub Vec<Setting>);
 
 impl FromStr for Setting {
     type Err = &'static str;
@@ -32,38 +28,6 @@ impl FromStr for Setting {
         let (key, value) = text.split_once('=').ok_or("it needs a key, `=` and a value")?;
         Self::new(key, value)
     }
-}
-
-impl FromStr for Sweep {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let Setting { key, value } = text.parse()?;
-        let (mut settings, mut rest) = (Vec::new(), value.as_str());
-        while let Some(comma) = separator(rest) {
-            settings.push(Setting::new(&key, &rest[..comma])?);
-            rest = rest[comma + 1..].trim_start();
-        }
-        settings.push(Setting::new(&key, rest)?);
-        Ok(Self(settings))
-    }
-}
-
-/// The comma after the first value. One in a quoted string or in parentheses is the value's own.
-fn separator(values: &str) -> Option<usize> {
-    let mut characters = values.char_indices().peekable();
-    if let Some((_, quote)) = characters.next_if(|(_, first)| QUOTES.contains(first)) {
-        while let Some((_, character)) = characters.next().filter(|&(_, it)| it != quote) {
-            if (quote, character) == ('"', '\\') {
-                characters.next();
-            }
-        }
-    }
-    let mut depth = 0;
-    characters.find_map(|(place, character)| {
-        depth += i32::from(character == '(') - i32::from(character == ')');
-        (character == ',' && depth == 0).then_some(place)
-    })
 }
 
 /// What a TOML string stands for, if the text is one.
@@ -97,6 +61,19 @@ impl Setting {
     /// # Errors
     /// If the key leads nowhere. Whether the value suits it shows when the rules are compiled.
     pub(crate) fn apply(&self, document: &mut Document) -> Result<KeyPath, Error> {
+        let path = self.locate(document)?;
+        let text = self.value.as_str();
+        match (text.parse(), text.parse()) {
+            (Ok(flag), _) => document.set_bool(&path, flag),
+            (_, Ok(number)) => document.set(&path, Value::Number(number)),
+            _ if text.starts_with(['[', '{']) => document.set_toml(&path, text),
+            _ => document.set(&path, unquoted(text).as_deref().unwrap_or(text)),
+        }?;
+        Ok(path)
+    }
+
+    /// Where the key leads.
+    pub(crate) fn locate(&self, document: &Document) -> Result<KeyPath, Error> {
         let path = self.path(document).map_err(|mistake| {
             let message = format!("cannot set `{}`: {}", self.key, mistake.message());
             let help = mistake
@@ -104,12 +81,6 @@ impl Setting {
                 .unwrap_or("a key is written as in `abilities.zap.on_execute[0].damage`");
             Diagnostic::error(KeyPath::root(), message).with_help(help)
         })?;
-        let text = self.value.as_str();
-        match (text.parse(), text.parse()) {
-            (Ok(flag), _) => document.set_bool(&path, flag),
-            (_, Ok(number)) => document.set(&path, Value::Number(number)),
-            _ => document.set(&path, unquoted(text).as_deref().unwrap_or(text)),
-        }?;
         Ok(path)
     }
 

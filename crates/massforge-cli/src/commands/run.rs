@@ -140,7 +140,7 @@ impl Options {
     fn check_destinations(&self) -> Result<(), Error> {
         let page = self.report.as_deref();
         self.save.iter().try_for_each(|save| files::check_save(save, page))?;
-        page.map_or(Ok(()), files::check_page)
+        page.map_or(Ok(()), |page| Kind::Report.check(page))
     }
 
     /// A program that reads the JSON gets the mistakes there too.

@@ -210,7 +210,7 @@ mod tests {
         let document = Document::from_toml(&format!("limits.advance_budget = 7\n{text}")).unwrap();
         let mut scenario =
             Scenario::new(document, Sizes::default(), &|it| Document::load(it)).unwrap();
-        scenario.edition.sets_budget = false;
+        std::sync::Arc::get_mut(&mut scenario.edition).unwrap().sets_budget = false;
         let mut runner = Runner::new(&scenario, 0, Vec::new());
         runner.play()?;
         assert!(runner.summary().passed());

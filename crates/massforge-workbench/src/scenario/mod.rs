@@ -9,6 +9,7 @@ mod scope;
 mod step;
 
 use std::fmt;
+use std::sync::Arc;
 
 use massforge::spec::Value;
 use massforge::{Diagnostic, Document, Rules, RulesError};
@@ -33,7 +34,7 @@ pub struct Scenario {
     pub document: Document,
     pub rules: Rules,
     /// That of the document, which holds until a `travel` names another.
-    pub edition: Edition,
+    pub edition: Arc<Edition>,
     pub seed: u64,
     pub host_owns_entities: bool,
     pub steps: Vec<Step>,
@@ -53,7 +54,29 @@ impl Scenario {
     /// Every mistake in the rules, the scenario and the rules that it travels to.
     pub fn new(document: Document, names: Sizes, load: &Loader) -> Result<Self, RulesError> {
         let mut mistakes = Mistakes::default();
-        let edition = Edition::compile(&document, &mut mistakes);
+        let edition = Arc::new(Edition::compile(&document, &mut mistakes));
+        Self::read(document, edition, names, load, mistakes)
+    }
+
+    /// A document's `[scenario]`, under the rules of another.
+    ///
+    /// # Errors
+    /// Every mistake in the scenario.
+    pub fn under(
+        edition: Arc<Edition>,
+        document: Document,
+        load: &Loader,
+    ) -> Result<Self, RulesError> {
+        Self::read(document, edition, Sizes::default(), load, Mistakes::default())
+    }
+
+    fn read(
+        document: Document,
+        edition: Arc<Edition>,
+        names: Sizes,
+        load: &Loader,
+        mut mistakes: Mistakes,
+    ) -> Result<Self, RulesError> {
         let (header, steps) = read::scenario(&document, load, &mut mistakes);
         let counted = check::scenario(&document, &steps, &edition, &names, None, &mut mistakes);
         let read::Header { seed, host_owns_entities } = header;
@@ -78,7 +101,10 @@ impl Scenario {
     /// # Errors
     /// Its mistakes, which have no place in a file.
     pub fn formula(&mut self, text: &str) -> Result<Probe, Error> {
-        let (formula, mut mistakes) = (Value::Formula(text.to_owned()), Mistakes::default());
+        let (formula, mut mistakes) = (
+            Value::Formula(self.document.substitute_params(text).to_string()),
+            Mistakes::default(),
+        );
         let Self { document, steps, edition, names, counted, .. } = self;
         let more = check::scenario(document, steps, edition, names, Some(&formula), &mut mistakes);
         if !mistakes.found.is_empty() {
@@ -104,8 +130,12 @@ impl Scenario {
 ///
 /// # Errors
 /// Every mistake in its rules.
-pub fn check_rules(document: &Document) -> Result<(), RulesError> {
+pub fn check_rules(document: &Document) -> Result<Edition, RulesError> {
     let mut mistakes = Mistakes::default();
-    Edition::compile(document, &mut mistakes);
-    if mistakes.found.is_empty() { Ok(()) } else { Err(document.locate_all(mistakes.found).into()) }
+    let edition = Edition::compile(document, &mut mistakes);
+    if mistakes.found.is_empty() {
+        Ok(edition)
+    } else {
+        Err(document.locate_all(mistakes.found).into())
+    }
 }

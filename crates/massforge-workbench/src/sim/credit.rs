@@ -1,7 +1,7 @@
 //! Traces a hit or a heal back to the ability behind it.
 
 use massforge::{
-    Detail, EffectId, Entity, Event, EventId, EventKind, InstanceHandle, Origin, Rules, Time,
+    Detail, EffectId, Entity, Event, EventId, EventKind, InstanceHandle, Origin, Rules,
 };
 use rustc_hash::FxHashMap;
 
@@ -14,6 +14,22 @@ struct Cause {
     credit: Origin,
 }
 
+/// What an event says of where it came from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Trail {
+    pub entity: Option<Entity>,
+    pub other: Option<Entity>,
+    origin: Option<Origin>,
+    cause: Option<EventId>,
+}
+
+impl Trail {
+    pub fn of(event: &Event) -> Self {
+        let (entity, other) = (event.entity(), event.other());
+        Self { entity, other, origin: event.origin(), cause: event.cause() }
+    }
+}
+
 /// An effect is credited to the ability that applied it last, directly or through other effects. One
 /// that came with a template, or in answer to a hit, stands for itself.
 #[derive(Default)]
@@ -21,9 +37,8 @@ pub struct Credits {
     instances: FxHashMap<InstanceHandle, Origin>,
     /// For triggers, whose events name no instance.
     holders: FxHashMap<(Entity, EffectId), Origin>,
-    /// Those of `instant`, in order. Nothing has a cause at an earlier one.
+    /// Those of this instant, in order. Nothing has a cause at an earlier one.
     causes: Vec<Cause>,
-    instant: Time,
 }
 
 impl Credits {
@@ -39,17 +54,25 @@ impl Credits {
         EventKind::Removed,
     ];
 
+    pub fn clear(&mut self) {
+        self.instances.clear();
+        self.holders.clear();
+        self.causes.clear();
+    }
+
+    pub fn end_instant(&mut self) {
+        self.causes.clear();
+    }
+
     pub fn note(&mut self, event: &Event) {
-        if std::mem::replace(&mut self.instant, event.time()) != event.time() {
-            self.causes.clear();
-        }
         let (origin, credit) = match *event.detail() {
             Detail::Activated { ability, .. }
             | Detail::Executed { ability, .. }
             | Detail::ChannelPulse { ability, .. } => (Origin::Ability(ability), None),
             Detail::Applied { effect, instance, .. }
             | Detail::Reapplied { effect, instance, .. } => {
-                let credit = self.cause(event).map_or(Origin::Effect(effect), |cause| cause.credit);
+                let credit =
+                    self.cause(event.cause()).map_or(Origin::Effect(effect), |cause| cause.credit);
                 self.instances.insert(instance, credit);
                 self.holders.extend(event.entity().map(|holder| ((holder, effect), credit)));
                 (Origin::Effect(effect), Some(credit))
@@ -65,22 +88,19 @@ impl Credits {
         self.causes.push(Cause { id: event.id(), origin, credit: credit.unwrap_or(origin) });
     }
 
-    /// Whom a hit or a heal is credited to.
-    pub fn of(&self, rules: &Rules, event: &Event) -> Option<Origin> {
-        let Some(Origin::Effect(effect)) = event.origin() else { return event.origin() };
+    /// What a loss or a gain of this instant is credited to.
+    pub fn of(&self, rules: &Rules, trail: &Trail) -> Option<Origin> {
+        let Some(Origin::Effect(effect)) = trail.origin else { return trail.origin };
         let is_its_own =
             |cause: &Cause| cause.origin == Origin::Effect(effect) || rules.is_instant(effect);
-        let mut parties = [event.other(), event.entity()].into_iter().flatten();
+        let mut parties = [trail.other, trail.entity].into_iter().flatten();
         let held = || parties.find_map(|party| self.holders.get(&(party, effect)).copied());
-        self.cause(event)
-            .filter(is_its_own)
-            .map(|cause| cause.credit)
-            .or_else(held)
-            .or(event.origin())
+        let cause = self.cause(trail.cause).filter(is_its_own);
+        cause.map(|cause| cause.credit).or_else(held).or(trail.origin)
     }
 
-    fn cause(&self, event: &Event) -> Option<Cause> {
-        let place = self.causes.binary_search_by_key(&event.cause()?, |cause| cause.id).ok()?;
+    fn cause(&self, id: Option<EventId>) -> Option<Cause> {
+        let place = self.causes.binary_search_by_key(&id?, |cause| cause.id).ok()?;
         Some(self.causes[place])
     }
 }

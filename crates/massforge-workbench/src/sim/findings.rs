@@ -1,181 +1,175 @@
-//! The conclusions. Their serialised form is the JSON output.
+//! The answers. Their serialised form is the JSON output.
 
-use serde::{Serialize, Serializer};
+use massforge::Number;
+use serde::Serialize;
 
-use super::batch::Seeds;
-use super::histogram::Bins;
-use super::measure::{Measure, Topic, Unit};
-use super::sample::{Output, Source};
-use super::statistics::{CONFIDENCE, Estimate, significant};
-use super::totals::{Extreme, Series, Totals, VariantTotals};
-use super::variant::Variant;
+use super::baseline::Comparison;
+use super::outcome::Outcome;
+use super::solve::{Search, Trial};
+use super::statistics::{Estimate, judge};
+use super::study::{NamedFormula, Nudge, Sweep};
+use super::topic::{Label, Measure, Topic};
+use super::totals::Totals;
+use super::tournament::RoundRobin;
 use crate::setting::Setting;
 use crate::text::rounded;
 
-#[derive(Debug, Serialize)]
+/// What a [`Simulation`](super::Simulation) found. It serialises as `massforge sim --json` prints it.
+#[derive(Debug, Default, Serialize)]
 pub struct Findings {
-    pub file: String,
+    pub(super) file: String,
     /// Of each variant.
-    pub runs: u64,
-    pub first_seed: u64,
-    pub confidence: f64,
-    pub teams: Vec<String>,
+    pub(super) runs: u64,
+    pub(super) first_seed: u64,
+    pub(super) confidence: f64,
+    /// Those of the last fight.
+    pub(super) teams: Vec<String>,
     /// What all variants have in common.
-    pub set: Vec<Setting>,
-    /// There is at least one, and all have the same figures in the same order.
-    pub variants: Vec<Outcome>,
-}
-
-/// How one variant came out.
-#[derive(Debug, Serialize)]
-pub struct Outcome {
-    pub settings: Vec<Setting>,
-    /// What makes `massforge run` play it.
-    #[serde(skip)]
-    pub options: String,
-    pub figures: Vec<Figure>,
-    /// By team, and the most damaging first.
-    pub shares: Vec<Share>,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Figure {
-    pub team: Option<String>,
-    #[serde(serialize_with = "by_key")]
-    pub measure: &'static Measure,
-    /// How many had a value.
-    pub runs: u64,
-    #[serde(flatten)]
-    pub estimate: Option<Estimate>,
-    pub deviation: Option<f64>,
-    pub lowest: Option<Extreme>,
-    pub highest: Option<Extreme>,
-    pub histogram: Option<Bins>,
-    pub change: Option<Change>,
-}
-
-fn by_key<S: Serializer>(measure: &Measure, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(measure.key)
-}
-
-/// The difference from the first variant, seed by seed.
-#[derive(Clone, Copy, Debug, Serialize)]
-pub struct Change {
-    pub pairs: u64,
-    #[serde(flatten)]
-    pub estimate: Estimate,
-    pub p_value: f64,
-    pub exceeds_noise: bool,
-}
-
-/// One source's part in what its team did. The amounts are means for one run.
-#[derive(Debug, Serialize)]
-pub struct Share {
-    pub team: String,
-    #[serde(flatten)]
-    pub source: Source,
-    pub uses: f64,
-    pub damage: f64,
-    pub damage_share: f64,
-    pub healing: f64,
-    pub healing_share: f64,
+    pub(super) set: Vec<Setting>,
+    pub(super) measures: Vec<NamedFormula>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) precision: Option<Precision>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) solution: Option<Solution>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) weights: Vec<Weight>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) heat_maps: Vec<HeatMap>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) round_robin: Option<RoundRobin>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) comparison: Option<Comparison>,
+    /// A round robin has none. The others' last fights have the same figures in the same order.
+    pub(super) variants: Vec<Outcome>,
 }
 
 impl Findings {
-    pub fn new(
-        file: String,
-        set: Vec<Setting>,
-        variants: &[Variant],
-        seeds: Seeds,
-        totals: &Totals,
-    ) -> Self {
-        let teams = variants[0].teams.clone();
-        let outcomes = variants.iter().zip(&totals.variants).map(|(variant, totals)| Outcome {
-            settings: variant.settings.clone(),
-            options: variant.options.clone(),
-            figures: Vec::new(),
-            shares: (0..teams.len())
-                .flat_map(|team| shares(totals, (team, &teams[team]), seeds))
-                .collect(),
-        });
-        let mut variants: Vec<_> = outcomes.collect();
-        for (place, &topic) in totals.topics.iter().enumerate() {
-            let series: Vec<_> =
-                totals.variants.iter().map(|totals| &totals.series[place]).collect();
-            for (outcome, figure) in variants.iter_mut().zip(figures(topic, &series, &teams)) {
-                outcome.figures.push(figure);
-            }
-        }
+    /// Whether some figure has moved from its baseline by more than its noise.
+    pub fn has_moved(&self) -> bool {
+        self.comparison.as_ref().is_some_and(|comparison| comparison.moved > 0)
+    }
+
+    /// Whether a target lay outside the range that was searched.
+    pub fn is_unsolved(&self) -> bool {
+        self.solution.as_ref().is_some_and(|solution| solution.value.is_none())
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub struct Precision {
+    pub asked: f64,
+    /// Of the intervals that it was asked of, if all have one.
+    pub widest: Option<f64>,
+    pub is_met: bool,
+}
+
+impl Precision {
+    pub fn new(asked: f64, widths: &[f64]) -> Self {
+        let widest = widths.iter().copied().fold(0.0, f64::max);
+        Self { asked, widest: widest.is_finite().then(|| rounded(widest)), is_met: widest <= asked }
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub struct Solution {
+    pub key: String,
+    #[serde(flatten)]
+    pub figure: Label,
+    pub target: f64,
+    /// `None` if the range does not bracket the target.
+    pub value: Option<f64>,
+    pub interval: Option<[f64; 2]>,
+    /// The figure at the value. It misses the target if it jumps there.
+    pub reached: Option<Estimate>,
+    pub ends: [Trial; 2],
+    /// By value.
+    pub trials: Vec<Trial>,
+}
+
+impl Solution {
+    /// `totals` are those at the value.
+    pub fn new(key: &str, topic: &Topic, search: &Search, totals: &Totals) -> Self {
+        let trials = search.trials.clone();
         Self {
-            file,
-            runs: seeds.count,
-            first_seed: seeds.first,
-            confidence: CONFIDENCE,
-            teams,
-            set,
-            variants,
+            key: key.to_owned(),
+            figure: Label(topic.clone()),
+            target: search.target,
+            value: search.value().map(Number::to_f64),
+            interval: search.interval().map(|ends| ends.map(Number::to_f64)),
+            reached: search.value().and(totals.estimate(topic)),
+            ends: [trials[0], trials[trials.len() - 1]],
+            trials,
         }
     }
 }
 
-/// One topic's figure in each variant.
-fn figures(topic: Topic, all: &[&Series], teams: &[String]) -> Vec<Figure> {
-    let is_rate = topic.measure.unit == Unit::Rate;
-    let figures = all.iter().zip(changes(all, is_rate)).map(|(series, change)| {
-        let tidy = |run: Extreme| Extreme { value: rounded(run.value), ..run };
-        let mut histogram = series.histogram.clone();
-        for run in all.iter().filter_map(|series| series.extremes).flatten() {
-            histogram.reach(run.value);
-        }
-        Figure {
-            team: topic.team.map(|team| teams[team].clone()),
-            measure: topic.measure,
-            runs: series.values.count,
-            estimate: if is_rate { series.values.rate() } else { series.values.mean() },
-            deviation: series.values.deviation().map(rounded),
-            lowest: series.extremes.map(|[lowest, _]| tidy(lowest)),
-            highest: series.extremes.map(|[_, highest]| tidy(highest)),
-            histogram: (!is_rate && series.values.count > 0).then(|| histogram.bins()),
-            change,
-        }
-    });
-    figures.collect()
+/// What one unit of a key adds to a figure.
+#[derive(Debug, Serialize)]
+pub struct Weight {
+    pub key: String,
+    pub step: f64,
+    #[serde(flatten)]
+    pub figure: Label,
+    /// `None` if the figure has no value on one side.
+    pub per_unit: Option<f64>,
+    pub interval: Option<[f64; 2]>,
+    /// What the whole step adds.
+    pub change: Option<f64>,
+    pub exceeds_noise: bool,
 }
 
-fn changes(all: &[&Series], is_rate: bool) -> impl Iterator<Item = Option<Change>> {
-    let differences = all.iter().skip(1).map(|series| series.changes);
-    let tests = differences.clone().map(|it| if is_rate { it.sign_test() } else { it.t_test() });
-    let p_values: Vec<_> = tests.collect();
-    let verdicts = significant(&p_values).into_iter().zip(p_values);
-    let changes = differences.zip(verdicts).map(|(differences, (exceeds_noise, p_value))| {
-        Some(Change {
-            pairs: differences.count,
-            estimate: differences.mean()?,
-            p_value,
-            exceeds_noise,
-        })
-    });
-    [None].into_iter().chain(changes)
+impl Weight {
+    pub fn estimate(&self) -> Option<Estimate> {
+        self.per_unit.map(|mean| Estimate { mean, interval: self.interval })
+    }
 }
 
-fn shares(totals: &VariantTotals, (team, name): (usize, &str), seeds: Seeds) -> Vec<Share> {
-    let outputs = totals.outputs.iter().filter(|((of, _), _)| *of == team);
-    let mut whole = Output::default();
-    outputs.clone().for_each(|(_, &output)| whole += output);
-    let part = |amount: f64, of: f64| if of > 0.0 { rounded(amount / of) } else { 0.0 };
-    let runs = seeds.count as f64;
-    let shares = outputs.map(|((_, source), output)| Share {
-        team: name.to_owned(),
-        source: source.clone(),
-        uses: part(output.uses as f64, runs),
-        damage: part(output.damage, runs),
-        damage_share: part(output.damage, whole.damage),
-        healing: part(output.healing, runs),
-        healing_share: part(output.healing, whole.healing),
+/// The greatest first, whatever its sign. `totals` are the plain variant's, and then each nudge's.
+pub fn weights(nudges: &[Nudge], totals: &[Totals], topic: &Topic) -> Vec<Weight> {
+    let mut changes: Vec<_> = totals[1..].iter().map(|it| it.change(&totals[0], topic)).collect();
+    judge(changes.iter_mut().flatten());
+    let weights = nudges.iter().zip(changes).map(|(Nudge { key, step }, change)| {
+        let per_unit = change.map(|change| change.estimate.divided(step.to_f64()));
+        Weight {
+            key: key.clone(),
+            step: step.to_f64(),
+            figure: Label(topic.clone()),
+            per_unit: per_unit.map(|it| it.mean),
+            interval: per_unit.and_then(|it| it.interval),
+            change: change.map(|change| change.estimate.mean),
+            exceeds_noise: change.is_some_and(|change| change.exceeds_noise),
+        }
     });
-    let mut shares: Vec<_> = shares.collect();
-    shares.sort_by(|one, other| {
-        other.damage.total_cmp(&one.damage).then(other.healing.total_cmp(&one.healing))
+    let mut weights: Vec<_> = weights.collect();
+    let size = |weight: &Weight| weight.per_unit.map_or(-1.0, f64::abs);
+    weights.sort_by(|one, other| size(other).total_cmp(&size(one)));
+    weights
+}
+
+/// A figure over the values of two keys.
+#[derive(Debug, Serialize)]
+pub struct HeatMap {
+    #[serde(flatten)]
+    pub figure: Label,
+    pub rows: Sweep,
+    pub columns: Sweep,
+    pub cells: Vec<Vec<Option<Estimate>>>,
+}
+
+/// One for each topic, if there are two sweeps. Of two teams' win rates, the first says enough.
+pub fn heat_maps(sweeps: &[Sweep], totals: &[Totals], topics: &[Topic]) -> Vec<HeatMap> {
+    let [rows, columns] = sweeps else { return Vec::new() };
+    let is_duel = topics.iter().filter(|topic| topic.measure == Measure::WinRate).count() == 2;
+    let drawn = topics.iter().enumerate().filter(|&(place, _)| !(is_duel && place == 1));
+    let maps = drawn.map(|(_, topic)| {
+        let row = |totals: &[Totals]| totals.iter().map(|it| it.estimate(topic)).collect();
+        let cells = totals.chunks(columns.values.len()).map(row).collect();
+        HeatMap {
+            figure: Label(topic.clone()),
+            rows: rows.clone(),
+            columns: columns.clone(),
+            cells,
+        }
     });
-    shares
+    maps.collect()
 }

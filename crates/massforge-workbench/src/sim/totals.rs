@@ -1,13 +1,16 @@
-//! The sums over the runs so far. Their size does not depend on how many those are.
+//! The sums over a variant's runs so far. Their size does not depend on how many those are.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
+use massforge::Number;
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 
+use super::batch::{Batch, Cast, Column};
 use super::histogram::Histogram;
-use super::measure::{Topic, Unit};
-use super::sample::{Output, Sample, Source};
-use super::statistics::Moments;
+use super::statistics::{Change, Estimate, Moments, Pairs};
+use super::topic::Topic;
 
 /// The first run that had a value.
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -20,16 +23,29 @@ pub struct Extreme {
 #[derive(Clone, Debug, Default)]
 pub struct Series {
     pub values: Moments,
-    /// From the first variant, on each seed where both have a value.
-    pub changes: Moments,
+    /// With the first variant.
+    pairs: Pairs,
+    first_seed: Option<u64>,
     /// The lowest and the highest.
     pub extremes: Option<[Extreme; 2]>,
     pub histogram: Histogram,
 }
 
 impl Series {
+    /// Zero in each run that this one has a value in.
+    fn zeros(&self) -> Self {
+        Self {
+            values: Moments::zeros(self.values.count),
+            pairs: Pairs::zeros(self.pairs.count()),
+            first_seed: self.first_seed,
+            extremes: self.first_seed.map(|seed| [Extreme { value: 0.0, seed }; 2]),
+            histogram: Histogram::default(),
+        }
+    }
+
     fn add(&mut self, value: f64, seed: u64) {
         self.values.add(value);
+        self.first_seed.get_or_insert(seed);
         let run = Extreme { value, seed };
         let [lowest, highest] = self.extremes.get_or_insert([run; 2]);
         if value < lowest.value {
@@ -41,50 +57,107 @@ impl Series {
     }
 }
 
-#[derive(Clone, Debug)]
-pub struct VariantTotals {
-    /// One for each topic.
-    pub series: Vec<Series>,
-    pub outputs: BTreeMap<(usize, Source), Output>,
+/// The first variant's runs, kept until the others have played the same seeds.
+#[derive(Debug, Default)]
+pub struct Reference {
+    first_seed: u64,
+    runs: usize,
+    /// A column may end early.
+    columns: FxHashMap<Topic, Column>,
 }
 
-#[derive(Debug)]
+impl Reference {
+    pub fn append(&mut self, batch: Batch) {
+        if self.runs == 0 {
+            self.first_seed = batch.runs.first_seed;
+        }
+        for (topic, values) in batch.columns {
+            let column = self.columns.entry(topic).or_default();
+            column.resize(self.runs, None);
+            column.extend(values);
+        }
+        self.runs += batch.runs.count;
+    }
+
+    fn since(&self, seed: u64, topic: &Topic) -> &[Option<Number>] {
+        let skipped = seed.wrapping_sub(self.first_seed) as usize;
+        self.columns.get(topic).and_then(|column| column.get(skipped..)).unwrap_or_default()
+    }
+}
+
+/// A topic's value in each run, with the zeros that were not written down.
+fn values<'a>(
+    topic: &Topic,
+    column: impl Fn(&Topic) -> &'a [Option<Number>],
+) -> impl Fn(usize) -> Option<f64> + 'a {
+    let (own, with) = (column(topic), topic.zero_with().map_or(&[][..], |with| column(&with)));
+    move |run| match (own.get(run), with.get(run)) {
+        (Some(Some(value)), _) => Some(value.to_f64()),
+        (_, Some(Some(_))) => Some(0.0),
+        _ => None,
+    }
+}
+
+#[derive(Clone, Debug, Default)]
 pub struct Totals {
-    pub topics: Vec<Topic>,
-    pub variants: Vec<VariantTotals>,
+    series: BTreeMap<Topic, Series>,
+    pub casts: Vec<Cast>,
 }
 
 impl Totals {
-    pub fn new(teams: usize, variants: usize) -> Self {
-        let topics = Topic::all(teams);
-        let series = vec![Series::default(); topics.len()];
-        Self {
-            topics,
-            variants: vec![VariantTotals { series, outputs: BTreeMap::new() }; variants],
+    /// The sums are the same to the last bit however the runs were cut into batches.
+    pub fn add(&mut self, batch: &Batch, reference: Option<&Reference>) {
+        self.casts.extend_from_slice(&batch.casts);
+        let columns: FxHashMap<_, _> = batch.columns.iter().map(|it| (&it.0, &it.1[..])).collect();
+        let referred = reference.into_iter().flat_map(|reference| reference.columns.keys());
+        for topic in columns.keys().copied().chain(referred) {
+            if !self.series.contains_key(topic) {
+                self.series.insert(topic.clone(), self.series(topic).into_owned());
+            }
+        }
+        for (topic, series) in &mut self.series {
+            let own = values(topic, |topic| columns.get(topic).copied().unwrap_or_default());
+            let first = reference
+                .map(|first| values(topic, |topic| first.since(batch.runs.first_seed, topic)));
+            let has_histogram = topic.has_histogram();
+            for (run, seed) in batch.runs.seeds().enumerate() {
+                let Some(value) = own(run) else { continue };
+                series.add(value, seed);
+                if has_histogram {
+                    series.histogram.add(value);
+                }
+                if let Some(first) = first.as_ref().and_then(|first| first(run)) {
+                    series.pairs.add(first, value);
+                }
+            }
         }
     }
 
-    /// Takes one seed's run of each variant.
-    pub fn add(&mut self, seed: u64, runs: &[Sample]) {
-        for (place, topic) in self.topics.iter().enumerate() {
-            let baseline = runs.first().and_then(|run| topic.read(run));
-            for (totals, run) in self.variants.iter_mut().zip(runs) {
-                let (series, Some(value)) = (&mut totals.series[place], topic.read(run)) else {
-                    continue;
-                };
-                series.add(value, seed);
-                if topic.measure.unit != Unit::Rate {
-                    series.histogram.add(value);
-                }
-                if let Some(baseline) = baseline {
-                    series.changes.add(value - baseline);
-                }
-            }
-        }
-        for (totals, run) in self.variants.iter_mut().zip(runs) {
-            for (key, output) in &run.outputs {
-                *totals.outputs.entry(key.clone()).or_default() += *output;
-            }
-        }
+    /// Those that some run wrote down, here or in the first variant.
+    pub fn topics(&self) -> impl Iterator<Item = &Topic> {
+        self.series.keys()
+    }
+
+    pub fn series(&self, topic: &Topic) -> Cow<'_, Series> {
+        let unseen =
+            || topic.zero_with().and_then(|with| self.series.get(&with).map(Series::zeros));
+        self.series
+            .get(topic)
+            .map_or_else(|| Cow::Owned(unseen().unwrap_or_default()), Cow::Borrowed)
+    }
+
+    /// It is 0 if no run has a value.
+    pub fn mean(&self, topic: &Topic) -> f64 {
+        self.series(topic).values.mean()
+    }
+
+    pub fn estimate(&self, topic: &Topic) -> Option<Estimate> {
+        self.series(topic).values.estimate(topic.measure.is_rate())
+    }
+
+    /// From the first variant.
+    pub fn change(&self, first: &Self, topic: &Topic) -> Option<Change> {
+        let (before, after) = (first.series(topic), self.series(topic));
+        Change::new(&before.values, &after.values, &after.pairs, topic.measure.is_rate())
     }
 }

@@ -20,8 +20,12 @@ fn is_root(project: &Project) -> bool {
 
 /// Opens the report with one suite of the harness in it, and gives that suite's verdict.
 fn verdict(project: &Project, page: &Page, suite: &str) -> String {
-    let harness = format!(r#"<head><script data-suite="{suite}">{HARNESS}</script>"#);
-    project.write("test.html", page.html.replacen("<head>", &harness, 1));
+    verdict_of(project, &page.html, HARNESS, suite)
+}
+
+pub fn verdict_of(project: &Project, html: &str, harness: &str, suite: &str) -> String {
+    let harness = format!(r#"<head><script data-suite="{suite}">{harness}</script>"#);
+    project.write("test.html", html.replacen("<head>", &harness, 1));
     let output = Command::new(env::var_os("CHROMIUM").unwrap_or("chromium".into()))
         .args(OFFLINE.split_whitespace())
         .args(is_root(project).then_some("--no-sandbox"))

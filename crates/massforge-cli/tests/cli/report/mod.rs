@@ -1,6 +1,6 @@
 //! `--report` records what happened, stays small, and never changes the play.
 
-mod browser;
+pub mod browser;
 mod limits;
 
 use std::fs;

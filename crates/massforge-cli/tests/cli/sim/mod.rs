@@ -1,5 +1,9 @@
 //! `massforge sim`, against fights whose answers can be worked out.
 
+mod figures;
+mod page;
+mod questions;
+
 use serde_json::{Value, json};
 
 use crate::support::{CRATE, Project};
@@ -24,9 +28,17 @@ fn sim(project: &Project, options: &[&str]) -> String {
     project.massforge(&[&["sim", "main.toml"], options].concat()).exits(0).stdout
 }
 
+fn findings(project: &Project, options: &[&str]) -> Value {
+    sim(project, &[&["--json"], options].concat()).parse().unwrap()
+}
+
+/// Splits options that have no spaces in them.
+fn words(options: &str) -> Vec<&str> {
+    options.split_whitespace().collect()
+}
+
 fn variants(project: &Project, options: &[&str]) -> Vec<Value> {
-    let findings: Value = sim(project, &[&["--json"], options].concat()).parse().unwrap();
-    findings["variants"].as_array().unwrap().clone()
+    findings(project, options)["variants"].as_array().unwrap().clone()
 }
 
 fn figure<'a>(variant: &'a Value, team: Option<&str>, measure: &str) -> &'a Value {
@@ -54,11 +66,17 @@ fn intervals_cover_the_true_values() {
 #[test]
 fn the_thread_count_changes_no_byte() {
     let project = Project::new(DUEL);
-    let options =
-        ["--json", "--runs", "500", "--vary", "attributes.luck.default=0.2,0.5", "--threads"];
-    let [one, three] =
-        ["1", "3"].map(|threads| sim(&project, &[&options[..], &[threads]].concat()));
-    assert_eq!(one, three);
+    for question in [
+        "--runs 200 --vary attributes.luck.default=0.02,0.5",
+        "--precision 0.15",
+        "--runs 20 --solve attributes.luck.default=0..1 --for red=0.5",
+        "--runs 30 --round-robin gunner,cleric",
+    ] {
+        let [one, three] = [1, 3].map(|threads| {
+            sim(&project, &words(&format!("{question} --json --threads {threads}")))
+        });
+        assert_eq!(one, three);
+    }
 }
 
 #[test]
@@ -97,9 +115,7 @@ fn sweeps_combine_and_tell_differences_from_noise() {
     assert!(wins[4]["interval"][0].as_f64() < wins[0]["interval"][1].as_f64());
     let table = sim(&project, &[&["--runs", "300"], &sweeps[..]].concat());
     assert!(
-        ["0.36, 2", " higher", " same", "within noise", "shared wins"]
-            .iter()
-            .all(|it| table.contains(it)),
+        ["0.36, 2", " higher", " same", "within noise"].iter().all(|it| table.contains(it)),
         "{table}"
     );
 }
@@ -182,12 +198,30 @@ fn bad_input_is_refused_with_its_cause() {
         (&["--vary", "attributes.luck.defalt=1"], "`default`"),
         (&["--vary", "abilities.smite.on_execute[1].damage=1"], "a list of 1"),
         (&["--vary", "abilities.smite.cast.x=1"], "is not a table"),
-        (&["--vary", "abilities.smite.cast=1,soon"], "With --set abilities.smite.cast=soon:"),
+        (&["--vary", "abilities.smite.cast=1,soon"], "in `--vary abilities.smite.cast=soon`"),
         (&["--vary", "scenario.seed=1,2"], "`--seed`"),
         (
             &["--vary", "scenario.steps.0.count=1", "--vary", "scenario.steps[0].count=2"],
             "varied twice",
         ),
+        (&["--vary", "attributes.luck.default=1..x"], "in `1..x`"),
+        (&["--vary", "attributes.luck.default=0..1:0.001"], "1001 values"),
+        (&["--measure", "luck=a.luk"], "in `--measure luck=a.luk`"),
+        (&["--measure", "a.luck>=1"], "needs a name"),
+        (&["--measure", "length=1"], "built-in"),
+        (&["--solve", "attributes.luck.default=0..1"], "needs a figure and its target"),
+        (&["--solve", "attributes.luck.default=1..0", "--for", "red=0.5"], "must rise"),
+        (&["--solve", "attributes.luck.default=0..1", "--for", "redd=0.5"], "`red`"),
+        (
+            &["--solve", "attributes.luck.default=0..1", "--for", "red.time_to_kill=2"],
+            "no run gives",
+        ),
+        (&["--weights", "attributes.luck.default=+0", "--for", "red"], "cannot be 0"),
+        (&["--weights", "attributes.luck.max=+1", "--for", "red"], "no number to add to"),
+        (&["--round-robin", "gunner,clerc"], "`cleric`"),
+        (&["--round-robin", "gunner,cleric", "--team-size", "2"], "must be 1 to 1"),
+        (&["--precision", "0"], "above 0"),
+        (&["--json", "--output", "main.toml"], "only a result"),
         (&["--vary", &many], "257 combinations"),
         (&["--report", "main.toml"], "only a massforge report"),
     ] {
@@ -205,13 +239,20 @@ fn a_run_that_fails_names_the_first_seed_that_does() {
 }
 
 #[test]
-fn the_guides_example_plays_and_sweeps() {
+fn the_guides_commands_run() {
     let guide = std::fs::read_to_string(format!("{CRATE}/../../docs/balance.md")).unwrap();
     let example = guide.split("```").find_map(|block| block.strip_prefix("toml")).unwrap();
     let project = Project::new(example);
     project.massforge(&["check", "main.toml", "--strict"]).exits(0);
     project.run(&["--verify"]).exits(0);
-    sim(&project, &["--runs", "5", "--vary", "effects.poison.duration=4,8,12"])
-        .find("sting")
-        .unwrap();
+    let commands =
+        Vec::from_iter(guide.lines().filter_map(|it| it.strip_prefix("massforge sim grove.toml")));
+    assert!(commands.len() > 8);
+    for command in commands {
+        let command = command.replace("--runs 2000", "").replace('"', "") + " --runs 2";
+        sim(&project, &words(&command));
+    }
+    let sweep =
+        variants(&project, &words("--runs 20 --vary templates.orc.attributes.max_health=70,110"));
+    assert_eq!(figure(&sweep[1], Some("orcs"), "win_rate")["change"]["exceeds_noise"], true);
 }

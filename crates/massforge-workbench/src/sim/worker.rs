@@ -1,0 +1,215 @@
+//! Plays runs. It needs only the project and a task, so it can be in another process.
+
+use std::fmt;
+use std::sync::Arc;
+
+use massforge::Time;
+use serde::{Deserialize, Serialize};
+
+use super::batch::{Batch, Runs};
+use super::meter::Meter;
+use super::study::{Grouping, NamedFormula};
+use super::tournament::{Stagings, Tournament};
+use crate::error::Error;
+use crate::project::Project;
+use crate::runner::{Observer, Runner};
+use crate::scenario::{self, FightStep, Op, Probe, Scenario, Sizes, Step};
+use crate::setting::Setting;
+
+/// Some runs of one variant, for a [`Worker`] to play.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Task {
+    pub(super) variant: Variant,
+    pub(super) runs: Runs,
+    /// Whether to say who is on each side.
+    pub(super) describes: bool,
+}
+
+/// One version of the project, and what is read from its runs.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Variant {
+    pub is_baseline: bool,
+    pub settings: Vec<Setting>,
+    pub work: Work,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Work {
+    Scenario { measures: Vec<NamedFormula>, units: Grouping },
+    Tournament { entrants: Vec<String>, team_size: Option<usize> },
+}
+
+/// A variant that is ready to play.
+pub struct Compiled {
+    variant: Variant,
+    /// What makes `massforge run` play it.
+    options: String,
+    pub stage: Stage,
+}
+
+pub enum Stage {
+    Scenario { scenario: Box<Scenario>, probes: Vec<Probe> },
+    Tournament(Tournament),
+}
+
+/// Plays [`Task`]s. It keeps the rules of the latest variant, and of no other.
+#[derive(Clone)]
+pub struct Worker {
+    project: Arc<Project>,
+    baseline: Option<Arc<Project>>,
+    compiled: Option<Arc<Compiled>>,
+    stagings: Stagings,
+}
+
+impl Worker {
+    /// It takes the projects that the [`Simulation`](super::Simulation) was given.
+    pub fn new(project: Project, baseline: Option<Project>) -> Self {
+        let (project, baseline) = (Arc::new(project), baseline.map(Arc::new));
+        Self { project, baseline, compiled: None, stagings: Stagings::default() }
+    }
+
+    /// It calls `on_run` after each run.
+    ///
+    /// # Errors
+    /// If the variant's rules have a mistake; else those of the first run that fails.
+    pub fn play(&mut self, task: &Task, on_run: &dyn Fn()) -> Result<Batch, Error> {
+        let compiled = self.compile(&task.variant)?;
+        let (scenario, probes, measures, units) = match (&compiled.stage, &task.variant.work) {
+            (Stage::Scenario { scenario, probes }, Work::Scenario { measures, units }) => {
+                (scenario, probes, measures, *units)
+            }
+            (Stage::Tournament(tournament), _) => {
+                let batch = tournament.play(task.runs, task.describes, &mut self.stagings, on_run);
+                return batch.map_err(|error| error.with_options(compiled.options.clone()));
+            }
+            _ => unreachable!("a stage is made for its work"),
+        };
+        let mut meter = Meter::new(task.runs, count_fights(&scenario.steps), units, task.describes);
+        for seed in task.runs.seeds() {
+            let explain =
+                |it: Error| it.with_options(format!(" --seed {seed}{}", compiled.options));
+            let mut runner = Runner::new(scenario, seed, vec![Box::new(meter)]);
+            runner.play().map_err(explain)?;
+            let values = probes.iter().map(|probe| runner.evaluate(probe).map_err(explain));
+            let values = values.collect::<Result<Vec<_>, _>>()?;
+            meter = taken(&mut runner);
+            for (place, (measure, value)) in measures.iter().zip(values).enumerate() {
+                meter.add_formula(place, &measure.name, value);
+            }
+            meter.end_run(runner.summary().failed > 0);
+            on_run();
+        }
+        Ok(meter.into_batch())
+    }
+
+    pub(super) fn project(&self) -> &Project {
+        &self.project
+    }
+
+    pub(super) fn compile(&mut self, variant: &Variant) -> Result<Arc<Compiled>, Error> {
+        if let Some(compiled) = self.compiled.take().filter(|it| it.variant == *variant) {
+            return Ok(Arc::clone(self.compiled.insert(compiled)));
+        }
+        self.stagings.clear();
+        let (stage, options) = match &variant.work {
+            Work::Scenario { measures, .. } => {
+                let (mut scenario, options) = self.scenario(variant)?;
+                let probes = measures.iter().map(|NamedFormula { name, formula }| {
+                    let option = format!("--measure {name}={formula}");
+                    scenario.formula(formula).map_err(|error| in_option(&option, &error))
+                });
+                let probes = probes.collect::<Result<_, _>>()?;
+                (Stage::Scenario { scenario: Box::new(scenario), probes }, options)
+            }
+            Work::Tournament { entrants, team_size } => {
+                let project = with_settings(&self.project, &variant.settings)?;
+                (Stage::Tournament(tournament(&project, entrants, *team_size)?), project.options())
+            }
+        };
+        let compiled = Arc::new(Compiled { variant: variant.clone(), options, stage });
+        Ok(Arc::clone(self.compiled.insert(compiled)))
+    }
+
+    fn scenario(&self, variant: &Variant) -> Result<(Scenario, String), Error> {
+        let project = match (variant.is_baseline, &self.baseline) {
+            (false, _) => &self.project,
+            (true, Some(baseline)) => baseline,
+            (true, None) => return Err(Error::new("the worker was not given the baseline")),
+        };
+        if !variant.is_baseline || project.has_scenario() {
+            let project = with_settings(project, &variant.settings)?;
+            return Ok((project.scenario(Sizes::default())?, project.options()));
+        }
+        // Earlier rules that have no scenario of their own play the present one.
+        let (of_steps, of_rules): (Vec<_>, Vec<_>) =
+            variant.settings.iter().cloned().partition(|it| it.key.starts_with("scenario."));
+        let rules = with_settings(project, &of_rules)?;
+        let steps = with_settings(&self.project, &of_steps)?;
+        let edition = Arc::new(scenario::check_rules(rules.document())?);
+        Ok((Scenario::under(edition, steps.document().clone(), steps.loader())?, rules.options()))
+    }
+}
+
+impl fmt::Debug for Worker {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Worker").field("project", &self.project).finish_non_exhaustive()
+    }
+}
+
+/// The fights keep the limit of the scenario's last one.
+fn tournament(
+    project: &Project,
+    entrants: &[String],
+    team_size: Option<usize>,
+) -> Result<Tournament, Error> {
+    const LIMIT: Time = Time::from_secs(600);
+    if !project.has_scenario() {
+        let edition =
+            scenario::check_rules(project.document()).map_err(|it| project.explain(it))?;
+        return Tournament::new(Arc::new(edition), entrants, team_size, LIMIT, 0);
+    }
+    let scenario = project.scenario(Sizes::default())?;
+    let limit = last_fight(&scenario.steps).map_or(LIMIT, |fight| fight.time.span);
+    Tournament::new(scenario.edition, entrants, team_size, limit, scenario.seed)
+}
+
+fn taken<T: Observer>(runner: &mut Runner<'_>) -> T {
+    runner.take_observer().expect("the runner keeps its observers")
+}
+
+pub fn with_settings(project: &Project, settings: &[Setting]) -> Result<Project, Error> {
+    let mut project = project.clone();
+    settings.iter().try_for_each(|setting| project.set(setting).map(drop))?;
+    Ok(project)
+}
+
+/// Blames an option of the command line, and no line of a file, for some mistakes.
+pub fn in_option(option: &str, error: &Error) -> Error {
+    let mistakes = error.diagnostics().iter().map(|mistake| {
+        let message = format!("in `{option}`: {}", mistake.message());
+        let moved = massforge::Diagnostic::error(massforge::KeyPath::root(), message);
+        mistake
+            .help()
+            .into_iter()
+            .fold(moved.with_code(mistake.code()), |it, help| it.with_help(help))
+    });
+    massforge::RulesError::from(mistakes.collect::<Vec<_>>()).into()
+}
+
+pub fn last_fight(steps: &[Step]) -> Option<&FightStep> {
+    steps.iter().rev().find_map(|step| match &step.op {
+        Op::Fight(fight) => Some(fight),
+        Op::Repeat { times: 1.., steps } => last_fight(steps),
+        _ => None,
+    })
+}
+
+pub fn count_fights(steps: &[Step]) -> u64 {
+    let each = steps.iter().map(|step| match &step.op {
+        Op::Fight(_) => 1,
+        Op::Repeat { times, steps } => u64::from(*times) * count_fights(steps),
+        _ => 0,
+    });
+    each.sum()
+}
