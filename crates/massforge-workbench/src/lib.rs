@@ -2,6 +2,33 @@
 //!
 //! It touches no disk, clock, thread or terminal, so it runs wherever the engine does. A job that
 //! needs one is given it. Start from a [`Project`], and [`Play`] it or [`sim`]ulate it.
+//!
+//! ```
+//! use massforge::Sources;
+//! use massforge_workbench::{Play, Project};
+//!
+//! let rules = r#"
+//!     attributes.health = { default = 100, lethal = true }
+//!     templates.orc = {}
+//!     scenario.steps = [
+//!       { spawn = "orc", as = "grok" },
+//!       { damage = 30, on = "grok" },
+//!       { expect = "grok.health", is = 20 },
+//!     ]"#;
+//! let mut project = Project::from_sources(Sources::new("fight.toml", rules))?;
+//! project.set(&"attributes.health.default=50".parse()?)?;
+//!
+//! let (log, lines) = std::sync::mpsc::channel();
+//! let mut play = Play::default();
+//! play.output = Some(Box::new(log));
+//! play.report = Some("A first fight".into());
+//! let played = play.run(&project)?;
+//!
+//! assert!(played.summary.passed());
+//! assert!(lines.iter().any(|line| line.contains("takes 30 damage")));
+//! assert!(played.report.is_some_and(|page| page.contains("A first fight")));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod error;
 mod html;

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::io;
+use std::sync::mpsc::Sender;
 
 use anstyle::Style;
 
@@ -35,6 +36,14 @@ pub trait Output: Send {
 impl Output for String {
     fn line(&mut self, text: &dyn Display) {
         self.extend([text.to_string().as_str(), "\n"]);
+    }
+}
+
+/// A play keeps its output, so this is how its lines get back to the caller.
+impl Output for Sender<String> {
+    fn line(&mut self, text: &dyn Display) {
+        // A reader that has gone is no error.
+        let _ = self.send(text.to_string());
     }
 }
 

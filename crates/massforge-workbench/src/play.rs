@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use massforge::{Diagnostic, WorldSave};
+use serde::Serialize;
 
 use crate::error::Error;
 use crate::json::JsonLines;
@@ -70,7 +71,7 @@ pub struct Play {
 }
 
 /// What a play leaves.
-#[derive(Debug)]
+#[derive(Debug, Serialize)]
 #[non_exhaustive]
 pub struct Played {
     /// How its checks came out.
@@ -80,6 +81,7 @@ pub struct Played {
     /// The final world and its names, if they were asked for.
     pub save: Option<WorldSave>,
     /// Why the output is incomplete, if it is. The other results are whole.
+    #[serde(skip)]
     pub output_error: Option<Error>,
 }
 

@@ -4,11 +4,12 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use massforge::{Diagnostic, Document, KeyPath, RulesError};
+use massforge::{Diagnostic, Document, KeyPath, Rules, RulesError, Sources, World};
 
 use crate::error::Error;
 use crate::scenario::{self, Loader, Scenario, Sizes};
 use crate::setting::{self, Setting};
+use crate::text::{escape_controls, printable};
 
 /// A rules file with its includes and sheets. Every job starts from one.
 #[derive(Clone)]
@@ -25,6 +26,17 @@ impl Project {
         load: impl Fn(&Path) -> Result<Document, RulesError> + Send + Sync + 'static,
     ) -> Self {
         Self { document, load: Arc::new(load), settings: Vec::new() }
+    }
+
+    /// Reads files that the caller supplies, those that a scenario travels to included.
+    ///
+    /// # Errors
+    /// If one is missing, cannot be parsed, or is past a limit.
+    pub fn from_sources(sources: Sources) -> Result<Self, Error> {
+        let document = Document::from_sources(&sources)?;
+        Ok(Self::new(document, move |path| {
+            Document::from_sources(&sources.with_main(&path.to_string_lossy()))
+        }))
     }
 
     /// The file, with the values that have been set.
@@ -60,6 +72,30 @@ impl Project {
         Ok(self.document.warnings()?)
     }
 
+    /// Each definition of this name as TOML, resolved as [`Document::show`] does, and then its tooltip as
+    /// a comment. The tooltip is worded for a new entity of the template `owner`, if one is given.
+    ///
+    /// # Errors
+    /// If nothing has the name, or the rules have a mistake.
+    pub fn show(&self, name: &str, owner: Option<&str>) -> Result<String, Error> {
+        let definitions = self.document.show(name).map_err(|error| self.explain(error))?;
+        let rules = self.document.rules().map_err(|error| self.explain(error))?;
+        let mut shown = escape_controls(&definitions).to_string();
+        for table in ["attributes", "effects", "abilities", "templates"] {
+            let bare =
+                name.strip_prefix(table).and_then(|rest| rest.strip_prefix('.')).unwrap_or(name);
+            let Some(tooltip) = tooltip(&rules, table, bare, owner)? else { continue };
+            shown += &format!(
+                "\n# The tooltip of {}:\n",
+                printable(&KeyPath::root().key(table).key(bare).to_string())
+            );
+            for line in tooltip.lines() {
+                shown += &format!("# {}\n", printable(line));
+            }
+        }
+        Ok(shown)
+    }
+
     /// `names` are those that are bound before its first step.
     pub(crate) fn scenario(&self, names: Sizes) -> Result<Scenario, Error> {
         Scenario::new(self.document.clone(), names, &*self.load).map_err(|it| self.explain(it))
@@ -81,6 +117,27 @@ impl Project {
     pub(crate) fn explain(&self, error: impl Into<Error>) -> Error {
         error.into().with_options(self.options())
     }
+}
+
+/// `None` if the table has no such definition, or that has no `text`.
+fn tooltip(
+    rules: &Rules,
+    table: &str,
+    name: &str,
+    owner: Option<&str>,
+) -> Result<Option<String>, Error> {
+    let mut world = World::new(rules, 0);
+    let itself = rules.template(name).ok().filter(|_| table == "templates");
+    let owner = owner.map(|name| rules.template(name)).transpose();
+    let owner = owner.map_err(|error| Diagnostic::from_name_error(KeyPath::root(), &error))?;
+    let owner =
+        owner.or(itself).map(|template| world.spawn(template)).transpose().map_err(Error::new)?;
+    Ok(match table {
+        "attributes" => rules.attribute(name).ok().and_then(|id| world.tooltip(id, owner, None)),
+        "effects" => rules.effect(name).ok().and_then(|id| world.tooltip(id, owner, None)),
+        "abilities" => rules.ability(name).ok().and_then(|id| world.tooltip(id, owner, None)),
+        _ => itself.and_then(|id| world.tooltip(id, owner, None)),
+    })
 }
 
 impl fmt::Debug for Project {

@@ -5,6 +5,7 @@ mod inspect;
 mod new;
 mod run;
 mod schema;
+mod show;
 mod sim;
 
 use clap::{CommandFactory, Parser, Subcommand};
@@ -38,6 +39,7 @@ enum Command {
     Demo(run::Demo),
     Sim(sim::Sim),
     Check(check::Check),
+    Show(show::Show),
     Schema(schema::Schema),
     Inspect(inspect::Inspect),
     /// Print a script that completes commands and options in a shell
@@ -56,6 +58,7 @@ impl Cli {
             Command::Demo(demo) => demo.execute(),
             Command::Sim(sim) => sim.execute(),
             Command::Check(check) => check.execute(),
+            Command::Show(show) => show.execute(),
             Command::Schema(schema) => schema.execute(),
             Command::Inspect(inspect) => inspect.execute(),
             Command::Completions { shell } => completions(shell),

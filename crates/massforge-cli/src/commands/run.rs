@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use clap::{Args, ValueHint};
-use massforge::{Document, OnMisfit, Sources, WorldSave};
+use massforge::{OnMisfit, Sources, WorldSave};
 use massforge_workbench::{Clock, Error, Format, Play, Project, Resume, Setting};
 
 use crate::exit::Verdict;
@@ -98,8 +98,7 @@ impl Demo {
         if self.source {
             return Kind::Rules.deliver(self.output.as_deref(), DEMO);
         }
-        let document = Document::from_sources(&Sources::new("demo.toml", DEMO))?;
-        let project = Project::new(document, |path| Document::load(path));
+        let project = Project::from_sources(Sources::new("demo.toml", DEMO))?;
         self.options.conclude(self.options.play(project, Path::new("demo")))
     }
 }

@@ -9,6 +9,7 @@ mod output;
 mod report;
 mod saves;
 mod settings;
+mod show;
 mod sim;
 mod steps;
 mod support;

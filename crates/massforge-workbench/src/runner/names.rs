@@ -119,6 +119,8 @@ pub struct Directory {
     displaced: FxHashMap<Entity, Member>,
     /// Those that the last sweep kept.
     swept: FxHashMap<Entity, Member>,
+    /// The stale handles that a rollback gave to names.
+    undone: FxHashMap<Entity, Member>,
     next: Option<Member>,
 }
 
@@ -170,7 +172,10 @@ impl Directory {
     pub fn member(&self, entity: Entity) -> Option<Member> {
         match self.latest.get(entity.index() as usize) {
             Some(&Some((latest, member))) if latest == entity => Some(member),
-            _ => self.displaced.get(&entity).or_else(|| self.swept.get(&entity)).copied(),
+            _ => [&self.displaced, &self.swept, &self.undone]
+                .iter()
+                .find_map(|it| it.get(&entity))
+                .copied(),
         }
     }
 
@@ -191,9 +196,21 @@ impl Directory {
         self.member(entity).map_or_else(|| format!("#{entity}"), |member| self.label(member))
     }
 
-    /// Gives a name to a stale handle.
-    pub(super) fn remember(&mut self, entity: Entity, group: &Group, number: u32) {
-        let group = GroupId(self.groups.insert_full(group.clone()).0 as u32);
-        self.displaced.insert(entity, Member { group, number });
+    /// Names the members of the roster whose spawning a rollback to this directory has undone.
+    /// `successors` has the handles that they were given in place of those in `present`.
+    pub(super) fn name_undone(
+        &mut self,
+        present: &Self,
+        roster: &Roster,
+        successors: &FxHashMap<Entity, Entity>,
+    ) {
+        self.undone.clear();
+        for entity in roster.everyone() {
+            let successor = successors.get(&entity).copied().unwrap_or(entity);
+            if let (None, Some(member)) = (self.member(successor), present.member(entity)) {
+                let group = self.groups.insert_full(present.group(member.group).clone()).0;
+                self.undone.insert(successor, Member { group: GroupId(group as u32), ..member });
+            }
+        }
     }
 }

@@ -121,7 +121,7 @@ pub struct Timing {
 }
 
 /// How a play came out.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Summary {
     /// The world's time at the end.

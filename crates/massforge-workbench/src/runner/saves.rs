@@ -10,6 +10,7 @@ use massforge::{
 };
 
 use super::calls::each;
+use super::host::Host;
 use super::resume::{Attachment, Resume, members, runs};
 use super::state::{Moment, Runner, Snapshot};
 use crate::error::Error;
@@ -125,17 +126,12 @@ impl<'a> Runner<'a> {
         for entity in host.roster.named_since(&moment.roster).collect::<Vec<_>>() {
             let is_back = ancestor.is_some() && self.world.exists(entity);
             if let (false, Entry::Vacant(successor)) = (is_back, successors.entry(entity)) {
-                let stale = *successor.insert(self.limbo.stale_handle()?);
-                if let Some(member) = present.member(entity) {
-                    host.directory_mut().remember(
-                        stale,
-                        present.group(member.group),
-                        member.number,
-                    );
-                }
+                successor.insert(self.limbo.stale_handle()?);
             }
         }
         if !successors.is_empty() {
+            let Host { directory, roster, .. } = &mut *host;
+            Arc::make_mut(directory).name_undone(&present, roster, &successors);
             host.follow(|entity| successors.get(&entity).copied().unwrap_or(entity));
         }
         host.forget_nameless(&self.world);

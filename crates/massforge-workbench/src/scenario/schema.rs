@@ -1,6 +1,7 @@
 //! The JSON Schema of rules files, from the types that read them.
 
-use massforge::spec::{ActionSpec, RulesSpec};
+use massforge::Document;
+use massforge::spec::ActionSpec;
 use massforge_fight::RotationLine;
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, SchemaGenerator};
@@ -19,7 +20,7 @@ pub fn schema() -> Value {
     let rotation = generator.subschema_for::<Vec<RotationLine>>();
     let mut reaction = generator.subschema_for::<massforge::Time>().to_value();
     reaction["description"] = "In a fight, the time from when it can use a line until it does.".into();
-    let mut schema = generator.into_root_schema_for::<RulesSpec>().to_value();
+    let mut schema = generator.into_root_schema_for::<Document>().to_value();
     schema["title"] = "massforge rules".into();
     schema["properties"]["scenario"] = scenario;
     schema["definitions"]["TemplateSpec"]["properties"]["rotation"] = rotation.into();
