@@ -30,20 +30,16 @@ fn all_hold(folder: &str) {
     assert!(!cases.is_empty() && faults.is_empty(), "{}", faults.join("\n"));
 }
 
-#[test]
-fn core() {
-    all_hold("tests/cases/core");
+macro_rules! folders {
+    ($($folder:ident),*) => {$(
+        #[test]
+        fn $folder() {
+            all_hold(concat!("tests/cases/", stringify!($folder)));
+        }
+    )*};
 }
 
-#[test]
-fn combat() {
-    all_hold("tests/cases/combat");
-}
-
-#[test]
-fn saves() {
-    all_hold("tests/cases/saves");
-}
+folders!(authoring, combat, core, saves, sheets);
 
 #[test]
 fn examples() {

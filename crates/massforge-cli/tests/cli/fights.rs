@@ -110,6 +110,7 @@ fn a_mirror_match_is_even_in_sim_whichever_was_spawned_first() {
     let result = project.massforge(&["sim", "main.toml", "--json", "--runs", "400"]).exits(0);
     let result: serde_json::Value = serde_json::from_str(&result.stdout).unwrap();
     let figures = result["variants"][0]["figures"].as_array().unwrap();
-    let rates = figures.iter().filter(|it| it["measure"] == "win_rate").map(|it| it["mean"].as_f64());
+    let rates =
+        figures.iter().filter(|it| it["measure"] == "win_rate").map(|it| it["mean"].as_f64());
     assert_eq!(rates.filter(|rate| (0.4..0.6).contains(&rate.unwrap())).count(), 2);
 }

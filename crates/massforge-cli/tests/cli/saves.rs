@@ -138,3 +138,28 @@ fn a_restore_says_what_it_skipped() {
         project.run(&[]).says("was skipped").says("`health`");
     }
 }
+
+#[test]
+fn a_load_says_what_new_bounds_clipped_and_whom_they_killed() {
+    let project = saved("half.save");
+    let bounded =
+        |bounds| scenario("").replace("lethal = true", &format!("lethal = true, {bounds}"));
+    project.write("main.toml", bounded("max = 95"));
+    let printed = project.run(&["--load", "half.save"]).exits(0).says("clipped").says("`health`");
+    assert!(!printed.stderr.contains("killed"));
+    project.write("main.toml", bounded("min = 90"));
+    project.run(&["--load", "half.save", "--json"]).exits(0).says("in the load: 30 of horde");
+}
+
+#[test]
+fn an_edited_save_loads_only_without_its_checksum() {
+    let project = saved("half.json");
+    let json = std::fs::read_to_string(project.path().join("half.json")).unwrap();
+    let edited = json.replacen(": 90", ": 95", 1);
+    assert_ne!(edited, json);
+    project.write("half.json", &edited);
+    project.run(&["--load", "half.json"]).exits(2).says("checksum");
+    let lines = edited.lines().filter(|line| !line.contains("\"checksum\""));
+    project.write("half.json", lines.collect::<String>());
+    project.run(&["--load", "half.json"]).exits(1).says("is 2105, not 2100");
+}

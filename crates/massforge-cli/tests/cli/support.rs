@@ -37,7 +37,10 @@ pub fn scenarios_in(directory: &Path) -> Vec<PathBuf> {
         } else if path.extension().is_some_and(|extension| extension == "toml") {
             let text = std::fs::read_to_string(&path).unwrap();
             found.extend(
-                (text.contains("[scenario]") || text.starts_with("# error:")).then_some(path),
+                (text.contains("[scenario]")
+                    || text.contains("scenario.steps")
+                    || text.starts_with("# error:"))
+                .then_some(path),
             );
         }
     }

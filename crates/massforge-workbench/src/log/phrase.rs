@@ -53,6 +53,7 @@ pub fn sentence(scene: Scene<'_>, event: &Event) -> String {
     let (rules, origin) = (world.rules(), origin(world, event.origin()));
     let (from, on) = (credit("from", other, origin), credit("on", other, None));
     let what = origin.unwrap_or("an action");
+    let is_summon = || event.entity().is_some_and(|it| scene.directory.is_summon(it));
     let stacked = |stacks| if stacks == 1 { what.to_owned() } else { format!("{what} ×{stacks}") };
     match *event.detail() {
         Detail::Reapplied { stacks: 1, .. } => {
@@ -61,7 +62,6 @@ pub fn sentence(scene: Scene<'_>, event: &Event) -> String {
         Detail::Applied { stacks, .. } | Detail::Reapplied { stacks, .. } => {
             format!("gains {}{}", stacked(stacks), credit("from", other, None))
         }
-
         Detail::StacksDropped { stacks, .. } => format!("is down to {what} ×{stacks}"),
         Detail::Pulse { number, .. } => format!("has pulse {number} of {what}"),
         Detail::Expired { effect, .. } => format!("loses {} (expired)", rules.name(effect)),
@@ -91,6 +91,10 @@ pub fn sentence(scene: Scene<'_>, event: &Event) -> String {
         Detail::ChannelPulse { number, .. } => format!("channels pulse {number} of {what}{on}"),
         Detail::Completed { .. } => format!("completes {what}"),
         Detail::Cancelled { reason, .. } => format!("breaks off {what} ({reason})"),
+        Detail::Spawned { .. } if is_summon() => {
+            format!("is summoned{}", credit("by", other, origin))
+        }
+        Detail::Despawned { .. } if is_summon() => "leaves".to_owned(),
         Detail::Restored { .. } => "is restored".to_owned(),
         Detail::Cue { cue, .. } => format!("shows {}", world.name(cue)),
         Detail::Warning { warning, .. } => format!("warning: {}", warning.description()),

@@ -59,15 +59,17 @@ fn change(event: &Event) -> Option<(AttributeId, Number, Number)> {
 
 impl Story {
     pub fn kinds() -> EventKinds {
-        use EventKind::{
-            ChannelPulse, Completed, Despawned, Pulse, RequestDone, Spawned, TagChanged,
-        };
-        EventKinds::ALL.without(
-            Pulse | ChannelPulse | Completed | Spawned | Despawned | RequestDone | TagChanged,
-        )
+        use EventKind::{ChannelPulse, Completed, Pulse, RequestDone, TagChanged};
+        EventKinds::ALL.without(Pulse | ChannelPulse | Completed | RequestDone | TagChanged)
     }
 
     pub fn hear(&mut self, scene: Scene<'_>, event: &Event) {
+        // The steps tell of everybody else's coming and going.
+        if matches!(event.kind(), EventKind::Spawned | EventKind::Despawned)
+            && !event.entity().is_some_and(|it| scene.directory.is_summon(it))
+        {
+            return;
+        }
         self.reach(scene, event.time());
         let root = |event: &Event| (event.entity(), event.origin(), event.time());
         let follows_held = self.held.last().is_some_and(|last| root(last) == root(event));

@@ -111,7 +111,7 @@ fn lanes(recording: &mut Recorder) -> Vec<Lane> {
         party.add_living(*now, 0);
         let team = teams
             .iter()
-            .find(|team| team.units.iter().any(|unit| unit.name == party.name))
+            .find(|team| team.units.iter().any(|unit| unit.name == party.owner))
             .map(|team| team.colour);
         lanes.extend(party.is_crowd.then(|| Lane {
             name: party.name,
@@ -125,7 +125,9 @@ fn lanes(recording: &mut Recorder) -> Vec<Lane> {
         for lane in population.lanes.iter_mut().filter(|lane| lane.party == index) {
             lane.spans.finish(*now);
             let [template, name] = [lane.template, party.name].map(|text| texts.get(text));
-            let says_more = !party.is_crowd && !template.eq_ignore_ascii_case(name);
+            let says_more = !party.is_crowd
+                && party.owner == party.name
+                && !template.eq_ignore_ascii_case(name);
             lanes.push(Lane {
                 name: lane.name,
                 about: if says_more { template } else { "" }.to_owned(),

@@ -62,6 +62,8 @@ pub struct Uptime {
 #[derive(Debug)]
 pub struct Party {
     pub name: Text,
+    /// The party whose team it is on: its summoners', else its own.
+    pub owner: Text,
     pub spawned: u64,
     /// Whether some member has no lane of its own.
     pub is_crowd: bool,
@@ -76,9 +78,10 @@ pub struct Party {
 }
 
 impl Party {
-    pub fn new(name: Text) -> Self {
+    pub fn new(name: Text, owner: Text) -> Self {
         Self {
             name,
+            owner,
             spawned: 0,
             is_crowd: false,
             living: Curve::default(),

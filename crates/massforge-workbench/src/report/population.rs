@@ -69,7 +69,10 @@ impl Population {
             let name = own.filter(|&name| has_room || named(name).is_some()).unwrap_or("(others)");
             let name = texts.intern(name);
             self.parties.iter().position(|party| party.name == name).unwrap_or_else(|| {
-                self.parties.push(Party::new(name));
+                let owner = group.and_then(|group| scene.directory.group(group).owner);
+                let owner =
+                    owner.map_or(name, |owner| texts.intern(&scene.directory.group(owner).name));
+                self.parties.push(Party::new(name, owner));
                 self.parties.len() - 1
             })
         })

@@ -15,7 +15,7 @@ use super::observer::Battle;
 use super::state::Runner;
 use crate::error::Error;
 use crate::scenario::{
-    ActStep, Answer, Names, Query, SpawnStep, Step, StepScope, UseStep, area_name,
+    ActStep, Answer, Names, Query, SpawnStep, Step, StepScope, SummonsStep, UseStep, area_name,
 };
 
 /// Makes every call, and answers with the first refusal.
@@ -98,6 +98,13 @@ impl Runner<'_> {
             self.host.lock().bind(&self.world, name, members);
         }
         Ok(Answer(Ok(())))
+    }
+
+    pub(super) fn name_summons(&mut self, step: &SummonsStep) {
+        let (world, summoners) = (&self.world, self.crowd(&step.summons_of));
+        let summons = summoners.iter().flat_map(|&summoner| world.as_view().summons(summoner));
+        let living = summons.filter(|&summon| world.is_alive(summon)).collect();
+        self.host.lock().bind(world, &step.name, living);
     }
 
     pub(super) fn despawn(&mut self, name: &str) -> Answer {

@@ -50,7 +50,8 @@ impl Runner<'_> {
         let is_sliced = self.disturbance == Some(Disturbance::Slicing);
         self.disturbed |= is_sliced;
         let frame = step.time.frame.filter(|_| is_sliced || self.shows_frames());
-        let time = TimeStep { frame: if is_sliced { frame.map(uneven) } else { frame }, ..step.time };
+        let time =
+            TimeStep { frame: if is_sliced { frame.map(uneven) } else { frame }, ..step.time };
         for delta in time.deltas() {
             let start = self.clock.map(|clock| (clock, clock()));
             self.fight_frame(at, fight, delta)?;

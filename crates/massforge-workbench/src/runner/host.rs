@@ -110,7 +110,14 @@ impl Host {
             // A template's effects raise events before `spawn` has returned the handle.
             if kind == EventKind::Spawned && self.keeps_directory() {
                 let directory = Arc::make_mut(&mut self.directory);
-                directory.enrol(entity);
+                match event.other().or_else(|| world.as_view().summoner(entity)) {
+                    Some(summoner) => {
+                        let template =
+                            world.template(entity).map_or("summon", |id| world.rules().name(id));
+                        directory.enrol_summon(entity, summoner, template);
+                    }
+                    None => directory.enrol(entity),
+                }
                 if directory.is_due_for_sweep() {
                     directory.sweep(world, &self.roster);
                 }

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
 use massforge::{Entity, World};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::scenario::Names;
+use crate::text::grouped;
 
 /// The names of at least so many of the latest departed entities are kept.
 const RECENTLY_DEPARTED: usize = 4096;
@@ -71,6 +72,21 @@ impl Roster {
         self.0.iter().map(|(name, binding)| (name.as_str(), binding.members.as_slice()))
     }
 
+    /// As in "chief, 30 of horde, 2 with no name", or `None` for nobody.
+    pub(super) fn count_by_name(&self, entities: &[Entity]) -> Option<String> {
+        let mut left: FxHashSet<_> = entities.iter().collect();
+        let named = self.iter().filter_map(|(name, members)| {
+            match members.iter().filter(|member| left.remove(member)).count() {
+                0 => None,
+                _ if members.len() == 1 => Some(name.to_owned()),
+                count => Some(format!("{} of {name}", grouped(count))),
+            }
+        });
+        let mut parts: Vec<_> = named.collect();
+        parts.extend((!left.is_empty()).then(|| format!("{} with no name", grouped(left.len()))));
+        (!parts.is_empty()).then(|| parts.join(", "))
+    }
+
     pub(super) fn everyone(&self) -> impl Iterator<Item = Entity> {
         self.iter().flat_map(|(_, members)| members).copied()
     }
@@ -90,12 +106,16 @@ impl Names for Roster {
     }
 }
 
-/// The entities of one `spawn` step, or of several with the same name and count.
+/// The entities of one `spawn` step, or of several with the same name and count; or all that
+/// such a group summons from one template.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Group {
     /// What `as` said, else the template.
     pub name: String,
+    /// For summons, that of their owner's group.
     pub size: usize,
+    /// The spawned group that summoned these, directly or through other summons.
+    pub owner: Option<GroupId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -112,7 +132,8 @@ pub struct Member {
 /// The entities that exist, and the departed ones that an event can still mention.
 #[derive(Clone, Debug, Default)]
 pub struct Directory {
-    groups: IndexSet<Group, FxBuildHasher>,
+    /// Each with the number of its members so far, if they are summons.
+    groups: IndexMap<Group, u32, FxBuildHasher>,
     /// The latest entity of each index. A crowd's events look up millions, which a map would slow.
     latest: Vec<Option<(Entity, Member)>>,
     /// Those whose index was taken since the last sweep.
@@ -127,12 +148,40 @@ pub struct Directory {
 impl Directory {
     /// Starts the group that `enrol` adds to.
     pub(super) fn open(&mut self, name: &str, size: usize) {
-        let (group, _) = self.groups.insert_full(Group { name: name.to_owned(), size });
-        self.next = Some(Member { group: GroupId(group as u32), number: 1 });
+        let group = self.intern(Group { name: name.to_owned(), size, owner: None });
+        self.next = Some(Member { group, number: 1 });
+    }
+
+    fn intern(&mut self, group: Group) -> GroupId {
+        let entry = self.groups.entry(group);
+        let id = GroupId(entry.index() as u32);
+        entry.or_default();
+        id
+    }
+
+    /// Names a summon after its summoner's group and its template.
+    pub(super) fn enrol_summon(&mut self, entity: Entity, summoner: Entity, template: &str) {
+        let Some(Member { group, .. }) = self.member(summoner) else { return };
+        let owner = self.group(group).owner.unwrap_or(group);
+        let Group { name, size, .. } = self.group(owner);
+        let group = self.intern(Group {
+            name: format!("{name}'s {template}"),
+            size: *size,
+            owner: Some(owner),
+        });
+        let count = &mut self.groups[group.0 as usize];
+        *count = count.saturating_add(1);
+        let number = *count;
+        self.insert(entity, Member { group, number });
+    }
+
+    pub fn is_summon(&self, entity: Entity) -> bool {
+        self.member(entity).is_some_and(|member| self.group(member.group).owner.is_some())
     }
 
     pub(super) fn enrol(&mut self, entity: Entity) {
-        let Some(member) = self.next else { return };
+        let has_room = |next: &Member| next.number as usize <= self.group(next.group).size;
+        let Some(member) = self.next.filter(has_room) else { return };
         self.next = Some(Member { number: member.number + 1, ..member });
         self.insert(entity, member);
     }
@@ -150,11 +199,15 @@ impl Directory {
         self.displaced.len() >= RECENTLY_DEPARTED.max(self.latest.len()).max(self.swept.len())
     }
 
-    /// Forgets those that left before the last sweep, unless a name or an effect refers to them.
+    /// Forgets those that left before the last sweep, unless a name, an effect or a summon refers to them.
     pub(super) fn sweep(&mut self, world: &World, roster: &Roster) {
         let sources = world.entities().flat_map(|it| world.effects(it)).filter_map(|it| it.source);
-        let wanted: FxHashSet<_> =
-            sources.chain(roster.everyone()).filter(|it| self.swept.contains_key(it)).collect();
+        let summoners = world.entities().filter_map(|it| world.as_view().summoner(it));
+        let wanted: FxHashSet<_> = sources
+            .chain(summoners)
+            .chain(roster.everyone())
+            .filter(|it| self.swept.contains_key(it))
+            .collect();
         self.swept.retain(|entity, _| wanted.contains(entity));
         self.swept.extend(self.displaced.drain());
     }
@@ -180,13 +233,13 @@ impl Directory {
     }
 
     pub fn group(&self, id: GroupId) -> &Group {
-        &self.groups[id.0 as usize]
+        self.groups.get_index(id.0 as usize).expect("only this directory gives out its IDs").0
     }
 
-    /// `mira`, or `horde[12]` for a member of a crowd.
+    /// `mira`, or `horde[12]` for a member of a crowd, or `mira's wolf[2]` for her second summon.
     pub fn label(&self, member: Member) -> String {
         match self.group(member.group) {
-            Group { name, size: 1 } => name.clone(),
+            Group { name, size: 1, .. } if member.number == 1 => name.clone(),
             Group { name, .. } => format!("{name}[{}]", member.number),
         }
     }
@@ -208,8 +261,9 @@ impl Directory {
         for entity in roster.everyone() {
             let successor = successors.get(&entity).copied().unwrap_or(entity);
             if let (None, Some(member)) = (self.member(successor), present.member(entity)) {
-                let group = self.groups.insert_full(present.group(member.group).clone()).0;
-                self.undone.insert(successor, Member { group: GroupId(group as u32), ..member });
+                let group =
+                    self.intern(Group { owner: None, ..present.group(member.group).clone() });
+                self.undone.insert(successor, Member { group, ..member });
             }
         }
     }

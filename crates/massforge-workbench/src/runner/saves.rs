@@ -139,7 +139,7 @@ impl<'a> Runner<'a> {
         Ok(())
     }
 
-    /// Starts from a save, and warns of what was dropped from it.
+    /// Starts from a save, and warns of what the load dropped, clipped and killed.
     ///
     /// # Errors
     /// If it does not fit the scenario's rules.
@@ -168,9 +168,15 @@ impl<'a> Runner<'a> {
                 host.introduce(template.map_or("", |id| self.world.rules().name(id)), &members);
             }
         }
-        for misfit in loaded.dropped {
-            let warning =
-                Diagnostic::warning(KeyPath::root(), format!("dropped from the save: {misfit}"));
+        let dropped =
+            loaded.dropped.iter().map(|misfit| format!("dropped from the save: {misfit}"));
+        let clipped = loaded.clipped.iter().map(|misfit| format!("clipped in the save: {misfit}"));
+        let died = host
+            .roster
+            .count_by_name(&loaded.died)
+            .map(|it| format!("killed by the new bounds in the load: {it}"));
+        for message in dropped.chain(clipped).chain(died) {
+            let warning = Diagnostic::warning(KeyPath::root(), message);
             host.tell(&self.world, |observer, _| observer.warning(&warning));
         }
         Ok(())

@@ -48,6 +48,7 @@ impl<'a> Runner<'a> {
             Op::Act(act) => return self.act(act),
             Op::Use(usage) => return self.use_ability(usage),
             Op::Spawn(spawn) => return self.spawn(step, spawn),
+            Op::SummonsOf(summons) => self.name_summons(summons),
             Op::Despawn(name) => return Ok(self.despawn(name)),
             Op::Vanish(name) => self.vanish(name),
             Op::Time(time) => self.pass_time(step, time)?,

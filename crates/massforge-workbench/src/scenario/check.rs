@@ -115,6 +115,11 @@ impl<'a> Checker<'a> {
             Op::Act(act) => self.act(path, act),
             Op::Use(usage) => self.usage(path, usage),
             Op::Spawn(spawn) => self.spawn(path, spawn),
+            Op::SummonsOf(summons) => {
+                self.crowd(path.key("summons_of"), &summons.summons_of);
+                // How many there are shows only in the play, where the oldest can stand for one entity.
+                self.bind(path, &summons.name, 1);
+            }
             Op::Fight(fight) => self.fight(fight),
             Op::Despawn(name) => _ = self.crowd(path.key("despawn"), name),
             Op::Vanish(name) => _ = self.crowd(path.key("vanish"), name),
@@ -217,12 +222,16 @@ impl<'a> Checker<'a> {
         }
     }
 
+    fn bind(&mut self, path: &KeyPath, name: &str, size: usize) {
+        if name.is_empty() || area_name(name).is_some() {
+            self.mistakes.error(path.key("as"), "a name cannot be empty or start with `area:`");
+        }
+        self.bindings.names.insert(name, size);
+    }
+
     fn spawn(&mut self, path: &KeyPath, spawn: &SpawnStep) {
         if let Some(name) = &spawn.name {
-            if name.is_empty() || area_name(name).is_some() {
-                self.mistakes.error(path.key("as"), "a name cannot be empty or start with `area:`");
-            }
-            self.bindings.names.insert(name, spawn.count());
+            self.bind(path, name, spawn.count());
         }
         let Some(rules) = self.rules() else { return };
         self.known(path.key("spawn"), rules.template(&spawn.template));

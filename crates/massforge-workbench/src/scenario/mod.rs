@@ -23,7 +23,7 @@ pub use schema::schema;
 pub use scope::{Names, Query, StepScope};
 pub use step::{
     ActStep, Answer, ExpectStep, FightStep, Op, Pace, RestoreStep, SaveAttributesStep, SaveStep,
-    SpawnStep, Step, TimeStep, UseStep, area_name,
+    SpawnStep, Step, SummonsStep, TimeStep, UseStep, area_name,
 };
 
 use crate::error::Error;

@@ -32,6 +32,7 @@ type Reading = fn(&mut Reader, &Table) -> Option<Op>;
 const STEPS: &[(&str, Reading)] = &[
     ("use", |reader, table| reader.rest(table, &["outcome"]).map(Op::Use)),
     ("spawn", |reader, table| reader.rest(table, &["outcome"]).map(Op::Spawn)),
+    ("summons_of", |reader, table| reader.rest(table, &[]).map(Op::SummonsOf)),
     ("despawn", |reader, table| reader.sole(table, &["outcome"]).map(Op::Despawn)),
     ("vanish", |reader, table| reader.sole(table, &[]).map(Op::Vanish)),
     ("tick", |reader, table| reader.time(table, Pace::Tick)),

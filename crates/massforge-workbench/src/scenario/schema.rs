@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 
 use super::read::{FightOptions, Header, Slicing, step_verbs};
 use super::step::{
-    Answer, ExpectStep, RestoreStep, SaveAttributesStep, SaveStep, SpawnStep, UseStep,
+    Answer, ExpectStep, RestoreStep, SaveAttributesStep, SaveStep, SpawnStep, SummonsStep, UseStep,
 };
 
 /// The JSON Schema of a rules file, with its `[scenario]`.
@@ -19,7 +19,8 @@ pub fn schema() -> Value {
     let scenario = scenario(&mut generator);
     let rotation = generator.subschema_for::<Vec<RotationLine>>();
     let mut reaction = generator.subschema_for::<massforge::Time>().to_value();
-    reaction["description"] = "In a fight, the time from when it can use a line until it does.".into();
+    reaction["description"] =
+        "In a fight, the time from when it can use a line until it does.".into();
     let mut schema = generator.into_root_schema_for::<Document>().to_value();
     schema["title"] = "massforge rules".into();
     schema["properties"]["scenario"] = scenario;
@@ -57,6 +58,7 @@ fn scenario(generator: &mut SchemaGenerator) -> Value {
     let mut keys: Map<_, _> = step_verbs().map(|verb| (verb.to_owned(), json!({}))).collect();
     // Where two kinds share a key, the later one accepts more.
     keys.extend(properties::<SpawnStep>(generator));
+    keys.extend(properties::<SummonsStep>(generator));
     keys.extend(properties::<SaveStep>(generator));
     keys.extend(properties::<SaveAttributesStep>(generator));
     keys.extend(properties::<RestoreStep>(generator));

@@ -25,6 +25,7 @@ pub enum Op {
     Act(Box<ActStep>),
     Use(UseStep),
     Spawn(SpawnStep),
+    SummonsOf(SummonsStep),
     Despawn(String),
     Vanish(String),
     Time(TimeStep),
@@ -165,6 +166,16 @@ pub struct Team {
     pub name: String,
     /// The names of its entities and crowds, each with the place where it was written.
     pub members: Vec<(KeyPath, String)>,
+}
+
+/// Names the living summons of an entity.
+#[derive(Debug, Deserialize, schemars::JsonSchema)]
+pub struct SummonsStep {
+    /// The summoner, or a crowd of them.
+    pub summons_of: String,
+    /// The name that later steps know them by.
+    #[serde(rename = "as")]
+    pub name: String,
 }
 
 /// Takes a snapshot of an entity's whole state.
