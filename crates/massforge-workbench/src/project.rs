@@ -64,12 +64,14 @@ impl Project {
     /// # Errors
     /// Every mistake.
     pub fn check(&self) -> Result<Vec<Diagnostic>, Error> {
+        let mut warnings = Vec::new();
         if self.has_scenario() {
-            self.scenario(Sizes::default())?;
+            warnings = self.scenario(Sizes::default())?.warnings();
         } else {
             scenario::check_rules(&self.document).map_err(|error| self.explain(error))?;
         }
-        Ok(self.document.warnings()?)
+        warnings.extend(self.document.warnings()?);
+        Ok(self.document.locate_all(warnings))
     }
 
     /// Each definition of this name as TOML, resolved as [`Document::show`] does, and then its tooltip as

@@ -16,7 +16,11 @@ pub type Crowd = Arc<Vec<Entity>>;
 
 /// What each name is bound to now, in the order that the names were first given.
 #[derive(Clone, Debug, Default)]
-pub struct Roster(IndexMap<String, Binding, FxBuildHasher>);
+pub struct Roster {
+    bindings: IndexMap<String, Binding, FxBuildHasher>,
+    /// The names and their members together.
+    weight: usize,
+}
 
 #[derive(Clone, Debug)]
 struct Binding {
@@ -27,12 +31,19 @@ struct Binding {
 
 impl Roster {
     pub(super) fn bind(&mut self, name: &str, members: Vec<Entity>) {
-        let generation = self.0.get(name).map_or(0, |former| former.generation + 1);
-        self.0.insert(name.to_owned(), Binding { members: Arc::new(members), generation });
+        let former = self.bindings.get(name);
+        let generation = former.map_or(0, |former| former.generation + 1);
+        self.weight =
+            self.weight + 1 + members.len() - former.map_or(0, |former| 1 + former.members.len());
+        self.bindings.insert(name.to_owned(), Binding { members: Arc::new(members), generation });
+    }
+
+    pub(super) fn weight(&self) -> usize {
+        self.weight
     }
 
     pub(super) fn follow(&mut self, successor: impl Fn(Entity) -> Entity) {
-        for binding in self.0.values_mut() {
+        for binding in self.bindings.values_mut() {
             if binding.members.iter().any(|&it| successor(it) != it) {
                 binding.members =
                     Arc::new(binding.members.iter().map(|&it| successor(it)).collect());
@@ -42,7 +53,7 @@ impl Roster {
 
     /// The handles that differ in an earlier roster, for the names that have not been bound anew.
     pub(super) fn handles_in(&self, earlier: &Self) -> FxHashMap<Entity, Entity> {
-        let pairs = self.0.values().zip(earlier.0.values());
+        let pairs = self.bindings.values().zip(earlier.bindings.values());
         pairs
             .filter(|(now, then)| {
                 now.generation == then.generation && !Arc::ptr_eq(&now.members, &then.members)
@@ -54,22 +65,29 @@ impl Roster {
     /// The members of the names that have been bound since an earlier roster.
     pub(super) fn named_since(&self, earlier: &Self) -> impl Iterator<Item = Entity> {
         let is_new = |(place, now): &(usize, &Binding)| {
-            earlier.0.get_index(*place).is_none_or(|(_, then)| then.generation != now.generation)
+            earlier
+                .bindings
+                .get_index(*place)
+                .is_none_or(|(_, then)| then.generation != now.generation)
         };
-        self.0.values().enumerate().filter(is_new).flat_map(|(_, it)| it.members.iter().copied())
+        self.bindings
+            .values()
+            .enumerate()
+            .filter(is_new)
+            .flat_map(|(_, it)| it.members.iter().copied())
     }
 
     /// Stale handles included. A name that is not bound has none.
     pub fn members(&self, name: &str) -> &[Entity] {
-        self.0.get(name).map_or(&[], |binding| &binding.members)
+        self.bindings.get(name).map_or(&[], |binding| &binding.members)
     }
 
     pub(super) fn crowd(&self, name: &str) -> Crowd {
-        self.0.get(name).map(|binding| Arc::clone(&binding.members)).unwrap_or_default()
+        self.bindings.get(name).map(|binding| Arc::clone(&binding.members)).unwrap_or_default()
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (&str, &[Entity])> {
-        self.0.iter().map(|(name, binding)| (name.as_str(), binding.members.as_slice()))
+        self.bindings.iter().map(|(name, binding)| (name.as_str(), binding.members.as_slice()))
     }
 
     /// As in "chief, 30 of horde, 2 with no name", or `None` for nobody.
@@ -94,7 +112,7 @@ impl Roster {
 
 impl Names for Roster {
     fn size(&self, name: &str) -> Option<usize> {
-        self.0.get(name).map(|binding| binding.members.len())
+        self.bindings.get(name).map(|binding| binding.members.len())
     }
 
     fn first(&self, name: &str) -> Option<Entity> {
@@ -102,7 +120,7 @@ impl Names for Roster {
     }
 
     fn all(&self) -> Vec<&str> {
-        self.0.keys().map(String::as_str).collect()
+        self.bindings.keys().map(String::as_str).collect()
     }
 }
 

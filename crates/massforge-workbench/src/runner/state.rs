@@ -190,7 +190,7 @@ pub(super) struct Sampler {
 
 impl Sampler {
     /// The turn that this is of the step, if it is picked. In a loop, only turns 1, 2, 4, 8... can be.
-    pub(super) fn pick(&mut self, world: &World, step: &Step) -> Option<u64> {
+    pub(super) fn pick(&mut self, world: &World, roster: &Roster, step: &Step) -> Option<u64> {
         let turn = match self.turns.get_mut(&step.path) {
             Some(turn) => turn,
             None => self.turns.entry(step.path.clone()).or_default(),
@@ -198,7 +198,9 @@ impl Sampler {
         *turn += 1;
         let turn = Some(*turn).filter(|turn| turn.is_power_of_two())?;
         let held = world.statistics();
-        let size = world.entity_count() as u64 + held.active_effects + held.pending_requests;
+        let size = world.entity_count().max(roster.weight()) as u64
+            + held.active_effects
+            + held.pending_requests;
         self.steps += 1;
         self.largest = self.largest.max(size);
         let is_affordable = self.spent + size <= PASSES * (self.largest + self.steps);

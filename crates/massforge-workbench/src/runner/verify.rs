@@ -68,7 +68,9 @@ impl Observer for Tracer {
 
     fn step_ended(&mut self, scene: Scene<'_>, step: &Step) {
         let is_last = self.last_step.as_ref() == Some(&step.path);
-        if let Some(turn) = self.sampler.pick(scene.world, step).or(is_last.then_some(1)) {
+        if let Some(turn) =
+            self.sampler.pick(scene.world, scene.roster, step).or(is_last.then_some(1))
+        {
             let (events, checks) = (self.events.finish(), self.checks.finish());
             let mark = Mark {
                 step: step.path.clone(),
@@ -121,7 +123,8 @@ impl Runner<'_> {
 
     pub(super) fn disturb_after(&mut self, step: &Step) -> Result<(), Error> {
         let Some(disturbance) = self.disturbance else { return Ok(()) };
-        let result = match (disturbance, self.sampler.pick(&self.world, step)) {
+        let turn = self.sampler.pick(&self.world, &self.host.lock().roster, step);
+        let result = match (disturbance, turn) {
             // A checkpoint keeps its own world's handles, so a reload changes what a rollback means.
             (Disturbance::Reload, Some(_)) if self.checkpoints.is_empty() => self.reload(),
             (Disturbance::Rollback, Some(_)) => self.mispredict(),

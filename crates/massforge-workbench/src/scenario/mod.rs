@@ -12,7 +12,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use massforge::spec::Value;
-use massforge::{Diagnostic, Document, Rules, RulesError};
+use massforge::{Diagnostic, Document, KeyPath, Rules, RulesError};
 
 use check::Counted;
 pub use check::Sizes;
@@ -113,6 +113,18 @@ impl Scenario {
         counted.in_all = counted.in_all | more.in_all;
         counted.by_entity = counted.by_entity | more.by_entity;
         Ok(Probe(formula))
+    }
+
+    /// A warning for each template that fights, and has abilities but no rotation to use them by.
+    pub fn warnings(&self) -> Vec<Diagnostic> {
+        let idle = step::fighting_templates(&self.steps).into_iter().filter_map(|name| {
+            let path = KeyPath::root().key("templates").key(name);
+            let first: String = self.document.get(&path.key("abilities").index(0)).ok()?;
+            let message = format!("`{name}` fights and has abilities, but no `rotation`, so it never acts");
+            let help = format!("add `rotation = [{{ use = {first:?} }}]`, or `rotation = []` if it is meant to stand still");
+            (!self.document.contains(&path.key("rotation"))).then(|| Diagnostic::warning(path, message).with_help(help).at_key())
+        });
+        idle.collect()
     }
 
     /// How many steps and frames one play has.

@@ -3,8 +3,10 @@
 use std::fmt;
 use std::sync::Arc;
 
+use indexmap::IndexSet;
 use massforge::spec::{ActionSpec, Map, Value};
 use massforge::{KeyPath, Number, Refusal, SnapshotFormat, Time};
+use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 use super::edition::Edition;
@@ -246,6 +248,27 @@ impl Step {
 
 pub(super) fn calls(steps: &[Step]) -> u64 {
     steps.iter().map(Step::calls).fold(0, u64::saturating_add)
+}
+
+/// Those whose entities are put in a team, until the steps travel to other rules.
+pub(super) fn fighting_templates(steps: &[Step]) -> IndexSet<&str> {
+    let (mut templates, mut fighting) = (FxHashMap::default(), IndexSet::new());
+    let mut left: Vec<_> = steps.iter().rev().collect();
+    while let Some(step) = left.pop() {
+        match &step.op {
+            Op::Spawn(SpawnStep { template, name: Some(name), .. }) => {
+                _ = templates.insert(name, template.as_str())
+            }
+            Op::Fight(fight) => {
+                let members = fight.teams.iter().flat_map(|team| &team.members);
+                fighting.extend(members.filter_map(|(_, name)| templates.get(name).copied()));
+            }
+            Op::Repeat { times: 1.., steps } => left.extend(steps.iter().rev()),
+            Op::Travel(Some(_)) => break,
+            _ => {}
+        }
+    }
+    fighting
 }
 
 /// The crowd in `area:NAME`.
