@@ -148,8 +148,11 @@ pub(crate) fn adopt(
             let set = |rules| {
                 world.set_rules(&rules, OnMisfit::Refuse).map_err(|error| error.to_string())
             };
-            if let Err(error) = rules.and_then(set) {
-                reject(world, error);
+            match rules.and_then(set) {
+                Ok(clipped) => {
+                    clipped.iter().for_each(|it| log::warn!("under the new rules, {it}"))
+                }
+                Err(error) => reject(world, error),
             }
         });
     }

@@ -18,6 +18,10 @@ pub struct GameplayLoaded {
     pub entities: EntityHashMap<Entity>,
     /// What [`OnMisfit::Drop`] left out.
     pub dropped: Vec<Misfit>,
+    /// The attributes and effects whose saved values or stacks the present limits cut.
+    pub clipped: Vec<Misfit>,
+    /// Those that were saved alive, and that the present bounds killed.
+    pub died: Vec<Entity>,
 }
 
 /// Gameplay calls on Bevy's [`World`], for exclusive systems, custom commands and set-up.
@@ -30,7 +34,7 @@ pub trait GameplayWorld: crate::sealed::Sealed {
     /// load a save or roll back with the methods here.
     fn with_engine<T>(&mut self, call: impl FnOnce(&mut massforge::World) -> T) -> T;
 
-    /// Carries the running game over to other rules, and returns what was dropped. Changed numbers take effect.
+    /// Carries the running game over to other rules, and returns what was dropped or clipped.
     ///
     /// # Errors
     /// If, under [`OnMisfit::Refuse`], they lack a definition that the game is using. Nothing has changed then.
@@ -97,7 +101,11 @@ impl GameplayWorld for World {
         reconnect: impl FnMut(Entity) -> Option<Entity>,
     ) -> Result<GameplayLoaded, LoadError> {
         let loaded = engine_to_replace(self)?.load_in_place(save, on_misfit)?;
-        Ok(GameplayLoaded { entities: reconnect_all(self, reconnect), dropped: loaded.dropped })
+        let gameplay = self.resource::<Gameplay>();
+        let died: Vec<_> = loaded.died.iter().filter_map(|&one| gameplay.entity(one)).collect();
+        let entities = reconnect_all(self, reconnect);
+        let died = died.iter().map(|saved| entities[saved]).collect();
+        Ok(GameplayLoaded { entities, dropped: loaded.dropped, clipped: loaded.clipped, died })
     }
 
     fn roll_back_gameplay(

@@ -861,6 +861,9 @@ typedef struct MfSaveInfo {
 // An earlier call on this world ended in `MF_ERROR_PANIC`. It can only be destroyed.
 #define MF_ERROR_POISONED -11
 
+// Memory cannot hold a save or what it would load. Nothing has changed.
+#define MF_ERROR_MEMORY -12
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
@@ -1211,13 +1214,14 @@ MfStatus mf_world_reload_rules(MfWorld *world,
                                MfOnMisfit on_misfit);
 
 // What the last successful load, change of rules or direct restore left out because the rules have
-// no place for it, one thing a line. The length counts the NUL, so it is 1 if there was nothing.
+// no place for it, and then what their limits clipped, one thing a line. The length counts the NUL,
+// so it is 1 if there was nothing.
 MfStatus mf_world_dropped(const MfWorld *world,
                           char *text,
                           size_t capacity,
                           size_t *length);
 
-// One entity's state, which can be restored in any world at any time. `format` is 0 for the latest;
+// One entity's state, which can be restored in any world at any time. `format` is 0 for all of it;
 // an older one, from 1, leaves out the later sections.
 MfStatus mf_entity_snapshot(const MfWorld *world,
                             MfEntity entity,

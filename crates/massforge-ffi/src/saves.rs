@@ -160,7 +160,8 @@ pub extern "C" fn mf_world_load(
 ) -> MfStatus {
     world.write_hosted(|hosted| {
         let save = WorldSave::from_bytes(&bytes.to_vec(length, "bytes")?)?;
-        hosted.dropped = hosted.world.load_in_place(&save, policy(on_misfit)?)?.dropped;
+        let loaded = hosted.world.load_in_place(&save, policy(on_misfit)?)?;
+        hosted.dropped = [loaded.dropped, loaded.clipped].concat();
         hosted.follow_replacement();
         Ok(())
     })
@@ -189,7 +190,8 @@ pub extern "C" fn mf_world_reload_rules(
 }
 
 /// What the last successful load, change of rules or direct restore left out because the rules have
-/// no place for it, one thing a line. The length counts the NUL, so it is 1 if there was nothing.
+/// no place for it, and then what their limits clipped, one thing a line. The length counts the NUL,
+/// so it is 1 if there was nothing.
 #[unsafe(no_mangle)]
 pub extern "C" fn mf_world_dropped(
     world: Ref<MfWorld>,
@@ -203,7 +205,7 @@ pub extern "C" fn mf_world_dropped(
     })
 }
 
-/// One entity's state, which can be restored in any world at any time. `format` is 0 for the latest;
+/// One entity's state, which can be restored in any world at any time. `format` is 0 for all of it;
 /// an older one, from 1, leaves out the later sections.
 #[unsafe(no_mangle)]
 pub extern "C" fn mf_entity_snapshot(

@@ -40,6 +40,8 @@ pub const MF_ERROR_IN_USE: MfStatus = -9;
 pub const MF_ERROR_PANIC: MfStatus = -10;
 /// An earlier call on this world ended in `MF_ERROR_PANIC`. It can only be destroyed.
 pub const MF_ERROR_POISONED: MfStatus = -11;
+/// Memory cannot hold a save or what it would load. Nothing has changed.
+pub const MF_ERROR_MEMORY: MfStatus = -12;
 
 /// The version of this header: the major number in the high 16 bits, and the minor in the low.
 pub const MF_ABI_VERSION: u32 = (1 << 16) | 1;
@@ -121,6 +123,13 @@ impl<T> From<TryLockError<T>> for Error {
     }
 }
 
+impl From<SaveError> for Error {
+    fn from(error: SaveError) -> Self {
+        let is_memory = matches!(error, SaveError::OutOfMemory);
+        Self::new(if is_memory { MF_ERROR_MEMORY } else { MF_ERROR_SAVE }, error)
+    }
+}
+
 macro_rules! statuses {
     ($($error:ty => $status:ident,)*) => {$(
         impl From<$error> for Error {
@@ -135,7 +144,6 @@ statuses! {
     NameError => MF_ERROR_NAME,
     NumberError => MF_ERROR_ARGUMENT,
     RulesError => MF_ERROR_RULES,
-    SaveError => MF_ERROR_SAVE,
     TimeError => MF_ERROR_ARGUMENT,
 }
 

@@ -22,7 +22,7 @@ pub(crate) struct Hosted {
     pub(crate) world: World,
     pub(crate) mailbox: Mailbox,
     pub(crate) shared_rules: SharedRules,
-    /// What the last load or restore left out.
+    /// What the last load or restore left out or clipped.
     pub(crate) dropped: Vec<Misfit>,
 }
 

@@ -199,3 +199,15 @@ fn a_rollback_respawns_despawns_and_refills_mirrors() {
     assert_eq!((now[&orc], game.health(orc)), (orc, 100));
     assert!(game.gameplay().is_alive(now[&imp]) && !game.exists(latecomer));
 }
+
+#[test]
+fn a_load_lists_what_it_clipped_and_whom_that_killed() {
+    let mut game = Game::new();
+    let (_hale, frail) = (game.spawn("orc"), game.spawn("orc"));
+    game.hit(frail, 50);
+    let harsher = RULES.replace("lethal = true", "min = 60, lethal = true");
+    let mut later = Game::with(App::new(), MassforgePlugin::new(rules(&harsher)));
+    let loaded = later.world().load_gameplay(&save(&game), OnMisfit::Refuse, |_| None).unwrap();
+    assert_eq!(Vec::from_iter(loaded.clipped.iter().map(|it| &*it.name)), ["health"]);
+    assert_eq!(loaded.died, [loaded.entities[&frail]]);
+}

@@ -118,7 +118,25 @@ static void new_rules(void) {
     IS(value_of(orc, "doubled(0)"), MF_NUMBER(8));
 }
 
+static void a_load_says_what_it_clipped(void) {
+    static uint8_t saved[1 << 14];
+    MfRules *lower;
+    MfWorld *later;
+    OK(mf_world_save(world, MF_ENCODING_BINARY, saved, sizeof saved, &length));
+    OK(mf_rules_parse("attributes.health = { default = 100, max = 80 }\ntemplates.orc = {}", &lower));
+    OK(mf_world_create(lower, 1, &later));
+    OK(mf_world_load(later, saved, length, MF_MISFIT_DROP));
+    IS(mf_world_dropped(later, NULL, 0, &length), MF_ERROR_SHORT_BUFFER);
+    char *lines = malloc(length);
+    OK(mf_world_dropped(later, lines, length, &length));
+    HOLDS(strstr(strrchr(lines, '\n'), "health"));
+    free(lines);
+    OK(mf_world_destroy(later));
+    OK(mf_rules_destroy(lower));
+}
+
 int main(void) {
-    void (*const tests[])(void) = {a_world_in_both_encodings, snapshots, checkpoints, new_rules, NULL};
+    void (*const tests[])(void) = {a_world_in_both_encodings, snapshots, checkpoints, new_rules,
+                                   a_load_says_what_it_clipped, NULL};
     return run(tests);
 }
