@@ -76,3 +76,16 @@ fn json_has_a_line_for_each_warning_or_mistake() {
     assert_eq!(printed.lines("error")[0]["error"]["help"], "did you mean `duration`?");
     assert!(printed.lines("summary").is_empty());
 }
+
+#[test]
+fn a_fighter_with_abilities_and_no_rotation_is_warned_of_once() {
+    let steps = r#"{ spawn = "orc", as = "a" }, { spawn = "orc", as = "b" }"#;
+    let fight = crate::support::scenario(&format!(r#"{steps}, {{ fight = {{ x = "a", y = "b" }} }}"#));
+    let warnings = |text: &str| {
+        let printed = Project::new(text).massforge(&["check", "main.toml"]).exits(0);
+        printed.stdout.matches(r#"rotation = [{ use = "bolt" }]"#).count()
+    };
+    assert_eq!(warnings(&fight), 1);
+    assert_eq!(warnings(&fight.replace(r#"["bolt"]"#, r#"["bolt"], rotation = []"#)), 0);
+    assert_eq!(warnings(&crate::support::scenario(steps)), 0);
+}
