@@ -1,6 +1,6 @@
 //! Names and numbers as a terminal should show them.
 
-use std::fmt::{self, Display, Write};
+use std::fmt::{self, Display};
 
 use massforge::Time;
 
@@ -22,13 +22,13 @@ pub fn printable(text: &str) -> String {
 /// The same JSON, with escapes for what JSON allows in a string but a terminal would obey.
 pub fn escape_controls(json: &str) -> impl Display {
     fmt::from_fn(move |f| {
-        json.chars().try_for_each(|character| {
-            if is_unsafe(character) && character != '\n' {
-                write!(f, "\\u{:04x}", u32::from(character))
-            } else {
-                f.write_char(character)
-            }
-        })
+        let mut written = 0;
+        for (place, found) in json.match_indices(|it| is_unsafe(it) && it != '\n') {
+            f.write_str(&json[written..place])?;
+            found.chars().try_for_each(|it| write!(f, "\\u{:04x}", u32::from(it)))?;
+            written = place + found.len();
+        }
+        f.write_str(&json[written..])
     })
 }
 

@@ -46,7 +46,12 @@ impl Inspect {
         thread::scope(|scope| {
             let writing = scope.spawn(|| {
                 let mut writer = BufWriter::new(writer);
-                save.write_json(&mut writer).and_then(|()| writer.flush())
+                if self.json {
+                    save.write_json(&mut writer)?;
+                } else {
+                    serde_json::to_writer(&mut writer, &save)?;
+                }
+                writer.flush()
             });
             let json = BufReader::new(reader);
             if self.json {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::support::{CRATE, Printed, massforge};
+use crate::support::{CRATE, Printed, Project, massforge, scenario};
 
 fn check(text: &str, options: &[&str]) -> Printed {
     let folder = tempfile::tempdir().unwrap();
@@ -80,12 +80,13 @@ fn json_has_a_line_for_each_warning_or_mistake() {
 #[test]
 fn a_fighter_with_abilities_and_no_rotation_is_warned_of_once() {
     let steps = r#"{ spawn = "orc", as = "a" }, { spawn = "orc", as = "b" }"#;
-    let fight = crate::support::scenario(&format!(r#"{steps}, {{ fight = {{ x = "a", y = "b" }} }}"#));
+    let fight = scenario(&format!(r#"{steps}, {{ fight = {{ x = "a", y = "b" }} }}"#));
     let warnings = |text: &str| {
-        let printed = Project::new(text).massforge(&["check", "main.toml"]).exits(0);
+        let printed =
+            crate::support::Project::new(text).massforge(&["check", "main.toml"]).exits(0);
         printed.stdout.matches(r#"rotation = [{ use = "bolt" }]"#).count()
     };
     assert_eq!(warnings(&fight), 1);
     assert_eq!(warnings(&fight.replace(r#"["bolt"]"#, r#"["bolt"], rotation = []"#)), 0);
-    assert_eq!(warnings(&crate::support::scenario(steps)), 0);
+    assert_eq!(warnings(&scenario(steps)), 0);
 }

@@ -84,7 +84,11 @@ impl Runner<'_> {
         if let Some(id) = &step.source_id {
             spawn = spawn.source_id(SourceId::named(id));
         }
-        self.host.lock().expect_spawns(step.name.as_ref().unwrap_or(&step.template), step.count());
+        let (name, population) = (
+            step.name.as_ref().unwrap_or(&step.template),
+            self.world.entity_count() + step.count(),
+        );
+        self.host.lock().expect(name, step.count(), population)?;
         let members = self.world.spawn_batch(spawn, step.count()).map_err(|refusal| {
             let error = self.scenario.error(at, refusal.description());
             match refusal {

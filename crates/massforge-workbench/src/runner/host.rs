@@ -9,13 +9,17 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::names::{Directory, Roster};
 use super::observer::{Observer, Scene, gameplay_events};
+use crate::error::Error;
 use crate::scenario::Scenario;
+use crate::text::grouped;
 
 #[derive(Default)]
 pub(super) struct Host {
     pub(super) roster: Roster,
     /// Checkpoints share it until it changes.
     pub(super) directory: Arc<Directory>,
+    /// Whether anybody will ask it for a name.
+    pub(super) keeps_directory: bool,
     /// The teams, while a fight lasts.
     pub(super) sides: Option<Sides>,
     /// The entities that the probe reports as gone.
@@ -53,29 +57,44 @@ impl Host {
         self.observers.iter().filter_map(|(_, observer)| observer.longest_frame()).min()
     }
 
-    /// Whether anybody will ask the directory for a name.
-    pub(super) fn keeps_directory(&self) -> bool {
-        self.observed != EventKinds::NONE
-    }
-
     pub(super) fn directory_mut(&mut self) -> &mut Directory {
         Arc::make_mut(&mut self.directory)
     }
 
-    /// Says what the next entities to be spawned are called.
-    pub(super) fn expect_spawns(&mut self, name: &str, count: usize) {
-        if self.keeps_directory() {
-            self.directory_mut().open(name, count);
+    /// Says what the next entities to be enrolled are called. `population` is the world's, with them.
+    ///
+    /// # Errors
+    /// If memory cannot hold their names.
+    pub(super) fn expect(
+        &mut self,
+        name: &str,
+        count: usize,
+        population: usize,
+    ) -> Result<(), Error> {
+        if !self.keeps_directory {
+            return Ok(());
         }
+        let opened = self.directory_mut().open(name, count, population);
+        opened.map_err(|_| {
+            Error::new(format!(
+                "there is not enough memory to name {} entities",
+                grouped(population)
+            ))
+        })
     }
 
     /// Names entities that no `spawn` step made.
-    pub(super) fn introduce(&mut self, name: &str, members: &[Entity]) {
-        if self.keeps_directory() {
-            let directory = self.directory_mut();
-            directory.open(name, members.len());
-            members.iter().for_each(|&entity| directory.enrol(entity));
+    pub(super) fn introduce(
+        &mut self,
+        world: &World,
+        name: &str,
+        members: &[Entity],
+    ) -> Result<(), Error> {
+        self.expect(name, members.len(), world.entity_count())?;
+        if self.keeps_directory {
+            members.iter().for_each(|&entity| self.directory_mut().enrol(entity));
         }
+        Ok(())
     }
 
     /// Replaces each handle with the one that it has become, everywhere but in the directory.
@@ -104,31 +123,39 @@ impl Host {
         }
     }
 
+    #[inline]
     fn hear(&mut self, world: &World, event: &Event) {
         let kind = event.kind();
-        if let Some(entity) = event.entity() {
-            // A template's effects raise events before `spawn` has returned the handle.
-            if kind == EventKind::Spawned && self.keeps_directory() {
-                let directory = Arc::make_mut(&mut self.directory);
-                match event.other().or_else(|| world.as_view().summoner(entity)) {
-                    Some(summoner) => {
-                        let template =
-                            world.template(entity).map_or("summon", |id| world.rules().name(id));
-                        directory.enrol_summon(entity, summoner, template);
-                    }
-                    None => directory.enrol(entity),
-                }
-                if directory.is_due_for_sweep() {
-                    directory.sweep(world, &self.roster);
-                }
-            }
-            if self.counted_by_entity.contains(kind) {
-                *self.event_counts.entry((entity, kind)).or_default() += 1;
-            }
+        // A template's effects raise events before `spawn` has returned the handle.
+        if kind == EventKind::Spawned && self.keeps_directory {
+            self.enrol(world, event);
+        }
+        if self.counted_by_entity.contains(kind)
+            && let Some(entity) = event.entity()
+        {
+            *self.event_counts.entry((entity, kind)).or_default() += 1;
         }
         let scene = Scene { world, roster: &self.roster, directory: &self.directory };
-        for (_, observer) in self.observers.iter_mut().filter(|(wants, _)| wants.contains(kind)) {
-            observer.event(scene, event);
+        for (wants, observer) in &mut self.observers {
+            if wants.contains(kind) {
+                observer.event(scene, event);
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn enrol(&mut self, world: &World, spawned: &Event) {
+        let Some(entity) = spawned.entity() else { return };
+        let directory = Arc::make_mut(&mut self.directory);
+        match spawned.other().or_else(|| world.as_view().summoner(entity)) {
+            Some(summoner) => {
+                let template = world.template(entity).map_or("summon", |id| world.rules().name(id));
+                directory.enrol_summon(entity, summoner, template);
+            }
+            None => directory.enrol(entity),
+        }
+        if directory.is_due_for_sweep() {
+            directory.sweep(world, &self.roster);
         }
     }
 }
@@ -144,6 +171,7 @@ impl SharedHost {
         let counted_by_entity = scenario.counted.by_entity;
         Self(Arc::new(Mutex::new(Host {
             counted_by_entity,
+            keeps_directory: observers.iter().any(|(_, observer)| observer.names_entities()),
             observers,
             observed,
             ..Host::default()
@@ -179,7 +207,7 @@ impl SharedHost {
         // The world counts the other kinds whether or not anybody listens.
         let counted = scenario.counted.in_all.without(gameplay_events()).iter();
         let host = self.lock();
-        let spawns = host.keeps_directory().then_some(EventKind::Spawned);
+        let spawns = host.keeps_directory.then_some(EventKind::Spawned);
         counted.chain(spawns).collect::<EventKinds>() | host.observed | host.counted_by_entity
     }
 }

@@ -1,5 +1,6 @@
 //! What a scenario calls its entities: from a name to them, and from one of them to its name.
 
+use std::collections::TryReserveError;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
@@ -164,10 +165,17 @@ pub struct Directory {
 }
 
 impl Directory {
-    /// Starts the group that `enrol` adds to.
-    pub(super) fn open(&mut self, name: &str, size: usize) {
+    /// Starts the group that `enrol` adds to, in a world that will then have this many entities.
+    pub(super) fn open(
+        &mut self,
+        name: &str,
+        size: usize,
+        population: usize,
+    ) -> Result<(), TryReserveError> {
+        self.latest.try_reserve(population.saturating_sub(self.latest.len()))?;
         let group = self.intern(Group { name: name.to_owned(), size, owner: None });
         self.next = Some(Member { group, number: 1 });
+        Ok(())
     }
 
     fn intern(&mut self, group: Group) -> GroupId {

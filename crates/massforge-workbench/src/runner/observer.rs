@@ -22,7 +22,7 @@ pub struct Scene<'a> {
     /// It is a new one after a `travel`, perhaps with other rules, so IDs do not last.
     pub world: &'a World,
     pub roster: &'a Roster,
-    /// It is empty unless some observer wants events.
+    /// It is empty unless some observer names entities.
     pub directory: &'a Directory,
 }
 
@@ -37,6 +37,11 @@ pub trait Observer: Any + Send {
     /// Whether it needs `progress` to be called during a fight.
     fn follows_progress(&self) -> bool {
         true
+    }
+
+    /// Whether it asks the directory about the entities of its events.
+    fn names_entities(&self) -> bool {
+        self.wants() != EventKinds::NONE
     }
 
     /// How long an `advance` may go on without a call of `progress`.

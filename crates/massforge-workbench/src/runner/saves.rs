@@ -151,13 +151,13 @@ impl<'a> Runner<'a> {
         let (mut host, stale) = (self.host.lock(), self.limbo.stale_handle()?);
         for (name, runs) in &from.attachment.names {
             let members = members(runs, &loaded.handles, stale);
-            host.introduce(name, &members);
+            host.introduce(&self.world, name, &members)?;
             host.roster.bind(name, members);
         }
         host.vanished =
             members(&from.attachment.vanished, &loaded.handles, stale).into_iter().collect();
         self.any_vanished = self.scenario.host_owns_entities && !host.vanished.is_empty();
-        if host.keeps_directory() {
+        if host.keeps_directory {
             let mut nameless: IndexMap<_, Vec<_>> = IndexMap::new();
             for entity in
                 self.world.entities().filter(|&entity| host.directory.member(entity).is_none())
@@ -165,7 +165,8 @@ impl<'a> Runner<'a> {
                 nameless.entry(self.world.template(entity)).or_default().push(entity);
             }
             for (template, members) in nameless {
-                host.introduce(template.map_or("", |id| self.world.rules().name(id)), &members);
+                let name = template.map_or("", |id| self.world.rules().name(id));
+                host.introduce(&self.world, name, &members)?;
             }
         }
         let dropped =

@@ -161,6 +161,10 @@ impl Meter {
 }
 
 impl Observer for Meter {
+    fn names_entities(&self) -> bool {
+        false
+    }
+
     fn follows_progress(&self) -> bool {
         false
     }
