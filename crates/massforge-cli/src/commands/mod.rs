@@ -37,7 +37,7 @@ enum Command {
     New(new::New),
     Run(run::Run),
     Demo(run::Demo),
-    Sim(sim::Sim),
+    Sim(Box<sim::Sim>),
     Check(check::Check),
     Show(show::Show),
     Schema(schema::Schema),

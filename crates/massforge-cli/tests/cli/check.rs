@@ -82,8 +82,7 @@ fn a_fighter_with_abilities_and_no_rotation_is_warned_of_once() {
     let steps = r#"{ spawn = "orc", as = "a" }, { spawn = "orc", as = "b" }"#;
     let fight = scenario(&format!(r#"{steps}, {{ fight = {{ x = "a", y = "b" }} }}"#));
     let warnings = |text: &str| {
-        let printed =
-            crate::support::Project::new(text).massforge(&["check", "main.toml"]).exits(0);
+        let printed = Project::new(text).massforge(&["check", "main.toml"]).exits(0);
         printed.stdout.matches(r#"rotation = [{ use = "bolt" }]"#).count()
     };
     assert_eq!(warnings(&fight), 1);
