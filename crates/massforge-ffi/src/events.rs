@@ -99,6 +99,7 @@ impl MfEvent {
             FieldValue::Ability(id) => self.subject = id.id(),
             FieldValue::DamageKind(id) => self.subject = id.id(),
             FieldValue::CustomEvent(id) => self.subject = id.id(),
+            FieldValue::Template(id) => self.subject = id.id(),
             FieldValue::Tag(id) => self.subject = id.id(),
             FieldValue::Cue(id) => self.subject = id.id(),
             FieldValue::Instance(instance) => self.instance = instance.into(),
@@ -148,7 +149,7 @@ const fn place_of(field: &str) -> Place {
         b"overkill" | b"overheal" => Place::Excess,
         b"before" => Place::Before,
         b"after" => Place::After,
-        b"attribute" | b"effect" | b"ability" | b"kind" | b"event" | b"tag" | b"cue" => {
+        b"attribute" | b"effect" | b"ability" | b"kind" | b"event" | b"tag" | b"cue" | b"template" => {
             Place::ByType
         }
         b"instance" | b"lifecycle" | b"ticket" | b"key" | b"reason" | b"warning" => Place::ByType,

@@ -278,6 +278,7 @@ fn value(world: &World, field: FieldValue) -> Option<Value<'_>> {
         FieldValue::Ability(id) => Value::Text(rules.name(id)),
         FieldValue::DamageKind(id) => Value::Text(rules.name(id)),
         FieldValue::CustomEvent(id) => Value::Text(rules.name(id)),
+        FieldValue::Template(id) => Value::Text(rules.name(id)),
         FieldValue::Tag(tag) => Value::Text(world.name(tag)),
         FieldValue::Cue(cue) => Value::Text(world.name(cue)),
         FieldValue::Refusal(reason) => Value::Text(reason.name()),

@@ -8,7 +8,9 @@ use crate::ids::{
 };
 use crate::number::Number;
 use crate::outcome::Refusal;
-use crate::rules::{Arguments, Labels, Op, Recipient, Selection, Step, Write};
+use crate::rules::{
+    Arguments, Captured, Choose, Cooldowns, Labels, Op, Recipient, Selection, Step, Write,
+};
 use crate::state::{Call, UseRequest};
 use crate::view::View;
 
@@ -76,12 +78,19 @@ impl Action {
             kind: None,
             labels: Labels::new(),
             store: None,
+            captured: Captured::default(),
         })
     }
 
     /// Heals the first lethal attribute. It takes [`label`](Self::label).
     pub fn heal(amount: impl Into<Formula>) -> Self {
-        Self::new(Op::Heal { amount: amount.into(), labels: Labels::new(), store: None })
+        Self::new(Op::Heal {
+            amount: amount.into(),
+            labels: Labels::new(),
+            store: None,
+            prevents_death: false,
+            captured: Captured::default(),
+        })
     }
 
     /// Brings a dead entity back with this much of the first lethal attribute.
@@ -91,7 +100,13 @@ impl Action {
 
     /// Applies an effect. It takes [`input`](Self::input) and [`count`](Self::count), for the stacks.
     pub fn apply(effect: EffectId) -> Self {
-        Self::new(Op::Apply { effect, inputs: Arguments::new(), stacks: 1.into(), required: false })
+        Self::new(Op::Apply {
+            effect,
+            inputs: Arguments::new(),
+            stacks: 1.into(),
+            required: false,
+            link: None,
+        })
     }
 
     /// Removes every instance of an effect, or with [`count`](Self::count) that many stacks from the
@@ -112,7 +127,13 @@ impl Action {
 
     /// Removes the instances with a label, or with [`count`](Self::count) that many from the oldest.
     pub fn dispel(label: Label) -> Self {
-        Self::new(Op::Dispel { label, count: None })
+        Self::new(Op::Dispel {
+            label,
+            count: None,
+            choose: Choose::Oldest,
+            stacks: None,
+            store: None,
+        })
     }
 
     /// Adds one, or [`count`](Self::count), to a tag.
@@ -137,7 +158,10 @@ impl Action {
 
     /// Shortens an ability's cooldown and recharge.
     pub fn reduce_cooldown(ability: AbilityId, seconds: impl Into<Formula>) -> Self {
-        Self::new(Op::ReduceCooldown { ability, amount: seconds.into() })
+        Self::new(Op::ReduceCooldown {
+            ability: Cooldowns::Ability(ability),
+            amount: seconds.into(),
+        })
     }
 
     /// Cancels the cast or channel, unless it is uninterruptible.

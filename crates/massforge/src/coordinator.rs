@@ -231,17 +231,14 @@ fn finish_due(driver: &mut impl Driver) {
     state.casts.schedule.take_due(now, &mut due);
     sort_by_entity(&mut due, tie_break);
     for entry in due.drain(..) {
-        let casts = &driver.run().state.casts;
-        if !casts.is_current(entry) {
-            continue;
-        }
-        let (lifecycle, mut pulses) = (casts[entry.record].lifecycle, 0);
-        while let Some(slot) = driver.run().due_cast(lifecycle, pulses) {
-            pulses += u32::from(driver.cause(|run| run.cross_cast_boundary(slot)));
-        }
-        let casts = &mut driver.run().state.casts;
-        if let Some(slot) = casts.with_lifecycle(lifecycle) {
-            casts.reschedule(slot, now);
+        // An action that moves the cast's end gives it a new entry, which waits a pass.
+        let (slot, mut pulses) = (entry.record, 0);
+        while driver.run().state.casts.is_current(entry) {
+            if driver.run().is_cast_due(slot, pulses) {
+                pulses += u32::from(driver.cause(|run| run.cross_cast_boundary(slot)));
+            } else {
+                driver.run().reschedule_cast(slot);
+            }
         }
     }
     driver.pass_state().casts = due;

@@ -51,6 +51,8 @@ definition_ids! {
     CooldownGroupId = "cooldown group";
     /// A template.
     TemplateId = "template";
+    /// A clock that the rules declare.
+    ClockId = "clock";
     /// A kind of damage.
     DamageKindId = "damage kind";
     /// A custom event that triggers can answer.

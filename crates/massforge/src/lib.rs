@@ -46,8 +46,8 @@ pub use formula::{Formula, Scope};
 pub use gameplay::{ActionContext, Context, WorldView};
 pub use handles::{Entity, HostKey, InstanceHandle, Lifecycle, SourceId, Ticket};
 pub use ids::{
-    AbilityId, Area, AttributeId, CooldownGroupId, Cue, CustomEventId, DamageKindId, EffectId,
-    HostActionId, HostFunctionId, Input, Label, Name, Tag, TemplateId,
+    AbilityId, Area, AttributeId, ClockId, CooldownGroupId, Cue, CustomEventId, DamageKindId,
+    EffectId, HostActionId, HostFunctionId, Input, Label, Name, Tag, TemplateId,
 };
 pub use number::{Number, NumberError};
 pub use outcome::{CancelReason, Outcome, Refusal, RemovalReason, TicketStatus, Warning};

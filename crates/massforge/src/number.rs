@@ -126,6 +126,34 @@ impl Number {
         Self(divide_rounding(product, denominator.into()))
     }
 
+    #[inline(always)]
+    pub(crate) fn checked_add(self, other: Self) -> Option<Self> {
+        self.0.checked_add(other.0).map(Self)
+    }
+
+    #[inline(always)]
+    pub(crate) fn checked_sub(self, other: Self) -> Option<Self> {
+        self.0.checked_sub(other.0).map(Self)
+    }
+
+    #[inline(always)]
+    pub(crate) fn checked_mul(self, other: Self) -> Option<Self> {
+        match self.0.checked_mul(other.0) {
+            Some(product) => Some(Self(unscale(product))),
+            None => self.checked_ratio(other, Self::ONE),
+        }
+    }
+
+    /// `self × factor / divisor`, rounded once, unless that is out of range or the divisor is zero.
+    pub(crate) fn checked_ratio(self, factor: Self, divisor: Self) -> Option<Self> {
+        let quotient = self.scaled(factor.0, divisor.0);
+        if !matches!(quotient, Self::MIN | Self::MAX) {
+            return Some(quotient).filter(|_| divisor != Self::ZERO);
+        }
+        let exact = rounded_quotient(i128::from(self.0) * i128::from(factor.0), divisor.0.into());
+        Some(quotient).filter(|quotient| exact == quotient.0.into())
+    }
+
     /// The whole part as a count, with anything negative as zero.
     pub(crate) fn to_count(self) -> u32 {
         u32::try_from(self.to_int().max(0)).unwrap_or(u32::MAX)
@@ -141,14 +169,15 @@ const fn unscale(value: i64) -> i64 {
 
 /// Divides to nearest, ties away from zero, saturating. A zero denominator gives zero.
 pub(crate) fn divide_rounding(numerator: i128, denominator: i128) -> i64 {
-    if denominator == 0 {
-        return 0;
-    }
+    if denominator == 0 { 0 } else { saturate(rounded_quotient(numerator, denominator)) }
+}
+
+fn rounded_quotient(numerator: i128, denominator: i128) -> i128 {
     let divisor = denominator.unsigned_abs();
     let magnitude = (numerator.unsigned_abs() + divisor / 2) / divisor;
     let magnitude = i128::try_from(magnitude).unwrap_or(i128::MAX);
     let negative = (numerator < 0) != (denominator < 0);
-    saturate(if negative { -magnitude } else { magnitude })
+    if negative { -magnitude } else { magnitude }
 }
 
 pub(crate) fn saturate(value: i128) -> i64 {

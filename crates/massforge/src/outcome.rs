@@ -82,6 +82,10 @@ named! {
         NotWritable = "not_writable": "The attribute is derived, or the rules have no lethal attribute to damage or heal.",
         KeyTaken = "key_taken": "Another entity has that host key.",
         EntityLimit = "entity_limit": "The world would hold more entities than its limit.",
+        Negated = "negated": "A hook cancelled it.",
+        Weaker = "weaker": "The application is weaker than the instance that it would reapply or replace.",
+        OutOfMemory = "out_of_memory": "There is not enough memory for it.",
+        Undrained = "undrained": "Millions of recorded events wait to be drained, and none may be dropped.",
     }
 }
 
@@ -99,6 +103,8 @@ named! {
         RolledBack = "rolled_back": "A required effect would have been refused at the commit.",
         Withdrawn = "withdrawn": "The host cancelled it.",
         Restored = "restored": "A restore replaced it.",
+        Negated = "negated": "A hook on its target cancelled it.",
+        Blocked = "blocked": "Its `recheck` failed.",
     }
 }
 
@@ -112,6 +118,7 @@ named! {
         CastEnded = "cast_ended": "The cast or channel that held it ended.",
         Died = "died": "Its owner died.",
         Despawned = "despawned": "Its owner was despawned.",
+        Unlinked = "unlinked": "Its parent instance or its source ended, or its owner left the aura.",
     }
 }
 
@@ -123,6 +130,8 @@ named! {
         ChainActions = "chain_actions": "A chain of consequences was cut at `chain_actions`.",
         UnstableThresholds = "unstable_thresholds": "Thresholds kept undoing each other through their tags, and were left as they stood.",
         HostMissing = "host_missing": "The rules use a function, action or area that the host has not supplied.",
+        Overflow = "overflow": "A result was out of range, and gave the nearest number.",
+        Domain = "domain": "A function was given a number outside its domain, and gave 0.",
     }
 }
 

@@ -4,7 +4,7 @@ use crate::number::Number;
 
 /// SplitMix64. Its one word is saved and hashed, so the algorithm is part of the save format and
 /// cannot follow a library's releases.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Random(pub(crate) u64);
 
 impl Random {
@@ -28,6 +28,40 @@ impl Random {
         Number::from_millionths(low.wrapping_add_unsigned(offset as u64))
     }
 
+    /// One of the whole numbers below `bound`, which must be whole and at least 1.
+    fn below(&mut self, bound: Number) -> Number {
+        self.between(Number::ZERO, bound - Number::from_millionths(1)).floor()
+    }
+
+    /// A place among so many, of which there must be one.
+    pub(crate) fn index(&mut self, count: usize) -> usize {
+        self.below(Number::from_int(count as i64)).to_int() as usize
+    }
+
+    pub(crate) fn shuffle<T>(&mut self, items: &mut [T]) {
+        for at in 0..items.len().saturating_sub(1) {
+            items.swap(at, at + self.index(items.len() - at));
+        }
+    }
+
+    /// The place of one of the weights, drawn in proportion to them, unless all are zero.
+    pub(crate) fn weighted(&mut self, weights: &[Number]) -> Option<usize> {
+        let total: Number = weights.iter().copied().sum();
+        let mut left =
+            (total > Number::ZERO).then(|| self.between(Number::from_millionths(1), total))?;
+        weights.iter().position(|&weight| {
+            left -= weight;
+            left <= Number::ZERO
+        })
+    }
+
+    /// The sum of up to 1,000 dice.
+    pub(crate) fn roll(&mut self, dice: u32, sides: Number) -> Number {
+        let dice = if sides < Number::ONE { 0 } else { dice.min(1000) };
+        (0..dice).map(|_| self.below(sides.floor()) + Number::ONE).sum()
+    }
+
+    #[inline]
     pub(crate) fn chance(&mut self, probability: Number) -> bool {
         self.between(Number::from_millionths(1), Number::ONE) <= probability
     }

@@ -46,6 +46,9 @@ pub enum TimeError {
     /// The text is not a time.
     #[error("expected a time such as 250ms, 3s, 2min or 1h")]
     Malformed,
+    /// Millions of recorded events wait to be drained, and none may be dropped.
+    #[error("too many recorded events are waiting: drain them before moving time on")]
+    Undrained,
 }
 
 impl From<NumberError> for TimeError {
@@ -138,6 +141,64 @@ impl Time {
     /// Splits a time literal into its digits and the flicks in its unit.
     pub(crate) fn split_unit(text: &str) -> Option<(&str, i64)> {
         UNITS.iter().find_map(|&(suffix, unit)| Some((text.strip_suffix(suffix)?, unit)))
+    }
+}
+
+/// A reading of one of an entity's clocks. Only readings of the same clock can be compared.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct ClockTime(Time);
+
+impl ClockTime {
+    pub(crate) const ZERO: Self = Self(Time::ZERO);
+    /// The deadline of what has none.
+    pub(crate) const NEVER: Self = Self(Time::NEVER);
+
+    /// What the world's clock reads at a time.
+    #[inline]
+    pub(crate) const fn of_world(time: Time) -> Self {
+        Self(time)
+    }
+
+    /// When the world's clock reads this.
+    #[inline]
+    pub(crate) const fn in_world(self) -> Time {
+        self.0
+    }
+
+    #[inline]
+    pub(crate) const fn from_flicks(flicks: i64) -> Self {
+        Self(Time(flicks))
+    }
+
+    #[inline]
+    pub(crate) const fn flicks(self) -> i64 {
+        self.0.0
+    }
+
+    /// The finite reading that comes `span` after this one.
+    #[inline]
+    pub(crate) fn after(self, span: Time) -> Self {
+        Self(self.0.after(span))
+    }
+
+    #[inline]
+    pub(crate) fn before(self, span: Time) -> Self {
+        Self((self.0 - span).min(Time::LAST))
+    }
+
+    /// The time from `now` to this deadline, or zero once it has passed.
+    #[inline]
+    pub(crate) fn left_at(self, now: Self) -> Time {
+        self.0.left_at(now.0)
+    }
+}
+
+impl Sub for ClockTime {
+    type Output = Time;
+
+    #[inline]
+    fn sub(self, other: Self) -> Time {
+        self.0 - other.0
     }
 }
 

@@ -119,8 +119,8 @@ impl<'a> From<At<'a>> for Place<'a> {
     }
 }
 
-impl<'a> From<(At<'a>, Part)> for Place<'a> {
-    fn from(pair: (At<'a>, Part)) -> Self {
-        Self { at: pair.0, part: pair.1 }
+impl<'a> Place<'a> {
+    pub(crate) fn key(at: At<'a>) -> Self {
+        Self { at, part: Part::Key }
     }
 }

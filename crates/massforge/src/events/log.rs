@@ -2,11 +2,19 @@
 
 use std::collections::VecDeque;
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::buffer::{Drain, EventBuffer};
 use super::event::{CueInputs, Event, EventRecord};
 use super::table::{EventKind, EventKinds};
-use crate::handles::{Who, WorldId};
+use crate::handles::{Entity, HostKey, Who, WorldId};
 use crate::ids::AttributeId;
+use crate::rules::Limits;
+
+/// Under the default `event_capacity`, how many undrained events make a world refuse further calls.
+const BACKLOG: usize = 1 << 22;
+/// How many despawned entities' keys may be kept with no event waiting.
+const IDLE_KEYS: usize = 4096;
 
 /// An event that the listener has yet to hear, and how deep in its chain it was raised.
 #[derive(Debug)]
@@ -20,7 +28,10 @@ pub(crate) struct Unheard {
 #[derive(Debug, Default)]
 pub(crate) struct EventLog {
     buffer: EventBuffer,
-    pub(crate) capacity: usize,
+    /// Later events are dropped. It is endless unless the rules set `event_capacity`.
+    capacity: usize,
+    /// The host's keys of despawned entities, for as long as events about them may be read.
+    departed: FxHashMap<Entity, HostKey>,
     pub(crate) recorded: EventKinds,
     /// What the listener and the observers ask for.
     pub(crate) heard: EventKinds,
@@ -32,8 +43,47 @@ pub(crate) struct EventLog {
 }
 
 impl EventLog {
-    pub(crate) fn new(capacity: u32) -> Self {
-        Self { capacity: capacity as usize, ..Self::default() }
+    pub(crate) fn new(limits: &Limits) -> Self {
+        let mut log = Self::default();
+        log.set_limits(limits);
+        log
+    }
+
+    pub(crate) fn set_limits(&mut self, limits: &Limits) {
+        let drops = limits.explicit.event_capacity;
+        self.capacity = if drops { limits.event_capacity as usize } else { usize::MAX };
+    }
+
+    /// Whether the host must drain before any more can happen.
+    #[inline]
+    pub(crate) fn is_backed_up(&self) -> bool {
+        self.buffer.len() >= BACKLOG && self.capacity == usize::MAX
+    }
+
+    /// Keeps the key of an entity that is about to be despawned, if anybody reads events.
+    pub(crate) fn remember_key(&mut self, entity: Entity, key: HostKey) {
+        if self.departed.len() >= IDLE_KEYS + 4 * (self.buffer.len() + self.unheard.len()) {
+            let mut mentioned = FxHashSet::default();
+            let waiting = self.peek(entity.world, |_| {}).map(|event| event.record);
+            let waiting = waiting.chain(self.unheard.iter().map(|unheard| unheard.record));
+            mentioned.extend(waiting.flat_map(|record| [record.entity, record.other]));
+            self.departed.retain(|entity, _| mentioned.contains(&entity.who));
+        }
+        if self.recorded | self.heard != EventKinds::NONE {
+            self.departed.insert(entity, key);
+        }
+    }
+
+    pub(crate) fn departed_key(&self, entity: Entity) -> Option<HostKey> {
+        self.departed.get(&entity).copied()
+    }
+
+    /// Forgets the keys once the host has had its events and moves on.
+    #[inline]
+    pub(crate) fn forget_keys_if_drained(&mut self) {
+        if !self.departed.is_empty() && self.buffer.len() == 0 {
+            self.departed.clear();
+        }
     }
 
     #[inline]

@@ -4,7 +4,9 @@ use std::fmt;
 use std::ops::BitOr;
 
 use crate::handles::{HostKey, InstanceHandle, Lifecycle, Ticket};
-use crate::ids::{AbilityId, AttributeId, Cue, CustomEventId, DamageKindId, EffectId, Tag};
+use crate::ids::{
+    AbilityId, AttributeId, Cue, CustomEventId, DamageKindId, EffectId, Tag, TemplateId,
+};
 use crate::number::Number;
 use crate::outcome::{CancelReason, Refusal, RemovalReason, Warning, named};
 
@@ -196,7 +198,11 @@ events! {
         /// What.
         warning: Warning,
     }
-    19 Spawned = "spawned": "An entity was spawned." {}
+    /// `other` is its summoner.
+    19 Spawned = "spawned": "An entity was spawned." {
+        /// Its template.
+        template: TemplateId,
+    }
     /// Its handle is stale by now.
     20 Despawned = "despawned": "An entity was despawned." {
         /// The key that the host had given it.
@@ -300,6 +306,7 @@ field_values! {
     Lifecycle(Lifecycle): "A use of an ability.",
     Ticket(Ticket): "A queued request.",
     Key(HostKey): "The host's key for an entity.",
+    Template(TemplateId): "A template.",
     Refusal(Refusal): "Why something was refused.",
     CancelReason(CancelReason): "Why a use was cancelled.",
     RemovalReason(RemovalReason): "Why an instance was removed.",

@@ -41,6 +41,8 @@ pub(super) enum Operation {
     Subtract,
     SubtractFrom,
     Multiply,
+    /// Multiplies by the operand, and divides by this one.
+    Ratio(Box<Operand>),
     Binary(Binary),
     Unary(Unary),
     And(Box<Operand>),
@@ -84,13 +86,16 @@ fn emit(expr: &Expr, code: &mut Vec<Instruction>) {
         Expr::Binary(operator, pair) => {
             let [left, right] = &**pair;
             let swaps = is_leaf(left) && !is_leaf(right);
-            match operator {
-                Binary::Add if swaps => (right, Operation::Add, operand(left)),
-                Binary::Add => (left, Operation::Add, operand(right)),
-                Binary::Subtract if swaps => (right, Operation::SubtractFrom, operand(left)),
-                Binary::Subtract => (left, Operation::Subtract, operand(right)),
-                Binary::Multiply if swaps => (right, Operation::Multiply, operand(left)),
-                Binary::Multiply => (left, Operation::Multiply, operand(right)),
+            match (operator, left) {
+                (Binary::Divide, Expr::Binary(Binary::Multiply, factors)) => {
+                    (&factors[0], Operation::Ratio(operand(right).into()), operand(&factors[1]))
+                }
+                (Binary::Add, _) if swaps => (right, Operation::Add, operand(left)),
+                (Binary::Add, _) => (left, Operation::Add, operand(right)),
+                (Binary::Subtract, _) if swaps => (right, Operation::SubtractFrom, operand(left)),
+                (Binary::Subtract, _) => (left, Operation::Subtract, operand(right)),
+                (Binary::Multiply, _) if swaps => (right, Operation::Multiply, operand(left)),
+                (Binary::Multiply, _) => (left, Operation::Multiply, operand(right)),
                 _ => (left, Operation::Binary(*operator), operand(right)),
             }
         }

@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::code::{Code, Instruction, Operand, Operation};
 use super::expr::{Binary, Expr, Query, Subject, Unary, Variable};
+use super::maths::MathError;
 use super::program::{Body, Formula};
 use crate::ids::{AttributeId, HostFunctionId};
 use crate::number::Number;
@@ -95,10 +96,10 @@ impl Evaluation {
             };
             value = match operation {
                 Operation::Load => operand,
-                Operation::Add => value + operand,
-                Operation::Subtract => value - operand,
-                Operation::SubtractFrom => operand - value,
-                Operation::Multiply => value * operand,
+                Operation::Add => self.add(value, operand),
+                Operation::Subtract => self.subtract(value, operand),
+                Operation::SubtractFrom => self.subtract(operand, value),
+                Operation::Multiply => self.multiply(value, operand),
                 _ => self.operate(operation, value, operand, env),
             };
         }
@@ -148,6 +149,10 @@ impl Evaluation {
             Operation::Subtract => self.binary(Binary::Subtract, value, operand),
             Operation::SubtractFrom => self.binary(Binary::Subtract, operand, value),
             Operation::Multiply => self.binary(Binary::Multiply, value, operand),
+            Operation::Ratio(divisor) => {
+                let divisor = self.read(divisor, env);
+                self.ratio(value, operand, divisor)
+            }
             Operation::Binary(operator) => self.binary(*operator, value, operand),
             Operation::Unary(operator) => self.unary(*operator, value),
             Operation::And(right) => (value.is_true() && self.read(right, env).is_true()).into(),
@@ -161,12 +166,15 @@ impl Evaluation {
     #[inline(always)]
     fn unary(&mut self, operator: Unary, value: Number) -> Number {
         match operator {
-            Unary::Negate => -value,
+            Unary::Negate => self.subtract(Number::ZERO, value),
             Unary::Not => (!value.is_true()).into(),
-            Unary::Abs => value.abs(),
-            Unary::Floor => value.floor(),
-            Unary::Ceil => value.ceil(),
-            Unary::Round => value.round(),
+            Unary::Abs if value < Number::ZERO => self.subtract(Number::ZERO, value),
+            Unary::Abs => value,
+            Unary::Floor => self.whole(value.floor()),
+            Unary::Ceil => self.whole(value.ceil()),
+            Unary::Round => self.whole(value.round()),
+            Unary::Sqrt => self.checked(value.sqrt()),
+            Unary::Ln => self.checked(value.ln()),
             Unary::Chance => self.random.chance(value).into(),
         }
     }
@@ -174,15 +182,10 @@ impl Evaluation {
     #[inline(always)]
     fn binary(&mut self, operator: Binary, left: Number, right: Number) -> Number {
         match operator {
-            Binary::Add => left + right,
-            Binary::Subtract => left - right,
-            Binary::Multiply => left * right,
-            Binary::Divide => {
-                if right == Number::ZERO {
-                    self.warnings.insert(Warning::DivisionByZero);
-                }
-                left / right
-            }
+            Binary::Add => self.add(left, right),
+            Binary::Subtract => self.subtract(left, right),
+            Binary::Multiply => self.multiply(left, right),
+            Binary::Divide => self.divide(left, right),
             Binary::Less => (left < right).into(),
             Binary::LessOrEqual => (left <= right).into(),
             Binary::Equal => (left == right).into(),
@@ -191,8 +194,74 @@ impl Evaluation {
             Binary::Greater => (left > right).into(),
             Binary::Min => left.min(right),
             Binary::Max => left.max(right),
+            Binary::Pow => self.checked(left.pow(right)),
+            Binary::Mod => self.checked(left.modulo(right)),
+            Binary::Roll => self.random.roll(left.to_count(), right),
             Binary::Random => self.random.between(left, right),
         }
+    }
+}
+
+/// Arithmetic that warns where that of [`Number`] is silent.
+impl Evaluation {
+    #[cold]
+    fn overflowed(&mut self, saturated: Number) -> Number {
+        self.warnings.insert(Warning::Overflow);
+        saturated
+    }
+
+    fn checked(&mut self, result: Result<Number, MathError>) -> Number {
+        result.unwrap_or_else(|error| {
+            self.warnings.insert(match error {
+                MathError::Domain => Warning::Domain,
+                MathError::DivisionByZero => Warning::DivisionByZero,
+                MathError::Overflow(_) => Warning::Overflow,
+            });
+            error.value()
+        })
+    }
+
+    /// Neither end of the range is whole, so a rounded number that is at one has saturated.
+    fn whole(&mut self, rounded: Number) -> Number {
+        if matches!(rounded, Number::MIN | Number::MAX) {
+            self.overflowed(rounded)
+        } else {
+            rounded
+        }
+    }
+
+    #[inline(always)]
+    fn add(&mut self, left: Number, right: Number) -> Number {
+        left.checked_add(right).unwrap_or_else(|| self.overflowed(left + right))
+    }
+
+    #[inline(always)]
+    fn subtract(&mut self, left: Number, right: Number) -> Number {
+        left.checked_sub(right).unwrap_or_else(|| self.overflowed(left - right))
+    }
+
+    #[inline(always)]
+    fn multiply(&mut self, left: Number, right: Number) -> Number {
+        left.checked_mul(right).unwrap_or_else(|| self.overflowed(left * right))
+    }
+
+    fn divide(&mut self, left: Number, right: Number) -> Number {
+        if right == Number::ZERO {
+            return self.checked(Err(MathError::DivisionByZero));
+        }
+        left.checked_ratio(Number::ONE, right).unwrap_or_else(|| self.overflowed(left / right))
+    }
+
+    /// `value * factor / divisor`, rounded only once if the product alone is out of range.
+    fn ratio(&mut self, value: Number, factor: Number, divisor: Number) -> Number {
+        let product = match value.checked_mul(factor) {
+            Some(product) => product,
+            None => match value.checked_ratio(factor, divisor) {
+                Some(quotient) => return quotient,
+                None => self.overflowed(value * factor),
+            },
+        };
+        self.divide(product, divisor)
     }
 }
 
@@ -214,16 +283,25 @@ impl Expr {
                 let [condition, then, otherwise] = *parts;
                 if truth(&condition) == Some(true) { then } else { otherwise }
             }
-            Self::Unary(Unary::Chance, _) | Self::Binary(Binary::Random, _) | Self::Host(..) => {
-                self
-            }
-            _ if self.children().is_empty() => self,
-            _ if self.children().iter().any(|child| child.as_constant().is_none()) => self,
+            _ if self.draws() || matches!(self, Self::Host(..)) => self,
+            _ if self.children().is_empty() || !self.has_constant_operands() => self,
             _ => {
                 let mut evaluation = Evaluation::new(Random::seeded(0));
                 let value = evaluation.nested(&Code::of(&self), &());
                 if evaluation.warnings.is_empty() { Self::Constant(value) } else { self }
             }
+        }
+    }
+
+    fn has_constant_operands(&self) -> bool {
+        let is_constant = |operand: &Self| operand.as_constant().is_some();
+        match (self, self.children()) {
+            // A product that is out of range by itself may be in range once it is divided.
+            (
+                Self::Binary(Binary::Divide, _),
+                [Self::Binary(Binary::Multiply, factors), divisor],
+            ) => factors.iter().chain([divisor]).all(is_constant),
+            (_, operands) => operands.iter().all(is_constant),
         }
     }
 }

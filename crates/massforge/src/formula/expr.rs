@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use super::curve::Curve;
 use crate::handles::Entity;
-use crate::ids::{AbilityId, AttributeId, CooldownGroupId, EffectId, HostFunctionId, Tag};
+use crate::ids::{
+    AbilityId, AttributeId, CooldownGroupId, EffectId, HostFunctionId, Label, Tag, TemplateId,
+};
 use crate::number::Number;
 
 /// Saves hold these by position.
@@ -15,10 +17,15 @@ pub(crate) enum Role {
     Source,
     Target,
     Other,
+    /// An ability's target, inside an area or a `do` too. Nobody outside abilities.
+    Chosen,
+    /// The owner's.
+    Summoner,
 }
 
 impl Role {
-    pub(crate) const ALL: [Self; 4] = [Self::Owner, Self::Source, Self::Target, Self::Other];
+    pub(crate) const ALL: [Self; 6] =
+        [Self::Owner, Self::Source, Self::Target, Self::Other, Self::Chosen, Self::Summoner];
 
     pub(crate) fn name(self) -> &'static str {
         match self {
@@ -26,6 +33,8 @@ impl Role {
             Self::Source => "source",
             Self::Target => "target",
             Self::Other => "other",
+            Self::Chosen => "chosen",
+            Self::Summoner => "summoner",
         }
     }
 
@@ -46,6 +55,10 @@ pub(crate) enum Subject {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct ValueSlot(pub(crate) u16);
 
+/// A place among a lasting effect's vars.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct VarSlot(pub(crate) u16);
+
 /// A place among the locals of one action list.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct LocalSlot(pub(crate) u16);
@@ -61,6 +74,16 @@ pub(crate) enum Variable {
     Absorbed,
     Overkill,
     Overheal,
+    Raw,
+    HasLabel(Label),
+    /// The innermost loop's count so far.
+    Index,
+    Var(VarSlot),
+    /// `self.elapsed`, `self.remaining`, `self.pulses_left` and `self.shield`.
+    Elapsed,
+    Remaining,
+    PulsesLeft,
+    Shield,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,11 +93,20 @@ pub(crate) enum Query {
     Stacks(EffectId),
     Instances(EffectId),
     Remaining(EffectId),
+    /// These three count only the instances that the second entity applied.
+    StacksFrom(EffectId, Subject),
+    InstancesFrom(EffectId, Subject),
+    RemainingFrom(EffectId, Subject),
     Shield,
     Cooldown(AbilityId),
     GroupCooldown(CooldownGroupId),
     Charges(AbilityId),
     Casting,
+    CastingLabelled(Label),
+    CastElapsed,
+    Channelling,
+    Summons(TemplateId),
+    Same(Subject),
     Alive,
     Exists,
 }
@@ -87,6 +119,8 @@ pub(crate) enum Unary {
     Floor,
     Ceil,
     Round,
+    Sqrt,
+    Ln,
     Chance,
 }
 
@@ -104,7 +138,10 @@ pub(crate) enum Binary {
     Greater,
     Min,
     Max,
+    Pow,
+    Mod,
     Random,
+    Roll,
 }
 
 #[derive(Clone, Debug)]
@@ -138,6 +175,14 @@ impl Expr {
             Self::If(three) | Self::Clamp(three) => &three[..],
             Self::Host(_, arguments) => arguments,
         }
+    }
+
+    /// Whether this node itself throws dice.
+    pub(crate) fn draws(&self) -> bool {
+        matches!(
+            self,
+            Self::Unary(Unary::Chance, _) | Self::Binary(Binary::Random | Binary::Roll, _)
+        )
     }
 
     /// Calls `visit` on this node and on every one below it.

@@ -5,6 +5,7 @@ mod curve;
 mod eval;
 mod expr;
 mod lex;
+mod maths;
 mod parse;
 mod program;
 mod scope;
@@ -12,7 +13,9 @@ mod scope;
 pub(crate) use code::Code;
 pub(crate) use curve::Curve;
 pub(crate) use eval::{Environment, Evaluation};
-pub(crate) use expr::{Binary, Expr, LocalSlot, Query, Role, Subject, Unary, ValueSlot, Variable};
+pub(crate) use expr::{
+    Binary, Expr, LocalSlot, Query, Role, Subject, Unary, ValueSlot, VarSlot, Variable,
+};
 pub(crate) use lex::Word;
 pub(crate) use parse::{Form, Infix, Syntax, parse, parse_within};
 pub use program::Formula;

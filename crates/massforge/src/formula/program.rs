@@ -48,6 +48,18 @@ impl Formula {
         }
     }
 
+    /// Calls `visit` on every node, unless it is a constant.
+    pub(crate) fn walk(&self, visit: &mut impl FnMut(&Expr)) {
+        self.program().inspect(|program| program.root.walk(visit));
+    }
+
+    /// Whether any node is such.
+    pub(crate) fn contains(&self, mut is_such: impl FnMut(&Expr) -> bool) -> bool {
+        let mut found = false;
+        self.walk(&mut |expr| found = found || is_such(expr));
+        found
+    }
+
     pub(crate) fn program(&self) -> Option<&Program> {
         match &self.0 {
             Body::Constant(_) => None,

@@ -13,7 +13,7 @@ pub trait Scope {
     /// `None` is a known name with no entity behind it. A known name wins over a role.
     ///
     /// # Errors
-    /// If the name is unknown. The four roles then keep their meaning.
+    /// If the name is unknown. The roles then keep their meaning.
     fn entity(&mut self, name: &str) -> Result<Option<Entity>, NameError> {
         Err(NameError::unknown("entity", name, ["owner", "source", "target", "other"]))
     }

@@ -6,6 +6,7 @@
 mod abilities {
     pub(super) mod activation;
     pub(super) mod casts;
+    pub(super) mod cooldowns;
     pub(super) mod permission;
 }
 
@@ -15,7 +16,9 @@ mod combat {
 }
 
 mod effects {
+    pub(super) mod admission;
     pub(super) mod application;
+    pub(super) mod links;
     pub(super) mod pulses;
     pub(super) mod removal;
     pub(super) mod timing;
@@ -23,6 +26,7 @@ mod effects {
 }
 
 mod entities {
+    pub(super) mod clocks;
     pub(super) mod population;
     pub(super) mod settle;
     pub(super) mod writes;
@@ -30,6 +34,7 @@ mod entities {
 
 mod execution {
     pub(super) mod chain;
+    pub(super) mod dispatch;
     pub(super) mod evaluator;
     pub(super) mod frame;
     pub(super) mod host;
@@ -41,7 +46,7 @@ pub(crate) use effects::pulses::DueInstances;
 pub(crate) use entities::population::Birth;
 pub(crate) use entities::settle::Change;
 pub(crate) use execution::evaluator::Evaluator;
-pub(crate) use execution::frame::{Attribution, Frame};
+pub(crate) use execution::frame::{Attribution, Bindings, Frame};
 pub use execution::host::{Context, WorldView};
 pub use execution::run::ActionContext;
 pub(crate) use execution::run::{CATCH_UP, Callbacks, Hearing, Run, Scratch};

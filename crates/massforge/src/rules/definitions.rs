@@ -4,8 +4,8 @@ use super::Presentation;
 use super::step::{Labels, StepList};
 use crate::formula::Formula;
 use crate::ids::{
-    AbilityId, AttributeId, CooldownGroupId, CustomEventId, DamageKindId, EffectId, Input, Label,
-    Symbol, Tag,
+    AbilityId, Area, AttributeId, ClockId, CooldownGroupId, CustomEventId, DamageKindId, EffectId,
+    Input, Label, Symbol, Tag,
 };
 use crate::number::Number;
 use crate::spec::choices::{
@@ -44,6 +44,10 @@ pub(crate) struct AttributeLinks {
     pub(crate) regenerates: bool,
     /// It regenerates, or reads one that is volatile, so it can change by time alone.
     pub(crate) volatile: bool,
+    /// Some modifier on it has labels, so what a formula reads of it depends on what it is read for.
+    pub(crate) labelled: bool,
+    /// Some live modifier reads it as `live(source.X)`, so a change can reach other entities.
+    pub(crate) followed: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,6 +63,7 @@ pub(crate) struct ThresholdDef {
     pub(crate) level: Formula,
     pub(crate) tags: Vec<Tag>,
     pub(crate) on_enter: StepList,
+    pub(crate) repeat: bool,
     pub(crate) on_exit: StepList,
 }
 
@@ -79,10 +84,30 @@ pub(crate) enum Rhythm {
     Pulses(u32),
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Debug)]
+pub(crate) struct ClockDef {
+    /// A standing formula, to be held to 0..=1000.
+    pub(crate) rate: Formula,
+}
+
+/// The clock of an effect's duration or of its pulses.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct EffectClock {
+    /// `None` is `world`, here and wherever a definition names a clock.
+    pub(crate) id: Option<ClockId>,
+    /// It is the source's reading, not the owner's.
+    pub(crate) of_source: bool,
+}
+
+#[derive(Debug, Default)]
 pub(crate) struct Stacking {
     pub(crate) by: StackBy,
+    /// With `limit_formula`, only the most that it may give.
     pub(crate) limit: u32,
+    /// A standing formula, whose whole part is held to `1..=limit`. Never a constant.
+    pub(crate) limit_formula: Option<Formula>,
+    /// It reads inputs and captures, but no var and no `self.*`.
+    pub(crate) strength: Option<Formula>,
     pub(crate) at_limit: AtLimit,
     pub(crate) duration: DurationPolicy,
     pub(crate) period: PeriodPolicy,
@@ -96,6 +121,8 @@ pub(crate) struct ModifierDef {
     pub(crate) amount: Formula,
     pub(crate) strongest_of: Option<Symbol>,
     pub(crate) live: bool,
+    /// With any, it is no part of the current value, and counts only in reads that have them all.
+    pub(crate) labels: Labels,
 }
 
 #[derive(Debug)]
@@ -103,6 +130,31 @@ pub(crate) struct ShieldDef {
     pub(crate) amount: Formula,
     /// Empty means all.
     pub(crate) kinds: Vec<DamageKindId>,
+    pub(crate) priority: i32,
+    pub(crate) on_absorb: StepList,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct AuraDef {
+    /// A lasting effect.
+    pub(crate) effect: EffectId,
+    pub(crate) area: Area,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct VarDef {
+    pub(crate) name: Symbol,
+    pub(crate) initial: Number,
+    /// A live modifier reads it.
+    pub(crate) followed: bool,
+}
+
+/// One of the source's attributes, as read for a set of labels.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Capture {
+    pub(crate) attribute: AttributeId,
+    /// In the order of their names. Empty if no labelled modifier in the rules would count for them.
+    pub(crate) labels: Labels,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -114,7 +166,54 @@ pub(crate) enum TriggerEvent {
     Died,
     UsedAbility,
     Interrupted,
+    BeforeDealing,
+    BeforeDamage,
+    BeforeLoss,
+    BeforeHeal,
+    BeforeEffect,
+    BeforeAbility,
+    DealtHeal,
+    GainedEffect,
+    AppliedEffect,
+    BeganAbility,
     Custom(CustomEventId),
+}
+
+impl TriggerEvent {
+    /// How many of `BUILT_IN` no custom event may be named after. One wins over any later name.
+    pub(crate) const RESERVED: usize = 7;
+
+    pub(crate) const BUILT_IN: [(&str, Self); 17] = [
+        ("damaged", Self::Damaged),
+        ("dealt_damage", Self::DealtDamage),
+        ("healed", Self::Healed),
+        ("got_kill", Self::GotKill),
+        ("died", Self::Died),
+        ("used_ability", Self::UsedAbility),
+        ("interrupted", Self::Interrupted),
+        ("before_dealing", Self::BeforeDealing),
+        ("before_damage", Self::BeforeDamage),
+        ("before_loss", Self::BeforeLoss),
+        ("before_heal", Self::BeforeHeal),
+        ("before_effect", Self::BeforeEffect),
+        ("before_ability", Self::BeforeAbility),
+        ("dealt_heal", Self::DealtHeal),
+        ("gained_effect", Self::GainedEffect),
+        ("applied_effect", Self::AppliedEffect),
+        ("began_ability", Self::BeganAbility),
+    ];
+
+    /// Whether it runs before what it is about, and so can cancel that.
+    pub(crate) fn is_hook(self) -> bool {
+        self.can_set_amount() || matches!(self, Self::BeforeEffect | Self::BeforeAbility)
+    }
+
+    pub(crate) fn can_set_amount(self) -> bool {
+        matches!(
+            self,
+            Self::BeforeDealing | Self::BeforeDamage | Self::BeforeLoss | Self::BeforeHeal
+        )
+    }
 }
 
 #[derive(Debug)]
@@ -124,6 +223,7 @@ pub(crate) struct TriggerDef {
     pub(crate) except: Labels,
     pub(crate) when: Option<Formula>,
     pub(crate) cooldown: Option<Formula>,
+    pub(crate) priority: i32,
     pub(crate) actions: StepList,
 }
 
@@ -133,7 +233,16 @@ pub(crate) struct EffectDef {
     /// With their defaults. Input `i` is value slot `i`.
     pub(crate) inputs: Vec<(Input, Number)>,
     /// The source's attributes that a lasting effect reads. Capture `i` is value slot `inputs.len() + i`.
-    pub(crate) captures: Vec<AttributeId>,
+    pub(crate) captures: Vec<Capture>,
+    /// How many captures its own formulas read. The rest are for damage and heal formulas.
+    pub(crate) own_captures: usize,
+    pub(crate) vars: Vec<VarDef>,
+    /// Some formula reads `self.elapsed`.
+    pub(crate) reads_elapsed: bool,
+    /// What its live modifiers read as `live(source.X)`.
+    pub(crate) follows: Vec<AttributeId>,
+    pub(crate) clock: EffectClock,
+    pub(crate) period_clock: EffectClock,
     pub(crate) lifetime: Lifetime,
     pub(crate) rhythm: Rhythm,
     pub(crate) pulse_on_apply: bool,
@@ -148,6 +257,8 @@ pub(crate) struct EffectDef {
     pub(crate) immunity: Labels,
     pub(crate) shield: Option<ShieldDef>,
     pub(crate) triggers: Vec<TriggerDef>,
+    pub(crate) aura: Option<AuraDef>,
+    pub(crate) ends_with_source: bool,
     pub(crate) survives_death: bool,
     pub(crate) stacking: Stacking,
     pub(crate) on_apply: StepList,
@@ -155,6 +266,7 @@ pub(crate) struct EffectDef {
     pub(crate) on_max_stacks: StepList,
     pub(crate) on_pulse: StepList,
     pub(crate) on_expire: StepList,
+    pub(crate) on_dispel: StepList,
     pub(crate) on_remove: StepList,
     pub(crate) presentation: Option<Box<Presentation>>,
 }
@@ -162,6 +274,20 @@ pub(crate) struct EffectDef {
 impl EffectDef {
     pub(crate) fn is_instant(&self) -> bool {
         matches!(self.lifetime, Lifetime::Instant)
+    }
+
+    pub(crate) fn lists_mut(&mut self) -> impl Iterator<Item = &mut StepList> {
+        let shield = self.shield.iter_mut().map(|shield| &mut shield.on_absorb);
+        let triggers = self.triggers.iter_mut().map(|trigger| &mut trigger.actions);
+        shield.chain(triggers).chain([
+            &mut self.on_apply,
+            &mut self.on_reapply,
+            &mut self.on_max_stacks,
+            &mut self.on_pulse,
+            &mut self.on_expire,
+            &mut self.on_dispel,
+            &mut self.on_remove,
+        ])
     }
 }
 
@@ -177,8 +303,10 @@ pub(crate) struct DamageKindDef {
 
 #[derive(Debug)]
 pub(crate) struct ChargesDef {
-    /// At least 1.
+    /// At least 1. With `count_formula`, only the most that it may give.
     pub(crate) count: u32,
+    /// A standing formula, whose whole part is held to `1..=count`. Never a constant.
+    pub(crate) count_formula: Option<Formula>,
     pub(crate) recharge: Formula,
 }
 
@@ -191,16 +319,20 @@ pub(crate) struct AbilityDef {
     pub(crate) inputs: Vec<(Input, Number)>,
     pub(crate) cost: Vec<(AttributeId, Formula)>,
     pub(crate) cooldown: Option<Formula>,
+    pub(crate) cooldown_clock: Option<ClockId>,
     pub(crate) groups: Vec<CooldownGroupId>,
     pub(crate) charges: Option<ChargesDef>,
     pub(crate) cast: Option<Formula>,
     pub(crate) channel: Option<Formula>,
+    pub(crate) cast_clock: Option<ClockId>,
     /// Zero with no channel, or for one that does not pulse.
     pub(crate) pulses: u32,
     pub(crate) commit: Commit,
     pub(crate) requires: Vec<Tag>,
     pub(crate) blocked_by: Vec<Tag>,
     pub(crate) usable_when: Option<Formula>,
+    /// If set, `usable_when` throws no dice.
+    pub(crate) recheck: bool,
     /// At most 64, since a cast keeps one bit for each.
     pub(crate) interrupted_by: Vec<Tag>,
     pub(crate) uninterruptible: bool,
@@ -216,6 +348,7 @@ pub(crate) struct AbilityDef {
 #[derive(Debug)]
 pub(crate) struct GroupDef {
     pub(crate) cooldown: Formula,
+    pub(crate) clock: Option<ClockId>,
 }
 
 #[derive(Debug)]
@@ -225,6 +358,7 @@ pub(crate) struct RegenDef {
     pub(crate) amount: Formula,
     /// At least 1 ms.
     pub(crate) interval: Option<Time>,
+    pub(crate) clock: Option<ClockId>,
 }
 
 #[derive(Debug, Default)]
@@ -235,6 +369,7 @@ pub(crate) struct TemplateDef {
     pub(crate) abilities: Vec<AbilityId>,
     pub(crate) effects: Vec<EffectId>,
     pub(crate) on_death: OnDeath,
+    pub(crate) shares_kills: bool,
     pub(crate) regen: Vec<RegenDef>,
     pub(crate) presentation: Option<Box<Presentation>>,
 }

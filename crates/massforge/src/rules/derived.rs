@@ -1,11 +1,12 @@
 //! What the run time looks up on every hit, worked out once from the definitions.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::Definitions;
-use super::definitions::{AttributeDef, EffectDef, ModifierDef, Side, TriggerEvent};
+use super::definitions::{AttributeDef, ClockDef, EffectDef, ModifierDef, Side, TriggerEvent};
 use crate::formula::{Environment, Evaluation, Expr, Formula, Query, Subject};
-use crate::ids::{AbilityId, AttributeId, DamageKindId, EffectId};
+use crate::ids::{AbilityId, AttributeId, ClockId, EffectId};
 use crate::number::Number;
 use crate::random::Random;
 use crate::spec::choices::Operation;
@@ -22,16 +23,21 @@ bitflags::bitflags! {
         /// A lethal attribute is at its minimum, and the death check has yet to run.
         const DOOMED = 1 << 2;
         const REGENERATES = 1 << 3;
-        /// It is being spawned or restored, so its thresholds run no actions.
+        /// It is being spawned or restored: see `Run::form`.
         const FORMING = 1 << 4;
-        /// Some of its bases are held: see `Run::holding_bases`.
-        const HOLDING = 1 << 5;
+        /// The next death handling despawns it.
+        const DISMISSED = 1 << 5;
         /// Its last change left thresholds on the wrong side, so the next tries them again.
         const UNSTABLE = 1 << 6;
+        /// An instance may follow its values or its clocks, or end with it.
+        const FOLLOWED = 1 << 7;
         const MODIFIERS = 1 << 8;
         const SHIELDS = 1 << 9;
         const IMMUNITY = 1 << 10;
         const SUSPENDABLE = 1 << 11;
+        const LABELLED_MODIFIERS = 1 << 12;
+        /// An instance has a stack limit that is a formula.
+        const LIMITS = 1 << 13;
         /// One bit for each event that it has a trigger for. Custom events share one.
         const TRIGGERS = u32::MAX << 14;
         const FROM_INSTANCES = u32::MAX << 8;
@@ -39,9 +45,13 @@ bitflags::bitflags! {
 }
 
 impl TriggerEvent {
+    /// How many places [`place`](Self::place) has.
+    const PLACES: usize = 18;
+
+    /// Custom events share one.
     #[inline]
-    pub(crate) const fn flag(self) -> EntityFlags {
-        let bit = match self {
+    const fn place(self) -> usize {
+        match self {
             Self::Damaged => 0,
             Self::DealtDamage => 1,
             Self::Healed => 2,
@@ -49,9 +59,25 @@ impl TriggerEvent {
             Self::Died => 4,
             Self::UsedAbility => 5,
             Self::Interrupted => 6,
-            Self::Custom(_) => 7,
-        };
-        EntityFlags::from_bits_retain(1 << (EntityFlags::TRIGGERS.bits().trailing_zeros() + bit))
+            Self::BeforeDealing => 7,
+            Self::BeforeDamage => 8,
+            Self::BeforeLoss => 9,
+            Self::BeforeHeal => 10,
+            Self::BeforeEffect => 11,
+            Self::BeforeAbility => 12,
+            Self::DealtHeal => 13,
+            Self::GainedEffect => 14,
+            Self::AppliedEffect => 15,
+            Self::BeganAbility => 16,
+            Self::Custom(_) => 17,
+        }
+    }
+
+    #[inline]
+    pub(crate) const fn flag(self) -> EntityFlags {
+        const FIRST: usize = EntityFlags::TRIGGERS.bits().trailing_zeros() as usize;
+        const { assert!(FIRST + Self::PLACES <= u32::BITS as usize) };
+        EntityFlags::from_bits_retain(1 << (FIRST + self.place()))
     }
 }
 
@@ -123,8 +149,10 @@ pub(crate) struct AttributePlan {
     /// The quiet interval: the current values at which no threshold flips and the entity lives.
     pub(crate) quiet_min: Field,
     pub(crate) quiet_max: Field,
-    /// On an entity with one of these, the stored current value is not the one to read.
-    pub(crate) stale_under: EntityFlags,
+    /// On an entity with one of these, the stored values may have fallen behind the clock.
+    pub(crate) moves_under: EntityFlags,
+    /// On an entity with one of these, the stored current value may not be the one to read.
+    pub(crate) derives_under: EntityFlags,
     /// On an entity with one of these, a write must be settled even inside the quiet interval.
     pub(crate) settles_under: EntityFlags,
     /// Some effect modifies it.
@@ -133,7 +161,7 @@ pub(crate) struct AttributePlan {
     pub(crate) thresholds: Range<usize>,
     /// The attributes with a threshold whose level reads it.
     pub(crate) level_readers: Vec<AttributeId>,
-    /// A regeneration formula reads it.
+    /// A clock's rate, a stack limit or a number of charges reads it.
     pub(crate) feeds_rates: bool,
 }
 
@@ -172,6 +200,23 @@ impl FlowFields {
     }
 }
 
+/// The fields of one clock. Each is described in `state::LocalClock`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct ClockFields {
+    pub(crate) anchor: Field,
+    pub(crate) base: Field,
+    pub(crate) carry: Field,
+    pub(crate) rate: Field,
+    pub(crate) earlier_rate: Field,
+    pub(crate) jump: Field,
+}
+
+impl ClockDef {
+    pub(crate) fn rate(&self, env: &impl Environment, evaluation: &mut Evaluation) -> Number {
+        evaluation.of(&self.rate, env).clamp(Number::ZERO, Number::from_int(1000))
+    }
+}
+
 /// A reason to look for some of an entity's instances.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Topic {
@@ -183,6 +228,11 @@ pub(crate) enum Topic {
     Shield,
     Immunity,
     Suspendable,
+    /// It may run on a clock that is not the world's.
+    Clocked,
+    /// Its stack limit is a formula.
+    Limited,
+    Aura,
 }
 
 impl ModifierDef {
@@ -191,6 +241,7 @@ impl ModifierDef {
         matches!(self.operation, Operation::Add | Operation::Percent | Operation::AddFinal)
             && !self.live
             && self.strongest_of.is_none()
+            && self.labels.is_empty()
     }
 }
 
@@ -202,22 +253,46 @@ pub(crate) struct EffectPlan {
     /// The snapshot of each modifier. A live one's stays zero.
     pub(crate) modifiers: usize,
     pub(crate) shield: usize,
+    pub(crate) vars: usize,
+    /// The strength of the last application, if the effect has a `strength`.
+    pub(crate) strength: usize,
+    /// With `partial_pulse`, how much of the coming period an earlier pulse has paid for.
+    pub(crate) prepaid: usize,
+    /// What each attribute in `follows` is on the source, or was when it was captured.
+    pub(crate) followed: usize,
+    /// When it was made, if the effect reads `self.elapsed`. The rest are readings of its clock too.
+    pub(crate) born: usize,
     /// When each trigger is ready again.
     pub(crate) triggers: usize,
     pub(crate) len: usize,
     pub(crate) flags: EntityFlags,
     /// With no repeats.
     pub(crate) topics: Vec<Topic>,
+    pub(crate) is_clocked: bool,
+    /// It follows its source's values or clocks, or ends with it.
+    pub(crate) depends_on_source: bool,
 }
 
 impl EffectPlan {
     fn of(effect: EffectId, def: &EffectDef) -> Self {
         let modifiers = def.inputs.len() + def.captures.len();
         let shield = modifiers + def.modifiers.len();
-        let triggers = shield + usize::from(def.shield.is_some());
+        let vars = shield + usize::from(def.shield.is_some());
+        let strength = vars + def.vars.len();
+        let prepaid = strength + usize::from(def.stacking.strength.is_some());
+        let followed = prepaid + usize::from(def.partial_pulse);
+        let born = followed + def.follows.len();
+        let triggers = born + usize::from(def.reads_elapsed);
+        let clocks = [def.clock, def.period_clock];
+        let is_clocked = clocks.iter().any(|clock| clock.id.is_some() || clock.of_source);
+        let depends_on_source = def.ends_with_source
+            || !def.follows.is_empty()
+            || clocks.iter().any(|clock| clock.of_source);
 
         let mut flags: EntityFlags = def.triggers.iter().map(|it| it.event.flag()).collect();
         flags.set(EntityFlags::MODIFIERS, !def.modifiers.is_empty());
+        let is_labelled = |modifier: &ModifierDef| !modifier.labels.is_empty();
+        flags.set(EntityFlags::LABELLED_MODIFIERS, def.modifiers.iter().any(is_labelled));
         let mut topics = indexmap::IndexSet::from([Topic::Effect(effect)]);
         topics.extend(def.triggers.iter().map(|trigger| Topic::Trigger(trigger.event)));
         let unsummed = def.modifiers.iter().filter(|modifier| !modifier.is_summed());
@@ -227,12 +302,30 @@ impl EffectPlan {
             (def.shield.is_some(), EntityFlags::SHIELDS, Topic::Shield),
             (!def.immunity.is_empty(), EntityFlags::IMMUNITY, Topic::Immunity),
             (!def.suspended_by.is_empty(), EntityFlags::SUSPENDABLE, Topic::Suspendable),
+            (def.stacking.limit_formula.is_some(), EntityFlags::LIMITS, Topic::Limited),
+            (is_clocked, EntityFlags::empty(), Topic::Clocked),
+            (def.aura.is_some(), EntityFlags::empty(), Topic::Aura),
         ] {
             flags.set(flag, has);
             topics.extend(has.then_some(topic));
         }
         let topics = Vec::from_iter(topics);
-        Self { modifiers, shield, triggers, len: triggers + def.triggers.len(), flags, topics }
+        let len = triggers + def.triggers.len();
+        Self {
+            modifiers,
+            shield,
+            vars,
+            strength,
+            prepaid,
+            followed,
+            born,
+            triggers,
+            len,
+            flags,
+            topics,
+            is_clocked,
+            depends_on_source,
+        }
     }
 }
 
@@ -240,6 +333,14 @@ impl EffectPlan {
 pub(crate) struct Derived {
     attributes: Vec<AttributePlan>,
     effects: Vec<EffectPlan>,
+    clocks: Vec<ClockFields>,
+    /// By [`TriggerEvent::place`], the priorities of the triggers, highest first.
+    trigger_priorities: [Vec<i32>; TriggerEvent::PLACES],
+    shield_priorities: Vec<i32>,
+    /// Some modifier has labels.
+    pub(crate) has_labelled_modifiers: bool,
+    /// A clock's rate, a stack limit or a number of charges reads tags, stacks or instances.
+    pub(crate) rates_read_status: bool,
     /// The first of the fields that have a bit for each threshold.
     first_threshold_field: u32,
     /// The attributes whose values or bounds come from formulas.
@@ -263,17 +364,25 @@ impl Definitions {
         &self.derived.effects[effect.index()]
     }
 
+    #[inline(always)]
+    pub(crate) fn clock_fields(&self, clock: ClockId) -> &ClockFields {
+        &self.derived.clocks[clock.index()]
+    }
+
+    /// The priorities that the triggers or the shields of a topic have, highest first.
+    #[inline]
+    pub(crate) fn priorities(&self, topic: Topic) -> &[i32] {
+        match topic {
+            Topic::Trigger(event) => &self.derived.trigger_priorities[event.place()],
+            _ => &self.derived.shield_priorities,
+        }
+    }
+
     /// The field, and the bit in it, that is set while a threshold is held.
     #[inline]
     pub(crate) fn threshold_bit(&self, threshold: usize) -> (Field, i64) {
         let index = self.derived.first_threshold_field + (threshold / 64) as u32;
         (Field { index, usual: 0 }, 1 << (threshold % 64))
-    }
-
-    /// The kind that damage of this `kind`, or of none, comes to.
-    #[inline]
-    pub(crate) fn kind_of(&self, kind: Option<DamageKindId>) -> Option<DamageKindId> {
-        kind.or(self.default_damage)
     }
 }
 
@@ -331,7 +440,7 @@ impl Derived {
         let flows = rules.templates.iter().map(|(_, def)| def.regen.len()).max().unwrap_or(0);
         let first_threshold_field = FlowFields::FIRST + FlowFields::EACH * flows as u32;
         let first_field = first_threshold_field + rules.thresholds.len().div_ceil(64) as u32;
-        let mut attributes = lay_out(rules, first_field);
+        let (mut attributes, clocks) = lay_out(rules, first_field);
 
         let mut status_levels = Vec::new();
         for threshold in &rules.thresholds {
@@ -347,7 +456,24 @@ impl Derived {
         }
         for rule in rules.templates.iter().flat_map(|(_, def)| &def.regen) {
             visit_reads(&rule.amount, |read| {
-                read.into_iter().for_each(|read| attributes[read.index()].feeds_rates = true);
+                let plan = read.map(|read| &mut attributes[read.index()]);
+                plan.into_iter().for_each(|plan| plan.settles_under |= EntityFlags::REGENERATES);
+            });
+        }
+        let rates = rules.clocks.iter().map(|(_, clock)| (&clock.rate, EntityFlags::EXISTS));
+        let limits = rules.effects.iter().flat_map(|(_, def)| &def.stacking.limit_formula);
+        let charges = rules.abilities.iter().flat_map(|(_, def)| &def.charges);
+        let charges = charges.flat_map(|def| &def.count_formula);
+        let mut rates_read_status = false;
+        for (formula, flag) in rates
+            .chain(limits.map(|limit| (limit, EntityFlags::LIMITS)))
+            .chain(charges.map(|charges| (charges, EntityFlags::EXISTS)))
+        {
+            visit_reads(formula, |read| match read.map(|read| &mut attributes[read.index()]) {
+                Some(plan) => {
+                    (plan.feeds_rates, plan.settles_under) = (true, plan.settles_under | flag)
+                }
+                None => rates_read_status = true,
             });
         }
         for (_, def) in rules.attributes.iter() {
@@ -360,12 +486,17 @@ impl Derived {
         for ((_, def), plan) in rules.attributes.iter().zip(&mut attributes) {
             // Any reader that was not found above is a live modifier.
             plan.settles_under |= only_if(!def.links.readers.is_empty(), EntityFlags::MODIFIERS);
-            plan.settles_under |= only_if(plan.feeds_rates, EntityFlags::REGENERATES);
             if !plan.level_readers.is_empty() {
                 plan.always_settles();
             }
         }
 
+        let effects = || rules.effects.iter().map(|(_, def)| def);
+        let trigger_priorities = std::array::from_fn(|place| {
+            let triggers = effects().flat_map(|def| &def.triggers);
+            descending(triggers.filter(|it| it.event.place() == place).map(|it| it.priority))
+        });
+        let shields = effects().flat_map(|def| &def.shield);
         let those = |test: &dyn Fn(AttributeId, &AttributeDef) -> bool| {
             Vec::from_iter(
                 rules.attributes.iter().filter(|(id, def)| test(*id, def)).map(|it| it.0),
@@ -373,6 +504,11 @@ impl Derived {
         };
         Self {
             effects: rules.effects.iter().map(|(id, def)| EffectPlan::of(id, def)).collect(),
+            clocks,
+            trigger_priorities,
+            shield_priorities: descending(shields.map(|shield| shield.priority)),
+            has_labelled_modifiers: rules.attributes.iter().any(|(_, def)| def.links.labelled),
+            rates_read_status,
             first_threshold_field,
             computed: those(&|_, def| {
                 def.derived.is_some() || def.has_moving_bounds() || !def.links.reads.is_empty()
@@ -385,8 +521,12 @@ impl Derived {
     }
 }
 
-/// Gives each attribute its fields. Their usual values are those of an entity with only the defaults.
-fn lay_out(rules: &Definitions, first_field: u32) -> Vec<AttributePlan> {
+fn descending(priorities: impl Iterator<Item = i32>) -> Vec<i32> {
+    BTreeSet::from_iter(priorities).into_iter().rev().collect()
+}
+
+/// Gives each attribute and clock its fields. Their usual values are those of an entity with only the defaults.
+fn lay_out(rules: &Definitions, first_field: u32) -> (Vec<AttributePlan>, Vec<ClockFields>) {
     let evaluation = &mut Evaluation::new(Random::seeded(0));
     let mut defaults = Defaults(vec![Number::ZERO; rules.attributes.len()]);
     for &id in &rules.attribute_order {
@@ -404,6 +544,19 @@ fn lay_out(rules: &Definitions, first_field: u32) -> Vec<AttributePlan> {
         true => Field { index: indices.next().expect("it is endless"), usual: usual.millionths() },
         false => Field::fixed(usual),
     };
+    let clocks = rules.clocks.iter().map(|(_, def)| {
+        let rate = def.rate(&defaults, evaluation);
+        let [anchor, base, carry, jump] = [(); 4].map(|()| field(true, Number::ZERO));
+        ClockFields {
+            anchor,
+            base,
+            carry,
+            rate: field(true, rate),
+            earlier_rate: field(true, rate),
+            jump,
+        }
+    });
+    let clocks = clocks.collect();
     let plans = rules.attributes.iter().zip(modified).map(|((id, def), modified)| {
         let start = rules.thresholds.partition_point(|threshold| threshold.attribute < id);
         let thresholds = start..rules.thresholds.partition_point(|it| it.attribute <= id);
@@ -415,7 +568,7 @@ fn lay_out(rules: &Definitions, first_field: u32) -> Vec<AttributePlan> {
         }
         let guarded = def.lethal || !thresholds.is_empty();
         let unsettled =
-            EntityFlags::DEAD | EntityFlags::DOOMED | EntityFlags::HOLDING | EntityFlags::UNSTABLE;
+            EntityFlags::DEAD | EntityFlags::DOOMED | EntityFlags::FORMING | EntityFlags::UNSTABLE;
         AttributePlan {
             current: field(true, defaults.0[id.index()]),
             shaping: field(modified, Number::ZERO),
@@ -423,13 +576,17 @@ fn lay_out(rules: &Definitions, first_field: u32) -> Vec<AttributePlan> {
             max: field(is_formula(&def.max), bounds.max),
             quiet_min: field(guarded, quiet.min),
             quiet_max: field(!thresholds.is_empty(), quiet.max),
-            stale_under: only_if(def.links.volatile, EntityFlags::REGENERATES),
-            settles_under: unsettled | only_if(modified, EntityFlags::MODIFIERS),
+            moves_under: only_if(def.links.volatile, EntityFlags::REGENERATES),
+            derives_under: only_if(def.links.volatile, EntityFlags::REGENERATES)
+                | only_if(def.links.labelled, EntityFlags::LABELLED_MODIFIERS),
+            settles_under: unsettled
+                | only_if(modified, EntityFlags::MODIFIERS)
+                | only_if(def.links.followed, EntityFlags::FOLLOWED),
             modified,
             thresholds,
             level_readers: Vec::new(),
             feeds_rates: false,
         }
     });
-    plans.collect()
+    (plans.collect(), clocks)
 }

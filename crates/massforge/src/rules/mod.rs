@@ -17,7 +17,9 @@ use std::sync::Arc;
 pub(crate) use catalog::Catalog;
 pub(crate) use compile::{compile_host_formula, compile_host_step, compile_stored_formula};
 pub(crate) use definitions::*;
-pub(crate) use derived::{AttributePlan, Bounds, EntityFlags, Field, FlowFields, Topic};
+pub(crate) use derived::{
+    AttributePlan, Bounds, ClockFields, EntityFlags, Field, FlowFields, Topic,
+};
 #[allow(unused_imports, reason = "saves are moving onto terms")]
 pub(crate) use operands::{Operand, OperandMut, Term, Unreadable};
 pub use presentation::Presented;
@@ -28,8 +30,8 @@ pub(crate) use verbs::{Op, Queue, Verb};
 
 use crate::formula::{Curve, Formula};
 use crate::ids::{
-    AbilityId, AttributeId, CooldownGroupId, CustomEventId, DamageKindId, EffectId, HostActionId,
-    HostFunctionId, TemplateId,
+    AbilityId, AttributeId, ClockId, CooldownGroupId, CustomEventId, DamageKindId, EffectId,
+    HostActionId, HostFunctionId, TemplateId,
 };
 pub(crate) use crate::spec::choices::*;
 use crate::symbols::Symbols;
@@ -56,6 +58,15 @@ pub struct Limits {
     pub advance_budget: u64,
     /// Undrained events. Later ones are dropped and counted.
     pub event_capacity: u32,
+    pub(crate) explicit: ExplicitLimits,
+}
+
+/// Which limits the rules set themselves, of those whose defaults are more lenient than any number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct ExplicitLimits {
+    pub(crate) chain_actions: bool,
+    pub(crate) advance_budget: bool,
+    pub(crate) event_capacity: bool,
 }
 
 #[derive(Debug)]
@@ -71,6 +82,7 @@ pub(crate) struct Definitions {
     pub(crate) abilities: Catalog<AbilityId, AbilityDef>,
     pub(crate) groups: Catalog<CooldownGroupId, GroupDef>,
     pub(crate) templates: Catalog<TemplateId, TemplateDef>,
+    pub(crate) clocks: Catalog<ClockId, ClockDef>,
     pub(crate) damage_kinds: Catalog<DamageKindId, DamageKindDef>,
     pub(crate) events: Catalog<CustomEventId, ()>,
     pub(crate) host_functions: Catalog<HostFunctionId, HostFunctionDef>,
@@ -84,6 +96,10 @@ pub(crate) struct Definitions {
 
     /// `[damage.default]`, if there is one.
     pub(crate) default_damage: Option<DamageKindId>,
+    /// `[clocks.default]`, if there is one.
+    pub(crate) default_clock: Option<ClockId>,
+    /// The rules use state that snapshot format 4 has no place for.
+    pub(crate) needs_format_5: bool,
     /// In ID order. The first is the one that damage, healing and revival use.
     pub(crate) lethal: Vec<AttributeId>,
     /// Every attribute, each after all that it reads.

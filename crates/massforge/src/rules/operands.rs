@@ -6,11 +6,15 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Catalog, Definitions, Op, Recipient, Selection, Step, Verb, Write};
-use crate::formula::{Formula, LocalSlot, Role};
+use super::{
+    Captured, Catalog, Choice, Choose, Cooldowns, Definitions, HitPart, Link, Op, Recipient,
+    Selection, Step, Verb, Write,
+};
+use crate::formula::{Formula, LocalSlot, Role, Subject, VarSlot};
+use crate::handles::Entity;
 use crate::ids::{
-    AbilityId, Area, AttributeId, CooldownGroupId, Cue, CustomEventId, DamageKindId, DefinitionId,
-    EffectId, HostActionId, Input, Label, Symbol, Tag, TemplateId,
+    AbilityId, Area, AttributeId, ClockId, CooldownGroupId, Cue, CustomEventId, DamageKindId,
+    DefinitionId, EffectId, HostActionId, Input, Label, Symbol, Tag, TemplateId,
 };
 use crate::symbols::Symbols;
 
@@ -85,6 +89,7 @@ definitions! {
     Ability(AbilityId) in abilities;
     Group(CooldownGroupId) in groups;
     Template(TemplateId) in templates;
+    Clock(ClockId) in clocks;
     DamageKind(DamageKindId) in damage_kinds;
     Event(CustomEventId) in events;
     HostAction(HostActionId) in host_actions;
@@ -139,6 +144,8 @@ macro_rules! records {
 
 records! {
     Selection { effect, from }
+    HitPart { amount, kind, labels, captured }
+    Choice { weight, steps }
 }
 
 /// Enums whose variants each hold one operand or none.
@@ -179,32 +186,126 @@ macro_rules! unions {
 }
 
 unions! {
-    Recipient { "role" => Role(role), "area" => Area(area) }
+    Recipient { "role" => Role(role), "area" => Area(area), "summons" => Summons, "named" => Named(entity) }
+    Subject { "role" => Role(role), "named" => Named(entity) }
+    Link { "self" => Running, "newest" => Newest(effect) }
+}
+
+/// An ability is its name alone, and the others have a key of their own under it.
+impl Operands for Cooldowns {
+    fn visit<'a>(&'a self, visit: &mut dyn FnMut(Operand<'a>)) {
+        match self {
+            Self::Ability(ability) => ability.visit(visit),
+            Self::Labelled(label) => label.visit(visit),
+            Self::Group(group) => group.visit(visit),
+        }
+    }
+
+    fn rewrite(&mut self, visit: &mut dyn FnMut(OperandMut<'_>)) {
+        match self {
+            Self::Ability(ability) => ability.rewrite(visit),
+            Self::Labelled(label) => label.rewrite(visit),
+            Self::Group(group) => group.rewrite(visit),
+        }
+    }
+
+    fn write(&self, writer: &mut TermWriter) {
+        match self {
+            Self::Ability(ability) => ability.write(writer),
+            Self::Labelled(label) => writer.field("label", label),
+            Self::Group(group) => writer.field("group", group),
+        }
+    }
+
+    fn read(reader: &mut TermReader) -> Result<Self, Unreadable> {
+        if reader.is_present() {
+            return AbilityId::read(reader).map(Self::Ability);
+        }
+        match reader.field("label")? {
+            Some(label) => Ok(Self::Labelled(label)),
+            None => reader.field("group").map(Self::Group),
+        }
+    }
+}
+
+impl Operands for Choose {
+    fn write(&self, writer: &mut TermWriter) {
+        match self {
+            Self::Oldest => {}
+            Self::Newest => writer.name("newest"),
+            Self::Random => writer.name("random"),
+        }
+    }
+
+    fn read(reader: &mut TermReader) -> Result<Self, Unreadable> {
+        if !reader.is_present() {
+            return Ok(Self::Oldest);
+        }
+        reader.keyword([("newest", Self::Newest), ("random", Self::Random)])
+    }
+}
+
+impl Operands for Option<Entity> {
+    fn write(&self, writer: &mut TermWriter) {
+        writer.term(Term::Entity(*self));
+    }
+
+    fn read(reader: &mut TermReader) -> Result<Self, Unreadable> {
+        match reader.take() {
+            Some(Term::Entity(entity)) => Ok(entity),
+            _ => Err(reader.malformed()),
+        }
+    }
+}
+
+/// A host's action captures nothing.
+impl Operands for Captured {
+    fn write(&self, _: &mut TermWriter) {}
+
+    fn read(_: &mut TermReader) -> Result<Self, Unreadable> {
+        Ok(Self::default())
+    }
+}
+
+/// A host's action has no vars.
+impl Operands for VarSlot {
+    fn write(&self, _: &mut TermWriter) {}
+
+    fn read(reader: &mut TermReader) -> Result<Self, Unreadable> {
+        Err(reader.malformed())
+    }
 }
 
 impl Operands for Step {
     fn visit<'a>(&'a self, visit: &mut dyn FnMut(Operand<'a>)) {
-        let Self { op, when, on, by } = self;
+        let Self { op, when, times, on, take, shuffled: _, by } = self;
         visit(Operand::Step(self));
         when.visit(visit);
+        times.visit(visit);
         on.visit(visit);
+        take.visit(visit);
         by.visit(visit);
         op.visit(visit);
     }
 
     fn rewrite(&mut self, visit: &mut dyn FnMut(OperandMut<'_>)) {
-        let Self { op, when, on, by } = self;
+        let Self { op, when, times, on, take, shuffled: _, by } = self;
         when.rewrite(visit);
+        times.rewrite(visit);
         on.rewrite(visit);
+        take.rewrite(visit);
         by.rewrite(visit);
         op.rewrite(visit);
     }
 
     fn write(&self, writer: &mut TermWriter) {
-        let Self { op, when, on, by } = self;
+        let Self { op, when, times, on, take, shuffled, by } = self;
         op.write(writer);
         writer.field("when", when);
+        writer.field("times", times);
         writer.field("on", on);
+        writer.field("take", take);
+        writer.field("shuffled", shuffled);
         writer.field("by", by);
     }
 
@@ -212,7 +313,10 @@ impl Operands for Step {
         Ok(Self {
             op: Op::read(reader)?,
             when: reader.field("when")?,
+            times: reader.field("times")?,
             on: reader.field("on")?,
+            take: reader.field("take")?,
+            shuffled: reader.field("shuffled")?,
             by: reader.field("by")?,
         })
     }
@@ -381,6 +485,7 @@ lists! {
 pub(crate) enum Term {
     Name(String),
     Formula(Formula),
+    Entity(Option<Entity>),
     /// The length of a list, a local's slot, or 1 for a flag.
     Count(u32),
 }

@@ -26,26 +26,37 @@ pub trait Presented: Id + sealed::Sealed {}
 mod sealed {
     pub trait Sealed {
         fn presentation(self, rules: &crate::rules::Rules) -> Option<&super::Presentation>;
+
+        fn labels(self, rules: &crate::rules::Rules) -> &[crate::ids::Label];
     }
 }
 
 macro_rules! presented {
-    ($($id:ident in $catalog:ident),*) => {$(
+    ($($id:ident in $catalog:ident $(with $labels:ident)?),*) => {$(
         impl Presented for $id {}
 
         impl sealed::Sealed for $id {
             fn presentation(self, rules: &Rules) -> Option<&Presentation> {
                 rules.0.$catalog.get(self)?.presentation.as_deref()
             }
+
+            fn labels(self, _rules: &Rules) -> &[crate::ids::Label] {
+                None$(.or(_rules.0.$catalog.get(self).map(|def| &def.$labels[..])))?.unwrap_or(&[])
+            }
         }
     )*};
 }
 
 presented!(
-    AttributeId in attributes, EffectId in effects, AbilityId in abilities, TemplateId in templates
+    AttributeId in attributes, EffectId in effects with labels, AbilityId in abilities with labels, TemplateId in templates
 );
 
 impl Rules {
+    /// What the formulas of a definition's `text` read attributes for.
+    pub(crate) fn labels_of(&self, id: impl Presented) -> &[crate::ids::Label] {
+        id.labels(self)
+    }
+
     /// A definition's `meta`, if it has any.
     pub fn meta(&self, id: impl Presented) -> Option<&Meta> {
         id.presentation(self)?.meta.as_ref()

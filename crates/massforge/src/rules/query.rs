@@ -5,8 +5,9 @@ use std::ops::Range;
 
 use super::{AttributeGroup, Limits, Rules, Targeting};
 use crate::ids::{
-    AbilityId, Area, AttributeId, CooldownGroupId, Cue, CustomEventId, DamageKindId, DefinitionId,
-    EffectId, HostActionId, HostFunctionId, Input, Label, Name, Tag, TemplateId, kind_of,
+    AbilityId, Area, AttributeId, ClockId, CooldownGroupId, Cue, CustomEventId, DamageKindId,
+    DefinitionId, EffectId, HostActionId, HostFunctionId, Input, Label, Name, Tag, TemplateId,
+    kind_of,
 };
 use crate::number::Number;
 use crate::symbols::NameError;
@@ -79,6 +80,7 @@ definitions! {
     AbilityId in abilities: ability, abilities, "ability";
     CooldownGroupId in groups: cooldown_group, cooldown_groups, "cooldown group";
     TemplateId in templates: template, templates, "template";
+    ClockId in clocks: clock, clocks, "clock";
     DamageKindId in damage_kinds: damage_kind, damage_kinds, "kind of damage";
     CustomEventId in events: custom_event, custom_events, "custom event";
     HostFunctionId in host_functions: host_function, host_functions, "host function";
@@ -149,7 +151,8 @@ impl Rules {
         self.0.effects.get(effect).is_some_and(|effect| effect.is_instant())
     }
 
-    /// The most stacks that an instance of an effect can have.
+    /// The most stacks that an instance of an effect can have. For a limit that is a formula, it is
+    /// the most that any formula can give.
     pub fn stack_limit(&self, effect: EffectId) -> u32 {
         self.0.effects.get(effect).map_or(0, |effect| effect.stacking.limit)
     }
@@ -159,7 +162,8 @@ impl Rules {
         self.0.abilities.get(ability).map(|ability| ability.targeting).unwrap_or_default()
     }
 
-    /// How many charges an ability stores, which is 0 if it does not use them.
+    /// How many charges an ability stores, which is 0 if it does not use them. For a number that
+    /// is a formula, it is the most that any formula can give.
     pub fn max_charges(&self, ability: AbilityId) -> u32 {
         let charges = self.0.abilities.get(ability).and_then(|ability| ability.charges.as_ref());
         charges.map_or(0, |charges| charges.count)

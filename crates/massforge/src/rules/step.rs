@@ -3,11 +3,17 @@
 use smallvec::SmallVec;
 
 use super::{Definitions, Op, Operand, Queue};
-use crate::formula::{Formula, Role};
-use crate::ids::{Area, AttributeId, EffectId, Input, Label};
+use crate::formula::{Formula, Role, ValueSlot};
+use crate::handles::Entity;
+use crate::ids::{
+    AbilityId, Area, AttributeId, CooldownGroupId, DamageKindId, EffectId, Input, Label,
+};
 use crate::number::Number;
 use crate::outcome::Refusal;
 use crate::symbols::Symbols;
+
+/// How deep `do` and `pick` may nest.
+pub(crate) const MAX_NESTING: usize = 16;
 
 pub(crate) type Labels = SmallVec<[Label; 4]>;
 
@@ -31,7 +37,11 @@ impl StepList {
 pub(crate) struct Step {
     pub(crate) op: Op,
     pub(crate) when: Option<Formula>,
+    pub(crate) times: Option<Formula>,
     pub(crate) on: Recipient,
+    /// This and `shuffled` go only with an area or the summons.
+    pub(crate) take: Option<Formula>,
+    pub(crate) shuffled: bool,
     pub(crate) by: Role,
 }
 
@@ -39,6 +49,16 @@ pub(crate) struct Step {
 pub(crate) enum Recipient {
     Role(Role),
     Area(Area),
+    /// The owner's, oldest first.
+    Summons,
+    /// Named by the host, inside a `do` or a `pick` of its own.
+    Named(Option<Entity>),
+}
+
+impl Recipient {
+    pub(crate) fn is_many(self) -> bool {
+        matches!(self, Self::Area(_) | Self::Summons)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,14 +76,69 @@ pub(crate) struct Selection {
     pub(crate) from: Option<Role>,
 }
 
+/// The instance that a new instance or a summon ends with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Link {
+    Running,
+    /// Of a lasting effect, on the `by` entity.
+    Newest(EffectId),
+}
+
+/// Which cooldowns an action touches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Cooldowns {
+    Ability(AbilityId),
+    /// Every granted ability with the label.
+    Labelled(Label),
+    Group(CooldownGroupId),
+}
+
+/// Where a damage or heal formula finds each `source.X` once the running instance's source has
+/// despawned. Empty unless the step is a lasting effect's, and credited to its source.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Captured(pub(crate) Box<[(AttributeId, ValueSlot)]>);
+
+#[derive(Clone, Debug)]
+pub(crate) struct HitPart {
+    pub(crate) amount: Formula,
+    pub(crate) kind: Option<DamageKindId>,
+    /// The blow's, then its own.
+    pub(crate) labels: Labels,
+    pub(crate) captured: Captured,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Choice {
+    pub(crate) weight: Formula,
+    pub(crate) steps: Vec<Step>,
+}
+
 impl Step {
     /// An unconditional step on the target, credited to the source.
     pub(crate) fn plain(op: Op) -> Self {
-        Self { op, when: None, on: Recipient::Role(Role::Target), by: Role::Source }
+        let on = Recipient::Role(Role::Target);
+        Self { op, when: None, times: None, on, take: None, shuffled: false, by: Role::Source }
     }
 
     pub(crate) fn is_required(&self) -> bool {
         matches!(self.op, Op::Apply { required: true, .. })
+    }
+
+    /// How many locals a host's action needs.
+    pub(crate) fn locals(&self) -> usize {
+        let mut count = 0;
+        self.visit_operands(|operand| {
+            if let Operand::Local(slot) = operand {
+                count = count.max(usize::from(slot.0) + 1);
+            }
+        });
+        count
+    }
+
+    /// How many `do` and `pick` actions are around its deepest step.
+    pub(crate) fn nesting(&self) -> usize {
+        let depth = |list: &[Self]| 1 + list.iter().map(Self::nesting).max().unwrap_or(0);
+        self.op.lists().map(depth).max().unwrap_or(0)
     }
 
     /// Where a host's request waits. The step must have passed its [`check`](Self::check).
@@ -76,10 +151,13 @@ impl Step {
 
     /// Whether a host's action suits the rules, after which gameplay may index by any ID in it.
     pub(crate) fn check(&self, rules: &Definitions, symbols: &Symbols) -> Result<(), Refusal> {
-        let mut verdict = Ok(());
+        let mut verdict = suitable(self.nesting() <= MAX_NESTING);
         self.visit_operands(|operand| {
             verdict = verdict.and_then(|()| match operand {
-                Operand::Step(step) => step.op.check(rules),
+                Operand::Step(step) => {
+                    suitable(step.on.is_many() || (step.take.is_none() && !step.shuffled))?;
+                    step.op.check(rules)
+                }
                 _ if operand.is_known(rules, symbols) => Ok(()),
                 _ => Err(Refusal::UnknownId),
             });
@@ -89,14 +167,49 @@ impl Step {
 }
 
 impl Op {
-    /// What the types of the operands leave unsaid.
+    /// The lists directly inside it.
+    pub(crate) fn lists(&self) -> impl Iterator<Item = &[Step]> {
+        let (steps, choices): (_, &[_]) = match self {
+            Self::Do { steps } => (Some(&steps[..]), &[]),
+            Self::Pick { choices, .. } => (None, choices),
+            _ => (None, &[]),
+        };
+        steps.into_iter().chain(choices.iter().map(|choice| &choice.steps[..]))
+    }
+
+    pub(crate) fn lists_mut(&mut self) -> impl Iterator<Item = &mut [Step]> {
+        let (steps, choices): (_, &mut [_]) = match self {
+            Self::Do { steps } => (Some(&mut steps[..]), &mut []),
+            Self::Pick { choices, .. } => (None, choices),
+            _ => (None, &mut []),
+        };
+        steps.into_iter().chain(choices.iter_mut().map(|choice| &mut choice.steps[..]))
+    }
+
+    /// What the types of a host's operands leave unsaid.
     fn check(&self, rules: &Definitions) -> Result<(), Refusal> {
         match self {
             Self::Write { attribute, .. } => rules.check_writable(*attribute),
-            Self::Apply { effect, inputs, required, .. } => {
+            Self::Hit { parts, .. } => suitable(!parts.is_empty()),
+            Self::Apply { effect, inputs, required, link, .. } => {
                 let def = rules.effects.get(*effect).ok_or(Refusal::UnknownId)?;
-                if *required { Err(Refusal::BadOption) } else { check_inputs(&def.inputs, inputs) }
+                suitable(!required && (link.is_none() || !def.is_instant()))?;
+                suitable(*link != Some(Link::Running))?;
+                check_inputs(&def.inputs, inputs)
             }
+            Self::Use { ability, inputs, triggered } => {
+                let def = rules.abilities.get(*ability).ok_or(Refusal::UnknownId)?;
+                suitable(!triggered || def.channel.is_none())?;
+                check_inputs(&def.inputs, inputs)
+            }
+            Self::Summon { attributes, link, .. } => {
+                suitable(*link != Some(Link::Running))?;
+                attributes.iter().try_for_each(|(attribute, _)| rules.check_writable(*attribute))
+            }
+            Self::SetAmount { .. }
+            | Self::Cancel
+            | Self::Store { .. }
+            | Self::DrainShield { .. } => Err(Refusal::BadOption),
             // A host has no running instance.
             Self::Remove { selection, .. }
             | Self::Refresh { selection }
@@ -120,6 +233,10 @@ impl Formula {
     pub(crate) fn suits(&self, rules: &Definitions) -> bool {
         self.program().is_none_or(|program| program.fingerprint == rules.fingerprint)
     }
+}
+
+fn suitable(is_suitable: bool) -> Result<(), Refusal> {
+    if is_suitable { Ok(()) } else { Err(Refusal::BadOption) }
 }
 
 pub(crate) fn check_inputs(declared: &[(Input, Number)], given: &Arguments) -> Result<(), Refusal> {

@@ -4,12 +4,15 @@
 //! arms in `compile/action.rs` and in the interpreter. Checks, queues and saves follow from the row.
 
 use super::operands::{Operand, OperandMut, Operands, TermReader, TermWriter, Unreadable};
-use super::step::{Arguments, Labels, Selection, Write};
-use crate::formula::{Formula, LocalSlot};
-use crate::ids::{
-    AbilityId, AttributeId, Cue, CustomEventId, DamageKindId, EffectId, HostActionId, Label, Tag,
+use super::step::{
+    Arguments, Captured, Choice, Cooldowns, HitPart, Labels, Link, Selection, Step, Write,
 };
-use crate::spec::ActionSpec;
+use crate::formula::{Formula, LocalSlot, Subject, VarSlot};
+use crate::ids::{
+    AbilityId, AttributeId, ClockId, Cue, CustomEventId, DamageKindId, EffectId, HostActionId,
+    Label, Tag, TemplateId,
+};
+use crate::spec::{ActionSpec, Choose};
 
 /// The queues that hosts fill, in the order of their turns. Death handling comes before the last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -125,34 +128,87 @@ macro_rules! verbs {
 }
 
 // Saves hold the keys, the codes and the operands' names, so none may change. An operand that is
-// added later must be an `Option`, a list or a `bool`, which an older save can leave out.
+// added later must be an `Option`, a list, a keyword or a `bool`, which an older save can leave out.
 verbs! {
     Write { how: Write, attribute: AttributeId, amount: Formula } in Attributes:
         Add = 1, "add" ["amount"] if how: Write::Add
         | Set = 2, "set" ["amount"] if how: Write::Set
         | Scale = 3, "scale" ["amount"] if how: Write::Scale;
-    Damage { amount: Formula, kind: Option<DamageKindId>, labels: Labels, store: Option<LocalSlot> }
-        in Damage: Damage = 4, "damage" ["kind", "labels", "as"];
-    Heal { amount: Formula, labels: Labels, store: Option<LocalSlot> } in Attributes:
-        Heal = 5, "heal" ["labels", "as"];
+    Damage {
+        amount: Formula,
+        kind: Option<DamageKindId>,
+        labels: Labels,
+        store: Option<LocalSlot>,
+        captured: Captured,
+    } in Damage: Damage = 4, "damage" ["kind", "labels", "as"];
+    /// It has at least one part.
+    Hit { parts: Vec<HitPart>, store: Option<LocalSlot> } in Damage:
+        Hit = 22, "hit" ["labels", "as"];
+    Heal {
+        amount: Formula,
+        labels: Labels,
+        store: Option<LocalSlot>,
+        prevents_death: bool,
+        captured: Captured,
+    } in Attributes: Heal = 5, "heal" ["labels", "as", "prevents_death"];
     Revive { amount: Formula } in Attributes: Revive = 6, "revive" [];
     /// An instant effect has a queue of its own.
-    Apply { effect: EffectId, inputs: Arguments, stacks: Formula, required: bool }
-        in LastingEffects: Apply = 7, "apply" ["inputs", "stacks", "required"];
+    Apply { effect: EffectId, inputs: Arguments, stacks: Formula, required: bool, link: Option<Link> }
+        in LastingEffects: Apply = 7, "apply" ["inputs", "stacks", "required", "linked"];
     Remove { selection: Selection, stacks: Option<Formula> } in LastingEffects:
         Remove = 8, "remove" ["stacks", "from"];
     Refresh { selection: Selection } in LastingEffects: Refresh = 9, "refresh" ["from"];
     Extend { selection: Selection, amount: Formula } in LastingEffects:
         Extend = 10, "extend" ["amount", "from"];
-    Dispel { label: Label, count: Option<Formula> } in LastingEffects:
-        Dispel = 11, "dispel" ["count"];
+    Dispel {
+        label: Label,
+        count: Option<Formula>,
+        choose: Choose,
+        stacks: Option<Formula>,
+        store: Option<LocalSlot>,
+    } in LastingEffects: Dispel = 11, "dispel" ["count", "choose", "stacks", "as"];
+    Transfer {
+        label: Label,
+        count: Option<Formula>,
+        choose: Choose,
+        to: Subject,
+        copy: bool,
+        store: Option<LocalSlot>,
+    } in Abilities: Transfer = 23, "transfer" ["to", "copy", "count", "choose", "as"];
     AddTag { tag: Tag, count: Formula } in Tags: AddTag = 12, "add_tag" ["count"];
     RemoveTag { tag: Tag, count: Formula } in Tags: RemoveTag = 13, "remove_tag" ["count"];
     Grant { ability: AbilityId } in Abilities: Grant = 14, "grant" [];
     Revoke { ability: AbilityId } in Abilities: Revoke = 15, "revoke" [];
-    ReduceCooldown { ability: AbilityId, amount: Formula } in Abilities:
+    /// The step's `by` is the caster. A triggered one has no channel.
+    Use { ability: AbilityId, inputs: Arguments, triggered: bool } in Abilities:
+        Use = 24, "use" ["inputs", "triggered"];
+    StartCooldown { ability: Cooldowns, amount: Option<Formula> } in Abilities:
+        StartCooldown = 25, "start_cooldown" ["amount"];
+    ReduceCooldown { ability: Cooldowns, amount: Formula } in Abilities:
         ReduceCooldown = 16, "reduce_cooldown" ["amount"];
     Interrupt in Abilities: Interrupt = 17, "interrupt" [];
+    DelayCast { amount: Formula } in Abilities: DelayCast = 26, "delay_cast" [];
+    FinishCast in Abilities: FinishCast = 27, "finish_cast" [];
+    AdvanceClock { clock: ClockId, amount: Formula } in Abilities:
+        AdvanceClock = 28, "advance_clock" ["amount"];
+    Summon {
+        template: TemplateId,
+        count: Formula,
+        attributes: Vec<(AttributeId, Formula)>,
+        link: Option<Link>,
+    } in Abilities: Summon = 29, "summon" ["count", "attributes", "linked"];
+    Dismiss in Abilities: Dismiss = 30, "dismiss" [];
+    /// Only in a hook on a hit or a heal.
+    SetAmount { amount: Formula } in Abilities: SetAmount = 31, "set_amount" [];
+    /// Only in a hook.
+    Cancel in Abilities: Cancel = 32, "cancel" [];
+    /// Only in a lasting effect.
+    Store { var: VarSlot, value: Formula } in Abilities: Store = 33, "store" ["value"];
+    /// Only in a lasting effect.
+    DrainShield { amount: Formula } in Abilities: DrainShield = 34, "drain_shield" [];
+    /// Its steps, like a pick's, share the locals of the list around it, and none is required.
+    Do { steps: Vec<Step> } in Abilities: Do = 35, "do" [];
+    Pick { choices: Vec<Choice>, count: Formula } in Abilities: Pick = 36, "pick" ["count"];
     Let { local: LocalSlot, value: Formula } in Abilities: Let = 21, "let" ["value"];
     Raise { event: CustomEventId } in Abilities: Raise = 18, "raise" [];
     Cue { cue: Cue, inputs: Arguments } in Abilities: Cue = 19, "cue" ["inputs"];

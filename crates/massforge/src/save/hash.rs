@@ -82,6 +82,7 @@ impl StateHash {
             casts,
             tags: _,
             instances: _,
+            links: _,
             abilities: _,
             requests: _,
             // Gameplay cannot see these, or they follow from the rest.

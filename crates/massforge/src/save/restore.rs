@@ -245,13 +245,9 @@ impl Run<'_> {
     /// Takes away all that a snapshot replaces. Only a ticket hears of it.
     fn empty(&mut self, row: Row) {
         self.discard_cast(row);
-        self.view()
-            .choose(row, |_, _| true)
-            .into_iter()
-            .for_each(|slot| self.state.instances.retire(self.rules, slot));
+        self.view().choose(row, |_, _| true).into_iter().for_each(|slot| self.discard(slot));
         self.clear_holdings(row);
-        let entities = &mut self.state.entities;
-        entities.fields.reset(entities[row].extent);
+        self.reset_fields(row);
     }
 
     fn discard_cast(&mut self, row: Row) {

@@ -19,16 +19,20 @@ table! {
         cost: map Value,
         /// The time before it can be used again.
         cooldown: optional Value,
+        /// The caster's clock that times the cooldown and the recharge. The default is `default`.
+        cooldown_clock: optional String,
         /// The cooldown groups that it waits for and starts.
         groups: list String,
-        /// How many uses it stores. It needs `recharge`.
-        charges: count u32,
+        /// How many uses it stores: a whole number, or a standing formula. It needs `recharge`.
+        charges: optional Value,
         /// The time in which one charge returns.
         recharge: optional Value,
         /// The time from activation to execution.
         cast: optional Value,
         /// How long it goes on after execution.
         channel: optional Value,
+        /// The caster's clock that times the cast and the channel. The default is `default`.
+        cast_clock: optional String,
         /// How many times the channel pulses.
         pulses: count u32,
         /// When a cast takes its cost, cooldown and charge.
@@ -39,6 +43,8 @@ table! {
         blocked_by: list String,
         /// A condition for using it.
         usable_when: optional Value,
+        /// Whether the grant and the conditions are asked again at the cast's end and before each pulse.
+        recheck: plain bool,
         /// Tags that cancel the cast or channel when the caster gains one.
         interrupted_by: list String,
         /// Whether it ignores the `interrupt` action.

@@ -46,6 +46,8 @@ table! {
         tags: list String,
         /// Runs when the threshold starts to hold.
         on_enter: list ActionSpec,
+        /// Whether `on_enter` runs again for as long as the threshold still holds after it.
+        repeat: plain bool,
         /// Runs when the threshold stops holding.
         on_exit: list ActionSpec,
     }
@@ -64,6 +66,8 @@ table! {
         effects: list String,
         /// What becomes of the corpse.
         on_death: plain OnDeath,
+        /// Whether its kills also fire its summoner's `got_kill` triggers.
+        shares_kills: plain bool,
         /// Regeneration, with at most one rule for each attribute.
         regen: list RegenSpec,
         /// A tooltip. Each `{formula}` in it is evaluated on request, and `{{` and `}}` are braces.
@@ -86,5 +90,7 @@ table! {
         amount: optional Value,
         /// The time between two gains, counted from spawn.
         interval: optional Time,
+        /// The clock that it runs on. The default is `default`.
+        clock: optional String,
     }
 }

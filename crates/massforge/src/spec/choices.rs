@@ -34,6 +34,8 @@ choices! {
         Clamp,
         /// It keeps its share of the maximum.
         KeepRatio,
+        /// It moves by as much as the maximum did, but a fall never kills.
+        KeepMissing,
     }
 
     /// How a modifier shapes the current value.
@@ -84,6 +86,8 @@ choices! {
         Keep,
         /// A new instance takes the old one's place.
         Replace,
+        /// It is the longer of itself and the full duration.
+        Longest,
     }
 
     /// What a reapplication does to the next pulse.
@@ -129,6 +133,26 @@ choices! {
         Finish,
         /// When it starts.
         Start,
+    }
+
+    /// Which instances a dispel or a transfer takes first.
+    Choose {
+        /// The oldest.
+        #[default]
+        Oldest,
+        /// The newest.
+        Newest,
+        /// Any, each as likely as the next.
+        Random,
+    }
+
+    /// The order in which an action takes the members of an area or of `summons`.
+    Order {
+        /// The host's order for an area, and oldest first for summons.
+        #[default]
+        Given,
+        /// Shuffled.
+        Random,
     }
 
     /// What death handling does with a corpse.

@@ -11,12 +11,18 @@ table! {
         labels: list String,
         /// The numbers that a caller may pass, with their defaults.
         inputs: map Number,
+        /// The numbers that each instance keeps, with their first values.
+        vars: map Number,
         /// How long an instance lasts, or `"infinite"`.
         duration: optional Value,
         /// The time between pulses.
         period: optional Value,
         /// How many pulses the duration is divided into, instead of a `period`.
         pulses: count u32,
+        /// The clock that times an instance: the owner's, or as `source.NAME` the source's. The default is `default`.
+        clock: optional String,
+        /// The clock that times the pulses. The default is `clock`.
+        period_clock: optional String,
         /// Whether a new instance also pulses at once.
         pulse_on_apply: plain bool,
         /// Whether a last part of a period gives a pulse scaled to it.
@@ -39,6 +45,10 @@ table! {
         shield: optional ShieldSpec,
         /// Reactions to what happens to the owner.
         triggers: list TriggerSpec,
+        /// An effect that an instance keeps on each member of an area.
+        aura: optional AuraSpec,
+        /// Whether an instance is removed when its source dies or despawns.
+        ends_with_source: plain bool,
         /// Whether an instance stays on a corpse.
         survives_death: plain bool,
         /// What a second application does.
@@ -53,7 +63,9 @@ table! {
         on_pulse: list ActionSpec,
         /// Runs after an instance has run out.
         on_expire: list ActionSpec,
-        /// Runs after a removal, a dispel or a spent shield.
+        /// Runs after a dispel, before `on_remove`. `other` is the dispeller.
+        on_dispel: list ActionSpec,
+        /// Runs after a removal, a dispel, a spent shield or the end of a link.
         on_remove: list ActionSpec,
         /// A tooltip. Each `{formula}` in it is evaluated on request, and `{{` and `}}` are braces.
         text: optional String,
@@ -69,8 +81,8 @@ table! {
     StackingSpec {
         /// Which applications share an instance.
         by: plain StackBy,
-        /// The most stacks that an instance can have. The default is 1.
-        limit: count u32,
+        /// The most stacks that an instance can have: a whole number, or a standing formula. The default is 1.
+        limit: optional Value,
         /// What an application does at the limit.
         at_limit: plain AtLimit,
         /// What a reapplication does to the time left.
@@ -79,6 +91,8 @@ table! {
         period: plain PeriodPolicy,
         /// What goes when the duration runs out.
         expiry: plain ExpiryPolicy,
+        /// How strong an application is. One that is weaker than the instance it meets is refused.
+        strength: optional Value,
     }
 }
 
@@ -101,6 +115,8 @@ table! {
         strongest_of: optional String,
         /// Whether the amount follows what it reads, rather than being fixed at application.
         live: plain bool,
+        /// With these, it counts only when the attribute is read for something that has them all.
+        labels: list String,
     }
 }
 
@@ -111,15 +127,32 @@ table! {
         amount: optional Value,
         /// The kinds of damage that it absorbs. The default is all.
         kinds: list String,
+        /// Higher absorbs first, then older. The default is 0.
+        priority: plain i32,
+        /// Runs each time that it takes something. `amount` is what it took, and `other` the attacker.
+        on_absorb: list ActionSpec,
+    }
+}
+
+table! {
+    /// An effect that an instance keeps on each member of an area.
+    AuraSpec {
+        /// The lasting effect that the members have. Required.
+        effect: optional String,
+        /// The area, whose members the host supplies. Required.
+        area: optional String,
     }
 }
 
 table! {
     /// A reaction to what happens to an effect's owner.
     TriggerSpec {
-        /// `damaged`, `dealt_damage`, `healed`, `got_kill`, `died`, `used_ability`, `interrupted` or a custom event. Required.
+        /// A hook (`before_dealing`, `before_damage`, `before_loss`, `before_heal`, `before_effect`,
+        /// `before_ability`), `damaged`, `dealt_damage`, `healed`, `dealt_heal`, `gained_effect`,
+        /// `applied_effect`, `got_kill`, `died`, `began_ability`, `used_ability`, `interrupted` or a
+        /// custom event. Required.
         event: optional String,
-        /// If any are given, the damage, heal or ability needs one of these labels.
+        /// If any are given, the damage, heal, effect or ability needs one of these labels.
         labels: list String,
         /// Labels that stop the trigger.
         except: list String,
@@ -127,6 +160,8 @@ table! {
         when: optional Value,
         /// The least time between two firings.
         cooldown: optional Value,
+        /// Higher fires first, then older. The default is 0.
+        priority: plain i32,
         /// What the trigger does.
         actions: list ActionSpec,
     }

@@ -4,27 +4,33 @@ use std::fmt;
 
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, IntoDeserializer, MapAccess, Visitor};
+use serde::ser::SerializeStruct;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::Value;
 
-/// A cooldown that abilities share: its length alone, or a table that adds former IDs.
+/// A cooldown that abilities share: its length alone, or a table that adds a clock or former IDs.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct CooldownGroupSpec {
     /// How long the group stays on cooldown.
     pub cooldown: Value,
+    /// The clock that times it. The default is `default`.
+    pub clock: Option<String>,
     /// Former IDs, under which older saves still load.
     pub renamed_from: Vec<String>,
 }
 
-/// A cooldown group with former IDs.
-#[derive(Serialize, Deserialize)]
+/// A cooldown group with a clock or former IDs.
+#[derive(Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 struct GroupTable {
     /// How long the group stays on cooldown.
     cooldown: Value,
+    /// The clock that times it. The default is `default`.
+    #[serde(default)]
+    clock: Option<String>,
     /// Former IDs, under which older saves still load.
     #[serde(default)]
     renamed_from: Vec<String>,
@@ -32,7 +38,15 @@ struct GroupTable {
 
 impl GroupTable {
     fn into_spec(self) -> CooldownGroupSpec {
-        CooldownGroupSpec { cooldown: self.cooldown, renamed_from: self.renamed_from }
+        let Self { cooldown, clock, renamed_from } = self;
+        CooldownGroupSpec { cooldown, clock, renamed_from }
+    }
+}
+
+impl CooldownGroupSpec {
+    /// Whether it is written as its length alone.
+    pub(crate) fn is_bare(&self) -> bool {
+        self.clock.is_none() && self.renamed_from.is_empty()
     }
 }
 
@@ -44,17 +58,24 @@ impl Default for CooldownGroupSpec {
 
 impl<T: Into<Value>> From<T> for CooldownGroupSpec {
     fn from(cooldown: T) -> Self {
-        Self { cooldown: cooldown.into(), renamed_from: Vec::new() }
+        Self { cooldown: cooldown.into(), clock: None, renamed_from: Vec::new() }
     }
 }
 
 impl Serialize for CooldownGroupSpec {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        if serializer.is_human_readable() && self.renamed_from.is_empty() {
+        if serializer.is_human_readable() && self.is_bare() {
             return self.cooldown.serialize(serializer);
         }
-        let Self { cooldown, renamed_from } = self.clone();
-        GroupTable { cooldown, renamed_from }.serialize(serializer)
+        // TOML has no way to write a missing value.
+        let has_clock = self.clock.is_some() || !serializer.is_human_readable();
+        let mut table = serializer.serialize_struct("GroupTable", 2 + usize::from(has_clock))?;
+        table.serialize_field("cooldown", &self.cooldown)?;
+        if has_clock {
+            table.serialize_field("clock", &self.clock)?;
+        }
+        table.serialize_field("renamed_from", &self.renamed_from)?;
+        table.end()
     }
 }
 

@@ -33,16 +33,17 @@ mod root;
 mod value;
 
 pub use ability::AbilitySpec;
-pub use action::ActionSpec;
+pub use action::{ActionSpec, ChoiceSpec, HitPartSpec};
 pub use attribute::{AttributeSpec, RegenSpec, TemplateSpec, ThresholdSpec};
-pub use effect::{EffectSpec, ModifierSpec, ShieldSpec, StackingSpec, TriggerSpec};
+pub use effect::{AuraSpec, EffectSpec, ModifierSpec, ShieldSpec, StackingSpec, TriggerSpec};
 pub use group::CooldownGroupSpec;
 pub use meta::Meta;
-pub use root::{DamageSpec, HealSpec, HostSpec, LimitsSpec, RulesSpec};
+pub use root::{ClockSpec, DamageSpec, HealSpec, HostSpec, LimitsSpec, RulesSpec};
 pub use value::Value;
 
 pub use self::choices::{
-    AtLimit, Commit, DurationPolicy, ExpiryPolicy, OnDeath, OnMaxChange, PeriodPolicy, StackBy,
+    AtLimit, Choose, Commit, DurationPolicy, ExpiryPolicy, OnDeath, OnMaxChange, Order,
+    PeriodPolicy, StackBy,
 };
 
 /// Values by name, in the order they were written.

@@ -24,6 +24,8 @@ table! {
         curves: map Vec<(Number, Number)>,
         /// The numbers that every entity has.
         attributes: map AttributeSpec,
+        /// Clocks that each entity runs at a rate of its own. The one named `default` times all that names none.
+        clocks: map ClockSpec,
         /// The kinds of damage. Damage with no kind uses the one named `default`, if there is one.
         damage: map DamageSpec,
         /// How healing is worked out.
@@ -70,6 +72,16 @@ table! {
         tags: list String,
         /// Definitions and labels that only the host uses, so that no warning calls them unused.
         uses: list String,
+    }
+}
+
+table! {
+    /// A clock, of which every entity has its own reading.
+    ClockSpec {
+        /// How fast it runs beside world time, from 0 to 1000: a standing formula. Required.
+        rate: optional Value,
+        /// Former IDs, under which older saves still load.
+        renamed_from: list String,
     }
 }
 

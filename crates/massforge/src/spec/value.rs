@@ -31,6 +31,12 @@ impl From<i32> for Value {
     }
 }
 
+impl From<u32> for Value {
+    fn from(whole: u32) -> Self {
+        Self::Number(whole.into())
+    }
+}
+
 impl From<Time> for Value {
     fn from(time: Time) -> Self {
         Self::Number(time.as_secs_number())

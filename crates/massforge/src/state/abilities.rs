@@ -1,25 +1,37 @@
-//! Grants, cooldowns and charges. They are deadlines that reads compare with the clock, so time
+//! Grants, cooldowns and charges. They are deadlines that reads compare with their clock, so time
 //! passes over them for free.
 
 use crate::handles::Row;
 use crate::ids::{AbilityId, CooldownGroupId};
 use crate::store::{Keyed, SortedLists, flat_fields};
-use crate::time::Time;
+use crate::time::{ClockTime, Time};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Cooldown {
-    pub(crate) ends: Time,
+    pub(crate) ends: ClockTime,
     /// The full length, as last evaluated.
     pub(crate) span: Time,
 }
 
 impl Cooldown {
-    pub(crate) fn starting(now: Time, span: Time) -> Self {
+    pub(crate) fn starting(now: ClockTime, span: Time) -> Self {
         Self { ends: now.after(span), span }
     }
 
+    /// Zero once it is over. A reading is never negative, so the default one is.
+    #[inline]
+    pub(crate) fn left_at(self, now: ClockTime) -> Time {
+        self.ends.left_at(now)
+    }
+
+    /// Whether it ran when [`at`](Self::at) gave it.
+    #[inline]
+    pub(crate) fn is_running(self) -> bool {
+        self != Self::default()
+    }
+
     /// Itself while it runs, and the default once it is over.
-    pub(crate) fn at(self, now: Time) -> Self {
+    pub(crate) fn at(self, now: ClockTime) -> Self {
         if self.ends > now { self } else { Self::default() }
     }
 }
@@ -44,7 +56,7 @@ impl AbilityState {
 
     /// The charges that are still missing at `now`, and the wait for the next.
     #[inline]
-    pub(crate) fn charges_at(&self, now: Time) -> (u32, Cooldown) {
+    pub(crate) fn charges_at(&self, now: ClockTime) -> (u32, Cooldown) {
         let Cooldown { ends, span } = self.recharge;
         if self.spent == 0 {
             return (0, Cooldown::default());
@@ -57,7 +69,7 @@ impl AbilityState {
     }
 
     /// The state with every charge that is due by `now` returned.
-    pub(crate) fn at(self, now: Time) -> Self {
+    pub(crate) fn at(self, now: ClockTime) -> Self {
         let (spent, recharge) = self.charges_at(now);
         Self { spent, cooldown: self.cooldown.at(now), recharge, ..self }
     }
@@ -91,10 +103,10 @@ impl Keyed for GroupState {
 }
 
 impl Abilities {
-    /// The entity's abilities that differ from unused at `now`.
-    pub(crate) fn of(&self, row: Row, now: Time) -> impl Iterator<Item = AbilityState> {
-        let states = self.states.of(row.index()).iter().map(move |state| state.at(now));
-        states.filter(|state| *state != AbilityState::unused(state.ability))
+    /// The entity's abilities as they were last changed.
+    #[inline]
+    pub(crate) fn of(&self, row: Row) -> &[AbilityState] {
+        self.states.of(row.index())
     }
 
     /// Every entity's abilities as they were last changed.
@@ -109,33 +121,31 @@ impl Abilities {
         self.states.find(row.index(), ability.0.into())
     }
 
-    #[inline]
-    pub(crate) fn get(&self, row: Row, ability: AbilityId, now: Time) -> AbilityState {
-        self.stored(row, ability).map_or(AbilityState::unused(ability), |state| state.at(now))
-    }
-
     /// The state, brought up to `now`, to change.
     #[inline]
-    pub(crate) fn get_mut(&mut self, row: Row, ability: AbilityId, now: Time) -> &mut AbilityState {
+    pub(crate) fn get_mut(
+        &mut self,
+        row: Row,
+        ability: AbilityId,
+        now: ClockTime,
+    ) -> &mut AbilityState {
         let state = self.states.find_or_insert(row.index(), AbilityState::unused(ability));
         *state = state.at(now);
         state
     }
 
-    /// The entity's groups that are on cooldown.
-    pub(crate) fn groups_of(
-        &self,
-        row: Row,
-        now: Time,
-    ) -> impl Iterator<Item = (CooldownGroupId, Cooldown)> {
-        let groups = self.groups.of(row.index()).iter().map(|state| (state.group, state.cooldown));
-        groups.filter(move |(_, cooldown)| cooldown.ends > now)
+    /// The entity's group cooldowns, running or over.
+    pub(crate) fn groups_of(&self, row: Row) -> &[GroupState] {
+        self.groups.of(row.index())
     }
 
+    /// A group's last cooldown, running or over.
     #[inline]
-    pub(crate) fn group(&self, row: Row, group: CooldownGroupId, now: Time) -> Cooldown {
-        let found = self.groups.find(row.index(), group.0.into());
-        found.map(|state| state.cooldown.at(now)).unwrap_or_default()
+    pub(crate) fn group(&self, row: Row, group: CooldownGroupId) -> Cooldown {
+        self.groups
+            .find(row.index(), group.0.into())
+            .map(|state| state.cooldown)
+            .unwrap_or_default()
     }
 
     /// Every entity's group cooldowns, running or over.

@@ -8,8 +8,8 @@ use crate::handles::{LifecycleNumber, Row, TicketNumber, Who};
 use crate::ids::AbilityId;
 use crate::number::Number;
 use crate::schedule::{Entry, Revision, Schedule};
-use crate::store::{Column, List, Lists, Slab, Slot, flat_fields, flat_values};
-use crate::time::Time;
+use crate::store::{Column, Groups, List, Lists, Slab, Slot, flat_fields, flat_values};
+use crate::time::{ClockTime, Time};
 
 pub(crate) type CastSlot = Slot<CastRecord>;
 
@@ -33,8 +33,12 @@ pub(crate) struct Cast {
     /// The lengths as evaluated at activation. Either may be zero, but not both.
     pub(crate) cast: Time,
     pub(crate) channel: Time,
+    /// When it was activated. This and the next two are readings of the ability's `cast_clock`.
+    pub(crate) began: ClockTime,
     /// When the cast ends and the channel begins.
-    pub(crate) cast_ends: Time,
+    pub(crate) cast_ends: ClockTime,
+    /// When the channel ends, which is sooner than its length says if it was cut short.
+    pub(crate) channel_ends: ClockTime,
     pub(crate) pulses: u32,
     pub(crate) pulses_done: u32,
     /// One bit for each `interrupted_by` tag that the caster has, to tell when one is gained.
@@ -42,24 +46,26 @@ pub(crate) struct Cast {
 }
 
 impl Cast {
-    pub(crate) fn phase_ends(&self) -> Time {
+    pub(crate) fn phase_ends(&self) -> ClockTime {
         match self.phase {
             Phase::Casting => self.cast_ends,
-            Phase::Channelling => self.cast_ends.after(self.channel),
+            Phase::Channelling => self.channel_ends,
         }
     }
 
-    pub(crate) fn has_pulse_left(&self) -> bool {
-        self.phase == Phase::Channelling && self.pulses_done < self.pulses
+    /// The channel's next pulse, if it has one left.
+    pub(crate) fn next_pulse(&self) -> Option<ClockTime> {
+        if self.phase == Phase::Casting || self.pulses_done == self.pulses {
+            return None;
+        }
+        let offset = i128::from(self.channel.flicks()) * i128::from(self.pulses_done + 1);
+        let offset = Time::from_flicks((offset / i128::from(self.pulses)) as i64);
+        Some(self.cast_ends.after(offset)).filter(|&pulse| pulse <= self.channel_ends)
     }
 
     /// The next pulse, else the end of the phase.
-    pub(crate) fn deadline(&self) -> Time {
-        if !self.has_pulse_left() {
-            return self.phase_ends();
-        }
-        let offset = i128::from(self.channel.flicks()) * i128::from(self.pulses_done + 1);
-        self.cast_ends.after(Time::from_flicks((offset / i128::from(self.pulses)) as i64))
+    pub(crate) fn deadline(&self) -> ClockTime {
+        self.next_pulse().unwrap_or(self.phase_ends())
     }
 }
 
@@ -68,19 +74,18 @@ pub(crate) struct CastRecord {
     cast: Cast,
     inputs: List<Number>,
     revision: Revision,
-    /// Its neighbours among the casts aimed at the same target.
-    previous: Option<CastSlot>,
-    next: Option<CastSlot>,
 }
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Casts {
     records: Slab<CastRecord>,
     by_caster: Column<Option<CastSlot>>,
-    /// For each entity, the first of the casts aimed at it, so that its death finds them unsearched.
-    by_target: Column<Option<CastSlot>>,
+    /// So that a target's death finds the casts aimed at it unsearched.
+    by_target: Groups,
     by_lifecycle: FxHashMap<LifecycleNumber, CastSlot>,
     inputs: Lists<Number>,
+    /// The caster whose cast is taking effect, and how long that cast ran. None between causes.
+    pub(crate) finishing: Option<(Row, Time)>,
     pub(crate) schedule: Schedule<CastSlot>,
     pub(crate) last_lifecycle: LifecycleNumber,
 }
@@ -92,13 +97,14 @@ flat_fields!(Casts {
     by_target,
     by_lifecycle,
     inputs,
+    finishing,
     schedule,
     last_lifecycle
 });
 
 impl Casts {
-    /// Records and schedules a cast. Its caster must have no other.
-    pub(crate) fn begin(&mut self, cast: Cast, inputs: &[Number], now: Time) -> CastSlot {
+    /// Records a cast, which has yet to be scheduled. Its caster must have no other.
+    pub(crate) fn begin(&mut self, cast: Cast, inputs: &[Number]) -> CastSlot {
         debug_assert!(self.of(cast.caster).is_none());
         let mut list = List::default();
         inputs.iter().for_each(|&input| self.inputs.push(&mut list, input));
@@ -106,31 +112,18 @@ impl Casts {
             cast,
             inputs: list,
             revision: Revision::following(before.map(|before| before.revision)),
-            previous: None,
-            next: None,
         });
         *self.by_caster.get_mut(cast.caster.index()) = Some(slot);
         self.by_lifecycle.insert(cast.lifecycle, slot);
-        if !cast.target.is_nobody()
-            && let Some(next) = self.by_target.get_mut(cast.target.row.index()).replace(slot)
-        {
-            self.records[slot].next = Some(next);
-            self.records[next].previous = Some(slot);
+        if !cast.target.is_nobody() {
+            self.by_target.join(slot.index(), cast.target.row.index());
         }
-        self.reschedule(slot, now);
         slot
     }
 
     pub(crate) fn end(&mut self, slot: CastSlot) -> Cast {
-        let CastRecord { cast, mut inputs, previous, next, .. } = self.records[slot];
-        if let Some(next) = next {
-            self.records[next].previous = previous;
-        }
-        if let Some(previous) = previous {
-            self.records[previous].next = next;
-        } else if !cast.target.is_nobody() {
-            *self.by_target.get_mut(cast.target.row.index()) = next;
-        }
+        let CastRecord { cast, mut inputs, .. } = self.records[slot];
+        self.by_target.leave(slot.index());
         self.by_caster.take(cast.caster.index());
         self.by_lifecycle.remove(&cast.lifecycle);
         self.inputs.clear(&mut inputs);
@@ -144,14 +137,24 @@ impl Casts {
         self.by_caster.get(caster.index())
     }
 
+    /// How long the entity's cast ran, if that is taking effect right now.
+    #[inline]
+    pub(crate) fn finishing(&self, caster: Row) -> Option<Time> {
+        self.finishing.filter(|&(row, _)| row == caster).map(|(_, elapsed)| elapsed)
+    }
+
+    #[inline]
+    pub(crate) fn is_busy(&self, caster: Row) -> bool {
+        self.of(caster).is_some() || self.finishing(caster).is_some()
+    }
+
     pub(crate) fn with_lifecycle(&self, lifecycle: LifecycleNumber) -> Option<CastSlot> {
         self.by_lifecycle.get(&lifecycle).copied()
     }
 
     /// In an order that must never show.
     pub(crate) fn aimed_at(&self, target: Row) -> impl Iterator<Item = &Cast> {
-        std::iter::successors(self.by_target.get(target.index()), |&slot| self.records[slot].next)
-            .map(|slot| &self[slot])
+        self.by_target.members(target.index()).map(|index| &self[Slot::at(index)])
     }
 
     /// In an order that must never show.
@@ -167,10 +170,9 @@ impl Casts {
         self.records[entry.record].revision == entry.revision
     }
 
-    pub(crate) fn reschedule(&mut self, slot: CastSlot, now: Time) {
+    pub(crate) fn reschedule(&mut self, slot: CastSlot, deadline: Time, now: Time) {
         let record = &mut self.records[slot];
-        let (deadline, revision) = (record.cast.deadline(), record.revision.bump());
-        let order = record.cast.caster.0;
+        let (order, revision) = (record.cast.caster.0, record.revision.bump());
         self.schedule.push(Entry { deadline, order, record: slot, revision }, now);
     }
 

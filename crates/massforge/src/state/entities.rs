@@ -5,10 +5,11 @@ use std::ops::{Index, IndexMut};
 
 use rustc_hash::FxHashMap;
 
+use super::clock::LocalClock;
 use super::fields::{Cells, CellsMut, Extent, Fields};
 use crate::handles::{HostKey, Row, SourceId, Who};
 use crate::ids::TemplateId;
-use crate::rules::{Definitions, EntityFlags, Field};
+use crate::rules::{ClockFields, Definitions, EntityFlags, Field};
 use crate::store::{Column, flat_fields, prefetch};
 
 impl Definitions {
@@ -118,6 +119,16 @@ impl Entities {
         if !self.cells_mut(row).try_set(field, value) {
             self.fields.widen_and_set(&mut self.headers[row.index()].extent, field, value);
         }
+    }
+
+    pub(crate) fn set_clock(&mut self, row: Row, fields: &ClockFields, clock: LocalClock) {
+        let LocalClock { anchor, base, carry, rate, earlier_rate, jump } = clock;
+        self.set(row, fields.anchor, anchor.flicks());
+        self.set(row, fields.base, base.flicks());
+        self.set(row, fields.carry, carry);
+        self.set(row, fields.rate, rate.millionths());
+        self.set(row, fields.earlier_rate, earlier_rate.millionths());
+        self.set(row, fields.jump, jump.flicks());
     }
 
     /// The header of an entity that exists.

@@ -1,15 +1,17 @@
-//! The numbers that each entity has: attribute values, cached bounds, held thresholds and regeneration.
+//! The numbers that each entity has: attribute values, cached bounds, held thresholds, regeneration
+//! and clocks.
 //!
 //! A field gets a cell in a template's layout when one of its entities first leaves the field's usual
 //! value. A cell holds the distance from that value, so a cell that an entity lacks reads as a zero
 //! would, and an entity's block grows only when that entity writes beyond it. Layouts follow from
 //! history and must never show.
 
+use super::clock::LocalClock;
 use crate::ids::TemplateId;
 use crate::number::Number;
-use crate::rules::{AttributePlan, Bounds, Definitions, Field, FlowFields};
+use crate::rules::{AttributePlan, Bounds, ClockFields, Definitions, Field, FlowFields};
 use crate::store::{Arena, Block, flat_fields};
-use crate::time::Time;
+use crate::time::{ClockTime, Time};
 
 /// The place in a layout of a field that has no cell.
 const NO_CELL: u32 = u32::MAX;
@@ -195,6 +197,18 @@ impl<'a> Cells<'a> {
     #[inline(always)]
     pub(crate) fn quiet(self, plan: &AttributePlan) -> Bounds {
         Bounds { min: self.number(plan.quiet_min), max: self.number(plan.quiet_max) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn clock(self, fields: &ClockFields) -> LocalClock {
+        LocalClock {
+            anchor: self.time(fields.anchor),
+            base: ClockTime::from_flicks(self.get(fields.base)),
+            carry: self.get(fields.carry),
+            rate: self.number(fields.rate),
+            earlier_rate: self.number(fields.earlier_rate),
+            jump: self.time(fields.jump),
+        }
     }
 
     /// The distances from the usual values, by cell.

@@ -2,6 +2,8 @@
 
 use std::ops::{Index, IndexMut};
 
+use smallvec::SmallVec;
+
 use super::index::{InstanceIndex, Key, Listed, Sums, place_of};
 use crate::handles::{InstanceNumber, Row, SourceId, Who};
 use crate::ids::{AttributeId, EffectId};
@@ -9,9 +11,11 @@ use crate::number::Number;
 use crate::rules::{Definitions, Topic};
 use crate::schedule::{Entry, Revision, Schedule};
 use crate::store::{Arena, Block, Column, List, Lists, Slab, Slot, flat_fields, flat_values};
-use crate::time::Time;
+use crate::time::{ClockTime, Time};
 
 pub(crate) type InstanceSlot = Slot<Instance>;
+/// Instances that are chosen before any action runs. Some may have ended by the time they are reached.
+pub(crate) type InstanceSlots = SmallVec<[InstanceSlot; 8]>;
 pub(crate) type Holding = Listed<InstanceSlot>;
 
 /// The most instances of one entity that are searched one by one. Beyond it they are indexed.
@@ -23,7 +27,7 @@ bitflags::bitflags! {
         /// It has ended. Its slot stays readable until the cause that ended it is over.
         const RETIRED = 1;
         const SUSPENDED = 1 << 1;
-        /// `Extras::owed` is not zero.
+        /// It has debts.
         const OWES = 1 << 2;
         /// It ends with its owner's cast or channel.
         const HELD_BY_CAST = 1 << 3;
@@ -31,6 +35,16 @@ bitflags::bitflags! {
         const INDEXED = 1 << 4;
         /// Some stack runs out before an older one does.
         const UNSORTED_TIMERS = 1 << 5;
+        /// Its effect may run on a clock that is not the world's.
+        const CLOCKED = 1 << 6;
+        /// It depends on its source, which exists.
+        const BOUND = 1 << 7;
+        /// Its parent is an aura, and no application matches it.
+        const AURA_CHILD = 1 << 8;
+        /// A partial pulse has paid for some of the coming period.
+        const PART_PAID = 1 << 9;
+        /// Its `prepaid` value is not zero.
+        const PREPAID = 1 << 10;
     }
 }
 
@@ -58,10 +72,10 @@ impl Credit {
 #[derive(Clone, Copy, Debug)]
 #[repr(align(64))]
 pub(crate) struct Instance {
-    /// `NEVER` if it does not pulse.
-    pub(crate) next_pulse: Time,
-    /// The next time that it, or one of its stacks, runs out. `NEVER` if it is infinite.
-    pub(crate) expires: Time,
+    /// On its `period_clock`. `NEVER` if it does not pulse.
+    pub(crate) next_pulse: ClockTime,
+    /// On its `clock`, the next time that it or one of its stacks runs out. `NEVER` if it is infinite.
+    pub(crate) expires: ClockTime,
     pub(crate) period: Time,
     pub(crate) number: InstanceNumber,
     source: Who,
@@ -88,14 +102,12 @@ impl Instance {
         self.stacks
     }
 
-    /// When it next has work to do.
-    #[inline]
-    pub(crate) fn deadline(&self) -> Time {
-        if self.flags.contains(InstanceFlags::OWES) {
-            Time::ZERO
-        } else {
-            self.next_pulse.min(self.expires)
+    /// How many pulses of the present grid fall by `time`.
+    pub(crate) fn pulses_by(&self, time: ClockTime) -> i64 {
+        if self.next_pulse > time || self.next_pulse == ClockTime::NEVER {
+            return 0;
         }
+        (time - self.next_pulse).flicks() / self.period.flicks() + 1
     }
 
     #[inline]
@@ -125,9 +137,18 @@ pub(crate) struct Extras {
     /// As last evaluated. Zero if it is infinite.
     pub(crate) duration: Time,
     source_id: Option<SourceId>,
-    /// Pulses earned before the timing last changed, which are off the present grid.
-    owed: u32,
     value_count: u32,
+}
+
+/// Pulses that were earned before the timing or the stacks last changed, and are off the present grid.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Debt {
+    /// At least 1.
+    pub(crate) pulses: u32,
+    /// What the instance had when they were earned.
+    pub(crate) stacks: u32,
+    /// How much of the first one's period a partial pulse has paid for.
+    pub(crate) prepaid: Time,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -151,8 +172,11 @@ pub(crate) struct Instances {
     /// In step with `records`.
     extras: Column<Extras>,
     /// In step with `records`. With `expiry = "each"`, when each stack runs out, oldest stack first.
-    timer_lists: Column<List<Time>>,
-    timers: Lists<Time>,
+    timer_lists: Column<List<ClockTime>>,
+    timers: Lists<ClockTime>,
+    /// In step with `records`. Oldest first.
+    debt_lists: Column<List<Debt>>,
+    debts: Lists<Debt>,
     values: Arena,
     /// By owner.
     holdings: Column<Holdings>,
@@ -170,6 +194,8 @@ flat_fields!(Instances {
     extras,
     timer_lists,
     timers,
+    debt_lists,
+    debts,
     values,
     holdings,
     lists,
@@ -189,11 +215,13 @@ impl Instances {
         effect: EffectId,
         number: InstanceNumber,
     ) -> InstanceSlot {
-        let value_count = rules.effect_plan(effect).len;
+        let (plan, mut flags) = (rules.effect_plan(effect), InstanceFlags::empty());
+        flags.set(InstanceFlags::CLOCKED, plan.is_clocked);
+        let value_count = plan.len;
         let values = self.values.allocate(value_count);
         let slot = self.records.insert_after(|before| Instance {
-            next_pulse: Time::NEVER,
-            expires: Time::NEVER,
+            next_pulse: ClockTime::NEVER,
+            expires: ClockTime::NEVER,
             period: Time::ZERO,
             number,
             source: Who::NOBODY,
@@ -203,7 +231,7 @@ impl Instances {
             stacks: 1,
             values,
             effect,
-            flags: InstanceFlags::empty(),
+            flags,
         });
         *self.extras_mut(slot) = Extras { value_count: value_count as u32, ..Extras::default() };
         slot
@@ -287,6 +315,7 @@ impl Instances {
         while let Some(slot) = self.retired.pop() {
             self.values.free(self[slot].values, self.extras(slot).value_count as usize);
             self.timers.clear(&mut self.timer_lists.take(slot.index()));
+            self.clear_debts(slot);
             self.records.free(slot);
         }
     }
@@ -347,7 +376,7 @@ impl Instances {
         &self,
         owner: Row,
         effect: EffectId,
-    ) -> impl Iterator<Item = InstanceSlot> + Clone {
+    ) -> impl DoubleEndedIterator<Item = InstanceSlot> {
         let all = self.about(owner, Topic::Effect(effect)).iter();
         all.filter(move |held| held.effect == effect).map(|held| held.slot)
     }
@@ -428,9 +457,9 @@ impl Instances {
 
     /// Gives the instance a new revision, and an entry for its next deadline.
     #[inline(always)]
-    pub(crate) fn reschedule(&mut self, slot: InstanceSlot, now: Time) {
+    pub(crate) fn reschedule(&mut self, slot: InstanceSlot, deadline: Time, now: Time) {
         let instance = &mut self.records[slot];
-        let (deadline, revision) = (instance.deadline(), instance.revision.bump());
+        let revision = instance.revision.bump();
         self.schedule
             .push(Entry { deadline, order: instance.owner.0, record: slot, revision }, now);
     }
@@ -515,13 +544,74 @@ impl Instances {
         }
     }
 
-    pub(crate) fn owed(&self, slot: InstanceSlot) -> u32 {
-        self.extras(slot).owed
+    #[inline]
+    pub(crate) fn debts(&self, slot: InstanceSlot) -> &[Debt] {
+        &self.debts[self.debt_lists.get(slot.index())]
     }
 
-    pub(crate) fn set_owed(&mut self, slot: InstanceSlot, owed: u32) {
-        self.extras_mut(slot).owed = owed;
-        self[slot].flags.set(InstanceFlags::OWES, owed > 0);
+    /// The pulses in all its debts.
+    pub(crate) fn owed(&self, slot: InstanceSlot) -> u32 {
+        self.debts(slot).iter().fold(0, |sum, debt| debt.pulses.saturating_add(sum))
+    }
+
+    pub(crate) fn add_debt(&mut self, slot: InstanceSlot, debt: Debt) {
+        debug_assert!(debt.pulses > 0);
+        self.records[slot].flags.insert(InstanceFlags::OWES);
+        let list = self.debt_lists.get_mut(slot.index());
+        match self.debts[*list].last_mut() {
+            Some(last) if last.stacks == debt.stacks && debt.prepaid == Time::ZERO => {
+                last.pulses = last.pulses.saturating_add(debt.pulses);
+            }
+            _ => self.debts.push(list, debt),
+        }
+    }
+
+    /// Takes one pulse from the oldest debt, and returns that as it was.
+    pub(crate) fn pay_debt(&mut self, slot: InstanceSlot) -> Debt {
+        let list = self.debt_lists.get_mut(slot.index());
+        let debt = self.debts[*list][0];
+        match debt.pulses - 1 {
+            0 => drop(self.debts.remove(list, 0)),
+            pulses => self.debts[*list][0] = Debt { pulses, prepaid: Time::ZERO, ..debt },
+        }
+        self.records[slot].flags.set(InstanceFlags::OWES, !list.is_empty());
+        debt
+    }
+
+    #[inline]
+    pub(crate) fn clear_debts(&mut self, slot: InstanceSlot) {
+        self.debts.clear(&mut self.debt_lists.take(slot.index()));
+        self.records[slot].flags.remove(InstanceFlags::OWES);
+    }
+
+    /// How much of the coming period an earlier pulse has paid for. It is negative if the period has
+    /// shrunk since the last pulse.
+    pub(crate) fn prepaid(&self, rules: &Definitions, slot: InstanceSlot) -> Time {
+        if !self[slot].flags.contains(InstanceFlags::PREPAID) {
+            return Time::ZERO;
+        }
+        let at = rules.effect_plan(self[slot].effect).prepaid;
+        Time::from_flicks(self.values.cell(self[slot].values, at))
+    }
+
+    /// Its effect must have partial pulses.
+    pub(crate) fn set_prepaid(&mut self, rules: &Definitions, slot: InstanceSlot, prepaid: Time) {
+        let instance = &mut self.records[slot];
+        debug_assert!(rules.effects[instance.effect].partial_pulse);
+        instance.flags.set(InstanceFlags::PREPAID, prepaid != Time::ZERO);
+        let at = rules.effect_plan(instance.effect).prepaid;
+        *self.values.cell_mut(instance.values, at) = prepaid.flicks();
+    }
+
+    /// Starts a period of which nothing has been paid, and returns what a partial pulse paid of the last.
+    #[inline]
+    pub(crate) fn take_prepaid(&mut self, rules: &Definitions, slot: InstanceSlot) -> Time {
+        let (flags, prepaid) = (self[slot].flags, self.prepaid(rules, slot));
+        if prepaid != Time::ZERO {
+            self.set_prepaid(rules, slot, Time::ZERO);
+        }
+        self[slot].flags.remove(InstanceFlags::PART_PAID);
+        if flags.contains(InstanceFlags::PART_PAID) { prepaid.max(Time::ZERO) } else { Time::ZERO }
     }
 
     /// All its values, as they are stored.
@@ -562,14 +652,14 @@ impl Instances {
         self.set_value(slot, at, amount);
     }
 
-    /// A value that is a time.
+    /// A value that is a reading of its clock.
     #[inline]
-    pub(crate) fn time(&self, slot: InstanceSlot, at: usize) -> Time {
-        Time::from_flicks(self.values.cell(self[slot].values, at))
+    pub(crate) fn time(&self, slot: InstanceSlot, at: usize) -> ClockTime {
+        ClockTime::from_flicks(self.values.cell(self[slot].values, at))
     }
 
     #[inline]
-    pub(crate) fn set_time(&mut self, slot: InstanceSlot, at: usize, time: Time) {
+    pub(crate) fn set_time(&mut self, slot: InstanceSlot, at: usize, time: ClockTime) {
         *self.values.cell_mut(self.records[slot].values, at) = time.flicks();
     }
 }
@@ -577,7 +667,7 @@ impl Instances {
 /// Stacks with their own timers. Each change leaves at least one, and `stacks` and `expires` follow.
 impl Instances {
     #[inline]
-    pub(crate) fn timers(&self, slot: InstanceSlot) -> &[Time] {
+    pub(crate) fn timers(&self, slot: InstanceSlot) -> &[ClockTime] {
         &self.timers[self.timer_lists.get(slot.index())]
     }
 
@@ -586,7 +676,7 @@ impl Instances {
         &mut self,
         slot: InstanceSlot,
         oldest: usize,
-        new: impl IntoIterator<Item = Time>,
+        new: impl IntoIterator<Item = ClockTime>,
     ) {
         let list = self.timer_lists.get_mut(slot.index());
         for _ in 0..oldest.min(list.len()) {
@@ -602,7 +692,12 @@ impl Instances {
     }
 
     /// Drops the stacks that run out by `time`, and adds `new`.
-    pub(crate) fn expire_timers(&mut self, slot: InstanceSlot, time: Time, new: Option<Time>) {
+    pub(crate) fn expire_timers(
+        &mut self,
+        slot: InstanceSlot,
+        time: ClockTime,
+        new: Option<ClockTime>,
+    ) {
         if self[slot].flags.contains(InstanceFlags::UNSORTED_TIMERS) {
             self.timers.retain(self.timer_lists.get_mut(slot.index()), |timer| *timer > time);
         }
@@ -610,11 +705,19 @@ impl Instances {
         self.shift_timers(slot, expired, new);
     }
 
-    /// Moves every timer, by a function that keeps their order.
-    pub(crate) fn move_timers(&mut self, slot: InstanceSlot, new: impl Fn(Time) -> Time) {
+    /// Moves its expiry, or each stack's, by a function that keeps their order.
+    pub(crate) fn move_expiries(
+        &mut self,
+        slot: InstanceSlot,
+        new: impl Fn(ClockTime) -> ClockTime,
+    ) {
         let timers = &mut self.timers[self.timer_lists.get(slot.index())];
         timers.iter_mut().for_each(|timer| *timer = new(*timer));
-        self.follow_timers(slot);
+        if !timers.is_empty() {
+            self.follow_timers(slot);
+        } else if self[slot].expires != ClockTime::NEVER {
+            self[slot].expires = new(self[slot].expires);
+        }
     }
 
     fn follow_timers(&mut self, slot: InstanceSlot) {
@@ -622,14 +725,14 @@ impl Instances {
         let instance = &mut self.records[slot];
         instance.expires = timers[0];
         if instance.flags.contains(InstanceFlags::UNSORTED_TIMERS) {
-            instance.expires = timers.iter().copied().fold(timers[0], Time::min);
+            instance.expires = timers.iter().copied().fold(timers[0], ClockTime::min);
             instance.flags.set(InstanceFlags::UNSORTED_TIMERS, !timers.is_sorted());
         }
         self.set_stacks(slot, timers.len() as u32);
     }
 
     /// When the present stack, or with a timer for each the last one, runs out.
-    pub(crate) fn end(&self, slot: InstanceSlot) -> Time {
+    pub(crate) fn end(&self, slot: InstanceSlot) -> ClockTime {
         let (instance, timers) = (&self[slot], self.timers(slot));
         let unsorted = instance.flags.contains(InstanceFlags::UNSORTED_TIMERS);
         let last = if unsorted { timers.iter().max() } else { timers.last() };

@@ -8,6 +8,7 @@ mod entities;
 mod fields;
 mod index;
 mod instances;
+mod links;
 mod regeneration;
 mod requests;
 mod tags;
@@ -18,10 +19,13 @@ pub(crate) use abilities::{Abilities, AbilityState, Cooldown};
 pub(crate) use casts::{Cast, CastSlot, Casts, Phase};
 pub use changes::Aspects;
 pub(crate) use changes::{Changes, Mark};
-pub(crate) use clock::Clock;
+pub(crate) use clock::{Clock, LocalClock};
 pub(crate) use entities::Entities;
 pub(crate) use fields::{Cells, Values, Written};
-pub(crate) use instances::{Credit, Holding, Instance, InstanceFlags, InstanceSlot, Instances};
+pub(crate) use instances::{
+    Credit, Debt, Holding, Instance, InstanceFlags, InstanceSlot, InstanceSlots, Instances,
+};
+pub(crate) use links::Links;
 pub(crate) use regeneration::{Crossings, Flow};
 pub(crate) use requests::{
     Call, PackedSnapshot, Queue, Request, Requests, RestoreRequest, UseRequest, Work,
@@ -30,10 +34,12 @@ pub(crate) use tags::{TagCount, Tags};
 
 use crate::events::EventId;
 use crate::handles::{Row, WorldId};
+use crate::ids::TemplateId;
+use crate::outcome::Refusal;
 use crate::random::Random;
 use crate::rules::{Definitions, EntityFlags, TriggerEvent};
 use crate::schedule::Entry;
-use crate::store::{flat_fields, flat_values};
+use crate::store::{Flat, flat_fields, flat_values};
 use crate::symbols::Symbols;
 
 #[derive(Clone, Debug)]
@@ -47,6 +53,7 @@ pub(crate) struct State {
     pub(crate) entities: Entities,
     pub(crate) tags: Tags,
     pub(crate) instances: Instances,
+    pub(crate) links: Links,
     pub(crate) abilities: Abilities,
     pub(crate) casts: Casts,
     pub(crate) crossings: Crossings,
@@ -64,6 +71,7 @@ flat_fields!(State {
     entities,
     tags,
     instances,
+    links,
     abilities,
     casts,
     crossings,
@@ -82,12 +90,42 @@ impl State {
             entities: Entities::default(),
             tags: Tags::default(),
             instances: Instances::default(),
+            links: Links::default(),
             abilities: Abilities::default(),
             casts: Casts::default(),
             crossings: Crossings::default(),
             requests: Requests::default(),
             changes: Changes::default(),
         }
+    }
+
+    /// Whether memory can hold so many more bytes of state, while its vectors double.
+    pub(crate) fn check_room(bytes: usize) -> Result<(), Refusal> {
+        let mut probe = Vec::<u8>::new();
+        let reserved = probe.try_reserve_exact(bytes.saturating_mul(2));
+        std::hint::black_box(probe);
+        reserved.map_err(|_| Refusal::OutOfMemory)
+    }
+
+    /// Whether there is room for so many more entities of a template.
+    pub(crate) fn check_room_for(
+        &self,
+        rules: &Definitions,
+        template: TemplateId,
+        count: usize,
+    ) -> Result<(), Refusal> {
+        let entities = &self.entities;
+        if count > rules.entity_limit().saturating_sub(entities.count) {
+            return Err(Refusal::EntityLimit);
+        }
+        // Asking costs a system call, so only a spawn that is about to grow the state does.
+        let spare = entities.free.len() + entities.headers.capacity() - entities.headers.len();
+        if count <= spare || entities.count + count < SMALL_WORLD {
+            return Ok(());
+        }
+        Self::check_room(
+            count.saturating_mul(footprint(rules, template)).saturating_add(self.size()),
+        )
     }
 
     /// Keeps each schedule within its bound. Call it between causes.
@@ -97,6 +135,29 @@ impl State {
         self.casts.compact();
         self.crossings.compact();
     }
+}
+
+/// The fewest entities for which a spawn asks whether there is memory.
+const SMALL_WORLD: usize = 4096;
+
+/// About the most bytes that an entity of a template takes when it is spawned.
+fn footprint(rules: &Definitions, template: TemplateId) -> usize {
+    const ENTITY: usize = 96;
+    const INSTANCE: usize = 144;
+    const TAG: usize = 72;
+    const ABILITY: usize = 80;
+    const VALUE: usize = 16;
+    let def = &rules.templates[template];
+    let effects = def.effects.iter().map(|&id| {
+        let (effect, values) = (&rules.effects[id], rules.effect_plan(id).len);
+        INSTANCE + TAG * effect.tags.len() + VALUE * (values + 2 * effect.modifiers.len())
+    });
+    let values = def.attributes.len() + 4 * def.regen.len();
+    ENTITY
+        + VALUE * values
+        + TAG * def.tags.len()
+        + ABILITY * def.abilities.len()
+        + effects.sum::<usize>()
 }
 
 /// Fetching what a due instance will read. Each stage follows what the one before has brought in.
@@ -112,13 +173,15 @@ impl State {
     pub(crate) fn prefetch_cells(&self, entry: Entry<InstanceSlot>) -> bool {
         const ANSWER_A_HIT: EntityFlags = EntityFlags::SHIELDS
             .union(TriggerEvent::Damaged.flag())
+            .union(TriggerEvent::BeforeDamage.flag())
+            .union(TriggerEvent::BeforeLoss.flag())
             .union(TriggerEvent::Healed.flag());
         let (instance, owner) = (&self.instances[entry.record], Row(entry.order));
         let header = &self.entities[owner];
         self.entities.fields.prefetch(header.extent);
         self.instances.prefetch_values(instance);
         self.entities.prefetch(instance.source().row);
-        let ends = instance.expires <= self.clock.now;
+        let ends = instance.expires.in_world() <= self.clock.now;
         if ends {
             self.instances.prefetch_extras(entry.record);
             self.tags.counts.prefetch_row(owner.index());
@@ -134,7 +197,7 @@ impl State {
     pub(crate) fn prefetch_lists(&self, entry: Entry<InstanceSlot>) {
         let owner = Row(entry.order);
         self.instances.prefetch_holdings(owner);
-        if self.instances[entry.record].expires <= self.clock.now {
+        if self.instances[entry.record].expires.in_world() <= self.clock.now {
             self.tags.counts.prefetch_items(owner.index());
         }
     }

@@ -5,10 +5,10 @@ use smallvec::SmallVec;
 use super::View;
 use crate::formula::{Environment, Evaluation, Query, Subject, Variable};
 use crate::handles::Row;
-use crate::ids::{AttributeId, Symbol};
+use crate::ids::{AttributeId, Label, Symbol};
 use crate::number::{Number, saturate};
 use crate::rules::{Bounds, EntityFlags, ModifierDef, Operation, Topic};
-use crate::state::{Holding, InstanceSlot, Values};
+use crate::state::{Credit, Holding, InstanceSlot, Values};
 
 const HUNDRED: Number = Number::from_int(100);
 
@@ -21,7 +21,14 @@ impl<'a> View<'a> {
 
     #[inline]
     pub(crate) fn standing(self, row: Row) -> Standing<'a> {
-        Standing { view: self, row, overlay: &[], without: None, modifier: None }
+        Standing {
+            view: self,
+            row,
+            overlay: &[],
+            without: None,
+            modifier: None,
+            labels: LabelSet::NONE,
+        }
     }
 
     /// Bounds never depend on what regenerates, so those of the last settle still hold.
@@ -86,6 +93,29 @@ impl<'a> View<'a> {
         Projection::new(self, row, without).values(attribute)
     }
 
+    /// The current value as it is read for some labels, and perhaps without one instance.
+    #[inline]
+    pub(crate) fn current_for(
+        self,
+        row: Row,
+        attribute: AttributeId,
+        labels: LabelSet,
+        without: Option<InstanceSlot>,
+    ) -> Number {
+        let def = &self.rules.attributes[attribute];
+        if !def.links.labelled || !self.has(row, EntityFlags::LABELLED_MODIFIERS) {
+            return match without {
+                None => self.current(row, attribute),
+                Some(_) => self.projected(row, attribute, without).current,
+            };
+        }
+        let mut projection = Projection::new(self, row, without);
+        let base = projection.values(attribute).base;
+        let (standing, evaluation) = (projection.standing(), &mut self.evaluation());
+        let bounds = def.bounds(&standing, evaluation);
+        standing.with_labels(labels).derive(attribute, base, bounds, evaluation).current
+    }
+
     /// Whether a lethal attribute's base or current value is at its minimum, as last settled.
     #[inline]
     pub(crate) fn is_at_lethal_minimum(self, row: Row) -> bool {
@@ -134,6 +164,26 @@ pub(crate) struct Standing<'a> {
     /// An instance whose modifiers are left out.
     without: Option<InstanceSlot>,
     modifier: Option<LiveModifier>,
+    /// What a labelled modifier must match to count.
+    labels: LabelSet<'a>,
+}
+
+/// The labels of what an attribute is read for: a definition's, a hit's and its kind.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct LabelSet<'a>(pub(crate) [&'a [Label]; 3]);
+
+impl<'a> LabelSet<'a> {
+    pub(crate) const NONE: Self = Self([&[]; 3]);
+
+    pub(crate) fn of(labels: &'a [Label]) -> Self {
+        Self([labels, &[], &[]])
+    }
+
+    /// Whether it has each of `wanted`, or a label under that.
+    #[inline]
+    fn covers(&self, view: View, wanted: &[Label]) -> bool {
+        wanted.iter().all(|&label| self.0.iter().any(|own| view.any_label(own, &[label])))
+    }
 }
 
 /// A live modifier that is being evaluated, and the base that it is about to shape.
@@ -142,20 +192,35 @@ struct LiveModifier {
     instance: InstanceSlot,
     attribute: AttributeId,
     base: Number,
+    is_labelled: bool,
 }
 
 impl Environment for Standing<'_> {
     #[inline]
     fn attribute(&self, _: Subject, attribute: AttributeId) -> Number {
-        self.values(attribute).current
+        self.read(attribute).current
     }
 
     fn variable(&self, variable: Variable) -> Number {
         let (instances, Some(own)) = (&self.view.state.instances, self.modifier) else {
             return Number::ZERO;
         };
+        let (instance, rules) = (&instances[own.instance], self.view.rules);
+        let plan = rules.effect_plan(instance.effect);
         match variable {
             Variable::Value(at) => instances.value(own.instance, at.0.into()),
+            Variable::Var(var) => instances.value(own.instance, plan.vars + usize::from(var.0)),
+            Variable::Live(attribute, _)
+                if instance.source() == self.view.state.entities.who(self.row) =>
+            {
+                self.read(attribute).current
+            }
+            Variable::Live(attribute, capture) => {
+                let followed =
+                    rules.effects[instance.effect].follows.iter().position(|&it| it == attribute);
+                instances
+                    .value(own.instance, followed.map_or(capture.0.into(), |at| plan.followed + at))
+            }
             Variable::Stacks => instances[own.instance].stacks().into(),
             _ => Number::ZERO,
         }
@@ -164,8 +229,8 @@ impl Environment for Standing<'_> {
     fn query(&self, _: Subject, query: Query) -> Number {
         match (query, self.modifier) {
             (Query::Base(attribute), Some(own)) if attribute == own.attribute => own.base,
-            (Query::Base(attribute), _) => self.values(attribute).base,
-            _ => self.view.query(self.row, query),
+            (Query::Base(attribute), _) => self.read(attribute).base,
+            _ => self.view.query(self.row, query, |_| Credit::default()),
         }
     }
 }
@@ -208,7 +273,20 @@ impl Contribution {
     }
 }
 
-impl Standing<'_> {
+impl<'a> Standing<'a> {
+    pub(crate) fn with_labels(self, labels: LabelSet<'a>) -> Self {
+        Self { labels, ..self }
+    }
+
+    /// A labelled modifier is in no order of dependence, so what it reads may have yet to be projected.
+    #[inline]
+    fn read(&self, attribute: AttributeId) -> Values {
+        match self.modifier {
+            Some(own) if own.is_labelled => self.view.projected(self.row, attribute, self.without),
+            _ => self.values(attribute),
+        }
+    }
+
     #[inline]
     fn values(&self, attribute: AttributeId) -> Values {
         let projected = self.overlay.iter().find(|(other, _)| *other == attribute);
@@ -312,11 +390,20 @@ impl Standing<'_> {
         let View { rules, state } = self.view;
         for &Holding { slot, effect, .. } in holdings {
             for (index, def) in rules.effects[effect].modifiers.iter().enumerate() {
-                if !wanted(def) || self.without == Some(slot) || !state.instances[slot].is_on() {
+                if !wanted(def)
+                    || !self.labels.covers(self.view, &def.labels)
+                    || self.without == Some(slot)
+                    || !state.instances[slot].is_on()
+                {
                     continue;
                 }
                 let amount = if def.live {
-                    let own = LiveModifier { instance: slot, attribute: def.attribute, base };
+                    let own = LiveModifier {
+                        instance: slot,
+                        attribute: def.attribute,
+                        base,
+                        is_labelled: !def.labels.is_empty(),
+                    };
                     evaluation.of(&def.amount, &Standing { modifier: Some(own), ..*self })
                 } else {
                     state.instances.value(slot, rules.effect_plan(effect).modifiers + index)

@@ -2,16 +2,17 @@
 
 mod attributes;
 mod regeneration;
+mod timing;
 
-pub(crate) use attributes::{Contributions, Projection, shape};
+pub(crate) use attributes::{Contributions, LabelSet, Projection, shape};
 
-use crate::formula::{Formula, Query};
+use crate::formula::{Formula, Query, Subject};
 use crate::handles::{Entity, Row, Who};
-use crate::ids::{AbilityId, EffectId, Label, Tag};
+use crate::ids::{AbilityId, Label, Tag};
 use crate::number::Number;
 use crate::outcome::Refusal;
 use crate::rules::{Definitions, EffectDef, EntityFlags, TemplateDef, Topic, check_inputs};
-use crate::state::{Cells, Instance, InstanceSlot, State, UseRequest};
+use crate::state::{Cells, Credit, Instance, InstanceSlot, State, UseRequest};
 use crate::time::Time;
 
 #[derive(Clone, Copy, Debug)]
@@ -123,12 +124,6 @@ impl<'a> View<'a> {
         all.map(|held| held.slot).filter(|&slot| instances[slot].is_on())
     }
 
-    /// `None` if the instance is infinite.
-    pub(crate) fn time_left(self, slot: InstanceSlot) -> Option<Time> {
-        let end = self.state.instances.end(slot);
-        (end != Time::NEVER).then(|| end.left_at(self.now()))
-    }
-
     /// What an instance's shield has left, if its effect has one.
     pub(crate) fn shield_of(self, slot: InstanceSlot) -> Option<Number> {
         let (instances, effect) = (&self.state.instances, self.state.instances[slot].effect);
@@ -148,39 +143,68 @@ impl<'a> View<'a> {
             || self.working(row, Topic::Grant(ability), grants).next().is_some()
     }
 
-    pub(crate) fn charges(self, row: Row, ability: AbilityId) -> u32 {
-        let full =
-            self.rules.abilities[ability].charges.as_ref().map_or(0, |charges| charges.count);
-        full.saturating_sub(self.state.abilities.get(row, ability, self.now()).spent)
+    /// A whole number from 1 to `most`, which a standing formula may lower.
+    #[inline]
+    pub(crate) fn standing_count(self, row: Row, formula: Option<&Formula>, most: u32) -> u32 {
+        let count = |formula| self.evaluation().of(formula, &self.standing(row)).to_count();
+        formula.map_or(most, |formula| count(formula).clamp(1, most))
     }
 
-    /// The longest instance's seconds, 0 with none, and -1 if one is infinite.
-    fn remaining(self, row: Row, effect: EffectId) -> Number {
-        let left = self.state.instances.of_effect(row, effect).map(|slot| self.time_left(slot));
-        match left.map(|left| left.unwrap_or(Time::NEVER)).max() {
-            Some(Time::NEVER) => -Number::ONE,
-            left => left.unwrap_or_default().as_secs_number(),
-        }
+    #[inline]
+    pub(crate) fn stack_limit(self, row: Row, def: &EffectDef) -> u32 {
+        self.standing_count(row, def.stacking.limit_formula.as_ref(), def.stacking.limit)
     }
 
-    /// Answers a formula's question about an entity that exists.
-    pub(crate) fn query(self, row: Row, query: Query) -> Number {
-        let (state, now) = (self.state, self.now());
-        let seconds_to = |deadline: Time| deadline.left_at(now).as_secs_number();
+    /// An entity's living summons, oldest first.
+    pub(crate) fn summons(self, row: Row) -> impl Iterator<Item = Row> {
+        self.state.links.summons(row).filter(move |&summon| !self.has(summon, EntityFlags::DEAD))
+    }
+
+    /// Answers a formula's question about an entity that exists. `credit` says who a second party is.
+    pub(crate) fn query(
+        self,
+        row: Row,
+        query: Query,
+        credit: impl Fn(Subject) -> Credit,
+    ) -> Number {
+        let instances = &self.state.instances;
+        let from = |effect, source| instances.from_source(row, effect, credit(source));
+        let casting = |wanted: &dyn Fn(AbilityId) -> bool| {
+            let cast = self.cast_of(row).filter(|cast| wanted(cast.ability));
+            cast.map_or(Number::ZERO, |cast| self.phase_left(cast).as_secs_number())
+        };
         match query {
             Query::Base(attribute) => self.values(row, attribute).base,
             Query::Tag(tag) => self.tag_count(row, tag).into(),
-            Query::Stacks(effect) => state.instances.total_stacks(row, effect).into(),
-            Query::Instances(effect) => state.instances.count(row, effect).into(),
-            Query::Remaining(effect) => self.remaining(row, effect),
+            Query::Stacks(effect) => instances.total_stacks(row, effect).into(),
+            Query::Instances(effect) => instances.count(row, effect).into(),
+            Query::Remaining(effect) => self.remaining(instances.of_effect(row, effect)),
+            Query::StacksFrom(effect, source) => {
+                from(effect, source).map(|slot| Number::from(instances[slot].stacks())).sum()
+            }
+            Query::InstancesFrom(effect, source) => (from(effect, source).count() as u32).into(),
+            Query::RemainingFrom(effect, source) => self.remaining(from(effect, source)),
             Query::Shield => self.shield(row),
-            Query::Cooldown(id) => seconds_to(state.abilities.get(row, id, now).cooldown.ends),
-            Query::GroupCooldown(group) => seconds_to(state.abilities.group(row, group, now).ends),
+            Query::Cooldown(id) => self
+                .ability(row, id)
+                .cooldown
+                .left_at(self.cooldown_reading(row, id))
+                .as_secs_number(),
+            Query::GroupCooldown(id) => {
+                self.group(row, id).left_at(self.group_reading(row, id)).as_secs_number()
+            }
             Query::Charges(ability) => self.charges(row, ability).into(),
-            Query::Casting => state
-                .casts
-                .of(row)
-                .map_or(Number::ZERO, |slot| seconds_to(state.casts[slot].phase_ends())),
+            Query::Casting => casting(&|_| true),
+            Query::CastingLabelled(label) => {
+                casting(&|ability| self.any_label(&self.rules.abilities[ability].labels, &[label]))
+            }
+            Query::CastElapsed => self.cast_elapsed(row).as_secs_number(),
+            Query::Channelling => self.channelling(row).as_secs_number(),
+            Query::Summons(template) => {
+                let is_of = |&summon: &Row| self.state.entities[summon].template() == template;
+                (self.summons(row).filter(is_of).count() as u32).into()
+            }
+            Query::Same(other) => (credit(other).who == self.state.entities.who(row)).into(),
             Query::Alive => (!self.has(row, EntityFlags::DEAD)).into(),
             Query::Exists => Number::ONE,
         }

@@ -16,11 +16,10 @@ impl Cells<'_> {
         Flow { rate: self.number(fields.rate), carry: self.get(fields.carry) }
     }
 
-    /// How long the flows have run since the anchor.
+    /// The world time that the flows have run to.
     #[inline(always)]
-    pub(crate) fn elapsed(self, now: Time) -> Time {
-        let until = now.min(self.time(FlowFields::WAKE));
-        Time::from_flicks(until.flicks() - self.get(FlowFields::ANCHOR))
+    pub(crate) fn flows_until(self, now: Time) -> Time {
+        now.min(self.time(FlowFields::WAKE))
     }
 
     /// The base and the flow, `elapsed` after the anchor.
@@ -68,11 +67,27 @@ impl<'a> View<'a> {
         rules.map(move |(place, rule)| (rule, cells.flow(place, rule)))
     }
 
+    /// How far a rule's clock has run from the anchor to a time.
+    #[inline(always)]
+    pub(crate) fn flow_time(self, cells: Cells, rule: &RegenDef, until: Time) -> Time {
+        let anchor = cells.time(FlowFields::ANCHOR);
+        let Some(clock) = rule.clock else {
+            return Time::from_flicks(until.flicks() - anchor.flicks());
+        };
+        let clock = self.declared_clock(cells, clock);
+        clock.at(until) - clock.at(anchor)
+    }
+
     /// The base and the flow as of now.
     #[inline]
     pub(crate) fn regenerated(self, row: Row, rule: &RegenDef, flow: Flow) -> (Number, Flow) {
         let (cells, plan) = (self.cells(row), self.rules.attribute_plan(rule.attribute));
-        cells.regenerated(plan, rule, flow, cells.elapsed(self.now()))
+        cells.regenerated(
+            plan,
+            rule,
+            flow,
+            self.flow_time(cells, rule, cells.flows_until(self.now())),
+        )
     }
 
     #[inline]
@@ -116,21 +131,28 @@ impl<'a> View<'a> {
     pub(crate) fn next_crossing(self, row: Row) -> Time {
         let (cells, mut first) = (self.cells(row), Time::NEVER);
         for (place, rule) in self.template(row).regen.iter().enumerate() {
-            let plan = self.rules.attribute_plan(rule.attribute);
-            if !plan.is_guarded() {
-                continue;
-            }
-            let flow = cells.flow(place, rule);
-            let rises_freely = flow.rate > Number::ZERO
-                && !plan.modified
-                && cells.number(plan.quiet_max) == Number::MAX;
-            if !rises_freely && let Some(distance) = self.distance_to_crossing(row, rule, flow.rate)
-            {
-                let span = flow.time_to_cover(rule.interval, distance);
-                first = first.min(cells.time(FlowFields::ANCHOR).after(span));
+            if let Some(span) = self.time_to_crossing(row, rule, cells.flow(place, rule)) {
+                let (anchor, clock) = (cells.time(FlowFields::ANCHOR), self.clock(row, rule.clock));
+                first = first.min(clock.when(clock.at(anchor).after(span)));
             }
         }
         first
+    }
+
+    /// How far a rule's clock must run from the anchor before something happens.
+    #[inline(always)]
+    pub(crate) fn time_to_crossing(self, row: Row, rule: &RegenDef, flow: Flow) -> Option<Time> {
+        let plan = self.rules.attribute_plan(rule.attribute);
+        let rises_freely = || {
+            flow.rate > Number::ZERO
+                && !plan.modified
+                && self.cells(row).number(plan.quiet_max) == Number::MAX
+        };
+        if !plan.is_guarded() || rises_freely() {
+            return None;
+        }
+        let distance = self.distance_to_crossing(row, rule, flow.rate)?;
+        Some(flow.time_to_cover(rule.interval, distance))
     }
 
     /// How far the base must move, the way that `rate` goes, before something happens.

@@ -49,7 +49,7 @@ impl World {
         let mut first = Ok(());
         for &target in targets {
             let call = Call { target: self.view().who(Some(target)), ..call };
-            first = first.and(self.call(|run| run.perform(action.step(), call)).map(drop));
+            first = first.and(self.continue_call(|run| run.perform(action.step(), call)).map(drop));
         }
         first
     }
@@ -83,7 +83,7 @@ impl World {
     pub fn can_use(&self, usage: &Use) -> Result<(), Refusal> {
         let request = usage.request(self.view());
         self.view().check_use(&request)?;
-        self.evaluator().permit(&request, &mut self.view().evaluation()).map(drop)
+        self.evaluator().permit(&request)
     }
 
     /// Queues a use for the next pass, where it is judged. Its ticket runs until its cast and channel end.
@@ -127,6 +127,18 @@ impl World {
         let slot = self.running(lifecycle).ok_or(Refusal::Stale)?;
         self.cause(|run| run.cancel(slot, CancelReason::Withdrawn));
         Ok(())
+    }
+
+    /// Reads the members of each of the entity's auras now, as their next pulses would.
+    ///
+    /// # Errors
+    /// [`Refusal::Stale`].
+    pub fn refresh_auras(&mut self, entity: Entity) -> Result<(), Refusal> {
+        let row = self.view().row(entity).ok_or(Refusal::Stale)?;
+        self.call(|run| {
+            run.refresh_auras(row);
+            Ok(())
+        })
     }
 
     /// Removes one of an entity's instances, and runs its `on_remove`.

@@ -4,6 +4,8 @@ use serde::Serialize;
 
 use super::World;
 use crate::coordinator::{self, Tally};
+use crate::handles::Entity;
+use crate::ids::ClockId;
 use crate::number::Number;
 use crate::time::{Time, TimeError};
 
@@ -63,7 +65,8 @@ impl World {
     /// costs only the work that falls due in it.
     ///
     /// # Errors
-    /// If the delta is negative or would overflow the clock. Nothing has changed then.
+    /// If the delta is negative or would overflow the clock, or millions of recorded events wait to be
+    /// drained. Nothing has changed then.
     pub fn advance(&mut self, delta: Time) -> Result<Progress, TimeError> {
         self.spend(delta, coordinator::advance)
     }
@@ -72,7 +75,8 @@ impl World {
     /// instance by instance. Unlike with [`advance`](Self::advance), the result depends on the slicing.
     ///
     /// # Errors
-    /// If the delta is negative or would overflow the clock. Nothing has changed then.
+    /// If the delta is negative or would overflow the clock, or millions of recorded events wait to be
+    /// drained. Nothing has changed then.
     pub fn tick(&mut self, delta: Time) -> Result<Progress, TimeError> {
         self.spend(delta, |world| {
             coordinator::pass(world, world.state.clock.limit());
@@ -94,6 +98,9 @@ impl World {
         delta: Time,
         drive: impl FnOnce(&mut Self) -> bool,
     ) -> Result<Progress, TimeError> {
+        if self.events.is_backed_up() && !self.is_listening() {
+            return Err(TimeError::Undrained);
+        }
         self.state.clock.grant(delta)?;
         let start = self.time();
         let out_of_budget = !self.is_paused() && self.open_call() && drive(self);
@@ -110,6 +117,7 @@ impl World {
         let safe = !self.is_held() && !self.is_listening();
         if safe {
             self.pass_state.tally = Tally::default();
+            self.events.forget_keys_if_drained();
             if self.probe.is_some() {
                 self.sweep();
             }
@@ -152,6 +160,12 @@ impl World {
     /// What deltas are scaled by.
     pub fn dilation(&self) -> Number {
         self.state.clock.dilation
+    }
+
+    /// How fast one of the entity's clocks runs now, or `None` for a stale handle.
+    pub fn clock_rate(&self, entity: Entity, clock: ClockId) -> Option<Number> {
+        let row = self.view().row(entity).filter(|_| self.rules.0.clocks.contains(clock))?;
+        Some(self.view().clock(row, Some(clock)).rate)
     }
 
     /// The scheduler's counters.

@@ -51,9 +51,7 @@ impl Spawn {
         let entities = &view.state.entities;
         view.rules.templates.get(template).ok_or(Refusal::UnknownId)?;
         attributes.iter().try_for_each(|&(attribute, _)| view.rules.check_writable(attribute))?;
-        if count > view.rules.entity_limit().saturating_sub(entities.count) {
-            return Err(Refusal::EntityLimit);
-        }
+        view.state.check_room_for(view.rules, template, count)?;
         if key.is_some_and(|key| count > 1 || entities.with_key(key).is_some()) {
             return Err(Refusal::KeyTaken);
         }
@@ -76,7 +74,7 @@ impl World {
     /// Spawns an entity and applies its template's effects.
     ///
     /// # Errors
-    /// [`Refusal::KeyTaken`], [`Refusal::EntityLimit`], or [`Refusal::NotWritable`] for a value given
+    /// [`Refusal::KeyTaken`], [`Refusal::EntityLimit`], [`Refusal::OutOfMemory`], or [`Refusal::NotWritable`] for a value given
     /// to a derived attribute.
     pub fn spawn(&mut self, spawn: impl Into<Spawn>) -> Result<Entity, Refusal> {
         let spawn = spawn.into();
@@ -94,9 +92,9 @@ impl World {
         count: usize,
     ) -> Result<Vec<Entity>, Refusal> {
         let spawn = spawn.into();
-        spawn.check(self.view(), count)?;
+        self.call(|run| spawn.check(run.view(), count).map(drop))?;
         let mut entities = Vec::with_capacity(count);
-        entities.extend((0..count).map_while(|_| self.call(|run| spawn.run(run)).ok()));
+        entities.extend((0..count).map_while(|_| self.continue_call(|run| spawn.run(run)).ok()));
         Ok(entities)
     }
 
@@ -163,9 +161,31 @@ impl World {
     }
 
     /// The host's key for the entity, if it has one.
+    ///
+    /// So that an event can still tell whom it was about, a despawned entity's key is known until its
+    /// events have been drained and time is moved again.
     #[inline]
     pub fn key_of(&self, entity: Entity) -> Option<HostKey> {
-        self.as_view().key_of(entity)
+        let departed = || self.events.departed_key(entity).filter(|_| !self.exists(entity));
+        self.as_view().key_of(entity).or_else(departed)
+    }
+
+    /// Who summoned the entity, for as long as both exist.
+    pub fn summoner(&self, entity: Entity) -> Option<Entity> {
+        self.as_view().summoner(entity)
+    }
+
+    /// The entity's living summons, oldest first.
+    pub fn summons(&self, entity: Entity) -> impl Iterator<Item = Entity> {
+        self.as_view().summons(entity)
+    }
+
+    /// Whether the entity is a summon that ends with an instance, or has been dismissed.
+    pub fn is_linked(&self, entity: Entity) -> bool {
+        let view = self.view();
+        view.row(entity).is_some_and(|row| {
+            view.state.links.tether(row).is_some() || view.has(row, EntityFlags::DISMISSED)
+        })
     }
 
     /// The entity that has the host's key.

@@ -2,10 +2,10 @@
 
 use super::World;
 use crate::handles::{Entity, InstanceHandle};
-use crate::ids::{AttributeId, EffectId};
+use crate::ids::{AttributeId, EffectId, Label};
 use crate::number::Number;
 use crate::rules::Operation;
-use crate::view::{Contributions, Projection, shape};
+use crate::view::{Contributions, LabelSet, Projection, shape};
 
 /// The breakdown of one attribute, from its base to its current value.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -46,12 +46,27 @@ pub struct ModifierShare {
 impl World {
     /// The breakdown of an attribute, for a tooltip or a debugger. `None` for a stale handle.
     pub fn explain(&self, entity: Entity, attribute: AttributeId) -> Option<Explanation> {
+        self.explain_for(entity, attribute, &[])
+    }
+
+    /// The same as a formula with these labels reads it, so with the modifiers that ask for them.
+    pub fn explain_for(
+        &self,
+        entity: Entity,
+        attribute: AttributeId,
+        labels: &[Label],
+    ) -> Option<Explanation> {
         let view = self.view();
         let (row, def) = (view.row(entity)?, view.rules.attributes.get(attribute)?);
         let mut projection = Projection::new(view, row, None);
         let (values, bounds) = (projection.values(attribute), view.bounds(row, attribute));
         let (mut contributions, evaluation) = (Contributions::new(), &mut view.evaluation());
-        projection.standing().gather_all(attribute, values.base, evaluation, &mut contributions);
+        projection.standing().with_labels(LabelSet::of(labels)).gather_all(
+            attribute,
+            values.base,
+            evaluation,
+            &mut contributions,
+        );
         let winner = contributions
             .iter()
             .rposition(|share| !share.beaten && share.operation == Operation::Override);
@@ -72,7 +87,7 @@ impl World {
             unclamped: shape(values.base, &contributions),
             min: def.min.as_ref().map(|_| bounds.min),
             max: def.max.as_ref().map(|_| bounds.max),
-            current: values.current,
+            current: bounds.clamp(shape(values.base, &contributions)),
         })
     }
 }

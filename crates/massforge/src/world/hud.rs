@@ -6,10 +6,10 @@ use super::World;
 use crate::handles::{Entity, InstanceHandle, Lifecycle, Row, SourceId};
 use crate::ids::{AbilityId, CooldownGroupId, EffectId, Tag};
 use crate::number::Number;
-use crate::state::{AbilityState, CastSlot, Cooldown, Phase};
-use crate::time::Time;
+use crate::state::{CastSlot, Cooldown, Phase};
+use crate::time::{ClockTime, Time};
 
-/// Time that is running out. The default is one that is over.
+/// Time that is running out, in the seconds of its own clock. The default is one that is over.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Countdown {
@@ -20,7 +20,7 @@ pub struct Countdown {
 }
 
 impl Countdown {
-    fn of(cooldown: Cooldown, now: Time) -> Self {
+    fn of(cooldown: Cooldown, now: ClockTime) -> Self {
         Self { remaining: cooldown.ends.left_at(now), total: cooldown.span }
     }
 
@@ -57,6 +57,8 @@ pub struct EffectStatus {
     pub shield: Option<Number>,
     /// Whether a `suspended_by` tag has switched it off.
     pub suspended: bool,
+    /// The instance that it ends with, and that one's owner.
+    pub parent: Option<(Entity, InstanceHandle)>,
 }
 
 /// The part of a use that is running.
@@ -101,11 +103,9 @@ impl World {
         view.row(entity).into_iter().flat_map(move |row| view.instances(row)).map(
             move |(slot, instance, _)| {
                 let extras = view.state.instances.extras(slot);
-                let next_pulse = if view.state.instances.owed(slot) > 0 {
-                    view.now()
-                } else {
-                    instance.next_pulse
-                };
+                let ([_, now], instances) = (view.readings(slot), &view.state.instances);
+                let next_pulse = if instances.owed(slot) > 0 { now } else { instance.next_pulse };
+                let parent = view.state.links.parent(slot).map(|parent| &instances[parent]);
                 EffectStatus {
                     effect: instance.effect,
                     instance: instance.number.in_world(world),
@@ -113,14 +113,41 @@ impl World {
                     duration: view
                         .time_left(slot)
                         .map(|remaining| Countdown { remaining, total: extras.duration }),
-                    next_pulse: (next_pulse != Time::NEVER).then(|| next_pulse.left_at(view.now())),
+                    next_pulse: (next_pulse != ClockTime::NEVER).then(|| next_pulse.left_at(now)),
                     source: instance.source().in_world(world),
                     source_id: view.state.instances.credit(slot).source_id,
                     shield: view.shield_of(slot),
                     suspended: !instance.is_on(),
+                    parent: parent.map(|it| (view.entity(it.owner), it.number.in_world(world))),
                 }
             },
         )
+    }
+
+    /// The vars of one of the entity's instances, by name, in the order of their definition.
+    pub fn vars(
+        &self,
+        entity: Entity,
+        instance: InstanceHandle,
+    ) -> impl Iterator<Item = (&str, Number)> {
+        let (view, instances) = (self.view(), &self.state.instances);
+        let row = view.row(entity).filter(|_| instance.world == self.state.world);
+        row.and_then(|row| instances.with_number(row, instance.number)).into_iter().flat_map(
+            move |slot| {
+                let effect = instances[slot].effect;
+                let vars =
+                    (view.rules.effect_plan(effect).vars..).zip(&view.rules.effects[effect].vars);
+                vars.map(move |(at, var)| {
+                    (view.state.symbols.name(var.name), instances.value(slot, at))
+                })
+            },
+        )
+    }
+
+    /// The most stacks that one instance of an effect can have on the entity now.
+    pub fn stack_limit(&self, entity: Entity, effect: EffectId) -> u32 {
+        let found = self.view().row(entity).zip(self.rules.0.effects.get(effect));
+        found.map_or(0, |(row, def)| self.view().stack_limit(row, def))
     }
 
     /// The stacks of an effect on the entity, over all its instances.
@@ -152,9 +179,15 @@ impl World {
         self.view().row(entity).filter(|_| self.rules.0.abilities.contains(ability))
     }
 
-    fn ability_state(&self, entity: Entity, ability: AbilityId) -> AbilityState {
-        let state = |row| self.state.abilities.get(row, ability, self.time());
-        self.view().row(entity).map_or(AbilityState::unused(ability), state)
+    /// One of an ability's timers, which is over for a stale handle.
+    fn countdown(
+        &self,
+        entity: Entity,
+        ability: AbilityId,
+        timer: impl Fn(Row) -> Cooldown,
+    ) -> Countdown {
+        let of = |row| Countdown::of(timer(row), self.view().cooldown_reading(row, ability));
+        self.ability_row(entity, ability).map(of).unwrap_or_default()
     }
 
     /// Whether the entity has the ability, from its template, a grant or an effect.
@@ -167,16 +200,22 @@ impl World {
         self.rules.0.abilities.ids().filter(move |&ability| self.is_granted(entity, ability))
     }
 
-    /// The ability's own cooldown.
+    /// The ability's own cooldown or, while it has no charge left and that takes longer, the wait for one.
     pub fn cooldown(&self, entity: Entity, ability: AbilityId) -> Countdown {
-        Countdown::of(self.ability_state(entity, ability).cooldown, self.time())
+        self.countdown(entity, ability, |row| self.view().own_wait(row, ability))
     }
 
     /// A shared group's cooldown.
     pub fn group_cooldown(&self, entity: Entity, group: CooldownGroupId) -> Countdown {
-        let cooldown =
-            self.view().row(entity).map(|row| self.state.abilities.group(row, group, self.time()));
-        Countdown::of(cooldown.unwrap_or_default(), self.time())
+        let view = self.view();
+        let row = view.row(entity).filter(|_| view.rules.groups.contains(group));
+        row.map(|row| Countdown::of(view.group(row, group), view.group_reading(row, group)))
+            .unwrap_or_default()
+    }
+
+    /// How many charges the entity has of an ability when none is spent.
+    pub fn max_charges(&self, entity: Entity, ability: AbilityId) -> u32 {
+        self.ability_row(entity, ability).map_or(0, |row| self.view().max_charges(row, ability))
     }
 
     /// The charges that are ready. An ability without charges has none.
@@ -186,16 +225,21 @@ impl World {
 
     /// The return of the next charge. It is over when none is missing.
     pub fn recharge(&self, entity: Entity, ability: AbilityId) -> Countdown {
-        Countdown::of(self.ability_state(entity, ability).recharge, self.time())
+        self.countdown(entity, ability, |row| self.view().ability(row, ability).recharge)
     }
 
-    /// The time until the ability's cooldown, groups and charges all allow a use, so that an AI can sleep until then.
+    /// The game time until the ability's cooldown, groups and charges all allow a use, at its clocks'
+    /// present rates, so that an AI can sleep until then. It is centuries if one of them stands still.
     pub fn ready_in(&self, entity: Entity, ability: AbilityId) -> Time {
-        let Some(def) = self.rules.0.abilities.get(ability) else { return Time::ZERO };
-        let groups = def.groups.iter().map(|&group| self.group_cooldown(entity, group));
-        let recharge = (self.charges(entity, ability) == 0).then(|| self.recharge(entity, ability));
-        let waits = groups.chain(recharge).chain([self.cooldown(entity, ability)]);
-        waits.map(|wait| wait.remaining).max().unwrap_or_default()
+        let (view, Some(row)) = (self.view(), self.ability_row(entity, ability)) else {
+            return Time::ZERO;
+        };
+        let def = &view.rules.abilities[ability];
+        let groups =
+            def.groups.iter().map(|&id| (view.rules.groups[id].clock, view.group(row, id)));
+        let waits = groups.chain([(def.cooldown_clock, view.own_wait(row, ability))]);
+        let running = waits.filter(|(_, wait)| wait.is_running());
+        running.map(|(clock, wait)| view.wait_for(row, clock, wait.ends)).max().unwrap_or_default()
     }
 
     /// The entity's cast or channel, if it has one.
@@ -227,7 +271,10 @@ impl World {
             caster: self.view().entity(cast.caster),
             target: cast.target.in_world(self.state.world),
             phase,
-            progress: Countdown::of(Cooldown { ends: cast.phase_ends(), span }, self.time()),
+            progress: Countdown::of(
+                Cooldown { ends: cast.phase_ends(), span },
+                self.view().cast_reading(cast),
+            ),
             committed: cast.committed,
             pulses_done: cast.pulses_done,
             pulses: cast.pulses,

@@ -84,8 +84,8 @@ impl World {
     /// The entity's whole state, by name, or `None` for a stale handle.
     ///
     /// The map has `entity`, `template`, `alive`, `key`, `source_id`, `attributes` (by group), `tags`,
-    /// `effects`, `abilities`, `cooldown_groups`, `cast` and `regeneration`. The providers' sections
-    /// are under `host`.
+    /// `effects`, `abilities`, `cooldown_groups`, `cast`, `regeneration`, `clocks` (their rates),
+    /// `summoner` and `summons`. The providers' sections are under `host`.
     pub fn inspect(&self, entity: Entity) -> Option<Inspection> {
         let (view, rules) = (self.view(), &self.rules.0);
         let row = view.row(entity)?;
@@ -109,18 +109,22 @@ impl World {
             (name, Inspection::map(values))
         });
         let tags = self.tags(entity).map(|(tag, count)| (self.name(tag), count.into()));
-        let used = |id| self.state.abilities.of(row, view.now()).any(|state| state.ability == id);
+        let used = |id| view.abilities(row).any(|state| state.ability == id);
         let abilities = rules.abilities.ids().filter(|&id| self.is_granted(entity, id) || used(id));
         let abilities =
             abilities.map(|id| (rules.abilities.name(id), self.inspect_ability(entity, id)));
-        let cooldowns = self.state.abilities.groups_of(row, view.now());
+        let cooldowns = view.groups(row);
         let cooldowns = cooldowns.map(|(id, cooldown)| {
-            (rules.groups.name(id), cooldown.ends.left_at(view.now()).into())
+            (rules.groups.name(id), cooldown.left_at(view.group_reading(row, id)).into())
         });
         let regeneration = view.flows(row).map(|(rule, flow)| {
             let fields = [("amount", flow.rate.into()), ("interval", rule.interval.into())];
             (rules.attributes.name(rule.attribute), Inspection::map(fields))
         });
+        let clocks = rules
+            .clocks
+            .ids()
+            .map(|id| (rules.clocks.name(id), self.clock_rate(entity, id).into()));
         let host = self
             .providers
             .iter()
@@ -136,18 +140,24 @@ impl World {
             (
                 "effects",
                 Inspection::List(
-                    self.effects(entity).map(|status| self.inspect_effect(&status)).collect(),
+                    self.effects(entity)
+                        .map(|status| self.inspect_effect(entity, &status))
+                        .collect(),
                 ),
             ),
             ("abilities", Inspection::map(abilities)),
             ("cooldown_groups", Inspection::map(cooldowns)),
             ("cast", self.cast(entity).map(|cast| self.inspect_cast(&cast)).into()),
             ("regeneration", Inspection::map(regeneration)),
+            ("clocks", Inspection::map(clocks)),
+            ("summoner", text(self.summoner(entity))),
+            ("summons", Inspection::List(self.summons(entity).map(|it| text(Some(it))).collect())),
             ("host", Inspection::map(host)),
         ]))
     }
 
-    fn inspect_effect(&self, status: &EffectStatus) -> Inspection {
+    fn inspect_effect(&self, owner: Entity, status: &EffectStatus) -> Inspection {
+        let vars = self.vars(owner, status.instance).map(|(name, value)| (name, value.into()));
         Inspection::map([
             ("effect", self.rules.0.effects.name(status.effect).into()),
             ("stacks", status.stacks.into()),
@@ -157,6 +167,8 @@ impl World {
             ("source_id", text(status.source_id.map(|id| id.to_bits()))),
             ("shield", status.shield.into()),
             ("suspended", status.suspended.into()),
+            ("vars", Inspection::map(vars)),
+            ("linked_to", text(status.parent.map(|(owner, _)| owner))),
         ])
     }
 

@@ -72,7 +72,7 @@ impl World {
         Self {
             rules: rules.clone(),
             state: State::new(&rules.0, seed),
-            events: EventLog::new(rules.0.limits.event_capacity),
+            events: EventLog::new(&rules.0.limits),
             scratch: Scratch::default(),
             pass_state: PassState::default(),
             callbacks: Callbacks::default(),
@@ -109,6 +109,18 @@ impl World {
     /// Runs a direct call as one cause.
     #[inline]
     fn call<T>(&mut self, body: impl FnOnce(&mut Run) -> Result<T, Refusal>) -> Result<T, Refusal> {
+        if self.events.is_backed_up() && !self.is_listening() {
+            return Err(Refusal::Undrained);
+        }
+        self.continue_call(body)
+    }
+
+    /// Runs one more cause of a call that has been let in.
+    #[inline]
+    fn continue_call<T>(
+        &mut self,
+        body: impl FnOnce(&mut Run) -> Result<T, Refusal>,
+    ) -> Result<T, Refusal> {
         self.cause(|run| run.admit_call().and_then(|()| body(run)))
     }
 }

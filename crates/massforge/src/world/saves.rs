@@ -131,7 +131,7 @@ impl World {
                 .filter_map(|&id| new.find_saved(old.name(id)).or_else(|| earlier(id)))
                 .collect();
         }
-        self.events.capacity = rules.0.limits.event_capacity as usize;
+        self.events.set_limits(&rules.0.limits);
         self.rules = rules.clone();
     }
 

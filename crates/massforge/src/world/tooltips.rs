@@ -1,6 +1,7 @@
 //! Tooltips with today's numbers in them.
 
 use super::World;
+use crate::gameplay::{Bindings, Frame};
 use crate::handles::Entity;
 use crate::rules::{Presented, TextPiece};
 
@@ -30,12 +31,17 @@ impl World {
         owner: Option<Entity>,
         target: Option<Entity>,
     ) -> Option<String> {
+        let view = self.view();
+        let frame = Frame::acting(view.who(owner), view.who(target));
+        let bindings =
+            Bindings { labels: self.rules.labels_of(id), chosen: frame.target(), ..Bindings::NONE };
+        let frame = frame.with_bindings(&bindings);
         let pieces = self.rules.text(id)?.iter().map(|piece| match piece {
-            TextPiece::Literal(text) => Some(text.clone()),
+            TextPiece::Literal(text) => text.clone(),
             TextPiece::Formula(formula) => {
-                self.evaluate(formula, owner, target).ok().map(|value| value.to_string())
+                self.evaluator().read(formula, &frame, &mut view.evaluation()).to_string()
             }
         });
-        pieces.collect()
+        Some(pieces.collect())
     }
 }

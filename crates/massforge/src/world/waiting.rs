@@ -522,23 +522,3 @@ fn first_time(mut no: Time, mut yes: Time, mut holds: impl FnMut(Time) -> bool) 
     }
     yes
 }
-
-/// No verb summons yet.
-impl crate::gameplay::WorldView<'_> {
-    /// Who summoned the entity, if anyone did.
-    pub fn summoner(self, _: Entity) -> Option<Entity> {
-        None
-    }
-
-    /// The entity's summons, oldest first.
-    pub fn summons(self, _: Entity) -> impl Iterator<Item = Entity> {
-        std::iter::empty()
-    }
-}
-
-impl World {
-    /// Whether the entity is a summon that is dismissed when an instance ends.
-    pub fn is_linked(&self, _: Entity) -> bool {
-        false
-    }
-}

@@ -62,7 +62,7 @@ fn each_slip_gives_one_warning() {
         ("curves.^c = [[1, 1]]", "nothing uses the curve"),
         ("events = [^'c']", "nothing uses the event"),
         (
-            "effects.a.requires = [^'x']\neffects.b = { duration = 1, modifiers = [{ attribute = 'life', add = 1, strongest_of = 'x' }] }",
+            "effects.a.requires = [^'x']\neffects.b = { duration = 1, modifiers = [{ attribute = 'life', add = -1, strongest_of = 'x' }] }",
             "nothing gives the tag `x`",
         ),
         (

@@ -6,6 +6,7 @@ mod inheritance;
 mod limits;
 mod lints;
 mod manual;
+mod mechanics;
 mod mistakes;
 mod sheets;
 mod spec;

@@ -152,11 +152,7 @@ fn standing_formulas_read_only_the_owners_steady_state() {
     check(
         "[effects.a]\nduration = 1\nmodifiers = [{ attribute = 'mana', live = true, add = ",
         " }]",
-        &[
-            ("'live(^source.health)'", "captured"),
-            ("'tag(^source, x)'", "cannot be used here"),
-            ("^'owner.mana'", "`mana` -> `mana`"),
-        ],
+        &[("'tag(^source, x)'", "cannot be used here"), ("^'owner.mana'", "`mana` -> `mana`")],
     );
 }
 

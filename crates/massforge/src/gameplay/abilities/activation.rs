@@ -1,15 +1,15 @@
-//! Using an ability: activation, commit and execution.
+//! Using an ability: activation, commit, execution and the end.
 
 use super::permission::{Costs, Plan, Use};
 use crate::events::{Detail, EventId, Origin};
-use crate::formula::Role;
-use crate::gameplay::execution::frame::{Attribution, Hit};
+use crate::gameplay::effects::admission::Manner;
+use crate::gameplay::execution::frame::{Attribution, Frame, Hit};
 use crate::gameplay::execution::run::{Executing, Run};
-use crate::handles::{Lifecycle, LifecycleNumber, Row, TicketNumber};
-use crate::ids::{AbilityId, EffectId};
-use crate::outcome::{Outcome, Refusal, RemovalReason, TicketStatus};
-use crate::rules::{Commit, TriggerEvent};
-use crate::state::{Cast, Cooldown, InstanceFlags, Phase, UseRequest};
+use crate::handles::{Lifecycle, LifecycleNumber, TicketNumber};
+use crate::ids::AbilityId;
+use crate::outcome::{CancelReason, Outcome, Refusal, RemovalReason, TicketStatus};
+use crate::rules::{Commit, EntityFlags, TriggerEvent};
+use crate::state::{Cast, InstanceFlags, Phase, UseRequest};
 use crate::time::Time;
 
 /// A use that has been activated.
@@ -38,61 +38,69 @@ impl Run<'_> {
         request: &UseRequest,
         ticket: Option<TicketNumber>,
     ) -> Result<LifecycleNumber, Refusal> {
-        self.attempt(|run| run.activate(request, ticket))
+        self.attempt(|run| run.activate(request, false, ticket))
     }
 
-    fn activate(
+    /// A triggered use has no cast time, and nothing to do with grants, being busy or groups.
+    pub(crate) fn activate(
         &mut self,
         request: &UseRequest,
+        triggered: bool,
         ticket: Option<TicketNumber>,
     ) -> Result<LifecycleNumber, Refusal> {
-        let mut evaluation = self.view().evaluation();
-        let (usage, costs) = self.evaluator().permit(request, &mut evaluation)?;
+        let (mut evaluation, mut rolled) = (self.view().evaluation(), None);
+        let permit = self.evaluator().permit_as(request, triggered, &mut evaluation, &mut rolled);
+        self.scratch.rewind_to = rolled.unwrap_or(self.scratch.rewind_to);
+        let (usage, costs) = permit?;
+        let activation = &Activation {
+            usage,
+            lifecycle: LifecycleNumber(self.state.casts.last_lifecycle.0.wrapping_add(1)),
+            ticket,
+        };
+        let (usage, lifecycle) = (&activation.usage, activation.lifecycle);
         let (def, bindings) = (&self.rules.abilities[usage.ability], usage.bindings());
-        let frame = usage.frame(&bindings);
-        self.adopt(evaluation, frame.owner(), frame.attribution(Role::Source));
-        let cast = def
-            .cast
-            .as_ref()
-            .map_or(Time::ZERO, |cast| self.eval_time(cast, &frame).max(Time::ZERO));
-        let shortest = Time::SHORTEST.times(def.pulses.max(1).into());
-        let channel = def
-            .channel
-            .as_ref()
-            .map_or(Time::ZERO, |channel| self.eval_time(channel, &frame).max(shortest));
-        let at_once = cast == Time::ZERO;
-        let plan = at_once
-            .then(|| self.plan_required(&usage, &def.while_active).ok_or(Refusal::RolledBack))
-            .transpose()?;
+        let frame = &usage.frame(&bindings);
+        self.adopt(evaluation, frame.owner(), frame.attribution());
+        let cast = def.cast.as_ref().filter(|_| !triggered);
+        let cast = cast.map_or(Time::ZERO, |cast| self.eval_time(cast, frame).max(Time::ZERO));
+        let channel = def.channel.as_ref().map_or(Time::ZERO, |channel| {
+            self.eval_time(channel, frame).max(Time::SHORTEST.times(def.pulses.max(1).into()))
+        });
+        let plan = &mut Plan::new();
+        if cast == Time::ZERO && !self.plan_required(usage, frame, &def.while_active, plan) {
+            return Err(Refusal::RolledBack);
+        }
 
-        let lifecycle = self.state.casts.last_lifecycle.next();
-        let activation = Activation { usage, lifecycle, ticket };
+        self.state.casts.last_lifecycle = lifecycle;
         let activated = self
-            .raise_of(&activation, |ability, lifecycle| Detail::Activated { ability, lifecycle });
-        let commits = at_once || def.commit == Commit::Start;
-        let timed = !at_once || channel > Time::ZERO;
-        self.start_groups(&activation.usage);
+            .raise_of(activation, |ability, lifecycle| Detail::Activated { ability, lifecycle });
+        let commits = cast == Time::ZERO || def.commit == Commit::Start;
+        let timed = cast > Time::ZERO || channel > Time::ZERO;
+        if !triggered {
+            def.groups.iter().for_each(|&group| self.start_group(group, None, frame));
+        }
         if timed {
-            self.begin_cast(&activation, cast, channel, commits);
+            self.begin_cast(activation, cast, channel, commits);
         }
         let goes_on = |run: &Self| !timed || run.state.casts.with_lifecycle(lifecycle).is_some();
         self.because(activated, |run| {
             if commits {
-                run.commit(&activation.usage, &costs);
+                run.commit(usage, frame, &costs);
             }
             for &effect in &def.while_active {
                 if goes_on(run) {
-                    run.hold_effect(&activation.usage, effect);
+                    run.apply_own(usage.caster.row, effect, Manner::WhileActive);
                 }
             }
-            match plan {
-                // A cancellation that came while an effect was being applied could not release it.
-                _ if !goes_on(run) => run.release_effects(&activation.usage),
-                Some(plan) => run.execute(&activation, &plan),
-                None => {}
+            if goes_on(run) {
+                let hit = &Hit::labelled(&def.labels);
+                run.fire(usage.caster.row, TriggerEvent::BeganAbility, frame.target(), hit);
             }
-            if !timed {
-                run.complete(&activation);
+            if !goes_on(run) {
+                // A cancellation that came while an effect was being applied could not release it.
+                run.release_effects(usage);
+            } else if cast == Time::ZERO && run.execute(activation, frame, plan, timed) {
+                run.complete(activation);
             }
         });
         Ok(lifecycle)
@@ -113,22 +121,10 @@ impl Run<'_> {
         )
     }
 
-    fn start_groups(&mut self, usage: &Use) {
-        for &group in &self.rules.abilities[usage.ability].groups {
-            let span =
-                self.eval_time(&self.rules.groups[group].cooldown, &usage.frame(&usage.bindings()));
-            self.state.abilities.set_group(
-                usage.caster.row,
-                group,
-                Cooldown::starting(self.state.clock.now, span),
-            );
-        }
-    }
-
     fn begin_cast(&mut self, activation: &Activation, cast: Time, channel: Time, committed: bool) {
         let Activation { ref usage, lifecycle, ticket } = *activation;
-        let (def, caster, now) =
-            (&self.rules.abilities[usage.ability], usage.caster.row, self.now());
+        let (def, caster) = (&self.rules.abilities[usage.ability], usage.caster.row);
+        let began = self.view().reading(caster, def.cast_clock);
         let record = Cast {
             caster,
             target: usage.target,
@@ -139,139 +135,158 @@ impl Run<'_> {
             committed,
             cast,
             channel,
-            cast_ends: now.after(cast),
+            began,
+            cast_ends: began.after(cast),
+            channel_ends: began.after(cast).after(channel),
             pulses: def.pulses,
             pulses_done: 0,
             interrupters: self.view().interrupters(caster, def),
         };
-        self.state.casts.begin(record, &usage.inputs, now);
+        let slot = self.state.casts.begin(record, &usage.inputs);
+        self.reschedule_cast(slot);
         if let Some(ticket) = ticket {
-            self.state
-                .requests
-                .set_status(ticket, TicketStatus::Running(lifecycle.in_world(self.state.world)));
+            let running = TicketStatus::Running(lifecycle.in_world(self.state.world));
+            self.state.requests.set_status(ticket, running);
         }
     }
 
     /// Takes the cooldown, the charge and the cost.
-    pub(crate) fn commit(&mut self, usage: &Use, costs: &Costs) {
-        let (def, bindings) = (&self.rules.abilities[usage.ability], usage.bindings());
-        let frame = usage.frame(&bindings);
-        let (row, now) = (usage.caster.row, self.now());
-        let cooldown = def.cooldown.as_ref().map(|cooldown| self.eval_time(cooldown, &frame));
-        let recharge =
-            def.charges.as_ref().map(|charges| self.eval_time(&charges.recharge, &frame));
-        if let Some(span) = cooldown {
-            self.state.abilities.get_mut(row, usage.ability, now).cooldown =
-                Cooldown::starting(now, span);
+    #[inline]
+    pub(crate) fn commit(&mut self, usage: &Use, frame: &Frame, costs: &Costs) {
+        self.spend_cooldown(usage, frame);
+        let (row, priced) = (usage.caster.row, &self.rules.abilities[usage.ability].cost);
+        match priced[..] {
+            [] => {}
+            [(attribute, _)] => {
+                self.write_base(row, attribute, frame.attribution(), |base| base - costs[0]);
+            }
+            _ => {
+                let change = &mut self.begin(row, frame.attribution());
+                for (&(attribute, _), &cost) in priced.iter().zip(costs) {
+                    let left = self.view().stored(row, attribute).base - cost;
+                    change.write(
+                        self.rules,
+                        attribute,
+                        self.view().bounds(row, attribute).clamp(left),
+                    );
+                }
+                self.finish(change);
+            }
         }
-        if let Some(span) = recharge.map(|span| span.max(Time::SHORTEST)) {
-            let state = self.state.abilities.get_mut(row, usage.ability, now);
-            let ends = if state.spent == 0 { now.after(span) } else { state.recharge.ends };
-            state.recharge = Cooldown { ends, span };
-            state.spent = state.spent.saturating_add(1);
-        }
-        if costs.is_empty() {
-            return;
-        }
-        let change = &mut self.begin(row, frame.attribution(Role::Source));
-        for (&(attribute, _), &cost) in def.cost.iter().zip(costs) {
-            let left = self.view().stored(row, attribute).base - cost;
-            change.write(self.rules, attribute, self.view().bounds(row, attribute).clamp(left));
-        }
-        self.finish(change);
     }
 
-    /// Killing the target here completes the use, with no channel.
-    pub(crate) fn execute(&mut self, activation: &Activation, plan: &Plan) {
-        let usage = &activation.usage;
-        let (def, bindings) = (&self.rules.abilities[usage.ability], usage.bindings());
-        let frame = usage.frame(&bindings);
+    /// Runs the target's hooks, the required applications, `on_execute` and `used_ability`. Returns
+    /// whether that leaves the use to be completed, as killing its target does even before a channel.
+    pub(crate) fn execute(
+        &mut self,
+        activation: &Activation,
+        frame: &Frame,
+        plan: &mut Plan,
+        channels: bool,
+    ) -> bool {
+        let (Activation { usage, lifecycle, .. }, rules) = (activation, self.rules);
+        let (def, lifecycle) = (&rules.abilities[usage.ability], *lifecycle);
+        if usage.target != usage.caster
+            && self.state.entities.listens(usage.target, TriggerEvent::BeforeAbility.flag())
+            && !self.passes_hooks(activation, channels)
+        {
+            return false;
+        }
         let executed =
             self.raise_of(activation, |ability, lifecycle| Detail::Executed { ability, lifecycle });
         let run_lists = |run: &mut Self| {
             if !def.on_execute.is_empty() {
                 run.nested(frame.owner(), |run| {
-                    run.apply_planned(plan, frame.owner());
-                    run.run_body(&def.on_execute, &frame);
+                    run.apply_planned(plan, frame);
+                    run.run_body(&def.on_execute, frame);
                 });
             }
-            let target = frame.role(Role::Target);
-            run.fire(
-                usage.caster.row,
-                TriggerEvent::UsedAbility,
-                target,
-                &Hit::labelled(&def.labels),
-            );
+            let hit = &Hit::labelled(&def.labels);
+            run.fire(usage.caster.row, TriggerEvent::UsedAbility, frame.target(), hit);
         };
-        let executing = Executing { lifecycle: activation.lifecycle, killed_target: false };
-        let (Executing { lifecycle, killed_target }, ()) = self.within(
+        let executing = Executing { lifecycle, killed_target: false };
+        let (executing, ()) = self.within(
             |scratch| &mut scratch.executing,
             executing,
             |run| run.because(executed, run_lists),
         );
-        if killed_target && let Some(slot) = self.state.casts.with_lifecycle(lifecycle) {
-            self.state.casts.end(slot);
-            self.complete(activation);
+        if !channels {
+            return true;
         }
+        let cut_short =
+            self.state.casts.with_lifecycle(lifecycle).filter(|_| executing.killed_target);
+        cut_short.map(|slot| self.state.casts.end(slot)).is_some()
     }
 
+    /// Runs the target's hooks, and returns false if the use is over after them.
+    #[inline(never)]
+    fn passes_hooks(&mut self, activation: &Activation, channels: bool) -> bool {
+        let Use { ability, caster, target, .. } = activation.usage;
+        let is_dead = |run: &Self| run.view().has(target.row, EntityFlags::DEAD);
+        let (was_dead, hit) =
+            (is_dead(self), &Hit::labelled(&self.rules.abilities[ability].labels));
+        let reason = match self.hook(target, TriggerEvent::BeforeAbility, caster, hit) {
+            Err(_) => Some(CancelReason::Negated),
+            Ok(_) => (is_dead(self) && !was_dead).then_some(CancelReason::TargetDied),
+        };
+        match (self.state.casts.with_lifecycle(activation.lifecycle), reason) {
+            (None, _) if channels => {}
+            (_, None) => return true,
+            (Some(slot), Some(reason)) => self.cancel(slot, reason),
+            (None, Some(reason)) => {
+                let cancelled = self.report_cancelled(activation, reason);
+                self.because(cancelled, |run| run.release_effects(&activation.usage));
+            }
+        }
+        false
+    }
+
+    #[inline]
     pub(crate) fn complete(&mut self, activation: &Activation) {
         self.release_effects(&activation.usage);
         self.raise_of(activation, |ability, lifecycle| Detail::Completed { ability, lifecycle });
         if let Some(ticket) = activation.ticket {
-            self.finish_ticket(
-                ticket,
-                activation.usage.caster,
-                TicketStatus::Completed(Outcome::default()),
-            );
+            let status = TicketStatus::Completed(Outcome::default());
+            self.finish_ticket(ticket, activation.usage.caster, status);
         }
     }
 
-    /// An instance that the caster had already is reapplied, but outlives the use.
-    fn hold_effect(&mut self, usage: &Use, effect: EffectId) {
-        let (row, older) = (usage.caster.row, self.state.instances.last_number);
-        let applied = self.apply_own(row, effect).and_then(|outcome| outcome.instance);
-        let Some(handle) = applied.filter(|handle| handle.number > older) else { return };
-        if let Some(slot) = self.state.instances.with_number(row, handle.number) {
-            self.state.instances[slot].flags.insert(InstanceFlags::HELD_BY_CAST);
+    pub(crate) fn report_cancelled(
+        &mut self,
+        activation: &Activation,
+        reason: CancelReason,
+    ) -> EventId {
+        let cancelled = self.raise_of(activation, |ability, lifecycle| Detail::Cancelled {
+            ability,
+            lifecycle,
+            reason,
+        });
+        if let Some(ticket) = activation.ticket {
+            self.finish_ticket(ticket, activation.usage.caster, TicketStatus::Cancelled(reason));
         }
+        cancelled
     }
 
-    /// Ends the `while_active` effects, apart from those that a cast in progress holds too.
+    /// Ends the `while_active` effects, apart from those that a cast in progress holds too, and those
+    /// that the caster's death is about to take.
+    #[inline]
     pub(crate) fn release_effects(&mut self, usage: &Use) {
         let (row, abilities) = (usage.caster.row, &self.rules.abilities);
         let own = &abilities[usage.ability].while_active;
         if own.is_empty() {
             return;
         }
-        let running =
-            self.state.casts.of(row).map(|slot| &abilities[self.state.casts[slot].ability]);
-        let held = self.view().choose(row, |instance, _| {
+        let running = self.view().cast_of(row).map(|cast| &abilities[cast.ability]);
+        let is_dying = self.scratch.dying.iter().any(|dying| dying.row == row && !dying.revived);
+        let instances = own.iter().flat_map(|&effect| self.state.instances.of_effect(row, effect));
+        let held = self.view().by_age(instances.filter(|&slot| {
+            let instance = &self.state.instances[slot];
             instance.flags.contains(InstanceFlags::HELD_BY_CAST)
-                && own.contains(&instance.effect)
+                && (!is_dying || self.rules.effects[instance.effect].survives_death)
                 && running.is_none_or(|other| !other.while_active.contains(&instance.effect))
-        });
+        }));
         for slot in held {
             self.remove(slot, RemovalReason::CastEnded, usage.attribution());
         }
-    }
-}
-
-/// Grants and cooldowns, as actions change them.
-impl Run<'_> {
-    pub(crate) fn set_granted(&mut self, row: Row, ability: AbilityId, granted: bool) {
-        self.state.abilities.get_mut(row, ability, self.state.clock.now).granted = granted;
-    }
-
-    pub(crate) fn reduce_cooldown(&mut self, row: Row, ability: AbilityId, amount: Time) {
-        let now = self.now();
-        let state = self.state.abilities.get_mut(row, ability, now);
-        for running in [&mut state.cooldown, &mut state.recharge] {
-            if running.ends > now {
-                running.ends = (running.ends - amount).min(Time::LAST);
-            }
-        }
-        // A recharge moved into the past has earned part of the next charge too.
-        *state = state.at(now);
     }
 }

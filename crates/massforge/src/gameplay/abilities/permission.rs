@@ -3,19 +3,19 @@
 use smallvec::SmallVec;
 
 use crate::events::Origin;
-use crate::formula::{Evaluation, Role};
-use crate::gameplay::effects::application::Application;
+use crate::formula::{Evaluation, Formula};
+use crate::gameplay::effects::admission::{Application, Manner, Planned};
 use crate::gameplay::execution::evaluator::Evaluator;
 use crate::gameplay::execution::frame::{Attribution, Bindings, Frame, Inputs};
+use crate::gameplay::execution::interpreter::Visit;
 use crate::gameplay::execution::run::Run;
 use crate::handles::{Row, Who};
 use crate::ids::{AbilityId, EffectId, Tag};
 use crate::number::Number;
 use crate::outcome::Refusal;
-use crate::rules::{
-    AbilityDef, DurationPolicy, EffectDef, EntityFlags, Op, Recipient, Step, Targeting,
-};
-use crate::state::{Credit, UseRequest};
+use crate::random::Random;
+use crate::rules::{AbilityDef, EntityFlags, Link, Op, Step, Targeting};
+use crate::state::UseRequest;
 use crate::view::View;
 
 /// In the order of the ability's `cost`.
@@ -34,7 +34,8 @@ pub(crate) struct Use {
 impl Use {
     #[inline]
     pub(crate) fn bindings(&self) -> Bindings<'_> {
-        Bindings { inputs: &self.inputs, ..Bindings::default() }
+        let chosen = if self.target.is_nobody() { self.caster } else { self.target };
+        Bindings { inputs: &self.inputs, chosen, ..Bindings::NONE }
     }
 
     #[inline]
@@ -48,22 +49,7 @@ impl Use {
     }
 }
 
-/// A required application, worked out before anything is committed.
-pub(crate) struct Planned {
-    pub(crate) on: Who,
-    effect: EffectId,
-    by: Credit,
-    stacks: u32,
-    inputs: Inputs,
-}
-
-impl Planned {
-    pub(crate) fn application(&self) -> Application<'_> {
-        Application { effect: self.effect, by: self.by, stacks: self.stacks, inputs: &self.inputs }
-    }
-}
-
-pub(crate) type Plan = SmallVec<[Planned; 2]>;
+pub(crate) type Plan = Vec<Planned>;
 
 impl View<'_> {
     /// The target that a use would have.
@@ -85,97 +71,127 @@ impl View<'_> {
         if fits { Ok(chosen) } else { Err(Refusal::BadTarget) }
     }
 
-    /// Whether an instance of `earlier` would block an effect, or make its owner immune to it.
-    fn would_bar(self, row: Row, earlier: EffectId, later: &EffectDef) -> bool {
-        let (earlier, symbols) = (&self.rules.effects[earlier], &self.state.symbols);
-        let blocks = |tag: &Tag| later.blocked_by.iter().any(|bar| symbols.is_under(tag.0, bar.0));
-        !self.has_any_tag(row, &earlier.suspended_by)
-            && (earlier.tags.iter().any(blocks) || self.any_label(&later.labels, &earlier.immunity))
+    /// The target that a `use` action passes on, which an ability that takes none ignores.
+    pub(crate) fn target_for(self, ability: AbilityId, on: Who) -> Who {
+        match self.rules.abilities[ability].targeting {
+            Targeting::None | Targeting::Caster => Who::NOBODY,
+            _ => on,
+        }
     }
 
     /// Whether applications to one entity would all be accepted, counting each other's slots,
-    /// stacks, tags and immunities.
-    fn admits_together(self, applications: &[&Planned]) -> bool {
-        let mut pending: SmallVec<[(EffectId, Credit, u32); 4]> = SmallVec::new();
-        let mut new_slots = 0;
-        applications.iter().all(|planned| {
-            let Planned { on, effect, by, stacks, .. } = **planned;
-            let Ok(admission) = self.admit(effect, on, by) else { return false };
+    /// stacks, strengths, tags and immunities.
+    fn admits_together(self, applications: &[&Application]) -> bool {
+        let mut pending: SmallVec<[(&Application, u32); 4]> = SmallVec::new();
+        let (mut new_slots, symbols) = (0, &self.state.symbols);
+        applications.iter().all(|&application| {
+            let &Application { on, effect, by, stacks, .. } = application;
+            let Ok(row) = self.living(on) else { return false };
+            let defs = pending.iter().map(|(earlier, _)| &self.rules.effects[earlier.effect]);
+            let working = defs.filter(|def| !self.has_any_tag(row, &def.suspended_by));
+            let gives = |tag: Tag| {
+                working.clone().flat_map(|def| &def.tags).any(|it| symbols.is_under(it.0, tag.0))
+            };
             let def = &self.rules.effects[effect];
-            if pending.iter().any(|&(earlier, ..)| self.would_bar(admission.row, earlier, def)) {
+            let Ok(existing) = self.admit_with(application, gives) else { return false };
+            if working.clone().any(|earlier| self.any_label(&def.labels, &earlier.immunity)) {
                 return false;
             }
+            drop(working);
             if def.is_instant() {
                 return true;
             }
-            let earlier =
-                pending.iter().rfind(|other| other.0 == effect && def.shares(other.1, by));
-            let existing = admission.existing.map(|slot| self.state.instances[slot].stacks());
-            let before = earlier.map(|other| other.2).or(existing);
-            let kept = before.filter(|_| def.stacking.duration != DurationPolicy::Replace);
-            pending.push((effect, by, kept.unwrap_or(0).saturating_add(stacks)));
-            match before {
-                Some(stacks) => !def.denies_at(stacks),
-                None => {
-                    new_slots += 1;
-                    let used = self.state.instances.holdings(admission.row).len();
-                    used + new_slots <= self.rules.limits.effect_slots as usize
-                }
+            let earlier = pending
+                .iter()
+                .rfind(|(other, _)| other.effect == effect && def.shares(other.by, by));
+            if earlier.is_some_and(|(other, _)| application.strength < other.strength) {
+                return false;
             }
+            let existing = existing.map(|slot| self.state.instances[slot].stacks());
+            let before = earlier.map(|&(_, stacks)| stacks).or(existing);
+            pending.push((
+                application,
+                before.filter(|_| !def.replaces()).unwrap_or(0).saturating_add(stacks),
+            ));
+            new_slots += usize::from(before.is_none());
+            let slots = self.state.instances.holdings(row).len() + new_slots;
+            before.map_or(slots <= self.rules.limits.effect_slots as usize, |it| {
+                !self.denies_at(row, def, it)
+            })
         })
     }
 }
 
+fn refuse_if(refused: bool, reason: Refusal) -> Result<(), Refusal> {
+    if refused { Err(reason) } else { Ok(()) }
+}
+
 impl Evaluator<'_> {
+    /// The use that a request would be, with its inputs evaluated.
+    #[inline]
+    fn usage(self, request: &UseRequest, target: Who, evaluation: &mut Evaluation) -> Use {
+        let &UseRequest { ability, caster, .. } = request;
+        let (mut usage, declared) = (
+            Use { ability, caster, target, inputs: Inputs::new() },
+            &self.view.rules.abilities[ability].inputs,
+        );
+        if !declared.is_empty() {
+            usage.inputs =
+                self.inputs(declared, &request.inputs, &usage.frame(&usage.bindings()), evaluation);
+        }
+        usage
+    }
+
     /// One of an ability's formulas, as a use that has yet to be permitted would read it.
-    pub(crate) fn read_for_use(
-        self,
-        formula: &crate::formula::Formula,
-        request: &UseRequest,
-    ) -> Number {
-        let (&UseRequest { ability, caster, target, .. }, view) = (request, self.view);
-        let (declared, evaluation) =
-            (&view.rules.abilities[ability].inputs, &mut view.evaluation());
-        let mut usage = Use { ability, caster, target, inputs: Inputs::new() };
-        let unbound = Bindings::default();
-        usage.inputs = self.inputs(declared, &request.inputs, &usage.frame(&unbound), evaluation);
+    pub(crate) fn read_for_use(self, formula: &Formula, request: &UseRequest) -> Number {
+        let evaluation = &mut self.view.evaluation();
+        let usage = self.usage(request, request.target, evaluation);
         self.read(formula, &usage.frame(&usage.bindings()), evaluation)
     }
 
-    /// The use and its costs, or the first reason to refuse it.
-    pub(crate) fn permit(
+    /// The first reason to refuse a use, if there is one.
+    pub(crate) fn permit(self, request: &UseRequest) -> Result<(), Refusal> {
+        self.permit_as(request, false, &mut self.view.evaluation(), &mut None).map(drop)
+    }
+
+    /// The use and its costs, or the first reason to refuse it. If `usable_when` throws dice, `rolled`
+    /// gets the generator as that left it.
+    #[inline(always)]
+    pub(crate) fn permit_as(
         self,
         request: &UseRequest,
+        triggered: bool,
         evaluation: &mut Evaluation,
+        rolled: &mut Option<Random>,
     ) -> Result<(Use, Costs), Refusal> {
         let (view, &UseRequest { ability, caster, .. }) = (self.view, request);
-        let (row, def, now) = (view.living(caster)?, &view.rules.abilities[ability], view.now());
-        let refuse_if = |refused: bool, reason| if refused { Err(reason) } else { Ok(()) };
-
-        refuse_if(!view.is_granted(row, ability), Refusal::NotGranted)?;
-        refuse_if(view.state.casts.of(row).is_some() && !def.while_busy, Refusal::Busy)?;
+        let (row, def) = (view.living(caster)?, &view.rules.abilities[ability]);
+        let state = view.ability(row, ability);
+        if !triggered {
+            refuse_if(!state.granted && !view.is_granted(row, ability), Refusal::NotGranted)?;
+            refuse_if(view.state.casts.is_busy(row) && !def.while_busy, Refusal::Busy)?;
+        }
         let target = view.aim(def.targeting, caster, request.target)?;
         refuse_if(!view.meets(row, &def.requires, &def.blocked_by), Refusal::Blocked)?;
-        let mut usage = Use { ability, caster, target, inputs: Inputs::new() };
-        let unbound = Bindings::default();
-        usage.inputs =
-            self.inputs(&def.inputs, &request.inputs, &usage.frame(&unbound), evaluation);
+        let usage = self.usage(request, target, evaluation);
         let bindings = usage.bindings();
         let frame = &usage.frame(&bindings);
         if let Some(condition) = &def.usable_when {
-            refuse_if(!self.read(condition, frame, evaluation).is_true(), Refusal::Blocked)?;
+            let before = evaluation.random;
+            let holds = self.read(condition, frame, evaluation).is_true();
+            *rolled = Some(evaluation.random).filter(|&after| after != before);
+            refuse_if(!holds, Refusal::Blocked)?;
         }
-        let abilities = &view.state.abilities;
-        refuse_if(abilities.get(row, ability, now).cooldown.ends > now, Refusal::Cooldown)?;
-        let group_runs =
-            def.groups.iter().any(|&group| abilities.group(row, group, now).ends > now);
-        refuse_if(group_runs, Refusal::GroupCooldown)?;
+        refuse_if(state.cooldown.is_running(), Refusal::Cooldown)?;
+        let group_runs = || def.groups.iter().any(|&group| view.group(row, group).is_running());
+        refuse_if(!triggered && group_runs(), Refusal::GroupCooldown)?;
         refuse_if(def.charges.is_some() && view.charges(row, ability) == 0, Refusal::NoCharges)?;
         let costs = self.price(row, def, frame, evaluation).ok_or(Refusal::Cost)?;
         Ok((usage, costs))
     }
 
     /// The costs, if the caster can pay them all.
+    #[inline]
     pub(crate) fn price(
         self,
         row: Row,
@@ -183,71 +199,119 @@ impl Evaluator<'_> {
         frame: &Frame,
         evaluation: &mut Evaluation,
     ) -> Option<Costs> {
-        let view = self.view;
-        let affordable = def.cost.iter().map(|(attribute, formula)| {
+        let (view, mut costs) = (self.view, Costs::new());
+        for (attribute, formula) in &def.cost {
             let cost = self.read(formula, frame, evaluation);
             let has_min = view.rules.attributes[*attribute].min.is_some();
             let floor = if has_min { view.bounds(row, *attribute).min } else { Number::ZERO };
-            (view.values(row, *attribute).base - cost >= floor).then_some(cost)
-        });
-        affordable.collect()
+            costs.push((view.values(row, *attribute).base - cost >= floor).then_some(cost)?);
+        }
+        Some(costs)
     }
 }
 
 impl Run<'_> {
-    /// The required applications of a use, or `None` if one would be refused. The effects in `first`
-    /// are about to go on the caster, and take slots too.
-    pub(crate) fn plan_required(&mut self, usage: &Use, first: &[EffectId]) -> Option<Plan> {
-        let bindings = usage.bindings();
-        let (frame, mut plan) = (usage.frame(&bindings), Plan::new());
-        for step in self.rules.abilities[usage.ability]
-            .on_execute
-            .steps
-            .iter()
-            .filter(|step| step.is_required())
-        {
-            match step.on {
-                Recipient::Role(role) => plan.extend(self.plan_one(step, &frame, frame.role(role))),
-                Recipient::Area(area) => self.for_members(area, &frame, |run, target| {
-                    plan.extend(run.plan_one(step, &frame.with(Role::Target, target), target));
-                    true
-                }),
-            }
+    /// Whether an ability with `recheck` is still granted and not blocked.
+    pub(crate) fn passes_recheck(&mut self, usage: &Use, frame: &Frame) -> bool {
+        let (row, def) = (usage.caster.row, &self.rules.abilities[usage.ability]);
+        !def.recheck
+            || self.view().is_granted(row, usage.ability)
+                && self.view().meets(row, &def.requires, &def.blocked_by)
+                && self.holds(def.usable_when.as_ref(), frame)
+    }
+
+    /// Works out the required applications of a use, and returns false if one would be refused. The
+    /// effects in `first` are about to go on the caster, and count too.
+    #[inline]
+    pub(crate) fn plan_required(
+        &mut self,
+        usage: &Use,
+        frame: &Frame,
+        first: &[EffectId],
+        plan: &mut Plan,
+    ) -> bool {
+        let steps = &self.rules.abilities[usage.ability].on_execute.steps;
+        if !steps.iter().any(Step::is_required) {
+            return true;
         }
-        if plan.is_empty() {
-            return Some(plan);
+        *plan = self.scratch.spare_plans.pop().unwrap_or_default();
+        for step in steps.iter().filter(|step| step.is_required()) {
+            self.for_recipients(step, frame, |run, frame, on| run.plan_one(step, frame, on, plan));
         }
-        let (view, on, by) = (self.view(), usage.caster, self.view().credit(&frame, Role::Source));
-        let held = first.iter().filter(|&&effect| view.admit(effect, on, by).is_ok());
-        let held: Plan = held
-            .map(|&effect| Planned { on, effect, by, stacks: 1, inputs: Inputs::new() })
-            .collect();
-        let mut all: SmallVec<[&Planned; 8]> = held.iter().chain(&plan).collect();
-        all.sort_by_key(|planned| planned.on);
-        let accepted =
+        let (view, caster) = (self.view(), usage.caster);
+        let held = first.iter().map(|&it| {
+            Application::new(view, it, caster, view.credit_of(caster), Manner::WhileActive)
+        });
+        let held: SmallVec<[Application; 2]> = held.filter(|it| view.admit(it).is_ok()).collect();
+        let mut all: SmallVec<[&Application; 8]> = held.iter().collect();
+        let mut is_linked = true;
+        for Planned { application, link } in plan.iter() {
+            let by = application.by.who;
+            let is_coming =
+                |link| all.iter().any(|it| it.on == by && Link::Newest(it.effect) == link);
+            is_linked &=
+                link.is_none_or(|link| view.parent_for(link, frame, by).is_ok() || is_coming(link));
+            all.push(application);
+        }
+        all.sort_by_key(|application| application.on);
+        let admitted =
             all.chunk_by(|one, other| one.on == other.on).all(|same| view.admits_together(same));
         drop(all);
-        accepted.then_some(plan)
+        if !is_linked || !admitted {
+            plan.clear();
+            self.scratch.spare_plans.push(std::mem::take(plan));
+        }
+        is_linked && admitted
+    }
+
+    fn plan_one(&mut self, step: &Step, frame: &Frame, on: Who, plan: &mut Plan) -> Visit {
+        let Op::Apply { effect, link, .. } = step.op else {
+            unreachable!("only applications are required")
+        };
+        let before = self.state.random;
+        let holds = self.holds(step.when.as_ref(), frame);
+        if self.state.random != before {
+            self.keep_draws();
+        }
+        if !holds {
+            return Visit::Passed;
+        }
+        let mut application = self.application_of(effect, step, frame, on);
+        self.eval_arguments(step, frame, &mut application);
+        if application.stacks > 0 {
+            let existing = self.view().admit(&application).unwrap_or_default();
+            self.weigh(&mut application, existing);
+            plan.push(Planned { application, link });
+        }
+        Visit::Taken
     }
 
     /// Makes the required applications, each as one action of the caster's.
-    pub(crate) fn apply_planned(&mut self, plan: &Plan, caster: Who) {
-        for planned in plan {
-            if self.spend_action(caster) {
-                self.try_apply(planned.on, &planned.application());
-                self.check_deaths();
+    #[inline]
+    pub(crate) fn apply_planned(&mut self, plan: &mut Plan, frame: &Frame) {
+        if plan.capacity() == 0 {
+            return;
+        }
+        for Planned { mut application, link } in plan.drain(..) {
+            if !self.spend_action(frame.owner()) {
+                break;
             }
+            let Application { effect, on, by, .. } = application;
+            match link.map(|link| self.view().parent_for(link, frame, by.who)).transpose() {
+                Ok(parent) => {
+                    application.parent = parent;
+                    self.try_apply(&mut application);
+                }
+                Err(reason) => {
+                    self.refuse(
+                        reason,
+                        on,
+                        Attribution { by: by.who, origin: Some(Origin::Effect(effect)) },
+                    );
+                }
+            }
+            self.check_deaths();
         }
-    }
-
-    fn plan_one(&mut self, step: &Step, frame: &Frame, on: Who) -> Option<Planned> {
-        let Op::Apply { effect, inputs, stacks, .. } = &step.op else { return None };
-        if !self.holds(step.when.as_ref(), frame) {
-            return None;
-        }
-        let by = self.view().credit(frame, step.by);
-        let inputs = self.eval_inputs(*effect, inputs, frame);
-        let stacks = self.eval(stacks, frame).to_count();
-        (stacks > 0).then_some(Planned { on, effect: *effect, by, stacks, inputs })
+        self.scratch.spare_plans.push(std::mem::take(plan));
     }
 }

@@ -60,17 +60,20 @@ impl Run<'_> {
         let (victim, killer) = (self.state.entities.who(row), attribution.by);
         let died = self.raise(row, attribution, Detail::Died {});
         self.scratch.chain.cause = Some(died);
+        self.mark_summoner(row);
 
-        let stages: [&dyn Fn(&mut Self); 6] = [
+        let stages: [&dyn Fn(&mut Self); 8] = [
             &|run| run.follow_up(&aftermath),
             &|run| run.fire(row, TriggerEvent::Died, killer, &Hit::default()),
             &|run| run.fire_after(died, killer, TriggerEvent::GotKill, victim, &Hit::default()),
+            &|run| run.share_kill(died, killer, victim),
             &|run| run.cancel_cast_of(row, CancelReason::CasterDied),
             &|run| run.cancel_casts_at(row, CancelReason::TargetDied),
             &|run| {
                 run.state.requests.deaths.push_back(victim);
                 run.strip(row, attribution);
             },
+            &|run| run.end_dependents(row, attribution),
         ];
         let dying = Dying { row, revived: false };
         self.within(
@@ -86,21 +89,43 @@ impl Run<'_> {
         );
     }
 
-    /// Removes, as one operation, the instances that do not survive death.
-    fn strip(&mut self, row: Row, attribution: Attribution) {
-        let lost = self.view().choose(row, |_, def| !def.survives_death);
-        if lost.is_empty() {
-            return;
+    fn share_kill(&mut self, died: EventId, killer: Who, victim: Who) {
+        let view = self.view();
+        let sharer =
+            view.state.entities.find(killer).filter(|&row| view.template(row).shares_kills);
+        if let Some(summoner) = sharer.and_then(|row| view.state.links.summoner(row)) {
+            let summoner = view.state.entities.who(summoner);
+            self.fire_after(died, summoner, TriggerEvent::GotKill, victim, &Hit::default());
         }
-        let change = &mut self.begin(row, attribution);
-        for slot in lost {
-            self.retire(change, slot);
-            self.raise_removed(slot, RemovalReason::Died);
-        }
-        self.finish(change);
     }
 
-    pub(crate) fn revive(&mut self, row: Row, amount: Number, attribution: Attribution) {
+    /// Removes the instances that do not survive death, as one operation up to each that has children.
+    fn strip(&mut self, row: Row, attribution: Attribution) {
+        let mut lost = self.view().choose(row, |_, def| !def.survives_death).into_iter();
+        while lost.len() > 0 && self.view().has(row, EntityFlags::DEAD) {
+            let (change, mut parent) = (&mut self.begin(row, attribution), None);
+            for slot in lost.by_ref() {
+                if !self.state.instances[slot].is_retired() {
+                    self.retire(change, slot);
+                    self.raise_removed(slot, RemovalReason::Died);
+                    parent = Some(slot).filter(|&slot| self.state.links.is_parent(slot));
+                }
+                if parent.is_some() {
+                    break;
+                }
+            }
+            self.finish(change);
+            parent.into_iter().for_each(|parent| self.end_children(parent, attribution));
+        }
+    }
+
+    /// Brings back a corpse and its template's effects, and only then asks for the amount.
+    pub(crate) fn revive(
+        &mut self,
+        row: Row,
+        attribution: Attribution,
+        amount: impl FnOnce(&mut Self) -> Number,
+    ) {
         let Some(&attribute) = self.rules.lethal.first() else { return };
         for dying in self.scratch.dying.iter_mut().filter(|dying| dying.row == row) {
             dying.revived = true;
@@ -108,23 +133,25 @@ impl Run<'_> {
         let change = &mut self.begin(row, attribution);
         self.state.entities[row].flags.remove(EntityFlags::DEAD);
         let revived = self.raise(row, attribution, Detail::Revived {});
-        // The template's effects may raise the maximum that the amount has to fit under.
-        self.holding_bases(row, [(attribute, amount)], |run| {
-            change.touch(run.rules, attribute);
-            run.because(revived, |run| {
-                run.finish(change);
-                run.apply_template_effects(row);
-            });
-        });
+        self.mark_summoner(row);
+        let restore = |run: &mut Self| {
+            run.finish(change);
+            run.apply_template_effects(row);
+            let amount = amount(run);
+            run.write_base(row, attribute, attribution, |_| amount);
+        };
+        self.because(revived, |run| run.sheltering(row, restore));
     }
 
     /// Runs one death-handling request.
     pub(crate) fn handle_death(&mut self, who: Who) {
         let view = self.view();
-        if let Some(row) = view.state.entities.find(who)
-            && view.has(row, EntityFlags::DEAD)
-            && view.template(row).on_death == OnDeath::Despawn
-        {
+        let is_over = |&row: &Row| {
+            view.has(row, EntityFlags::DISMISSED)
+                || view.has(row, EntityFlags::DEAD)
+                    && view.template(row).on_death == OnDeath::Despawn
+        };
+        if let Some(row) = view.state.entities.find(who).filter(is_over) {
             self.despawn(row);
         }
     }

@@ -1,16 +1,73 @@
-//! The pipeline for damage and healing. A [`Hit`] passes through the formula, the shields, the
-//! attribute, the event and the triggers.
+//! The pipeline for damage and healing. A [`Hit`] passes through the attacker's hooks, the formula,
+//! the victim's hooks and shields, the attribute, the event and the triggers.
 
-use crate::events::Detail;
-use crate::formula::Formula;
-use crate::gameplay::execution::frame::{Attribution, Frame, Hit};
+use smallvec::SmallVec;
+
+use crate::events::{Detail, EventId};
+use crate::formula::{Body, Formula, Role};
+use crate::gameplay::execution::frame::{Attribution, Bindings, Frame, Hit};
 use crate::gameplay::execution::run::Run;
-use crate::handles::{Row, Who};
-use crate::ids::{DamageKindId, EffectId, Label};
+use crate::handles::Who;
+use crate::ids::{AttributeId, DamageKindId, EffectId, Label};
 use crate::number::Number;
 use crate::outcome::{Refusal, RemovalReason};
-use crate::rules::{EntityFlags, Topic, TriggerEvent};
-use crate::state::Aspects;
+use crate::rules::{Captured, Definitions, EntityFlags, HitPart, Topic, TriggerEvent};
+use crate::state::{Aspects, InstanceSlot};
+
+/// A hit, a part of a blow or a heal, as its action has it.
+#[derive(Clone, Copy)]
+pub(crate) struct Strike<'a> {
+    pub(crate) amount: &'a Formula,
+    pub(crate) kind: Option<DamageKindId>,
+    pub(crate) labels: &'a [Label],
+    pub(crate) captured: &'a Captured,
+}
+
+impl HitPart {
+    fn strike(&self) -> Strike<'_> {
+        Strike {
+            amount: &self.amount,
+            kind: self.kind,
+            labels: &self.labels,
+            captured: &self.captured,
+        }
+    }
+}
+
+/// What a kind of damage, or the lack of one, comes to.
+#[derive(Clone, Copy)]
+struct DamageType<'a> {
+    kind: Option<DamageKindId>,
+    label: Option<Label>,
+    formula: Option<&'a Formula>,
+    attribute: Option<AttributeId>,
+}
+
+impl<'a> DamageType<'a> {
+    #[inline(always)]
+    fn of(rules: &'a Definitions, kind: Option<DamageKindId>) -> Self {
+        match kind.or(rules.default_damage).map(|kind| (kind, &rules.damage_kinds[kind])) {
+            Some((kind, def)) => {
+                let (label, formula) = (Some(def.label), def.formula.as_ref());
+                Self { kind: Some(kind), label, formula, attribute: def.attribute }
+            }
+            None => Self {
+                kind: None,
+                label: None,
+                formula: None,
+                attribute: rules.lethal.first().copied(),
+            },
+        }
+    }
+}
+
+/// The parties to a hit or a heal, and the instance whose action it is.
+#[derive(Clone, Copy)]
+struct Parties {
+    recipient: Who,
+    attribution: Attribution,
+    instance: Option<InstanceSlot>,
+}
 
 /// `whole - part`, where both are known not to be negative.
 #[inline(always)]
@@ -23,57 +80,82 @@ impl Run<'_> {
     #[inline(always)]
     pub(crate) fn damage(
         &mut self,
+        strike: Strike,
+        frame: &Frame,
+        by: Role,
         victim: Who,
-        amount: Number,
-        kind: Option<DamageKindId>,
-        labels: &[Label],
-        attribution: Attribution,
     ) -> Result<Number, Refusal> {
-        let (rules, row) = (self.rules, victim.row);
-        let kind = rules.kind_of(kind);
-        let def = kind.map(|kind| &rules.damage_kinds[kind]);
-        let attribute = def.map_or(rules.lethal.first().copied(), |def| def.attribute);
-        let attribute = attribute.ok_or(Refusal::NotWritable)?;
-        let hit = &mut Hit { labels, kind: def.map(|def| def.label), ..Hit::default() };
-        hit.amount.set(amount.max(Number::ZERO));
-        self.mitigate(victim, def.and_then(|def| def.formula.as_ref()), hit, attribution);
+        let parties = self.parties(frame, by, victim)?;
+        let damage = DamageType::of(self.rules, strike.kind);
+        let hit = &mut self.prepare_hit(strike, damage.label, frame);
+        self.sheltering(victim.row, |run| {
+            let damaged = run.land(hit, damage, strike.captured, parties)?;
+            run.answer_damage(damaged, hit, parties);
+            Ok(hit.amount.get())
+        })
+    }
 
-        Ok(self.sheltering(row, |run| {
-            if run.view().has(row, EntityFlags::SHIELDS) {
-                run.absorb(row, kind, hit, attribution);
+    /// Lands several parts as one blow, and returns what the attributes lost.
+    pub(crate) fn blow(
+        &mut self,
+        parts: &[HitPart],
+        frame: &Frame,
+        by: Role,
+        victim: Who,
+    ) -> Result<Number, Refusal> {
+        let (parties, rules) = (self.parties(frame, by, victim)?, self.rules);
+        let damage_of = |part: &HitPart| DamageType::of(rules, part.kind);
+        let hits =
+            parts.iter().map(|part| self.prepare_hit(part.strike(), damage_of(part).label, frame));
+        let hits: SmallVec<[Hit; 3]> = hits.collect();
+        self.sheltering(victim.row, |run| {
+            let (mut sum, mut labels) = (Hit::default(), SmallVec::<[Label; 8]>::new());
+            let mut last = Err(Refusal::Negated);
+            for (part, mut hit) in parts.iter().zip(hits) {
+                let landed = run.land(&mut hit, damage_of(part), &part.captured, parties);
+                if landed.is_ok() {
+                    sum.amount.update(|amount| amount + hit.amount.get());
+                    sum.raw += hit.raw;
+                    sum.absorbed += hit.absorbed;
+                    sum.excess += hit.excess;
+                    labels.extend(hit.labels.iter().copied().chain(hit.kind));
+                }
+                last = landed.or_else(|reason| last.or(Err(reason)));
             }
-            let (through, was_doomed) =
-                (hit.amount.get(), run.view().has(row, EntityFlags::DOOMED));
-            let written = run.write_base(row, attribute, attribution, |base| base - through);
-            let amount = written.before - written.after;
-            hit.amount.set(amount);
-            hit.excess = rest(through, amount);
-
-            let (absorbed, overkill) = (hit.absorbed, hit.excess);
-            let detail = Detail::Damaged { kind, amount, absorbed, overkill };
-            let damaged = run.raise_about(victim, attribution, detail);
-            if !was_doomed {
-                run.trace_doom_to(row, damaged);
-            }
-            run.fire_after(damaged, victim, TriggerEvent::Damaged, attribution.by, hit);
-            run.fire_after(damaged, attribution.by, TriggerEvent::DealtDamage, victim, hit);
-            amount
-        }))
+            let sum = Hit { labels: &labels, ..sum };
+            run.answer_damage(last?, &sum, parties);
+            Ok(sum.amount.get())
+        })
     }
 
     /// Heals a living entity, and returns what its attribute gained.
-    #[inline(never)]
+    #[inline(always)]
     pub(crate) fn heal(
         &mut self,
+        strike: Strike,
+        prevents_death: bool,
+        frame: &Frame,
+        by: Role,
         patient: Who,
-        amount: Number,
-        labels: &[Label],
-        attribution: Attribution,
     ) -> Result<Number, Refusal> {
+        let parties @ Parties { attribution, .. } = self.parties(frame, by, patient)?;
+        // A killing blow is not undone by accident.
+        let beyond_help = if prevents_death {
+            EntityFlags::DEAD
+        } else {
+            EntityFlags::DEAD | EntityFlags::DOOMED
+        };
+        if self.view().has(patient.row, beyond_help) {
+            return Err(Refusal::Dead);
+        }
+        let hit = &mut Hit { heals: true, ..self.prepare_hit(strike, None, frame) };
         let &attribute = self.rules.lethal.first().ok_or(Refusal::NotWritable)?;
-        let hit = &mut Hit { labels, heals: true, ..Hit::default() };
-        hit.amount.set(amount.max(Number::ZERO));
-        self.mitigate(patient, self.rules.heal.as_ref(), hit, attribution);
+        self.mitigate(hit, self.rules.heal.as_ref(), strike.captured, parties);
+        if self.hook(patient, TriggerEvent::BeforeHeal, attribution.by, hit)?
+            && self.view().has(patient.row, beyond_help)
+        {
+            return Err(Refusal::Dead);
+        }
 
         let offered = hit.amount.get();
         let written = self.write_base(patient.row, attribute, attribution, |base| base + offered);
@@ -84,58 +166,173 @@ impl Run<'_> {
         let detail = Detail::Healed { amount, overheal: hit.excess };
         let healed = self.raise_about(patient, attribution, detail);
         self.fire_after(healed, patient, TriggerEvent::Healed, attribution.by, hit);
+        self.fire_after(healed, attribution.by, TriggerEvent::DealtHeal, patient, hit);
         Ok(amount)
+    }
+}
+
+/// The stages.
+impl Run<'_> {
+    #[inline(always)]
+    fn parties(&self, frame: &Frame, by: Role, recipient: Who) -> Result<Parties, Refusal> {
+        self.view().living(recipient)?;
+        Ok(Parties {
+            recipient,
+            attribution: self.view().attribution(frame, by),
+            instance: frame.instance,
+        })
+    }
+
+    /// Evaluates the amount.
+    #[inline(always)]
+    fn prepare_hit<'a>(
+        &mut self,
+        strike: Strike<'a>,
+        kind: Option<Label>,
+        frame: &Frame,
+    ) -> Hit<'a> {
+        let amount = match strike.amount.0 {
+            Body::Program(_) if self.rules.derived.has_labelled_modifiers => {
+                let bindings = Bindings { labels: strike.labels, kind, ..*frame.bound() };
+                self.eval(strike.amount, &frame.with_bindings(&bindings))
+            }
+            _ => self.eval(strike.amount, frame),
+        };
+        Hit { kind, ..Hit::of(frame.share_of(amount).max(Number::ZERO), strike.labels) }
+    }
+
+    /// Takes a hit from the attacker's hooks to its event, and leaves in it what the attribute lost.
+    #[inline(always)]
+    fn land(
+        &mut self,
+        hit: &mut Hit,
+        damage: DamageType,
+        captured: &Captured,
+        parties: Parties,
+    ) -> Result<EventId, Refusal> {
+        const DEFENCES: EntityFlags = EntityFlags::SHIELDS
+            .union(TriggerEvent::BeforeDamage.flag())
+            .union(TriggerEvent::BeforeLoss.flag());
+        let Parties { recipient: victim, attribution, .. } = parties;
+        let attribute = damage.attribute.ok_or(Refusal::NotWritable)?;
+        self.hook(attribution.by, TriggerEvent::BeforeDealing, victim, hit)?;
+        hit.raw = hit.amount.get();
+        self.mitigate(hit, damage.formula, captured, parties);
+        if self.view().has(victim.row, DEFENCES) {
+            self.defend(hit, damage.kind, parties)?;
+        }
+
+        let (through, was_doomed) =
+            (hit.amount.get(), self.view().has(victim.row, EntityFlags::DOOMED));
+        let written = self.write_base(victim.row, attribute, attribution, |base| base - through);
+        let amount = written.before - written.after;
+        hit.amount.set(amount);
+        hit.excess = rest(through, amount);
+
+        let (kind, absorbed, overkill) = (damage.kind, hit.absorbed, hit.excess);
+        let detail = Detail::Damaged { kind, amount, absorbed, overkill };
+        let damaged = self.raise_about(victim, attribution, detail);
+        if !was_doomed {
+            self.trace_doom_to(victim.row, damaged);
+        }
+        Ok(damaged)
+    }
+
+    #[inline(always)]
+    fn answer_damage(&mut self, damaged: EventId, hit: &Hit, parties: Parties) {
+        let (victim, attacker) = (parties.recipient, parties.attribution.by);
+        self.fire_after(damaged, victim, TriggerEvent::Damaged, attacker, hit);
+        self.fire_after(damaged, attacker, TriggerEvent::DealtDamage, victim, hit);
     }
 
     /// Puts the amount through the damage kind's formula, or the heal formula.
     #[inline(always)]
     fn mitigate(
         &mut self,
-        on: Who,
-        formula: Option<&Formula>,
         hit: &Hit,
-        attribution: Attribution,
+        formula: Option<&Formula>,
+        captured: &Captured,
+        parties: Parties,
     ) {
-        if let Some(formula) = formula {
-            let frame = Frame::between(attribution.by, on).with_origin(attribution.origin);
-            hit.amount.set(self.eval(formula, &frame.with_hit(hit)).max(Number::ZERO));
+        let Some(formula) = formula else { return };
+        let Parties { recipient, attribution, instance } = parties;
+        let mut frame = Frame::between(attribution.by, recipient).with_origin(attribution.origin);
+        let bindings;
+        if self.rules.derived.has_labelled_modifiers || !captured.0.is_empty() {
+            let Hit { labels, kind, .. } = *hit;
+            bindings = Bindings { labels, kind, captured: &captured.0, ..Bindings::NONE };
+            (frame.bindings, frame.instance) = (Some(&bindings), instance);
         }
+        frame.hit = Some(hit);
+        hit.amount.set(self.eval(formula, &frame).max(Number::ZERO));
     }
 
-    /// Lets shields take what they can, oldest first.
+    /// The victim's hooks and shields.
     #[inline(never)]
-    fn absorb(
+    fn defend(
         &mut self,
-        victim: Row,
-        kind: Option<DamageKindId>,
         hit: &mut Hit,
-        attribution: Attribution,
-    ) {
-        let rules = self.rules;
-        let covers = |effect: EffectId| {
-            rules.effects[effect].shield.as_ref().is_some_and(|shield| {
-                shield.kinds.is_empty() || kind.is_some_and(|kind| shield.kinds.contains(&kind))
-            })
+        kind: Option<DamageKindId>,
+        parties: Parties,
+    ) -> Result<(), Refusal> {
+        let (victim, attacker, rules) = (parties.recipient, parties.attribution.by, self.rules);
+        self.hook(victim, TriggerEvent::BeforeDamage, attacker, hit)?;
+        if self.view().has(victim.row, EntityFlags::SHIELDS) && hit.amount.get() > Number::ZERO {
+            let covers = |effect: EffectId, priority: i32| {
+                rules.effects[effect].shield.as_ref().is_some_and(|shield| {
+                    shield.priority == priority
+                        && (shield.kinds.is_empty()
+                            || kind.is_some_and(|it| shield.kinds.contains(&it)))
+                })
+            };
+            self.by_priority(victim.row, Topic::Shield, covers, |run, held, _| {
+                run.absorb(held.slot, hit, parties.attribution);
+                hit.amount.get() > Number::ZERO
+            });
+        }
+        if hit.amount.get() > Number::ZERO {
+            self.hook(victim, TriggerEvent::BeforeLoss, attacker, hit)?;
+        }
+        Ok(())
+    }
+
+    /// Lets one shield take what it can.
+    fn absorb(&mut self, slot: InstanceSlot, hit: &mut Hit, attribution: Attribution) {
+        let instance = &self.state.instances[slot];
+        let Some(def) =
+            self.rules.effects[instance.effect].shield.as_ref().filter(|_| instance.is_on())
+        else {
+            return;
         };
-        let cursor = &mut self.state.instances.cursor();
-        while hit.amount.get() > Number::ZERO
-            && let Some(held) =
-                self.state.instances.next_about(cursor, victim, Topic::Shield, covers)
-        {
-            let (instances, at) =
-                (&mut self.state.instances, rules.effect_plan(held.effect).shield);
-            if !instances[held.slot].is_on() {
-                continue;
-            }
-            let shield = instances.value(held.slot, at);
-            let taken = hit.amount.get().min(shield);
-            instances.set_value(held.slot, at, shield - taken);
-            hit.amount.update(|amount| amount - taken);
-            hit.absorbed += taken;
-            self.state.mark(victim, Aspects::STATUS);
-            if taken == shield {
-                self.remove(held.slot, RemovalReason::ShieldSpent, attribution);
-            }
+        let taken = self.take_from_shield(slot, hit.amount.get());
+        hit.amount.update(|amount| amount - taken);
+        hit.absorbed += taken;
+        if taken > Number::ZERO && !def.on_absorb.is_empty() {
+            let absorbed = Hit { kind: hit.kind, ..Hit::of(taken, hit.labels) };
+            let frame = self.view().instance_frame(slot).with(Role::Other, attribution.by);
+            self.run_list(&def.on_absorb, &frame.with_hit(&absorbed));
+        }
+        self.remove_if_spent(slot, attribution);
+    }
+
+    pub(crate) fn drain_shield(&mut self, slot: InstanceSlot, amount: Number, by: Attribution) {
+        self.take_from_shield(slot, amount.max(Number::ZERO));
+        self.remove_if_spent(slot, by);
+    }
+
+    /// Returns what it took.
+    fn take_from_shield(&mut self, slot: InstanceSlot, amount: Number) -> Number {
+        let Some(left) = self.view().shield_of(slot) else { return Number::ZERO };
+        let (instance, taken) = (&self.state.instances[slot], amount.min(left));
+        let (owner, at) = (instance.owner, self.rules.effect_plan(instance.effect).shield);
+        self.state.instances.set_value(slot, at, left - taken);
+        self.state.mark(owner, Aspects::STATUS);
+        taken
+    }
+
+    fn remove_if_spent(&mut self, slot: InstanceSlot, attribution: Attribution) {
+        if self.view().shield_of(slot) == Some(Number::ZERO) {
+            self.remove(slot, RemovalReason::ShieldSpent, attribution);
         }
     }
 }

@@ -1,187 +1,223 @@
-//! Applying an effect: admission, new instances and reapplication.
+//! Applying an effect: new instances and reapplication.
 
-use crate::events::{Detail, Origin};
-use crate::formula::Role;
+use super::admission::{Application, Manner};
+use crate::events::{Detail, EventId, Origin};
+use crate::formula::VarSlot;
 use crate::gameplay::entities::settle::Change;
-use crate::gameplay::execution::frame::{Attribution, Bindings, Frame, Inputs};
+use crate::gameplay::execution::frame::{Attribution, Bindings, Frame, Hit};
 use crate::gameplay::execution::run::Run;
 use crate::handles::{Row, Who};
 use crate::ids::EffectId;
 use crate::number::Number;
 use crate::outcome::{Outcome, Refusal, RemovalReason};
-use crate::rules::{
-    Arguments, AtLimit, DurationPolicy, EffectDef, EntityFlags, StackBy, StepList, Topic,
-};
-use crate::state::{Credit, InstanceSlot};
-use crate::view::View;
+use crate::rules::{EffectDef, Op, Step, StepList, TriggerEvent};
+use crate::state::{InstanceFlags, InstanceSlot};
 
-pub(crate) struct Application<'a> {
-    pub(crate) effect: EffectId,
-    pub(crate) by: Credit,
-    pub(crate) stacks: u32,
-    pub(crate) inputs: &'a [Number],
-}
-
-/// An application that nothing refuses.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Admission {
-    pub(crate) row: Row,
-    /// The instance that it would stack on.
-    pub(crate) existing: Option<InstanceSlot>,
-}
-
-impl EffectDef {
-    /// Whether applications by the two would share an instance.
-    pub(crate) fn shares(&self, one: Credit, other: Credit) -> bool {
-        match self.stacking.by {
-            StackBy::Target => true,
-            StackBy::Source => one.matches(other),
-            StackBy::None => false,
-        }
-    }
-
-    pub(crate) fn denies_at(&self, stacks: u32) -> bool {
-        self.stacking.at_limit == AtLimit::Deny && stacks >= self.stacking.limit
-    }
-}
-
-impl View<'_> {
-    pub(crate) fn admit(
-        self,
-        effect: EffectId,
-        target: Who,
-        by: Credit,
-    ) -> Result<Admission, Refusal> {
-        let (row, def) = (self.living(target)?, &self.rules.effects[effect]);
-        if !self.meets(row, &def.requires, &def.blocked_by) {
-            return Err(Refusal::Blocked);
-        }
-        let bars = |other: &EffectDef| self.any_label(&def.labels, &other.immunity);
-        if self.has(row, EntityFlags::IMMUNITY)
-            && self.working(row, Topic::Immunity, bars).next().is_some()
-        {
-            return Err(Refusal::Immune);
-        }
-        let instances = &self.state.instances;
-        let existing = match def.stacking.by {
-            _ if def.is_instant() => return Ok(Admission { row, existing: None }),
-            StackBy::Target => instances.of_effect(row, effect).next(),
-            StackBy::Source => {
-                instances.from_source(row, effect, by).min_by_key(|&slot| instances[slot].number)
-            }
-            StackBy::None => None,
-        };
-        match existing {
-            Some(slot) if def.denies_at(instances[slot].stacks()) => Err(Refusal::StackLimit),
-            None if instances.holdings(row).len() >= self.rules.limits.effect_slots as usize => {
-                Err(Refusal::NoSlot)
-            }
-            _ => Ok(Admission { row, existing }),
-        }
-    }
-}
-
+/// From an action to an application that nothing refuses.
 impl Run<'_> {
-    #[inline]
-    pub(crate) fn eval_inputs(
+    pub(crate) fn apply_step(
         &mut self,
-        effect: EffectId,
-        arguments: &Arguments,
+        step: &Step,
         frame: &Frame,
-    ) -> Inputs {
-        let declared = &self.rules.effects[effect].inputs;
-        if declared.is_empty() {
-            return Inputs::new();
+        on: Who,
+    ) -> Result<Outcome, Refusal> {
+        let Op::Apply { effect, link, .. } = step.op else { unreachable!("it is an application") };
+        let application = &mut self.application_of(effect, step, frame, on);
+        if let Some(link) = link {
+            self.view().living(on)?;
+            application.parent = Some(self.view().parent_for(link, frame, application.by.who)?);
         }
-        self.evaluating(frame, |evaluator, evaluation| {
-            evaluator.inputs(declared, arguments, frame, evaluation)
-        })
+        let existing = self.view().admit(application)?;
+        self.eval_arguments(step, frame, application);
+        self.apply(application, existing)
+    }
+
+    /// An action's application, before any of its formulas is evaluated.
+    #[inline]
+    pub(crate) fn application_of(
+        &self,
+        effect: EffectId,
+        step: &Step,
+        frame: &Frame,
+        on: Who,
+    ) -> Application {
+        let manner = match frame.origin {
+            Some(Origin::Ability(ability))
+                if on == frame.owner()
+                    && self.rules.abilities[ability].while_active.contains(&effect) =>
+            {
+                Manner::Within(None)
+            }
+            Some(Origin::Effect(own)) if own == effect && frame.instance.is_some() => {
+                Manner::Within(frame.instance)
+            }
+            _ => Manner::Action,
+        };
+        Application::new(self.view(), effect, on, self.view().credit(frame, step.by), manner)
+    }
+
+    #[inline]
+    pub(crate) fn eval_arguments(
+        &mut self,
+        step: &Step,
+        frame: &Frame,
+        application: &mut Application,
+    ) {
+        let Op::Apply { effect, inputs, stacks, .. } = &step.op else { return };
+        if !inputs.is_empty() {
+            let declared = &self.rules.effects[*effect].inputs;
+            application.inputs = self.evaluating(frame, |evaluator, evaluation| {
+                evaluator.inputs(declared, inputs, frame, evaluation)
+            });
+        }
+        application.stacks = self.eval_count(stacks, frame);
+    }
+
+    /// Evaluates the strength of an application, on the values that its instance would have.
+    #[inline]
+    pub(crate) fn weigh(&mut self, application: &mut Application, existing: Option<InstanceSlot>) {
+        let Application { effect, on, by, stacks, .. } = *application;
+        if let (Some(strength), None) =
+            (&self.rules.effects[effect].stacking.strength, application.strength)
+        {
+            let inputs = &self.view().captured(application, existing);
+            let frame = Frame::between(by.who, on).with_origin(Some(Origin::Effect(effect)));
+            let bindings = Bindings { inputs, stacks, ..Bindings::NONE };
+            application.strength = Some(self.eval(strength, &frame.with_bindings(&bindings)));
+        }
     }
 
     /// Applies one stack with the default inputs, from the entity to itself.
-    pub(crate) fn apply_own(&mut self, row: Row, effect: EffectId) -> Option<Outcome> {
-        let who = self.state.entities.who(row);
-        let frame = Frame::between(who, who);
-        let by = self.view().credit(&frame, Role::Source);
-        let inputs = self.eval_inputs(effect, &Arguments::new(), &frame);
-        self.try_apply(who, &Application { effect, by, stacks: 1, inputs: &inputs })
+    pub(crate) fn apply_own(&mut self, row: Row, effect: EffectId, manner: Manner) {
+        let (view, who) = (self.view(), self.state.entities.who(row));
+        self.try_apply(&mut Application::new(view, effect, who, view.credit_of(who), manner));
     }
 
-    /// Applies an effect, or raises the event for its refusal.
-    pub(crate) fn try_apply(&mut self, target: Who, application: &Application) -> Option<Outcome> {
-        let Application { effect, by, .. } = *application;
+    /// Applies an effect and returns true, or raises the event for its refusal.
+    pub(crate) fn try_apply(&mut self, application: &mut Application) -> bool {
+        let Application { effect, on, by, .. } = *application;
         let attribution = Attribution { by: by.who, origin: Some(Origin::Effect(effect)) };
-        let admission = self.view().admit(effect, target, by);
-        let admission =
-            admission.map_err(|reason| self.refuse(reason, target, attribution)).ok()?;
-        Some(self.apply(admission, application))
+        let result = self.view().admit(application).and_then(|met| self.apply(application, met));
+        result.map_err(|reason| self.refuse(reason, on, attribution)).is_ok()
     }
 
-    pub(crate) fn apply(&mut self, admission: Admission, application: &Application) -> Outcome {
-        let Application { effect, by, stacks, inputs } = *application;
-        let def = &self.rules.effects[effect];
-        let origin = Some(Origin::Effect(effect));
+    /// Takes an admitted application through its hooks, its own lists and its triggers.
+    fn apply(
+        &mut self,
+        application: &mut Application,
+        mut existing: Option<InstanceSlot>,
+    ) -> Result<Outcome, Refusal> {
+        let Application { effect, on, by, stacks, manner, .. } = *application;
+        let (def, is_heard) = (&self.rules.effects[effect], manner != Manner::Innate);
         if stacks == 0 {
-            return Outcome::default();
+            return Ok(Outcome::default());
         }
-        if def.is_instant() {
-            let target = self.state.entities.who(admission.row);
-            let frame = Frame::between(by.who, target).with_origin(origin);
-            let bindings = Bindings { inputs, stacks, ..Bindings::default() };
-            self.run_list(&def.on_apply, &frame.with_bindings(&bindings));
-            return Outcome::default();
+        self.weigh(application, existing);
+        if existing.is_some_and(|slot| self.view().is_weaker(application, slot)) {
+            return Err(Refusal::Weaker);
         }
-        let change = &mut self.begin(admission.row, Attribution { by: by.who, origin });
-        let slot = match admission.existing {
-            Some(slot) if def.stacking.duration != DurationPolicy::Replace => {
-                self.reapply(change, slot, application);
-                slot
-            }
-            replaced => self.instantiate(change, replaced, application),
-        };
-        let instance = self.state.instances[slot].number.in_world(self.state.world);
-        Outcome { amount: Number::ZERO, instance: Some(instance) }
-    }
+        let hit = &mut Hit::of(stacks.into(), &def.labels);
+        if is_heard && self.hook(on, TriggerEvent::BeforeEffect, by.who, hit)? {
+            existing = self.view().admit(application)?;
+        }
 
+        let (mut outcome, mut cause) = (Outcome::default(), self.scratch.chain.cause);
+        if def.is_instant() {
+            let frame = Frame::between(by.who, on).with_origin(Some(Origin::Effect(effect)));
+            let bindings = Bindings { inputs: &application.inputs, stacks, ..Bindings::NONE };
+            self.run_list(&def.on_apply, &frame.with_bindings(&bindings));
+        } else {
+            let (slot, event) = match existing {
+                Some(slot) if !def.replaces() => (slot, self.reapply(slot, application)),
+                replaced => self.instantiate(replaced, application),
+            };
+            hit.made = Some(slot).filter(|_| existing != Some(slot));
+            outcome.instance = Some(self.state.instances[slot].number.in_world(self.state.world));
+            cause = Some(event);
+        }
+        if is_heard {
+            let outer = std::mem::replace(&mut self.scratch.chain.cause, cause);
+            self.fire(on.row, TriggerEvent::GainedEffect, by.who, hit);
+            if let Some(source) = self.state.entities.find(by.who) {
+                self.fire(source, TriggerEvent::AppliedEffect, on, hit);
+            }
+            self.scratch.chain.cause = outer;
+        }
+        Ok(outcome)
+    }
+}
+
+/// Making and renewing instances.
+impl Run<'_> {
+    #[inline(never)]
     fn instantiate(
         &mut self,
-        change: &mut Change,
         replaced: Option<InstanceSlot>,
         application: &Application,
-    ) -> InstanceSlot {
-        let (effect, def) = (application.effect, &self.rules.effects[application.effect]);
+    ) -> (InstanceSlot, EventId) {
+        let &Application { effect, on, by, manner, .. } = application;
+        let (def, origin) = (&self.rules.effects[effect], Some(Origin::Effect(effect)));
+        let change = &mut self.begin(on.row, Attribution { by: by.who, origin });
         let number = self.state.instances.last_number.next();
-        let slot = self.state.instances.create(self.rules, change.row, effect, number);
-        let stacks = application.stacks.min(def.stacking.limit);
-        self.state.instances.set_stacks(slot, stacks);
+        let slot = self.state.instances.create(self.rules, on.row, effect, number);
+        let limit = self.view().stack_limit(on.row, def);
+        self.state.instances.set_stacks(slot, application.stacks.min(limit));
+        let is_held = match replaced {
+            Some(old) => self.stays_held(old, manner),
+            None => manner == Manner::WhileActive,
+        };
+        let flags = &mut self.state.instances[slot].flags;
+        flags.set(InstanceFlags::HELD_BY_CAST, is_held);
+        flags.set(InstanceFlags::AURA_CHILD, manner == Manner::Aura);
         self.capture(slot, application, replaced);
-        self.start_timing(slot, def);
+        self.start_own_state(slot, def, manner);
         if let Some(old) = replaced {
             self.retire(change, old);
             self.raise_removed(old, RemovalReason::Replaced);
         }
         self.attach(change, slot);
         self.snapshot_modifiers(slot, def);
-        self.fill_shield(slot, def);
+        match manner {
+            Manner::Copy(original) => self.set_shield(slot, self.view().shield_of(original)),
+            _ => self.fill_shield(slot, def),
+        }
+        let stacks = self.state.instances[slot].stacks();
         let aftermath = self.settle(change);
 
         let instance = number.in_world(self.state.world);
-        let applied = self.raise(
-            change.row,
-            change.attribution,
-            Detail::Applied { effect, instance, stacks },
-        );
+        let applied =
+            self.raise_about(on, change.attribution, Detail::Applied { effect, instance, stacks });
         self.because(applied, |run| {
             run.follow_up(&aftermath);
+            replaced.into_iter().for_each(|old| run.end_children(old, change.attribution));
             run.run_own_list(slot, &def.on_apply);
+            run.read_aura(slot, def);
             if def.pulse_on_apply && run.state.instances[slot].is_on() {
-                run.pulse(slot, 0, None);
+                run.pulse_with(slot, 0, &Bindings::NONE);
             }
-            if def.stacking.limit > 1 && stacks == def.stacking.limit {
+            if limit > 1 && stacks == limit {
                 run.run_own_list(slot, &def.on_max_stacks);
             }
         });
-        slot
+        (slot, applied)
+    }
+
+    /// Sets a new instance's vars, its age and its deadlines.
+    #[inline]
+    fn start_own_state(&mut self, slot: InstanceSlot, def: &EffectDef, manner: Manner) {
+        let plan = self.rules.effect_plan(self.state.instances[slot].effect);
+        let original = if let Manner::Copy(original) = manner { Some(original) } else { None };
+        for (at, var) in (plan.vars..).zip(&def.vars) {
+            let value =
+                original.map_or(var.initial, |original| self.state.instances.value(original, at));
+            self.state.instances.set_value(slot, at, value);
+        }
+        if def.reads_elapsed {
+            let [now, _] = self.view().readings(slot);
+            self.state.instances.set_time(slot, plan.born, now);
+        }
+        self.start_timing(slot, def);
+        original.into_iter().for_each(|original| self.copy_time_left(original, slot));
     }
 
     /// Gives a prepared instance to its owner and to the schedule.
@@ -189,7 +225,7 @@ impl Run<'_> {
         let (row, effect) = (change.row, self.state.instances[slot].effect);
         let def = &self.rules.effects[effect];
         self.state.instances.attach(self.rules, slot);
-        self.state.instances.reschedule(slot, self.state.clock.now);
+        self.reschedule(slot);
         self.state.entities[row].flags |= self.rules.effect_plan(effect).flags;
         self.hold_tags(change, &def.tags, true);
         change.touch_instance(self.rules, def);
@@ -198,10 +234,18 @@ impl Run<'_> {
         }
     }
 
-    fn reapply(&mut self, change: &mut Change, slot: InstanceSlot, application: &Application) {
-        let (effect, def) = (application.effect, &self.rules.effects[application.effect]);
-        self.capture(slot, application, Some(slot));
-        let rose = self.restart_timing(slot, def, application.stacks);
+    #[inline(never)]
+    fn reapply(&mut self, slot: InstanceSlot, application: &Application) -> EventId {
+        let &Application { effect, on, by, manner, .. } = application;
+        let (def, origin) = (&self.rules.effects[effect], Some(Origin::Effect(effect)));
+        let change = &mut self.begin(on.row, Attribution { by: by.who, origin });
+        let (is_held, limit) =
+            (self.stays_held(slot, manner), self.view().stack_limit(on.row, def));
+        self.state.instances[slot].flags.set(InstanceFlags::HELD_BY_CAST, is_held);
+        let rose = self.retime(slot, |run| {
+            run.capture(slot, application, Some(slot));
+            run.restart_timing(slot, def, application.stacks, limit)
+        });
         self.snapshot_modifiers(slot, def);
         self.fill_shield(slot, def);
         change.touch_instance(self.rules, def);
@@ -209,18 +253,23 @@ impl Run<'_> {
 
         let record = &self.state.instances[slot];
         let (instance, stacks) = (record.number.in_world(self.state.world), record.stacks());
-        let reapplied = self.raise(
-            change.row,
-            change.attribution,
-            Detail::Reapplied { effect, instance, stacks },
-        );
+        let attribution = Attribution { by: record.source(), origin };
+        let reapplied =
+            self.raise_about(on, attribution, Detail::Reapplied { effect, instance, stacks });
         self.because(reapplied, |run| {
             run.follow_up(&aftermath);
             run.run_own_list(slot, &def.on_reapply);
-            if rose && stacks == def.stacking.limit {
+            if rose && stacks == limit {
                 run.run_own_list(slot, &def.on_max_stacks);
             }
         });
+        reapplied
+    }
+
+    /// Whether an instance that is met by an application still ends with its owner's cast.
+    fn stays_held(&self, slot: InstanceSlot, manner: Manner) -> bool {
+        self.state.instances[slot].flags.contains(InstanceFlags::HELD_BY_CAST)
+            && matches!(manner, Manner::Within(running) if running.is_none_or(|own| own == slot))
     }
 
     /// Runs one of an instance's lists, unless something has ended it meanwhile.
@@ -231,31 +280,36 @@ impl Run<'_> {
         }
     }
 
-    /// Takes the source, the inputs and the source's values. `earlier` is left out of those.
+    /// Takes the inputs, the captures, the strength, the source and the parent.
+    #[inline]
     fn capture(
         &mut self,
         slot: InstanceSlot,
         application: &Application,
-        earlier: Option<InstanceSlot>,
+        met: Option<InstanceSlot>,
     ) {
-        let Application { effect, by, inputs, .. } = *application;
-        let def = &self.rules.effects[effect];
-        self.state.instances.set_credit(slot, by);
-        if inputs.is_empty() && def.captures.is_empty() {
-            return;
+        let plan = self.rules.effect_plan(application.effect);
+        if plan.modifiers > 0 {
+            for (at, value) in self.view().captured(application, met).into_iter().enumerate() {
+                self.state.instances.set_value(slot, at, value);
+            }
         }
-        let view = self.view();
-        let source = view.state.entities.find(by.who);
-        let without = earlier.filter(|_| source == Some(view.state.instances[slot].owner));
-        let captures = def.captures.iter().map(|&attribute| match source {
-            Some(row) if without.is_some() => view.projected(row, attribute, without).current,
-            Some(row) => view.current(row, attribute),
-            None => view.rules.attributes[attribute].default,
-        });
-        let values: Inputs = inputs.iter().copied().chain(captures).collect();
-        for (at, value) in values.into_iter().enumerate() {
-            self.state.instances.set_value(slot, at, value);
+        if let Some(strength) = application.strength {
+            self.state.instances.set_value(slot, plan.strength, strength);
         }
+        let keeps_source = met.is_some() && self.view().keeps_source(application);
+        let credit = if keeps_source { self.state.instances.credit(slot) } else { application.by };
+        self.set_source(slot, credit);
+
+        // A link to the instance itself, or to one of its descendants, is left out.
+        let links = &mut self.state.links;
+        let loops = |parent| {
+            met.is_some_and(|met| {
+                std::iter::successors(Some(parent), |&it| links.parent(it)).any(|it| it == met)
+            })
+        };
+        let parent = application.parent.filter(|&parent| !loops(parent));
+        links.set_parent(slot, parent);
     }
 
     #[inline]
@@ -269,11 +323,38 @@ impl Run<'_> {
 
     #[inline]
     pub(crate) fn fill_shield(&mut self, slot: InstanceSlot, def: &EffectDef) {
-        if let Some(shield) = &def.shield {
-            let frame = self.view().instance_frame(slot).for_snapshots();
-            let amount = self.eval(&shield.amount, &frame).max(Number::ZERO);
+        let frame = |run: &Self| run.view().instance_frame(slot).for_snapshots();
+        let amount = def.shield.as_ref().map(|shield| self.eval(&shield.amount, &frame(self)));
+        self.set_shield(slot, amount);
+    }
+
+    #[inline]
+    fn set_shield(&mut self, slot: InstanceSlot, amount: Option<Number>) {
+        if let Some(amount) = amount {
             let at = self.rules.effect_plan(self.state.instances[slot].effect).shield;
-            self.state.instances.set_value(slot, at, amount);
+            self.state.instances.set_value(slot, at, amount.max(Number::ZERO));
         }
+    }
+
+    /// Writes one of an instance's vars, and settles its owner if a live modifier follows that.
+    pub(crate) fn store(
+        &mut self,
+        slot: InstanceSlot,
+        var: VarSlot,
+        value: Number,
+        by: Attribution,
+    ) {
+        let (instance, var) = (self.state.instances[slot], usize::from(var.0));
+        let (def, at) = (
+            &self.rules.effects[instance.effect],
+            self.rules.effect_plan(instance.effect).vars + var,
+        );
+        if !def.vars[var].followed || instance.is_retired() {
+            return self.state.instances.set_value(slot, at, value);
+        }
+        let change = &mut self.begin(instance.owner, by);
+        self.state.instances.set_value(slot, at, value);
+        change.touch_instance(self.rules, def);
+        self.finish(change);
     }
 }

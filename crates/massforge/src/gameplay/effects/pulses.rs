@@ -1,14 +1,13 @@
 //! What a due instance does: its pulses and its expiries, in time order.
 
 use crate::events::Detail;
-use crate::formula::Role;
 use crate::gameplay::execution::frame::{Attribution, Bindings, Frame, Share};
 use crate::gameplay::execution::run::{CATCH_UP, Chain, Run};
 use crate::handles::InstanceNumber;
 use crate::rules::ExpiryPolicy;
 use crate::schedule::Entry;
-use crate::state::{Instance, InstanceFlags, InstanceSlot};
-use crate::time::Time;
+use crate::state::{Debt, Instance, InstanceFlags, InstanceSlot};
+use crate::time::{ClockTime, Time};
 
 /// How many entries apart the stages of fetching are.
 const FETCH_STRIDE: usize = 8;
@@ -16,11 +15,20 @@ const FETCH_STRIDE: usize = 8;
 /// One instance's turn in one pass.
 #[derive(Clone, Copy, Debug)]
 struct Turn {
-    slot: InstanceSlot,
+    entry: Entry<InstanceSlot>,
     /// The listener may end the instance between boundaries, and another may take its slot.
     number: InstanceNumber,
     pulses: u32,
-    partial_done: bool,
+}
+
+impl Turn {
+    /// Returns the pulse's number.
+    #[inline(always)]
+    fn count_pulse(&mut self, instance: &mut Instance) -> u32 {
+        self.pulses += 1;
+        instance.pulses = instance.pulses.saturating_add(1);
+        instance.pulses
+    }
 }
 
 /// How far a pass has got through its due instances.
@@ -76,8 +84,11 @@ impl Run<'_> {
             }
             due.next += 1;
             if self.state.instances.is_current(entry) {
-                let (slot, number) = (entry.record, self.state.instances[entry.record].number);
-                return Some(Turn { slot, number, pulses: 0, partial_done: false });
+                return Some(Turn {
+                    entry,
+                    number: self.state.instances[entry.record].number,
+                    pulses: 0,
+                });
             }
             due.stale += 1;
         }
@@ -106,21 +117,28 @@ impl Run<'_> {
     /// the rest for a later pass and returns false.
     #[inline(always)]
     fn cross_boundary(&mut self, turn: &mut Turn) -> bool {
-        let (slot, now) = (turn.slot, self.now());
+        const UNUSUAL: InstanceFlags = InstanceFlags::OWES
+            .union(InstanceFlags::SUSPENDED)
+            .union(InstanceFlags::CLOCKED)
+            .union(InstanceFlags::PREPAID)
+            .union(InstanceFlags::PART_PAID);
+        let (slot, now) = (turn.entry.record, self.now());
         let instance = &mut self.state.instances[slot];
         if instance.number != turn.number || instance.is_retired() {
             return false;
         }
+        let is_usual = !instance.flags.intersects(UNUSUAL);
+        let deadline = instance.next_pulse.min(instance.expires).in_world();
+        if is_usual && deadline > now {
+            self.state.instances.reschedule(slot, deadline, now);
+            return false;
+        }
         self.scratch.chain = Chain::default();
-        let unusual = InstanceFlags::OWES | InstanceFlags::SUSPENDED;
-        if instance.next_pulse <= now.min(instance.expires)
-            && !instance.flags.intersects(unusual)
-            && turn.pulses < CATCH_UP
-        {
+        if is_usual && instance.next_pulse <= instance.expires && turn.pulses < CATCH_UP {
             instance.next_pulse = instance.next_pulse.after(instance.period);
-            self.numbered_pulse(turn, None);
-        } else if instance.deadline() > now || !self.cross_other_boundary(turn) {
-            self.state.instances.reschedule(slot, now);
+            let number = turn.count_pulse(instance);
+            self.pulse(slot, number, None);
+        } else if !self.cross_other_boundary(turn) {
             return false;
         }
         self.scratch.work += 1;
@@ -128,70 +146,99 @@ impl Run<'_> {
         true
     }
 
-    /// Any boundary but a whole pulse on the grid. Returns false if it is a pulse that must wait a pass.
+    /// The same for all that is not a whole pulse on the world's clock.
     #[inline(never)]
     fn cross_other_boundary(&mut self, turn: &mut Turn) -> bool {
-        let (slot, instances) = (turn.slot, &mut self.state.instances);
-        let (instance, may_pulse) = (instances[slot], turn.pulses < CATCH_UP);
-        if instance.flags.contains(InstanceFlags::OWES) || instance.next_pulse <= instance.expires {
-            if !instance.is_on() {
-                self.skip_pulses(slot);
-            } else if may_pulse {
-                instances.set_owed(slot, instances.owed(slot) - 1);
-                self.numbered_pulse(turn, None);
-            }
-            return may_pulse || !instance.is_on();
-        }
-        let def = &self.rules.effects[instance.effect];
-        let stacks_outlast = match def.stacking.expiry {
-            ExpiryPolicy::All => false,
-            ExpiryPolicy::One => instance.stacks() > 1,
-            ExpiryPolicy::Each => instances.end(slot) > instance.expires,
-        };
-        let part = instance.period - (instance.next_pulse - instance.expires);
-        if stacks_outlast {
-            self.expire_stack(slot);
-        } else if !def.partial_pulse || part <= Time::ZERO || !instance.is_on() || turn.partial_done
+        let (slot, time, rules) = (turn.entry.record, self.now(), self.rules);
+        let instance = self.state.instances[slot];
+        // Its own pulse has moved its clock, and what that makes due waits a pass.
+        if instance.flags.contains(InstanceFlags::CLOCKED)
+            && !self.state.instances.is_current(turn.entry)
         {
-            self.expire(slot);
-        } else if may_pulse {
-            turn.partial_done = true;
-            let share = Some(Share { part, period: instance.period });
-            self.numbered_pulse(turn, Some(&Bindings { share, ..Bindings::default() }));
-        } else {
             return false;
         }
-        true
+        let clocks = self.view().instance_clocks(slot);
+        let (has_expired, period_now) =
+            (instance.expires <= clocks.duration.at(time), clocks.period.at(time));
+        let horizon = if has_expired { clocks.horizon(instance.expires) } else { period_now };
+        let (owes, may_pulse) =
+            (instance.flags.contains(InstanceFlags::OWES), turn.pulses < CATCH_UP);
+
+        if owes || instance.next_pulse <= horizon {
+            if !instance.is_on() {
+                self.skip_pulses(slot, horizon);
+                return true;
+            } else if may_pulse {
+                let Debt { stacks, prepaid, .. } = match owes {
+                    true => self.state.instances.pay_debt(slot),
+                    false => Debt { pulses: 1, stacks: 0, prepaid: self.pass_over(slot, 1) },
+                };
+                let (part, period) = (instance.period.left_at(prepaid), instance.period);
+                let share =
+                    (prepaid > Time::ZERO).then_some(Share { part, period, is_partial: false });
+                let number = turn.count_pulse(&mut self.state.instances[slot]);
+                self.pulse_with(slot, number, &Bindings { stacks, share, ..Bindings::NONE });
+                return true;
+            }
+        } else if has_expired {
+            let (def, instances) = (&rules.effects[instance.effect], &mut self.state.instances);
+            let stacks_outlast = match def.stacking.expiry {
+                ExpiryPolicy::All => false,
+                ExpiryPolicy::One => instance.stacks() > 1,
+                ExpiryPolicy::Each => instances.end(slot) > instance.expires,
+            };
+            let run_so_far = instance.period - (instance.next_pulse - horizon);
+            let part = run_so_far - instances.prepaid(rules, slot).max(Time::ZERO);
+            if stacks_outlast {
+                self.expire_stack(slot);
+                return true;
+            } else if !def.partial_pulse || part <= Time::ZERO || !instance.is_on() {
+                self.expire(slot);
+                return true;
+            } else if may_pulse {
+                instances.set_prepaid(rules, slot, run_so_far);
+                instances[slot].flags.insert(InstanceFlags::PART_PAID);
+                let share = Some(Share { part, period: instance.period, is_partial: true });
+                let number = turn.count_pulse(&mut instances[slot]);
+                self.pulse_with(slot, number, &Bindings { share, ..Bindings::NONE });
+                return true;
+            }
+        }
+        let deadline = if owes { Time::ZERO } else { clocks.deadline(&instance) };
+        self.state.instances.reschedule(slot, deadline, time);
+        false
+    }
+
+    /// [`pulse`](Self::pulse), out of line.
+    #[inline(never)]
+    pub(crate) fn pulse_with(&mut self, slot: InstanceSlot, number: u32, bindings: &Bindings) {
+        self.pulse(slot, number, Some(bindings));
     }
 
     #[inline(always)]
-    fn numbered_pulse(&mut self, turn: &mut Turn, bindings: Option<&Bindings>) {
-        turn.pulses += 1;
-        let instance = &mut self.state.instances[turn.slot];
-        instance.pulses = instance.pulses.saturating_add(1);
-        let number = instance.pulses;
-        self.pulse(turn.slot, number, bindings);
-    }
-
-    #[inline(always)]
-    pub(crate) fn pulse(&mut self, slot: InstanceSlot, number: u32, bindings: Option<&Bindings>) {
+    fn pulse(&mut self, slot: InstanceSlot, number: u32, bindings: Option<&Bindings>) {
         let mut frame: Frame = self.view().instance_frame(slot);
-        frame.bindings = bindings;
+        (frame.bindings, frame.is_pulse) = (bindings, true);
         let Instance { effect, number: instance, .. } = self.state.instances[slot];
-        let detail =
-            Detail::Pulse { effect, instance: instance.in_world(self.state.world), number };
-        let pulse = self.raise_about(frame.owner(), frame.attribution(Role::Source), detail);
-        self.because(pulse, |run| run.run_list(&run.rules.effects[effect].on_pulse, &frame));
+        let (def, instance) = (&self.rules.effects[effect], instance.in_world(self.state.world));
+        let detail = Detail::Pulse { effect, instance, number };
+        let pulse = self.raise_about(frame.owner(), frame.attribution(), detail);
+        self.because(pulse, |run| {
+            run.read_aura(slot, def);
+            run.run_list(&def.on_pulse, &frame);
+        });
     }
 
-    fn skip_pulses(&mut self, slot: InstanceSlot) {
-        let (now, owed) = (self.now(), self.state.instances.owed(slot));
-        self.state.instances.set_owed(slot, 0);
-        let instance = &mut self.state.instances[slot];
-        let skipped = instance.pulses_by(now.min(instance.expires));
-        instance.pass_over(skipped);
-        let skipped = u32::try_from(skipped).unwrap_or(u32::MAX);
-        instance.pulses = instance.pulses.saturating_add(owed).saturating_add(skipped);
+    /// Passes over the pulses that a suspended instance owes, or has up to `horizon`.
+    fn skip_pulses(&mut self, slot: InstanceSlot, horizon: ClockTime) {
+        let instances = &mut self.state.instances;
+        let (owed, skipped) = (instances.owed(slot), instances[slot].pulses_by(horizon));
+        instances.clear_debts(slot);
+        let all = owed.saturating_add(u32::try_from(skipped).unwrap_or(u32::MAX));
+        instances[slot].pulses = instances[slot].pulses.saturating_add(all);
+        if skipped > 0 {
+            self.pass_over(slot, skipped);
+        }
     }
 
     fn expire_stack(&mut self, slot: InstanceSlot) {
@@ -215,9 +262,10 @@ impl Run<'_> {
         self.retire(change, slot);
         let aftermath = self.settle(change);
         let detail = Detail::Expired { effect, instance: number.in_world(self.state.world) };
-        let expired = self.raise_about(frame.owner(), frame.attribution(Role::Source), detail);
+        let expired = self.raise_about(frame.owner(), frame.attribution(), detail);
         self.because(expired, |run| {
             run.follow_up(&aftermath);
+            run.end_children(slot, attribution);
             run.run_list(&run.rules.effects[effect].on_expire, &frame);
             run.check_deaths();
         });

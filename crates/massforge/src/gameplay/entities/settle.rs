@@ -1,5 +1,5 @@
 //! Making one entity consistent again after an operation: suspension, attributes, thresholds, the
-//! death rule and regeneration, in that order. No action runs until all of it is done.
+//! death rule, clocks and regeneration, in that order, and then whoever follows it. No action runs until all of it is done.
 
 use smallvec::SmallVec;
 
@@ -12,7 +12,7 @@ use crate::ids::{AttributeId, Tag};
 use crate::number::Number;
 use crate::outcome::Warning;
 use crate::rules::{Definitions, EffectDef, EntityFlags, OnMaxChange, Side, Topic};
-use crate::state::{Aspects, TagCount, Written};
+use crate::state::{Aspects, InstanceSlot, InstanceSlots, TagCount, Written};
 
 /// How often thresholds may answer each other's tags before they are taken to be oscillating.
 const ROUNDS: usize = 64;
@@ -67,6 +67,10 @@ pub(crate) struct Change {
     status: bool,
     /// A tag has come or gone, or an instance is wrongly suspended.
     presence: bool,
+    /// A clock's rate, a stack limit or a number of charges may have changed.
+    rates: bool,
+    /// An attribute that others may follow has changed.
+    followed: bool,
     /// The thresholds stay as they are, whatever the values.
     pub(crate) keeps_thresholds: bool,
     /// For `tag_changed` events, if anybody wants them.
@@ -82,8 +86,13 @@ impl Change {
     /// Marks everything about the entity as changed, but for the attributes that are plain numbers.
     pub(crate) fn touch_all(&mut self, rules: &Definitions) {
         rules.derived.computed.iter().for_each(|&attribute| self.touch(rules, attribute));
+        self.doubt_all(rules);
+        (self.status, self.presence, self.rates, self.followed) = (true, true, true, true);
+    }
+
+    /// Has every threshold and the death rule checked.
+    pub(crate) fn doubt_all(&mut self, rules: &Definitions) {
         self.doubt(&rules.derived.guarded);
-        (self.status, self.presence) = (true, true);
     }
 
     /// Marks an instance of the effect as added, removed, or changed in its stacks or amounts.
@@ -139,6 +148,20 @@ pub(crate) struct Aftermath {
     attribution: Attribution,
     crossings: SmallVec<[Crossing; 1]>,
     interrupted: bool,
+    /// The auras that were suspended or resumed, and the aftermaths of the entities that follow it.
+    rare: Option<Box<Rare>>,
+}
+
+#[derive(Default)]
+struct Rare {
+    auras: Vec<InstanceSlot>,
+    followers: Vec<Aftermath>,
+}
+
+impl Aftermath {
+    fn is_empty(&self) -> bool {
+        self.crossings.is_empty() && !self.interrupted && self.rare.is_none()
+    }
 }
 
 impl Run<'_> {
@@ -157,7 +180,7 @@ impl Run<'_> {
         let row = change.row;
         let crossed = self.view().has(row, EntityFlags::REGENERATES) && self.catch_up(row);
         if crossed || self.view().has(row, EntityFlags::UNSTABLE) {
-            change.doubt(&self.rules.derived.guarded);
+            change.doubt_all(self.rules);
         }
     }
 
@@ -188,22 +211,104 @@ impl Run<'_> {
         }
     }
 
-    #[inline(never)]
+    /// Settles the entity, and then those whose live modifiers follow it.
+    #[inline]
     pub(crate) fn settle(&mut self, change: &mut Change) -> Aftermath {
-        let (Change { row, attribution, .. }, rules) = (&*change, self.rules);
-        let (row, attribution) = (*row, *attribution);
-        let mut aftermath =
-            Aftermath { row, attribution, crossings: SmallVec::new(), interrupted: false };
+        let mut aftermath = self.settle_alone(change);
+        if change.followed && self.view().has(change.row, EntityFlags::FOLLOWED) {
+            let followers = self.settle_followers(vec![change.row], change.attribution);
+            if !followers.is_empty() {
+                aftermath.rare.get_or_insert_default().followers = followers;
+            }
+        }
+        aftermath
+    }
+
+    /// Passes changes on from entity to entity, in waves. Attributes cannot follow each other in a
+    /// cycle, but thresholds' tags can close one, so the waves are bounded.
+    #[inline(never)]
+    fn settle_followers(
+        &mut self,
+        mut sources: Vec<Row>,
+        attribution: Attribution,
+    ) -> Vec<Aftermath> {
+        let mut aftermaths = Vec::new();
+        for _ in 0..ROUNDS + self.rules.attributes.len() {
+            let view = self.view();
+            let dependents =
+                sources.drain(..).flat_map(|source| view.state.links.dependents(source));
+            let mut slots = InstanceSlots::from_iter(dependents);
+            slots.retain(|slot| self.follow_source(*slot));
+            sources = self.settle_owners(&mut slots, attribution, &mut aftermaths);
+            if sources.is_empty() {
+                return aftermaths;
+            }
+        }
+        self.warn(Warning::UnstableThresholds, self.state.entities.who(sources[0]), attribution);
+        aftermaths
+    }
+
+    /// Settles the owners of instances whose followed values have changed, in entity order. Returns those
+    /// that others follow in turn.
+    fn settle_owners(
+        &mut self,
+        slots: &mut [InstanceSlot],
+        attribution: Attribution,
+        aftermaths: &mut Vec<Aftermath>,
+    ) -> Vec<Row> {
+        let (rules, mut followed, mut rest) = (self.rules, Vec::new(), slots);
+        rest.sort_unstable_by_key(|&slot| self.state.instances[slot].owner);
+        while let Some(&first) = rest.first() {
+            let owner = self.state.instances[first].owner;
+            let own =
+                rest.iter().take_while(|&&slot| self.state.instances[slot].owner == owner).count();
+            let change = &mut self.begin(owner, attribution);
+            for &slot in &rest[..own] {
+                change.touch_instance(rules, &rules.effects[self.state.instances[slot].effect]);
+            }
+            aftermaths.extend(Some(self.settle_alone(change)).filter(|it| !it.is_empty()));
+            followed.extend(Some(owner).filter(|_| change.followed));
+            rest = &mut rest[own..];
+        }
+        followed
+    }
+
+    /// Settles the owners of instances whose source has gone, and whoever follows those.
+    pub(crate) fn settle_released(&mut self, released: &[InstanceSlot]) -> Vec<Aftermath> {
+        let (nobody, mut aftermaths) = (Attribution::default(), Vec::new());
+        let follows =
+            |&slot: &_| !self.rules.effects[self.state.instances[slot].effect].follows.is_empty();
+        let mut slots: InstanceSlots = released.iter().copied().filter(follows).collect();
+        let followed = self.settle_owners(&mut slots, nobody, &mut aftermaths);
+        aftermaths.extend(self.settle_followers(followed, nobody));
+        aftermaths
+    }
+
+    #[inline(never)]
+    fn settle_alone(&mut self, change: &mut Change) -> Aftermath {
+        let (row, attribution, rules) = (change.row, change.attribution, self.rules);
+        let mut aftermath = Aftermath {
+            row,
+            attribution,
+            crossings: SmallVec::new(),
+            interrupted: false,
+            rare: None,
+        };
         let evaluation = &mut self.view().evaluation();
         let mut tags_came_or_went = false;
         for round in 0..=ROUNDS {
-            if change.status {
-                tags_came_or_went |= change.presence;
-                self.settle_status(change);
-                self.state.mark(row, Aspects::STATUS);
-            }
-            while let Some(attribute) = change.dirty.pop(rules) {
-                self.recompute(change, attribute, evaluation);
+            loop {
+                if change.status {
+                    tags_came_or_went |= change.presence;
+                    self.settle_status(change, &mut aftermath);
+                }
+                while let Some(attribute) = change.dirty.pop(rules) {
+                    self.recompute(change, attribute, evaluation);
+                }
+                let has_limits = change.rates && self.view().has(row, EntityFlags::LIMITS);
+                if !has_limits || !self.enforce_limits(change) {
+                    break;
+                }
             }
             if !change.keeps_thresholds {
                 self.state.entities[row].flags.set(EntityFlags::UNSTABLE, round == ROUNDS);
@@ -224,11 +329,17 @@ impl Run<'_> {
             }
         }
         self.apply_death_rule(row, attribution);
+        if change.rates {
+            self.update_clocks(row, evaluation);
+            self.state.mark(row, Aspects::HASTE);
+        }
         if self.view().has(row, EntityFlags::REGENERATES) {
             self.update_rates(row, evaluation);
             self.state.mark(row, Aspects::ATTRIBUTES);
         }
-        self.adopt(*evaluation, self.state.entities.who(row), attribution);
+        if !evaluation.warnings.is_empty() {
+            self.warn_of(*evaluation, self.state.entities.who(row), attribution);
+        }
         self.report_tags(change);
         aftermath.interrupted = tags_came_or_went && self.gained_interrupter(row);
         #[cfg(debug_assertions)]
@@ -244,20 +355,22 @@ impl Run<'_> {
     }
 
     #[inline]
-    fn settle_status(&mut self, change: &mut Change) {
+    fn settle_status(&mut self, change: &mut Change, aftermath: &mut Aftermath) {
         let rules = self.rules;
         if change.presence && self.view().has(change.row, EntityFlags::SUSPENDABLE) {
-            self.settle_suspension(change);
+            self.settle_suspension(change, aftermath);
         }
         rules.status_readers.iter().for_each(|&attribute| change.touch(rules, attribute));
         change.doubt(&rules.derived.status_levels);
+        change.rates |= rules.derived.rates_read_status;
         (change.status, change.presence) = (false, false);
+        self.state.mark(change.row, Aspects::STATUS);
     }
 
     /// Switches each instance that is wrongly on or off, oldest first. Loading refuses cycles
     /// through tags and suspension, so this ends.
     #[inline(never)]
-    fn settle_suspension(&mut self, change: &mut Change) {
+    fn settle_suspension(&mut self, change: &mut Change, aftermath: &mut Aftermath) {
         let (row, rules, mut next) = (change.row, self.rules, 0);
         while let Some(&held) = self.state.instances.about(row, Topic::Suspendable).get(next) {
             let (def, was_on) =
@@ -268,6 +381,14 @@ impl Run<'_> {
                 change.presence = false;
                 self.hold_tags(change, &def.tags, !was_on);
                 change.touch_instance(rules, def);
+                if def.aura.is_some() {
+                    // There and back within one operation is no switch.
+                    let auras = &mut aftermath.rare.get_or_insert_default().auras;
+                    match auras.iter().position(|&other| other == held.slot) {
+                        Some(earlier) => drop(auras.remove(earlier)),
+                        None => auras.push(held.slot),
+                    }
+                }
                 if change.presence {
                     next = 0;
                 }
@@ -297,11 +418,17 @@ impl Run<'_> {
             self.state.mark(row, Aspects::ATTRIBUTES);
             self.state.entities.set(row, plan.min, bounds.min.millionths());
             self.state.entities.set(row, plan.max, bounds.max.millionths());
-            if held.is_none()
-                && def.on_max_change == OnMaxChange::KeepRatio
-                && old_bounds.max != Number::ZERO
-            {
-                base = base.scaled(bounds.max.millionths(), old_bounds.max.millionths());
+            if held.is_none() && bounds.max != old_bounds.max {
+                let is_corpse = def.lethal && self.view().has(row, EntityFlags::DEAD);
+                base = match def.on_max_change {
+                    OnMaxChange::KeepRatio if old_bounds.max != Number::ZERO => {
+                        base.scaled(bounds.max.millionths(), old_bounds.max.millionths())
+                    }
+                    OnMaxChange::KeepMissing if !is_corpse => (base
+                        + (bounds.max - old_bounds.max))
+                        .max(base.min(bounds.min + Number::ONE)),
+                    _ => base,
+                };
             }
         }
         let after = self.view().standing(row).derive(attribute, base, bounds, evaluation);
@@ -313,6 +440,8 @@ impl Run<'_> {
             self.state.mark(row, Aspects::ATTRIBUTES);
             def.links.readers.iter().for_each(|&reader| change.touch(rules, reader));
             change.doubt(&plan.level_readers);
+            change.rates |= plan.feeds_rates;
+            change.followed |= def.links.followed;
             let current = Written { before: before.current, after: after.current };
             self.report_attribute(row, attribute, current, change.attribution);
         }
@@ -392,17 +521,41 @@ impl Run<'_> {
         for &crossing in &aftermath.crossings {
             self.cross(aftermath.row, crossing, aftermath.attribution);
         }
+        if let Some(rare) = &aftermath.rare {
+            self.follow_up_rare(rare);
+        }
+    }
+
+    #[cold]
+    fn follow_up_rare(&mut self, rare: &Rare) {
+        for &aura in &rare.auras {
+            self.read_aura(aura, &self.rules.effects[self.state.instances[aura].effect]);
+        }
+        self.follow_up_all(&rare.followers);
+    }
+
+    pub(crate) fn follow_up_all(&mut self, aftermaths: &[Aftermath]) {
+        aftermaths.iter().for_each(|aftermath| self.follow_up(aftermath));
     }
 
     #[inline(never)]
     fn cross(&mut self, row: Row, crossing: Crossing, attribution: Attribution) {
-        let Crossing { threshold, level, entered } = crossing;
-        let threshold = &self.rules.thresholds[threshold];
+        let Crossing { threshold: index, level, entered } = crossing;
+        let threshold = &self.rules.thresholds[index];
         self.scratch.work += 1;
         let detail = Detail::Crossed { attribute: threshold.attribute, level, entered };
         let crossed = self.raise(row, attribution, detail);
         let who = self.state.entities.who(row);
         let actions = if entered { &threshold.on_enter } else { &threshold.on_exit };
-        self.because(crossed, |run| run.run_list(actions, &Frame::between(who, who)));
+        let repeats = entered && threshold.repeat && !actions.is_empty();
+        let is_still_met = |run: &Self| {
+            run.view().holds_threshold(row, index) && !run.view().has(row, EntityFlags::DEAD)
+        };
+        self.because(crossed, |run| {
+            run.run_list(actions, &Frame::between(who, who));
+            while repeats && is_still_met(run) && run.may_nest(who) && run.spend_action(who) {
+                run.run_list(actions, &Frame::between(who, who));
+            }
+        });
     }
 }

@@ -8,9 +8,10 @@ use crate::gameplay::execution::run::Run;
 use crate::handles::Row;
 use crate::ids::{AttributeId, Tag};
 use crate::number::Number;
-use crate::rules::{AttributePlan, EntityFlags, FlowFields};
+use crate::rules::{AttributePlan, EntityFlags, FlowFields, RegenDef};
 use crate::state::{Aspects, Values, Written};
 use crate::time::Time;
+use crate::view::View;
 
 impl Run<'_> {
     /// Writes a base and runs the threshold actions.
@@ -25,7 +26,7 @@ impl Run<'_> {
         new: impl Fn(Number) -> Number,
     ) -> Written {
         let (plan, flags) = (self.rules.attribute_plan(attribute), self.state.entities[row].flags);
-        let regenerates = flags.intersects(plan.stale_under);
+        let regenerates = flags.intersects(plan.moves_under);
         if !flags.intersects(plan.settles_under)
             && !(regenerates && self.catch_up(row))
             && let Some(written) = self.store_quietly(row, plan, &new)
@@ -152,25 +153,32 @@ impl Run<'_> {
     /// that stopped at a crossing which has yet to be settled.
     #[inline(never)]
     pub(crate) fn catch_up(&mut self, row: Row) -> bool {
-        let (rules, now, header) = (self.rules, self.now(), self.state.entities[row]);
-        let cells = self.state.entities.cells(row);
-        let (wake, elapsed) = (cells.time(FlowFields::WAKE), cells.elapsed(now));
-        let mut followers = RankSet::default();
+        let (now, cells) = (self.now(), self.view().cells(row));
+        let (until, wake) = (cells.flows_until(now), cells.time(FlowFields::WAKE));
+        self.regenerate(row, |view, rule| view.flow_time(view.cells(row), rule, until));
+        self.state.entities.set(row, FlowFields::ANCHOR, until.flicks());
+        wake <= now
+    }
+
+    /// Runs each of an entity's flows for some time of its clock.
+    #[inline(always)]
+    pub(crate) fn regenerate(&mut self, row: Row, time: impl Fn(View, &RegenDef) -> Time) {
+        let (rules, header) = (self.rules, self.state.entities[row]);
+        let mut readers = RankSet::default();
         for (place, rule) in rules.templates[header.template()].regen.iter().enumerate() {
             let (plan, cells) =
                 (rules.attribute_plan(rule.attribute), self.state.entities.cells(row));
-            let (base, flow) = cells.regenerated(plan, rule, cells.flow(place, rule), elapsed);
+            let (base, flow) =
+                cells.regenerated(plan, rule, cells.flow(place, rule), time(self.view(), rule));
             self.state.entities.set(row, FlowFields::of(place, &rule.amount).carry, flow.carry);
             self.store_values(row, plan, Values { base, current: base });
             if header.flags.intersects(plan.settles_under) {
-                followers.insert(rules, rule.attribute);
+                readers.insert(rules, rule.attribute);
             }
         }
-        self.state.entities.set(row, FlowFields::ANCHOR, now.min(wake).flicks());
-        if !followers.is_empty() {
-            self.follow_regeneration(row, &mut followers);
+        if !readers.is_empty() {
+            self.follow_regeneration(row, &mut readers);
         }
-        wake <= now
     }
 
     /// Derives again the attributes that regeneration has moved, and those that read them.

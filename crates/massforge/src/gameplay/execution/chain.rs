@@ -13,6 +13,9 @@ use crate::state::Aspects;
 /// The depth from which a chain checks how much stack is left. Games seldom get there.
 const DEEP: u32 = 4;
 
+/// Under the default `chain_actions`, how many more a cause gets for each member of its largest area.
+const ACTIONS_PER_MEMBER: i64 = 64;
+
 /// Runs `body` with room for a few more levels, so that the deepest chain fits a job thread's stack.
 #[inline(never)]
 pub(crate) fn with_stack<T>(body: impl FnOnce() -> T) -> T {
@@ -87,13 +90,23 @@ impl Run<'_> {
     /// Whether one more action may run.
     #[inline(always)]
     pub(crate) fn spend_action(&mut self, owner: Who) -> bool {
-        let allowed = self.scratch.chain.actions < self.rules.limits.chain_actions;
+        let allowed = self.scratch.chain.actions < self.rules.limits.chain_actions.into();
         if allowed {
             self.scratch.chain.actions += 1;
         } else {
             self.cut(Warning::ChainActions, owner);
         }
         allowed
+    }
+
+    /// The default `chain_actions` bounds loops, and not the size of a crowd.
+    pub(crate) fn allow_for_crowd(&mut self, members: usize) {
+        let (chain, members) =
+            (&mut self.scratch.chain, u32::try_from(members).unwrap_or(u32::MAX));
+        if members > chain.crowd && !self.rules.limits.explicit.chain_actions {
+            chain.actions -= ACTIONS_PER_MEMBER * i64::from(members - chain.crowd);
+            chain.crowd = members;
+        }
     }
 
     #[cold]
@@ -196,14 +209,25 @@ impl Run<'_> {
         }
     }
 
-    /// Runs a call that must leave the generator as it was if it is refused.
+    /// Runs a call that, if it is refused, leaves the generator as it was, or as it was last kept.
     #[inline]
-    pub(crate) fn attempt<T>(
+    pub(crate) fn attempt<T, E>(
         &mut self,
-        call: impl FnOnce(&mut Self) -> Result<T, Refusal>,
-    ) -> Result<T, Refusal> {
-        let random = self.state.random;
-        call(self).inspect_err(|_| self.state.random = random)
+        call: impl FnOnce(&mut Self) -> Result<T, E>,
+    ) -> Result<T, E> {
+        let start = self.state.random;
+        let outer = std::mem::replace(&mut self.scratch.rewind_to, start);
+        let result = call(self).inspect_err(|_| self.state.random = self.scratch.rewind_to);
+        if self.scratch.rewind_to == start {
+            self.scratch.rewind_to = outer;
+        }
+        result
+    }
+
+    /// Lets no refusal take back what has been drawn so far.
+    #[inline]
+    pub(crate) fn keep_draws(&mut self) {
+        self.scratch.rewind_to = self.state.random;
     }
 
     pub(crate) fn finish_ticket(&mut self, ticket: TicketNumber, about: Who, status: TicketStatus) {

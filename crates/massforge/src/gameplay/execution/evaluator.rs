@@ -3,7 +3,6 @@
 use super::frame::{Frame, Inputs};
 use super::host::Context;
 use super::run::{Callbacks, Run};
-use crate::events::Origin;
 use crate::formula::{
     Body, Code, Environment, Evaluation, Formula, Query, Role, Subject, ValueSlot, Variable,
 };
@@ -11,7 +10,7 @@ use crate::handles::{Row, Who};
 use crate::ids::{AttributeId, HostFunctionId, Input};
 use crate::number::Number;
 use crate::rules::Arguments;
-use crate::state::{Credit, InstanceSlot};
+use crate::state::InstanceSlot;
 use crate::time::Time;
 use crate::view::View;
 
@@ -56,26 +55,12 @@ impl Evaluator<'_> {
 }
 
 impl View<'_> {
-    /// An instance's source keeps its ID even when it is gone.
-    #[inline]
-    pub(crate) fn credit(self, frame: &Frame, role: Role) -> Credit {
-        let (who, state) = (frame.role(role), self.state);
-        let is_source = |&slot: &_| role == Role::Source && state.instances[slot].source() == who;
-        match frame.instance.filter(is_source) {
-            Some(slot) => state.instances.credit(slot),
-            None => {
-                let row = state.entities.find(who);
-                Credit { who, source_id: row.and_then(|row| state.entities.source_id(row)) }
-            }
-        }
-    }
-
     #[inline(always)]
-    pub(crate) fn instance_frame(self, slot: InstanceSlot) -> Frame<'static> {
-        let instance = &self.state.instances[slot];
-        Frame::between(instance.source(), self.state.entities.who(instance.owner))
-            .with_origin(Some(Origin::Effect(instance.effect)))
-            .with_instance(slot)
+    pub(crate) fn subject(self, frame: &Frame, subject: Subject) -> Who {
+        match subject {
+            Subject::Role(role) => self.role(frame, role),
+            Subject::Named(entity) => self.who(entity),
+        }
     }
 }
 
@@ -86,16 +71,9 @@ struct InFrame<'a> {
 }
 
 impl InFrame<'_> {
-    #[inline(always)]
-    fn who(&self, subject: Subject) -> Who {
-        match subject {
-            Subject::Role(role) => self.frame.role(role),
-            Subject::Named(entity) => self.evaluator.view.who(entity),
-        }
-    }
-
     fn row(&self, subject: Subject) -> Option<Row> {
-        self.evaluator.view.state.entities.find(self.who(subject))
+        let view = self.evaluator.view;
+        view.state.entities.find(view.subject(self.frame, subject))
     }
 
     #[inline]
@@ -112,28 +90,60 @@ impl InFrame<'_> {
         self.frame.instance.filter(|_| self.frame.bound().snapshot && row == self.frame.owner().row)
     }
 
+    /// A value that may not be the stored one.
     #[inline(never)]
-    fn attribute_as_of_now(&self, row: Row, attribute: AttributeId) -> Number {
+    fn derive(&self, row: Row, attribute: AttributeId) -> Number {
         let view = self.evaluator.view;
-        match self.left_out(row) {
-            None => view.current(row, attribute),
-            without => view.projected(row, attribute, without).current,
+        view.current_for(row, attribute, view.labels_in(self.frame), self.left_out(row))
+    }
+
+    /// What an attribute reads with no entity behind it.
+    #[inline(never)]
+    fn of_nobody(&self, subject: Subject, attribute: AttributeId) -> Number {
+        let mut captured =
+            self.frame.bound().captured.iter().filter(|_| subject == Subject::Role(Role::Source));
+        match captured.find(|(other, _)| *other == attribute) {
+            Some(&(_, slot)) => self.value(slot),
+            None => self.evaluator.view.rules.attributes[attribute].default,
         }
+    }
+
+    /// `var.*` and `self.*`.
+    #[inline(never)]
+    fn own(&self, variable: Variable) -> Option<Number> {
+        let (view, frame, own) = (self.evaluator.view, self.frame, self.frame.instance?);
+        let instances = &view.state.instances;
+        let plan = view.rules.effect_plan(instances[own].effect);
+        Some(match variable {
+            Variable::Var(var) => instances.value(own, plan.vars + usize::from(var.0)),
+            Variable::Elapsed => {
+                (view.readings(own)[0] - instances.time(own, plan.born)).as_secs_number()
+            }
+            Variable::Remaining => view.remaining([own]),
+            Variable::PulsesLeft if frame.bound().share.is_some_and(|it| it.is_partial) => {
+                Number::ONE
+            }
+            Variable::PulsesLeft => Number::from_int(
+                view.pulses_left(own).map_or(-1, |left| left + i64::from(frame.is_pulse)),
+            ),
+            _ => view.shield_of(own)?,
+        })
     }
 }
 
 impl Environment for InFrame<'_> {
     #[inline(always)]
     fn attribute(&self, subject: Subject, attribute: AttributeId) -> Number {
-        let (View { rules, state }, who) = (self.evaluator.view, self.who(subject));
+        let view @ View { rules, state } = self.evaluator.view;
+        let who = view.subject(self.frame, subject);
         let Some(header) = state.entities.header(who) else {
-            return rules.attributes[attribute].default;
+            return self.of_nobody(subject, attribute);
         };
         let plan = rules.attribute_plan(attribute);
-        if header.flags.intersects(plan.stale_under)
+        if header.flags.intersects(plan.derives_under)
             || self.frame.bindings.is_some_and(|bindings| bindings.snapshot)
         {
-            return self.attribute_as_of_now(who.row, attribute);
+            return self.derive(who.row, attribute);
         }
         state.entities.fields.cells(header.extent).number(plan.current)
     }
@@ -145,23 +155,32 @@ impl Environment for InFrame<'_> {
 
     #[inline]
     fn variable(&self, variable: Variable) -> Number {
-        let (frame, source) = (self.frame, Subject::Role(Role::Source));
+        let (view, frame) = (self.evaluator.view, self.frame);
         let excess = |heals| frame.hit.filter(|hit| hit.heals == heals).map(|hit| hit.excess);
-        match variable {
-            Variable::Value(slot) => self.value(slot),
-            Variable::Live(attribute, slot) => match self.row(source) {
-                Some(row) => self.attribute_as_of_now(row, attribute),
+        let value = match variable {
+            Variable::Value(slot) => return self.value(slot),
+            Variable::Live(attribute, slot) => Some(match self.row(Subject::Role(Role::Source)) {
+                Some(row) => self.derive(row, attribute),
                 None => self.value(slot),
+            }),
+            Variable::Local(slot) => frame.local(slot).map(|local| local.get()),
+            Variable::Index => Some(frame.bound().index.into()),
+            Variable::Stacks => match (frame.instance, frame.bound().stacks) {
+                (Some(own), 0) => Some(view.state.instances[own].stacks().into()),
+                (_, stacks) => Some(stacks.into()),
             },
-            Variable::Local(slot) => frame.local(slot).map_or(Number::ZERO, |local| local.get()),
-            Variable::Stacks => match frame.instance {
-                Some(own) => self.evaluator.view.state.instances[own].stacks().into(),
-                None => frame.bound().stacks.into(),
-            },
-            Variable::Absorbed => frame.hit.map_or(Number::ZERO, |hit| hit.absorbed),
-            Variable::Overkill => excess(false).unwrap_or_default(),
-            Variable::Overheal => excess(true).unwrap_or_default(),
-        }
+            Variable::Raw => frame.hit.map(|hit| hit.raw),
+            Variable::Absorbed => frame.hit.map(|hit| hit.absorbed),
+            Variable::Overkill => excess(false),
+            Variable::Overheal => excess(true),
+            Variable::HasLabel(label) => frame.hit.map(|hit| view.hit_has(hit, &[label]).into()),
+            Variable::Var(_)
+            | Variable::Elapsed
+            | Variable::Remaining
+            | Variable::PulsesLeft
+            | Variable::Shield => self.own(variable),
+        };
+        value.unwrap_or_default()
     }
 
     fn query(&self, subject: Subject, query: Query) -> Number {
@@ -169,7 +188,10 @@ impl Environment for InFrame<'_> {
         let Some(row) = self.row(subject) else { return Number::ZERO };
         match query {
             Query::Base(attribute) => view.projected(row, attribute, self.left_out(row)).base,
-            _ => view.query(row, query),
+            _ => view.query(row, query, |other| match other {
+                Subject::Role(role) => view.credit(self.frame, role),
+                Subject::Named(entity) => view.credit_of(view.who(entity)),
+            }),
         }
     }
 
@@ -197,7 +219,7 @@ impl Run<'_> {
         let result = body(self.evaluator(), &mut evaluation);
         self.state.random = evaluation.random;
         if !evaluation.warnings.is_empty() {
-            self.warn_of(evaluation, frame.owner(), frame.attribution(Role::Source));
+            self.warn_of(evaluation, frame.owner(), frame.attribution());
         }
         result
     }

@@ -5,12 +5,13 @@ use std::cell::Cell;
 use smallvec::SmallVec;
 
 use crate::events::Origin;
-use crate::formula::{LocalSlot, Role};
+use crate::formula::{LocalSlot, Role, ValueSlot};
 use crate::handles::Who;
-use crate::ids::Label;
+use crate::ids::{AttributeId, Label};
 use crate::number::Number;
-use crate::state::InstanceSlot;
+use crate::state::{Credit, InstanceSlot};
 use crate::time::Time;
+use crate::view::{LabelSet, View};
 
 /// An effect's or ability's inputs, in the order of its definition.
 pub(crate) type Inputs = SmallVec<[Number; 4]>;
@@ -22,23 +23,34 @@ pub(crate) struct Attribution {
     pub(crate) origin: Option<Origin>,
 }
 
-/// What formulas and triggers see of a hit or a heal, as it passes through its stages. An event that
-/// is neither has only labels.
+/// What formulas and triggers see of a hit or a heal as it passes through its stages, and what hooks
+/// change. An application, a use or any other event is one with fewer numbers.
 #[derive(Debug, Default)]
 pub(crate) struct Hit<'a> {
     pub(crate) labels: &'a [Label],
     /// The kind of damage, which matches like one more label.
     pub(crate) kind: Option<Label>,
     pub(crate) amount: Cell<Number>,
+    /// What entered the kind's formula.
+    pub(crate) raw: Number,
     pub(crate) absorbed: Number,
     /// The overkill or the overheal.
     pub(crate) excess: Number,
     pub(crate) heals: bool,
+    pub(crate) cancelled: Cell<bool>,
+    /// The instance that an application made, whose own triggers miss it.
+    pub(crate) made: Option<InstanceSlot>,
 }
 
 impl<'a> Hit<'a> {
+    #[inline]
     pub(crate) fn labelled(labels: &'a [Label]) -> Self {
         Self { labels, ..Self::default() }
+    }
+
+    #[inline]
+    pub(crate) fn of(amount: Number, labels: &'a [Label]) -> Self {
+        Self { amount: Cell::new(amount), ..Self::labelled(labels) }
     }
 }
 
@@ -47,41 +59,67 @@ impl<'a> Hit<'a> {
 pub(crate) struct Share {
     pub(crate) part: Time,
     pub(crate) period: Time,
+    /// It runs at an expiry, and not on the grid.
+    pub(crate) is_partial: bool,
 }
 
 /// What few frames have. It is kept apart, so that the rest are quick to make.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Bindings<'a> {
-    /// Without an instance, the inputs and the stacks are here.
+    /// Without an instance, the inputs are here.
     pub(crate) inputs: &'a [Number],
+    /// Unless it is zero, this stands in for the instance's stacks.
     pub(crate) stacks: u32,
     pub(crate) locals: &'a [Cell<Number>],
+    /// The innermost loop's count so far.
+    pub(crate) index: u32,
+    pub(crate) chosen: Who,
     pub(crate) share: Option<Share>,
     /// The owner's attributes are read without the instance's own modifiers.
     pub(crate) snapshot: bool,
+    /// Attributes are read for these labels and this kind, besides those of the origin.
+    pub(crate) labels: &'a [Label],
+    pub(crate) kind: Option<Label>,
+    /// Where the instance has each of the source's attributes, should the source be gone.
+    pub(crate) captured: &'a [(AttributeId, ValueSlot)],
 }
 
 impl Bindings<'_> {
-    pub(crate) const SNAPSHOT: &'static Bindings<'static> =
-        &Bindings { inputs: &[], stacks: 0, locals: &[], share: None, snapshot: true };
+    pub(crate) const NONE: Self = Self {
+        inputs: &[],
+        stacks: 0,
+        locals: &[],
+        index: 0,
+        chosen: Who::NOBODY,
+        share: None,
+        snapshot: false,
+        labels: &[],
+        kind: None,
+        captured: &[],
+    };
+    const SNAPSHOT: &'static Bindings<'static> = &Bindings { snapshot: true, ..Bindings::NONE };
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Frame<'a> {
+    /// The first four roles. The rest follow from these and the bindings.
     roles: [Who; 4],
     pub(crate) origin: Option<Origin>,
     /// The running instance, which has the inputs, the captures and the stacks.
     pub(crate) instance: Option<InstanceSlot>,
     pub(crate) hit: Option<&'a Hit<'a>>,
     pub(crate) bindings: Option<&'a Bindings<'a>>,
+    /// It is the instance's `on_pulse`.
+    pub(crate) is_pulse: bool,
 }
 
 impl<'a> Frame<'a> {
     /// A frame whose owner is also its target.
     #[inline]
     pub(crate) fn between(source: Who, target: Who) -> Self {
-        let roles = [target; 4];
-        let frame = Self { roles, origin: None, instance: None, hit: None, bindings: None };
+        let (roles, is_pulse) = ([target; 4], false);
+        let frame =
+            Self { roles, origin: None, instance: None, hit: None, bindings: None, is_pulse };
         frame.with(Role::Source, source).with(Role::Other, Who::NOBODY)
     }
 
@@ -104,11 +142,6 @@ impl<'a> Frame<'a> {
     }
 
     #[inline]
-    pub(crate) fn with_instance(self, instance: InstanceSlot) -> Self {
-        Self { instance: Some(instance), ..self }
-    }
-
-    #[inline]
     pub(crate) fn with_hit(self, hit: &'a Hit<'a>) -> Self {
         Self { hit: Some(hit), ..self }
     }
@@ -125,23 +158,29 @@ impl<'a> Frame<'a> {
     }
 
     #[inline]
-    pub(crate) fn role(&self, role: Role) -> Who {
-        self.roles[role as usize]
-    }
-
-    #[inline]
     pub(crate) fn owner(&self) -> Who {
-        self.role(Role::Owner)
+        self.roles[Role::Owner as usize]
     }
 
     #[inline]
-    pub(crate) fn attribution(&self, role: Role) -> Attribution {
-        Attribution { by: self.role(role), origin: self.origin }
+    pub(crate) fn source(&self) -> Who {
+        self.roles[Role::Source as usize]
     }
 
     #[inline]
-    pub(crate) fn bound(&self) -> Bindings<'a> {
-        self.bindings.copied().unwrap_or_default()
+    pub(crate) fn target(&self) -> Who {
+        self.roles[Role::Target as usize]
+    }
+
+    /// The source, and the definition that is running.
+    #[inline]
+    pub(crate) fn attribution(&self) -> Attribution {
+        Attribution { by: self.source(), origin: self.origin }
+    }
+
+    #[inline]
+    pub(crate) fn bound(&self) -> &'a Bindings<'a> {
+        self.bindings.unwrap_or(&Bindings::NONE)
     }
 
     #[inline]
@@ -149,12 +188,81 @@ impl<'a> Frame<'a> {
         self.bindings?.locals.get(usize::from(slot.0))
     }
 
-    /// An amount, scaled down in a partial pulse.
-    #[inline]
+    /// Stores a number in the local that an action's `as` names, if it has one.
+    #[inline(always)]
+    pub(crate) fn keep(&self, slot: Option<LocalSlot>, value: Number) {
+        if let Some(local) = slot.and_then(|slot| self.local(slot)) {
+            local.set(value);
+        }
+    }
+
+    /// An amount, scaled down in a pulse that pays for part of a period.
+    #[inline(always)]
     pub(crate) fn share_of(&self, amount: Number) -> Number {
         match self.bindings.and_then(|bindings| bindings.share) {
-            Some(Share { part, period }) => amount.scaled(part.flicks(), period.flicks()),
+            Some(Share { part, period, .. }) => amount.scaled(part.flicks(), period.flicks()),
             None => amount,
         }
+    }
+}
+
+impl<'a> View<'a> {
+    #[inline(always)]
+    pub(crate) fn instance_frame(self, slot: InstanceSlot) -> Frame<'static> {
+        let instance = &self.state.instances[slot];
+        let frame = Frame::between(instance.source(), self.state.entities.who(instance.owner));
+        Frame { origin: Some(Origin::Effect(instance.effect)), instance: Some(slot), ..frame }
+    }
+
+    #[inline(always)]
+    pub(crate) fn role(self, frame: &Frame, role: Role) -> Who {
+        frame.roles.get(role as usize).copied().unwrap_or_else(|| self.derived_role(frame, role))
+    }
+
+    #[cold]
+    fn derived_role(self, frame: &Frame, role: Role) -> Who {
+        if role == Role::Chosen {
+            return frame.bound().chosen;
+        }
+        let owner = self.state.entities.find(frame.owner());
+        let summoner = owner.and_then(|owner| self.state.links.summoner(owner));
+        summoner.map_or(Who::NOBODY, |row| self.state.entities.who(row))
+    }
+
+    #[inline(always)]
+    pub(crate) fn attribution(self, frame: &Frame, role: Role) -> Attribution {
+        Attribution { by: self.role(frame, role), origin: frame.origin }
+    }
+
+    #[inline]
+    pub(crate) fn credit_of(self, who: Who) -> Credit {
+        let entities = &self.state.entities;
+        Credit { who, source_id: entities.find(who).and_then(|row| entities.source_id(row)) }
+    }
+
+    /// An instance's source keeps its ID even when it is gone.
+    #[inline]
+    pub(crate) fn credit(self, frame: &Frame, role: Role) -> Credit {
+        let (who, instances) = (self.role(frame, role), &self.state.instances);
+        match frame.instance.filter(|&own| role == Role::Source && instances[own].source() == who) {
+            Some(own) => instances.credit(own),
+            None => self.credit_of(who),
+        }
+    }
+
+    /// What attributes are read for in a frame.
+    pub(crate) fn labels_in(self, frame: &Frame<'a>) -> LabelSet<'a> {
+        let own: &[Label] = match frame.origin {
+            Some(Origin::Effect(effect)) => &self.rules.effects[effect].labels,
+            Some(Origin::Ability(ability)) => &self.rules.abilities[ability].labels,
+            None => &[],
+        };
+        LabelSet([own, frame.bound().labels, frame.bound().kind.as_slice()])
+    }
+
+    /// Whether one of the labels, or one under it, is among those of a hit.
+    #[inline]
+    pub(crate) fn hit_has(self, hit: &Hit, wanted: &[Label]) -> bool {
+        self.any_label(hit.labels, wanted) || self.any_label(hit.kind.as_slice(), wanted)
     }
 }

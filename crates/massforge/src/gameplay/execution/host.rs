@@ -53,6 +53,17 @@ impl<'a> WorldView<'a> {
         self.0.row(entity).map_or(0, |row| self.0.tag_count(row, tag))
     }
 
+    /// Who summoned the entity, for as long as both exist.
+    pub fn summoner(self, entity: Entity) -> Option<Entity> {
+        self.0.state.links.summoner(self.0.row(entity)?).map(|row| self.0.entity(row))
+    }
+
+    /// The entity's living summons, oldest first.
+    pub fn summons(self, entity: Entity) -> impl Iterator<Item = Entity> {
+        let summons = self.0.row(entity).into_iter().flat_map(move |row| self.0.summons(row));
+        summons.map(move |row| self.0.entity(row))
+    }
+
     /// The host's key for the entity, if it has one.
     #[inline]
     pub fn key_of(self, entity: Entity) -> Option<HostKey> {
@@ -86,8 +97,8 @@ pub struct Context<'a> {
 
 impl<'a> Context<'a> {
     pub(crate) fn new(view: View<'a>, frame: &Frame) -> Self {
-        let roles =
-            [Role::Owner, Role::Source, Role::Target, Role::Other].map(|role| frame.role(role));
+        let roles = [Role::Owner, Role::Source, Role::Target, Role::Other]
+            .map(|role| view.role(frame, role));
         Self { world: WorldView(view), roles }
     }
 

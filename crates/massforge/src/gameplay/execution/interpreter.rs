@@ -1,24 +1,34 @@
-//! The one action interpreter.
+//! The one action interpreter: lists, recipients and loops.
 
 use std::cell::Cell;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::frame::{Attribution, Bindings, Frame, Hit};
+use super::chain::with_stack;
+use super::frame::{Attribution, Bindings, Frame};
 use super::host::Context;
 use super::run::{ActionContext, Run};
 use crate::action::Action;
-use crate::events::{CueInputs, Detail, Origin};
-use crate::formula::{Formula, LocalSlot, Role};
-use crate::gameplay::effects::application::Application;
-use crate::handles::{Row, Who};
-use crate::ids::{Area, CustomEventId, HostActionId, Input};
+use crate::events::Origin;
+use crate::formula::{Formula, Role};
+use crate::handles::{Entity, Who};
+use crate::ids::{Area, HostActionId, Input};
 use crate::number::Number;
 use crate::outcome::{Outcome, Refusal, Warning};
-use crate::rules::{Arguments, EntityFlags, Op, Recipient, Step, StepList, TriggerEvent, Write};
-use crate::state::{Aspects, Call};
+use crate::rules::{Choice, Op, Recipient, Step, StepList};
+use crate::state::Call;
 
-/// Lists and their recipients.
+/// What became of one member of an area.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Visit {
+    /// `when` held for it.
+    Taken,
+    Passed,
+    /// The chain has run out of actions.
+    Cut,
+}
+
+/// Lists.
 impl Run<'_> {
     /// The parties to a host's action, once that is known to suit the rules.
     pub(crate) fn admit_action(&mut self, action: &Action) -> Result<Call, Refusal> {
@@ -32,7 +42,17 @@ impl Run<'_> {
 
     /// Performs a host's action, whether it was called directly or waited in a queue.
     pub(crate) fn perform(&mut self, step: &Step, call: Call) -> Result<Outcome, Refusal> {
-        self.attempt(|run| run.perform_in(step, &Frame::between(call.source, call.target)))
+        self.attempt(|run| run.perform_alone(step, &Frame::between(call.source, call.target)))
+    }
+
+    /// Performs a step that is in no list.
+    fn perform_alone(&mut self, step: &Step, frame: &Frame) -> Result<Outcome, Refusal> {
+        match step.op.lists().next() {
+            None => self.perform_in(step, frame),
+            Some(_) => {
+                self.with_locals(step.locals(), frame, |run, frame| run.perform_in(step, frame))
+            }
+        }
     }
 
     /// Runs a list as one level of the chain.
@@ -46,17 +66,21 @@ impl Run<'_> {
     /// Runs a list at the present level. Its required steps are left to the caller.
     #[inline(always)]
     pub(crate) fn run_body(&mut self, list: &StepList, frame: &Frame) {
-        match list.locals {
+        match usize::from(list.locals) {
             0 => self.run_steps(&list.steps, frame),
-            _ => self.run_with_locals(list, frame),
+            count => self.with_locals(count, frame, |run, frame| run.run_steps(&list.steps, frame)),
         }
     }
 
     #[inline(never)]
-    fn run_with_locals(&mut self, list: &StepList, frame: &Frame) {
-        let locals: SmallVec<[_; 4]> = smallvec![Cell::new(Number::ZERO); list.locals.into()];
-        let bindings = Bindings { locals: &locals, ..frame.bound() };
-        self.run_steps(&list.steps, &frame.with_bindings(&bindings));
+    fn with_locals<T>(
+        &mut self,
+        count: usize,
+        frame: &Frame,
+        body: impl FnOnce(&mut Self, &Frame) -> T,
+    ) -> T {
+        let locals: SmallVec<[_; 4]> = smallvec![Cell::new(Number::ZERO); count];
+        body(self, &frame.with_bindings(&Bindings { locals: &locals, ..*frame.bound() }))
     }
 
     #[inline(never)]
@@ -69,64 +93,154 @@ impl Run<'_> {
                 break;
             }
             // A refusal has raised its event, and does not stop the list.
-            let _ = match step.on {
-                Recipient::Role(role) => self.act(step, frame, frame.role(role)),
-                Recipient::Area(_) => self.perform_in(step, frame),
-            };
+            match step.on {
+                Recipient::Role(role) if step.times.is_none() => {
+                    if self.holds(step.when.as_ref(), frame) {
+                        let _ = self.act(step, frame, self.view().role(frame, role));
+                    }
+                }
+                _ => drop(self.perform_in(step, frame)),
+            }
         }
     }
 
-    /// An action on an area is never refused as a whole.
-    #[inline(never)]
-    fn perform_in(&mut self, step: &Step, frame: &Frame) -> Result<Outcome, Refusal> {
-        let area = match step.on {
-            Recipient::Role(role) => return self.act_on(step, frame, frame.role(role)),
-            Recipient::Area(area) => area,
-        };
-        // The step itself has been counted, which pays for the first member.
-        let mut paid = true;
-        self.for_members(area, frame, |run, member| {
-            let allowed = std::mem::take(&mut paid) || run.spend_action(frame.owner());
-            if allowed {
-                let _ = run.act_on(step, &frame.with(Role::Target, member), member);
-            }
-            allowed
-        });
-        Ok(Outcome::default())
+    /// Runs the list of a `do` or of one choice, as part of the list around it.
+    pub(super) fn run_group(&mut self, steps: &[Step], frame: &Frame, on: Who) {
+        with_stack(|| self.run_steps(steps, &frame.with(Role::Target, on)));
     }
 
-    /// Calls `visit` for the members of an area, in the host's order, until it returns false.
-    pub(crate) fn for_members(
+    /// Runs so many different choices, drawn by weight.
+    pub(super) fn pick(&mut self, choices: &[Choice], count: &Formula, frame: &Frame, on: Who) {
+        let frame = &frame.with(Role::Target, on);
+        let count = self.eval_count(count, frame);
+        let weights =
+            choices.iter().map(|choice| self.eval(&choice.weight, frame).max(Number::ZERO));
+        let mut weights: SmallVec<[Number; 8]> = weights.collect();
+        for _ in 0..count {
+            let Some(drawn) = self.state.random.weighted(&weights) else { break };
+            weights[drawn] = Number::ZERO;
+            self.run_group(&choices[drawn].steps, frame, on);
+        }
+    }
+}
+
+/// Recipients and loops.
+impl Run<'_> {
+    /// Performs a step that has been counted as one action. One on an area is never refused as a whole.
+    #[inline(never)]
+    fn perform_in(&mut self, step: &Step, frame: &Frame) -> Result<Outcome, Refusal> {
+        let (mut result, mut paid) = (Ok(Outcome::default()), true);
+        self.for_recipients(step, frame, |run, frame, on| {
+            if !std::mem::take(&mut paid) && !run.spend_action(frame.owner()) {
+                return Visit::Cut;
+            }
+            run.repeat(step, frame, on, &mut result)
+        });
+        if step.on.is_many() { Ok(Outcome::default()) } else { result }
+    }
+
+    /// Calls `visit` with each recipient of a step, and the frame that it is met in.
+    pub(crate) fn for_recipients(
         &mut self,
-        area: Area,
+        step: &Step,
         frame: &Frame,
-        mut visit: impl FnMut(&mut Self, Who) -> bool,
+        mut visit: impl FnMut(&mut Self, &Frame, Who) -> Visit,
     ) {
-        let Some(answer) = &self.callbacks.areas else {
-            return self.warn(Warning::HostMissing, frame.owner(), frame.attribution(Role::Source));
-        };
+        match step.on {
+            Recipient::Role(role) => _ = visit(self, frame, self.view().role(frame, role)),
+            Recipient::Named(entity) => _ = visit(self, frame, self.view().who(entity)),
+            Recipient::Area(area) => self.for_members(Some(area), step, frame, visit),
+            Recipient::Summons => self.for_members(None, step, frame, visit),
+        }
+    }
+
+    /// The same for the members of an area, or else for the owner's summons.
+    fn for_members(
+        &mut self,
+        area: Option<Area>,
+        step: &Step,
+        frame: &Frame,
+        mut visit: impl FnMut(&mut Self, &Frame, Who) -> Visit,
+    ) {
+        let owner = self.state.entities.find(frame.owner());
         let mut members = self.scratch.spare_members.pop().unwrap_or_default();
-        answer(&Context::new(self.view(), frame), area, &mut members);
+        match area {
+            Some(area) => drop(self.read_area(area, frame, &mut members)),
+            None => {
+                let summons = owner.into_iter().flat_map(|row| self.view().summons(row));
+                members.extend(summons.map(|row| self.view().entity(row)));
+            }
+        }
+        let most = step.take.as_ref().map_or(u32::MAX, |take| self.eval_count(take, frame));
+        if step.shuffled {
+            self.state.random.shuffle(&mut members);
+        }
+        let mut bindings = Bindings { index: 0, ..*frame.bound() };
         for member in members.drain(..) {
-            if !visit(self, self.view().who(Some(member))) {
+            let member = self.view().who(Some(member));
+            if bindings.index == most {
                 break;
+            }
+            match visit(self, &frame.with(Role::Target, member).with_bindings(&bindings), member) {
+                Visit::Taken => bindings.index += 1,
+                Visit::Passed => {}
+                Visit::Cut => break,
             }
         }
         self.scratch.spare_members.push(members);
     }
 
-    /// [`act`](Self::act), out of line.
-    #[inline(never)]
-    fn act_on(&mut self, step: &Step, frame: &Frame, on: Who) -> Result<Outcome, Refusal> {
-        self.act(step, frame, on)
+    /// Asks the host for the members of an area. Returns false if it answers for none.
+    pub(crate) fn read_area(
+        &mut self,
+        area: Area,
+        frame: &Frame,
+        members: &mut Vec<Entity>,
+    ) -> bool {
+        let Some(answer) = &self.callbacks.areas else {
+            self.warn(Warning::HostMissing, frame.owner(), frame.attribution());
+            return false;
+        };
+        answer(&Context::new(self.view(), frame), area, members);
+        self.allow_for_crowd(members.len());
+        true
+    }
+
+    /// Does a step to one recipient, as often as it says. `result` keeps the first refusal, or else
+    /// adds up the amounts.
+    fn repeat(
+        &mut self,
+        step: &Step,
+        frame: &Frame,
+        on: Who,
+        result: &mut Result<Outcome, Refusal>,
+    ) -> Visit {
+        let (turns, mut visit) =
+            (step.times.as_ref().map(|it| self.eval_count(it, frame)), Visit::Passed);
+        for index in 0..turns.unwrap_or(1) {
+            if index > 0 && !self.spend_action(frame.owner()) {
+                return Visit::Cut;
+            }
+            let bindings = Bindings { index, ..*frame.bound() };
+            let frame = &if turns.is_some() { frame.with_bindings(&bindings) } else { *frame };
+            if !self.holds(step.when.as_ref(), frame) {
+                continue;
+            }
+            visit = Visit::Taken;
+            let turn = self.act(step, frame, on);
+            if turn.is_ok() {
+                self.keep_draws();
+            }
+            *result = result.and_then(|so_far| {
+                turn.map(|last| Outcome { amount: so_far.amount + last.amount, ..last })
+            });
+        }
+        visit
     }
 
     /// Does one action to one recipient, and then checks for deaths.
     #[inline(always)]
     fn act(&mut self, step: &Step, frame: &Frame, on: Who) -> Result<Outcome, Refusal> {
-        if !self.holds(step.when.as_ref(), frame) {
-            return Ok(Outcome::default());
-        }
         let result = self.dispatch(step, frame, on);
         if let Err(reason) = result {
             self.refuse_step(reason, step, frame, on);
@@ -137,154 +251,35 @@ impl Run<'_> {
 
     #[cold]
     fn refuse_step(&mut self, reason: Refusal, step: &Step, frame: &Frame, on: Who) {
-        let mut attribution = frame.attribution(step.by);
+        let (mut about, mut attribution) = (on, self.view().attribution(frame, step.by));
         match step.op {
             Op::Apply { effect, .. } => attribution.origin = Some(Origin::Effect(effect)),
-            Op::Damage { store, .. } | Op::Heal { store, .. } => keep(frame, store, Number::ZERO),
+            Op::Use { ability, .. } => {
+                about = attribution.by;
+                let by = self.view().target_for(ability, on);
+                attribution = Attribution { by, origin: Some(Origin::Ability(ability)) };
+            }
+            Op::Damage { store, .. }
+            | Op::Hit { store, .. }
+            | Op::Heal { store, .. }
+            | Op::Dispel { store, .. }
+            | Op::Transfer { store, .. } => frame.keep(store, Number::ZERO),
             _ => {}
         }
-        self.refuse(reason, on, attribution);
-    }
-}
-
-/// Stores a number in the local that an action's `as` names, if it has one.
-#[inline(always)]
-fn keep(frame: &Frame, slot: Option<LocalSlot>, value: Number) {
-    if let Some(local) = slot.and_then(|slot| frame.local(slot)) {
-        local.set(value);
-    }
-}
-
-/// The verbs.
-impl Run<'_> {
-    /// The verbs of which a crowd's frame is made are in line, and the rest are not.
-    #[inline(always)]
-    fn dispatch(&mut self, step: &Step, frame: &Frame, on: Who) -> Result<Outcome, Refusal> {
-        let (amount, store) = match &step.op {
-            Op::Damage { amount, kind, labels, store } => {
-                self.view().living(on)?;
-                let amount = frame.share_of(self.eval(amount, frame));
-                (self.damage(on, amount, *kind, labels, frame.attribution(step.by))?, store)
-            }
-            Op::Heal { amount, labels, store } => {
-                self.view().living(on)?;
-                let amount = frame.share_of(self.eval(amount, frame));
-                (self.heal(on, amount, labels, frame.attribution(step.by))?, store)
-            }
-            _ => return self.dispatch_other(step, frame, on),
-        };
-        keep(frame, *store, amount);
-        Ok(Outcome::of(amount))
+        self.refuse(reason, about, attribution);
     }
 
-    #[inline(never)]
-    fn dispatch_other(&mut self, step: &Step, frame: &Frame, on: Who) -> Result<Outcome, Refusal> {
-        let attribution = frame.attribution(step.by);
-        let row = self.view().existing(on);
-        // Cues and the host's actions may be about nobody, but not about somebody who is gone.
-        let optional = || if on.is_nobody() { Ok(()) } else { row.map(drop) };
-        match &step.op {
-            Op::Damage { .. } | Op::Heal { .. } => unreachable!("`dispatch` handles them"),
-            Op::Write { how, attribute, amount } => {
-                let row = self.view().living(on)?;
-                let amount = self.eval(amount, frame);
-                let written = self.write_base(row, *attribute, attribution, |base| match how {
-                    Write::Add => base + frame.share_of(amount),
-                    Write::Set => amount,
-                    Write::Scale => base * amount,
-                });
-                return Ok(Outcome::of(written.after - written.before));
-            }
-            Op::Apply { effect, inputs, stacks, .. } => {
-                let by = self.view().credit(frame, step.by);
-                let admission = self.view().admit(*effect, on, by)?;
-                let inputs = self.eval_inputs(*effect, inputs, frame);
-                let stacks = self.eval_count(stacks, frame);
-                let application = Application { effect: *effect, by, stacks, inputs: &inputs };
-                return Ok(self.apply(admission, &application));
-            }
-            Op::Revive { amount } => {
-                if self.view().has(row?, EntityFlags::DEAD) {
-                    let amount = self.eval(amount, frame);
-                    self.revive(row?, amount, attribution);
-                }
-            }
-            Op::Remove { selection, stacks } => {
-                let chosen = self.view().select(row?, *selection, frame);
-                let stacks = stacks.as_ref().map(|stacks| self.eval_count(stacks, frame));
-                self.remove_selected(&chosen, stacks, attribution);
-            }
-            Op::Refresh { selection } => {
-                let chosen = self.view().select(row?, *selection, frame);
-                chosen.iter().for_each(|&slot| self.refresh(slot, attribution));
-            }
-            Op::Extend { selection, amount } => {
-                let chosen = self.view().select(row?, *selection, frame);
-                let amount = self.eval_time(amount, frame);
-                chosen.iter().for_each(|&slot| self.extend(slot, amount, attribution));
-            }
-            Op::Dispel { label, count } => {
-                let (row, count) = (row?, self.eval_limit(count.as_ref(), frame));
-                self.dispel(row, *label, count, attribution);
-            }
-            Op::AddTag { tag, count } => {
-                let (row, count) = (row?, self.eval_count(count, frame));
-                self.write_tag(row, *tag, attribution, |own| own.saturating_add(count));
-            }
-            Op::RemoveTag { tag, count } => {
-                let (row, count) = (row?, self.eval_count(count, frame));
-                self.write_tag(row, *tag, attribution, |own| own.saturating_sub(count));
-            }
-            Op::Grant { ability } => self.set_granted(row?, *ability, true),
-            Op::Revoke { ability } => self.set_granted(row?, *ability, false),
-            Op::ReduceCooldown { ability, amount } => {
-                let (row, amount) = (row?, self.eval_time(amount, frame));
-                self.reduce_cooldown(row, *ability, amount);
-            }
-            Op::Interrupt => self.interrupt_by_action(row?, attribution),
-            Op::Let { local, value } => keep(frame, Some(*local), self.eval(value, frame)),
-            Op::Raise { event } => self.raise_custom(row?, *event, attribution),
-            Op::Cue { cue, inputs } => {
-                optional()?;
-                let inputs = self.eval_named(inputs, frame);
-                self.raise_cue(on, attribution, Detail::Cue { cue: *cue }, inputs);
-            }
-            Op::Call { action, inputs } => {
-                optional()?;
-                let inputs = self.eval_named(inputs, frame);
-                let frame = frame.with(Role::Target, on).with(Role::Source, attribution.by);
-                self.call_host(*action, frame, &inputs);
-            }
-        }
-        // Many of these move a deadline or a grant, with no event and nothing to settle.
-        if !matches!(step.op, Op::Let { .. } | Op::Cue { .. } | Op::Raise { .. }) {
-            self.state.changes.mark(on, Aspects::STATUS | Aspects::TIMERS | Aspects::HASTE);
-        }
-        Ok(Outcome::default())
-    }
-
-    /// A count that is endless by default.
-    fn eval_limit(&mut self, count: Option<&Formula>, frame: &Frame) -> u32 {
-        count.map_or(u32::MAX, |count| self.eval_count(count, frame))
-    }
-
-    fn eval_named(&mut self, arguments: &Arguments, frame: &Frame) -> CueInputs {
-        arguments.iter().map(|(name, formula)| (*name, self.eval(formula, frame))).collect()
-    }
-
-    fn raise_custom(&mut self, row: Row, event: CustomEventId, attribution: Attribution) {
-        let raised = self.raise(row, attribution, Detail::Raised { event });
-        self.because(raised, |run| {
-            run.fire(row, TriggerEvent::Custom(event), attribution.by, &Hit::default());
-        });
-    }
-
-    fn call_host(&mut self, action: HostActionId, frame: Frame, inputs: &[(Input, Number)]) {
+    pub(super) fn call_host(
+        &mut self,
+        action: HostActionId,
+        frame: Frame,
+        inputs: &[(Input, Number)],
+    ) {
         match self.callbacks.actions.get(self.rules.host_actions.name(action)) {
             Some(callback) => self.nested(frame.owner(), |run| {
                 callback(&mut ActionContext { run: run.reborrow(), frame, inputs });
             }),
-            None => self.warn(Warning::HostMissing, frame.owner(), frame.attribution(Role::Source)),
+            None => self.warn(Warning::HostMissing, frame.owner(), frame.attribution()),
         }
     }
 }
@@ -310,6 +305,6 @@ impl ActionContext<'_> {
         }
         let call = self.run.admit_action(action)?;
         let frame = Frame::between(call.source, call.target).with_origin(self.frame.origin);
-        self.run.perform_in(action.step(), &frame)
+        self.run.perform_alone(action.step(), &frame)
     }
 }

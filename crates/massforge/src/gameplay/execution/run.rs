@@ -7,9 +7,11 @@ use rustc_hash::FxHashMap;
 use super::frame::{Attribution, Frame};
 use super::host::Context;
 use crate::events::{EventId, EventLog};
+use crate::gameplay::effects::admission::Planned;
 use crate::handles::{Entity, LifecycleNumber, Row};
 use crate::ids::{Area, AttributeId, Input};
 use crate::number::Number;
+use crate::random::Random;
 use crate::rules::Definitions;
 use crate::state::{InstanceSlot, State};
 use crate::time::Time;
@@ -23,7 +25,10 @@ pub(crate) const CATCH_UP: u32 = 64;
 pub(crate) struct Chain {
     /// The action lists, and calls of the listener, that are nested around the present action.
     pub(crate) depth: u32,
-    pub(crate) actions: u32,
+    /// The actions so far, less those that crowds have been allowed.
+    pub(crate) actions: i64,
+    /// The most members that one of its areas has had.
+    pub(crate) crowd: u32,
     pub(crate) warned: bool,
     /// No action list runs, as in a restore.
     pub(crate) silent: bool,
@@ -82,11 +87,15 @@ pub(crate) struct Scratch {
     pub(crate) hearing: Option<Hearing>,
     /// Pulses, expiries, crossings and requests so far, for `advance_budget`.
     pub(crate) work: u64,
+    /// What the generator goes back to if the call under way is refused.
+    pub(crate) rewind_to: Random,
     /// The entities that the next death check kills, unless they are sheltered.
     pub(crate) doomed: Vec<Doom>,
     pub(crate) held_bases: Vec<HeldBase>,
     /// Emptied lists of area members, kept for their capacity.
     pub(crate) spare_members: Vec<Vec<Entity>>,
+    /// The same for the required applications of uses.
+    pub(crate) spare_plans: Vec<Vec<Planned>>,
 
     // These are stacks, which only `Run::within` pushes and pops.
     /// The entities whose death check waits for a damage pipeline or a spawn.

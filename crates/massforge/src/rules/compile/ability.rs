@@ -3,12 +3,13 @@
 use super::Compiler;
 use super::notes::Usage;
 use super::site::{Home, REQUIRED_ELSEWHERE, Site};
-use crate::diagnostics::{At, Part};
+use super::standing::Purpose;
+use crate::diagnostics::At;
 use crate::formula::Formula;
-use crate::ids::{AbilityId, AttributeId, EffectId, Tag};
+use crate::ids::{AbilityId, Tag};
 use crate::number::Number;
-use crate::rules::{AbilityDef, ChargesDef, Commit, StepList};
-use crate::spec::AbilitySpec;
+use crate::rules::{AbilityDef, ChargesDef, Commit, GroupDef, StepList};
+use crate::spec::{AbilitySpec, CooldownGroupSpec};
 
 /// A cast keeps one bit for each tag that interrupts it.
 const MAX_INTERRUPTERS: usize = 64;
@@ -36,25 +37,28 @@ impl Compiler<'_> {
             labels: self.labels(at.key("labels"), &spec.labels, Usage::Gives),
             targeting: spec.targeting,
             inputs: inputs.clone(),
-            cost: self.cost(at.key("cost"), site, spec),
+            cost: self.attribute_amounts(at.key("cost"), site, &spec.cost),
             cooldown: self.optional(at.key("cooldown"), site, &spec.cooldown),
+            cooldown_clock: self.find_clock(at.key("cooldown_clock"), &spec.cooldown_clock),
             groups: self.find_set(at.key("groups"), &rules.groups, &spec.groups),
             charges: self.charges(at, site, spec),
             on_execute: self.on_execute(at, site, cast.is_some(), spec),
             cast,
             channel: self.optional(at.key("channel"), site, &spec.channel),
+            cast_clock: self.find_clock(at.key("cast_clock"), &spec.cast_clock),
             pulses: spec.pulses.unwrap_or(0),
             commit: spec.commit,
             requires: self.tags(at.key("requires"), &spec.requires, Usage::Needs),
             blocked_by: self.tags(at.key("blocked_by"), &spec.blocked_by, Usage::Needs),
-            usable_when: self.optional(at.key("usable_when"), site, &spec.usable_when),
+            usable_when: self.usable_when(at.key("usable_when"), site, spec),
+            recheck: spec.recheck,
             interrupted_by: self.interrupters(at.key("interrupted_by"), spec),
             uninterruptible: spec.uninterruptible,
             while_busy: spec.while_busy,
             while_active: self.each(
                 at.key("while_active"),
                 &spec.while_active,
-                |this, at, name| this.held_effect(at, name),
+                |this, at, name| this.lasting_effect(at, name, "`while_active`"),
             ),
             on_pulse: self.steps(at.key("on_pulse"), site, &spec.on_pulse),
             presentation: self.presentation(
@@ -66,19 +70,28 @@ impl Compiler<'_> {
         }
     }
 
-    fn cost(&mut self, at: At, site: &mut Site, spec: &AbilitySpec) -> Vec<(AttributeId, Formula)> {
-        let costs = spec.cost.iter().filter_map(|(name, value)| {
-            let amount = self.formula(at.key(name), site, value);
-            Some((self.writable((at.key(name), Part::Key), name)?, amount))
-        });
-        costs.collect()
+    pub(super) fn cooldown_group(&mut self, at: At, spec: &CooldownGroupSpec) -> GroupDef {
+        let length = if spec.is_bare() { at } else { at.key("cooldown") };
+        GroupDef {
+            cooldown: self.formula(length, &mut Site::new(Home::Ability), &spec.cooldown),
+            clock: self.find_clock(at.key("clock"), &spec.clock),
+        }
+    }
+
+    fn usable_when(&mut self, at: At, site: &mut Site, spec: &AbilitySpec) -> Option<Formula> {
+        site.bar_on_dice = spec.recheck.then_some("with `recheck`, it would roll more than once");
+        let condition = self.optional(at, site, &spec.usable_when);
+        site.bar_on_dice = None;
+        condition
     }
 
     fn charges(&mut self, at: At, site: &mut Site, spec: &AbilitySpec) -> Option<ChargesDef> {
-        let count =
-            spec.charges.map(|count| self.report.within(at.key("charges"), count, 1..=u32::MAX));
+        let count = (spec.charges.as_ref())
+            .map(|count| self.standing_count(at.key("charges"), Purpose::Charges, count, u32::MAX));
         match (count, self.optional(at.key("recharge"), site, &spec.recharge)) {
-            (Some(count), Some(recharge)) => return Some(ChargesDef { count, recharge }),
+            (Some((count, count_formula)), Some(recharge)) => {
+                return Some(ChargesDef { count, count_formula, recharge });
+            }
             (Some(_), None) => {
                 self.report.key_error(at.key("charges"), "`charges` needs a `recharge`")
             }
@@ -107,17 +120,5 @@ impl Compiler<'_> {
             self.report.key_error(at, message);
         }
         tags
-    }
-
-    fn held_effect(&mut self, at: At, name: &str) -> Option<EffectId> {
-        let effects = &self.rules.effects;
-        let effect = self.find(at, effects, name)?;
-        if effects[effect].is_instant() {
-            self.report.error(
-                at,
-                format!("`{name}` is instant, but `while_active` holds lasting effects"),
-            );
-        }
-        Some(effect)
     }
 }

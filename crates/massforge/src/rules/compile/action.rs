@@ -3,16 +3,20 @@
 use super::Compiler;
 use super::notes::{ImplicitWrite, Usage};
 use super::site::{Home, Site};
-use crate::diagnostics::{At, Diagnostic, Part};
-use crate::formula::{Formula, LocalSlot, Role};
-use crate::ids::{Area, Cue, EffectId, Input};
-use crate::rules::{Arguments, Op, Recipient, Selection, Step, StepList, Verb, Write};
+use crate::diagnostics::{At, Diagnostic, Place};
+use crate::formula::{Formula, LocalSlot, Role, Subject};
+use crate::ids::{Area, AttributeId, Cue, DamageKindId, EffectId, Input};
+use crate::number::Number;
+use crate::rules::{
+    Arguments, Captured, Choice, Cooldowns, HitPart, Labels, Link, MAX_NESTING, Op, Order,
+    Recipient, Selection, Step, StepList, TriggerEvent, Verb, Write,
+};
 use crate::spec::{ActionSpec, Value};
 
-/// The most locals in one list, and the most inputs of one effect, ability, cue or call.
+/// The most locals in one list, inputs or vars of one definition, and elements of one operand.
 pub(super) const MAX_VALUES: usize = 1024;
 
-const COMMON_KEYS: [&str; 3] = ["when", "on", "by"];
+const COMMON_KEYS: [&str; 6] = ["when", "times", "on", "take", "order", "by"];
 
 impl Compiler<'_> {
     pub(super) fn steps(&mut self, at: At, site: &mut Site, specs: &[ActionSpec]) -> StepList {
@@ -21,20 +25,27 @@ impl Compiler<'_> {
     }
 
     pub(super) fn step(&mut self, at: At, site: &mut Site, spec: &ActionSpec) -> Option<Step> {
-        site.runs_first = spec.required && site.bar_on_required.is_none();
+        let outer_loop = site.in_loop;
+        site.runs_first = spec.required && site.bar_on_required.is_none() && site.nesting == 0;
+        let on = self.recipient(at, site, spec);
+        let take = self.optional(at.key("take"), site, &spec.take);
+        site.in_loop |= on.is_none_or(Recipient::is_many);
+        let times = self.optional(at.key("times"), site, &spec.times);
+        site.in_loop |= times.is_some();
         let when = self.optional(at.key("when"), site, &spec.when);
-        let on = self.recipient(at.key("on"), spec.on.as_deref());
         let by = match &spec.by {
             Some(name) => self.role(at.key("by"), name),
-            None => Some(if site.in_trigger { Role::Owner } else { Role::Source }),
+            None => Some(if site.trigger().is_some() { Role::Owner } else { Role::Source }),
         };
         let op = self.verb(at, spec).and_then(|verb| {
-            self.op(at, site, verb, spec).inspect(|op| self.note_write(at.key(verb.key()), op))
+            let op = OpCompiler { compiler: self, site, at, verb, spec }.op();
+            op.inspect(|op| self.note_write(at.key(verb.key()), op))
         });
-        site.runs_first = false;
+        (site.in_loop, site.runs_first) = (outer_loop, false);
         // Even an action with a mistake sets its local, or every use of it would be another.
         site.locals.extend(spec.r#let.iter().chain(&spec.r#as).cloned());
-        Some(Step { op: op?, when, on: on?, by: by? })
+        let shuffled = spec.order == Order::Random;
+        Some(Step { op: op?, when, times, on: on?, take, shuffled, by: by? })
     }
 
     fn verb(&mut self, at: At, spec: &ActionSpec) -> Option<Verb> {
@@ -51,210 +62,459 @@ impl Compiler<'_> {
         Some(verb)
     }
 
-    fn op(&mut self, at: At, site: &mut Site, verb: Verb, spec: &ActionSpec) -> Option<Op> {
-        let key = verb.key();
-        let (rules, here) = (self.rules, at.key(key));
-        match verb {
-            Verb::Add => self.write(at, site, (key, Write::Add), spec.add.as_ref()?, spec),
-            Verb::Set => self.write(at, site, (key, Write::Set), spec.set.as_ref()?, spec),
-            Verb::Scale => self.write(at, site, (key, Write::Scale), spec.scale.as_ref()?, spec),
-            Verb::Damage => self.damage(at, site, spec),
-            Verb::Heal => Some(Op::Heal {
-                amount: self.optional(here, site, &spec.heal)?,
-                labels: self.labels(at.key("labels"), &spec.labels, Usage::Gives),
-                store: self.store(at.key("as"), site, &spec.r#as),
-            }),
-            Verb::Revive => Some(Op::Revive { amount: self.optional(here, site, &spec.revive)? }),
-            Verb::Apply => self.apply(at, site, spec),
-            Verb::Remove => Some(Op::Remove {
-                stacks: self.optional(at.key("stacks"), site, &spec.stacks),
-                selection: self.selection(at, site, key, spec.remove.as_ref()?, spec)?,
-            }),
-            Verb::Refresh => Some(Op::Refresh {
-                selection: self.selection(at, site, key, spec.refresh.as_ref()?, spec)?,
-            }),
-            Verb::Extend => Some(Op::Extend {
-                amount: self.needed_formula(at, site, "amount", &spec.amount),
-                selection: self.selection(at, site, key, spec.extend.as_ref()?, spec)?,
-            }),
-            Verb::Dispel => Some(Op::Dispel {
-                count: self.optional(at.key("count"), site, &spec.count),
-                label: self.label(here, spec.dispel.as_ref()?, Usage::Needs)?,
-            }),
-            Verb::AddTag => Some(Op::AddTag {
-                count: self.one_by_default(at.key("count"), site, &spec.count),
-                tag: self.tag((here, Part::Value), spec.add_tag.as_ref()?, Usage::Gives)?,
-            }),
-            Verb::RemoveTag => Some(Op::RemoveTag {
-                count: self.one_by_default(at.key("count"), site, &spec.count),
-                tag: self.tag((here, Part::Value), spec.remove_tag.as_ref()?, Usage::Needs)?,
-            }),
-            Verb::Grant => Some(Op::Grant {
-                ability: self.find(here, &rules.abilities, spec.grant.as_ref()?)?,
-            }),
-            Verb::Revoke => Some(Op::Revoke {
-                ability: self.find(here, &rules.abilities, spec.revoke.as_ref()?)?,
-            }),
-            Verb::ReduceCooldown => Some(Op::ReduceCooldown {
-                amount: self.needed_formula(at, site, "amount", &spec.amount),
-                ability: self.find(here, &rules.abilities, spec.reduce_cooldown.as_ref()?)?,
-            }),
-            Verb::Let => Some(Op::Let {
-                value: self.needed_formula(at, site, "value", &spec.value),
-                local: self.store(here, site, &spec.r#let)?,
-            }),
-            Verb::Raise => {
-                Some(Op::Raise { event: self.find(here, &rules.events, spec.raise.as_ref()?)? })
-            }
-            Verb::Cue => Some(Op::Cue {
-                inputs: self.arguments(at, site, None, spec),
-                cue: Cue(self.intern(here, spec.cue.as_ref()?)?),
-            }),
-            Verb::Call => Some(Op::Call {
-                inputs: self.arguments(at, site, None, spec),
-                action: self.find(here, &rules.host_actions, spec.call.as_ref()?)?,
-            }),
-            Verb::Interrupt => Some(Op::Interrupt),
-        }
-    }
-
     fn note_write(&mut self, at: At, op: &Op) {
         let Some(notes) = &mut self.notes else { return };
         let mut implicit = |write| notes.implicit_writes.push((at.path(), write));
-        match *op {
-            Op::Damage { kind, .. } => implicit(ImplicitWrite::Damage(kind)),
+        match op {
+            Op::Damage { kind, .. } => implicit(ImplicitWrite::Damage(*kind)),
+            Op::Hit { parts, .. } => {
+                parts.iter().for_each(|part| implicit(ImplicitWrite::Damage(part.kind)));
+            }
             Op::Heal { .. } => implicit(ImplicitWrite::Heal),
             Op::Revive { .. } => implicit(ImplicitWrite::Revive),
-            Op::Write { attribute, .. } => _ = notes.written.insert(attribute),
+            Op::Write { attribute, .. } => _ = notes.written.insert(*attribute),
+            Op::Summon { attributes, .. } => {
+                notes.written.extend(attributes.iter().map(|(attribute, _)| attribute));
+            }
             _ => {}
         }
     }
 
-    pub(super) fn needed_formula(
-        &mut self,
-        at: At,
-        site: &mut Site,
-        key: &str,
-        value: &Option<Value>,
-    ) -> Formula {
-        self.needed(at, key, value).map_or(0.into(), |value| self.formula(at.key(key), site, value))
+    fn role(&mut self, at: At, name: &str) -> Option<Role> {
+        let role = Role::named(name);
+        if role.is_none() {
+            self.report.unknown(at, "role", name, Role::ALL.map(Role::name));
+        }
+        role
     }
 
-    fn one_by_default(&mut self, at: At, site: &mut Site, value: &Option<Value>) -> Formula {
-        self.optional(at, site, value).unwrap_or_else(|| 1.into())
+    /// A role, or in a host's action an entity that its scope names.
+    fn party(&mut self, at: At, name: &str) -> Option<Subject> {
+        match self.scope.as_mut().map(|scope| scope.entity(name)) {
+            Some(Ok(entity)) => Some(Subject::Named(entity)),
+            Some(Err(error)) if Role::named(name).is_none() => self.refuse_name(at.into(), error),
+            _ => self.role(at, name).map(Subject::Role),
+        }
     }
 
-    fn write(
-        &mut self,
-        at: At,
-        site: &mut Site,
-        (verb, how): (&str, Write),
-        name: &str,
-        spec: &ActionSpec,
-    ) -> Option<Op> {
-        let amount = self.needed_formula(at, site, "amount", &spec.amount);
-        Some(Op::Write {
-            how,
-            attribute: self.writable((at.key(verb), Part::Value), name)?,
-            amount,
+    fn recipient(&mut self, at: At, site: &Site, spec: &ActionSpec) -> Option<Recipient> {
+        let here = at.key("on");
+        let on = match spec.on.as_deref() {
+            // The host may still give its action an area.
+            None if site.home == Home::Host && site.nesting == 0 => {
+                return Some(Recipient::Role(Role::Target));
+            }
+            None => Recipient::Role(Role::Target),
+            Some(name) if name.starts_with("area:") => {
+                Recipient::Area(Area(self.intern(here, &name["area:".len()..])?))
+            }
+            Some("summons") => Recipient::Summons,
+            Some(name) if site.nesting == 0 => Recipient::Role(self.role(here, name)?),
+            Some(name) => match self.party(here, name)? {
+                Subject::Role(role) => Recipient::Role(role),
+                Subject::Named(entity) => Recipient::Named(entity),
+            },
+        };
+        let keys = [("take", spec.take.is_some()), ("order", spec.order != Order::default())];
+        for (key, _) in keys.into_iter().filter(|&(_, given)| given && !on.is_many()) {
+            let message = format!("`{key}` needs `on = \"area:NAME\"` or `on = \"summons\"`");
+            self.report.key_error(at.key(key), message);
+        }
+        Some(on)
+    }
+}
+
+/// Compiles the operands of one action. `None` from a method means that it has reported a mistake.
+struct OpCompiler<'o, 'c, 's> {
+    compiler: &'o mut Compiler<'c>,
+    site: &'o mut Site<'s>,
+    at: At<'o>,
+    verb: Verb,
+    spec: &'o ActionSpec,
+}
+
+impl OpCompiler<'_, '_, '_> {
+    /// Within an op, what cannot fail comes first, so that every mistake is found.
+    fn op(&mut self) -> Option<Op> {
+        let (rules, spec, at) = (self.compiler.rules, self.spec, self.at);
+        let here = at.key(self.verb.key());
+        Some(match self.verb {
+            Verb::Add => self.write(Write::Add, spec.add.as_ref()?)?,
+            Verb::Set => self.write(Write::Set, spec.set.as_ref()?)?,
+            Verb::Scale => self.write(Write::Scale, spec.scale.as_ref()?)?,
+            Verb::Damage => {
+                let (kind, labels) = (self.kind(at, &spec.kind), self.labels(at, &spec.labels));
+                let all = self.compiler.hit_labels(kind, &labels);
+                let amount = self.labelled_amount(here, spec.damage.as_ref()?, all);
+                let (store, captured) = (self.result(), Captured::default());
+                Op::Damage { amount, kind, labels, store, captured }
+            }
+            Verb::Hit => Op::Hit { parts: self.parts()?, store: self.result() },
+            Verb::Heal => {
+                let labels = self.labels(at, &spec.labels);
+                Op::Heal {
+                    amount: self.labelled_amount(here, spec.heal.as_ref()?, labels.clone()),
+                    labels,
+                    store: self.result(),
+                    prevents_death: spec.prevents_death,
+                    captured: Captured::default(),
+                }
+            }
+            Verb::Revive => Op::Revive { amount: self.own_formula(&spec.revive)? },
+            Verb::Apply => self.apply()?,
+            Verb::Remove => Op::Remove {
+                stacks: self.optional("stacks", &spec.stacks),
+                selection: self.selection(spec.remove.as_ref()?)?,
+            },
+            Verb::Refresh => Op::Refresh { selection: self.selection(spec.refresh.as_ref()?)? },
+            Verb::Extend => Op::Extend {
+                amount: self.needed("amount", &spec.amount),
+                selection: self.selection(spec.extend.as_ref()?)?,
+            },
+            Verb::Dispel => Op::Dispel {
+                count: self.optional("count", &spec.count),
+                choose: spec.choose,
+                stacks: self.optional("stacks", &spec.stacks),
+                store: self.result(),
+                label: self.compiler.label(here.into(), spec.dispel.as_ref()?, Usage::Needs)?,
+            },
+            Verb::Transfer => {
+                let to = self.compiler.needed(at, "to", &spec.to);
+                let to = to.and_then(|name| self.compiler.party(at.key("to"), name));
+                let label = spec.transfer.as_ref()?;
+                Op::Transfer {
+                    count: self.optional("count", &spec.count),
+                    choose: spec.choose,
+                    copy: spec.copy,
+                    store: self.result(),
+                    label: self.compiler.label(here.into(), label, Usage::Needs)?,
+                    to: to?,
+                }
+            }
+            Verb::AddTag => Op::AddTag {
+                count: self.one_by_default("count", &spec.count),
+                tag: self.compiler.tag(here.into(), spec.add_tag.as_ref()?, Usage::Gives)?,
+            },
+            Verb::RemoveTag => Op::RemoveTag {
+                count: self.one_by_default("count", &spec.count),
+                tag: self.compiler.tag(here.into(), spec.remove_tag.as_ref()?, Usage::Needs)?,
+            },
+            Verb::Grant => Op::Grant {
+                ability: self.compiler.find(here, &rules.abilities, spec.grant.as_ref()?)?,
+            },
+            Verb::Revoke => Op::Revoke {
+                ability: self.compiler.find(here, &rules.abilities, spec.revoke.as_ref()?)?,
+            },
+            Verb::Use => self.use_ability()?,
+            Verb::StartCooldown => Op::StartCooldown {
+                amount: self.optional("amount", &spec.amount),
+                ability: self.cooldowns(here, spec.start_cooldown.as_ref()?)?,
+            },
+            Verb::ReduceCooldown => Op::ReduceCooldown {
+                amount: self.needed("amount", &spec.amount),
+                ability: self.cooldowns(here, spec.reduce_cooldown.as_ref()?)?,
+            },
+            Verb::Interrupt => Op::Interrupt,
+            Verb::DelayCast => {
+                self.compiler.needs_format_5 = true;
+                Op::DelayCast { amount: self.own_formula(&spec.delay_cast)? }
+            }
+            Verb::FinishCast => Op::FinishCast,
+            Verb::AdvanceClock => self.advance_clock()?,
+            Verb::Summon => Op::Summon {
+                count: self.one_by_default("count", &spec.count),
+                attributes: self.summon_attributes(),
+                link: self.link(),
+                template: self.compiler.find(here, &rules.templates, spec.summon.as_ref()?)?,
+            },
+            Verb::Dismiss => Op::Dismiss,
+            Verb::SetAmount => {
+                self.needs_hook(TriggerEvent::can_set_amount);
+                Op::SetAmount { amount: self.own_formula(&spec.set_amount)? }
+            }
+            Verb::Cancel => {
+                self.needs_hook(TriggerEvent::is_hook);
+                Op::Cancel
+            }
+            Verb::Store => {
+                let value = self.needed("value", &spec.value);
+                self.needs_instance(here, "`store` writes a var of")?;
+                let var = self.compiler.var_slot(here.into(), self.site, spec.store.as_ref()?)?;
+                Op::Store { var, value }
+            }
+            Verb::DrainShield => {
+                let amount = self.own_formula(&spec.drain_shield)?;
+                self.needs_instance(here, "`drain_shield` takes from")?;
+                Op::DrainShield { amount }
+            }
+            Verb::Do => Op::Do { steps: self.nested(here, spec.r#do.as_ref()?) },
+            Verb::Pick => self.pick()?,
+            Verb::Let => Op::Let {
+                value: self.needed("value", &spec.value),
+                local: self.local(here, spec.r#let.as_ref()?),
+            },
+            Verb::Raise => {
+                Op::Raise { event: self.compiler.find(here, &rules.events, spec.raise.as_ref()?)? }
+            }
+            Verb::Cue => Op::Cue {
+                inputs: self.arguments(None),
+                cue: Cue(self.compiler.intern(here, spec.cue.as_ref()?)?),
+            },
+            Verb::Call => Op::Call {
+                inputs: self.arguments(None),
+                action: self.compiler.find(here, &rules.host_actions, spec.call.as_ref()?)?,
+            },
         })
     }
 
-    fn damage(&mut self, at: At, site: &mut Site, spec: &ActionSpec) -> Option<Op> {
-        let rules = self.rules;
-        let kind =
-            spec.kind.as_ref().filter(|&name| name != "default" || rules.default_damage.is_some());
-        Some(Op::Damage {
-            amount: self.optional(at.key("damage"), site, &spec.damage)?,
-            kind: kind.and_then(|name| self.find(at.key("kind"), &rules.damage_kinds, name)),
-            labels: self.labels(at.key("labels"), &spec.labels, Usage::Gives),
-            store: self.store(at.key("as"), site, &spec.r#as),
-        })
+    fn optional(&mut self, key: &str, value: &Option<Value>) -> Option<Formula> {
+        self.compiler.optional(self.at.key(key), self.site, value)
     }
 
-    fn apply(&mut self, at: At, site: &mut Site, spec: &ActionSpec) -> Option<Op> {
-        let effect = self.find(at.key("apply"), &self.rules.effects, spec.apply.as_ref()?);
-        if let Some(reason) = site.bar_on_required.filter(|_| spec.required) {
-            self.report.key_error(at.key("required"), reason);
+    /// The value of the verb's own key.
+    fn own_formula(&mut self, value: &Option<Value>) -> Option<Formula> {
+        self.optional(self.verb.key(), value)
+    }
+
+    fn needed(&mut self, key: &str, value: &Option<Value>) -> Formula {
+        self.compiler.needed_formula(self.at, self.site, key, value)
+    }
+
+    fn one_by_default(&mut self, key: &str, value: &Option<Value>) -> Formula {
+        self.optional(key, value).unwrap_or_else(|| 1.into())
+    }
+
+    fn write(&mut self, how: Write, name: &str) -> Option<Op> {
+        let amount = self.needed("amount", &self.spec.amount);
+        let attribute = self.compiler.writable(self.at.key(self.verb.key()).into(), name)?;
+        Some(Op::Write { how, attribute, amount })
+    }
+
+    fn kind(&mut self, at: At, name: &Option<String>) -> Option<DamageKindId> {
+        let rules = self.compiler.rules;
+        let name =
+            name.as_ref().filter(|&name| name != "default" || rules.default_damage.is_some())?;
+        self.compiler.find(at.key("kind"), &rules.damage_kinds, name)
+    }
+
+    fn labels(&mut self, at: At, names: &[String]) -> Labels {
+        self.compiler.labels(at.key("labels"), names, Usage::Gives)
+    }
+
+    /// The amount of a hit or heal, which reads the source for these labels too.
+    fn labelled_amount(&mut self, at: At, value: &Value, labels: Labels) -> Formula {
+        self.site.hit_labels = labels;
+        let amount = self.compiler.formula(at, self.site, value);
+        self.site.hit_labels.clear();
+        amount
+    }
+
+    /// Checks the length of the verb's own list.
+    fn elements<'e, T>(&mut self, list: &'e Option<Vec<T>>, what: &str) -> Option<&'e [T]> {
+        let (key, list) = (self.verb.key(), list.as_deref()?);
+        if !(1..=MAX_VALUES).contains(&list.len()) {
+            let message = format!("`{key}` takes 1 to {MAX_VALUES} {what}");
+            self.compiler.report.key_error(self.at.key(key), message);
+            return None;
+        }
+        Some(list)
+    }
+
+    fn parts(&mut self) -> Option<Vec<HitPart>> {
+        let (spec, at) = (self.spec, self.at);
+        let (shared, list) = (self.labels(at, &spec.labels), at.key("hit"));
+        let parts = self.elements(&spec.hit, "parts")?.iter().enumerate();
+        let parts = parts.filter_map(|(index, part)| {
+            let at = list.index(index);
+            let kind = self.kind(at, &part.kind);
+            let mut labels = shared.clone();
+            labels.extend(self.labels(at, &part.labels));
+            let all = self.compiler.hit_labels(kind, &labels);
+            let amount = self.compiler.needed(at, "amount", &part.amount)?;
+            let amount = self.labelled_amount(at.key("amount"), amount, all);
+            Some(HitPart { amount, kind, labels, captured: Captured::default() })
+        });
+        Some(parts.collect())
+    }
+
+    fn apply(&mut self) -> Option<Op> {
+        let (effects, spec, at) = (&self.compiler.rules.effects, self.spec, self.at);
+        let name = spec.apply.as_ref()?;
+        let effect = self.compiler.find(at.key("apply"), effects, name);
+        let bar = self.site.bar_on_required.or(match spec.times {
+            _ if self.site.nesting > 0 => Some("`required` cannot be inside a `do` or a `pick`"),
+            Some(_) => Some("`required` and `times` cannot be used together"),
+            None => None,
+        });
+        if let Some(reason) = bar.filter(|_| spec.required) {
+            self.compiler.report.key_error(at.key("required"), reason);
+        }
+        if spec.linked.is_some() && effect.is_some_and(|effect| effects[effect].is_instant()) {
+            let message = format!("`{name}` is instant, so it leaves no instance to link");
+            self.compiler.report.key_error(at.key("linked"), message);
         }
         Some(Op::Apply {
-            inputs: self.arguments(at, site, effect, spec),
-            stacks: self.one_by_default(at.key("stacks"), site, &spec.stacks),
+            inputs: self.arguments(effect.map(|effect| &effects[effect].inputs[..])),
+            stacks: self.one_by_default("stacks", &spec.stacks),
+            link: self.link(),
             effect: effect?,
             required: spec.required,
         })
     }
 
-    /// The inputs of an action. Those for an effect must be ones that it declares.
-    fn arguments(
-        &mut self,
-        at: At,
-        site: &mut Site,
-        effect: Option<EffectId>,
-        spec: &ActionSpec,
-    ) -> Arguments {
-        let (rules, at) = (self.rules, at.key("inputs"));
+    fn link(&mut self) -> Option<Link> {
+        let (name, at) = (self.spec.linked.as_ref()?, self.at);
+        self.compiler.needs_format_5 = true;
+        if name == "self" {
+            return self.needs_instance(at.key("linked"), "`self` is").map(|()| Link::Running);
+        }
+        self.compiler.lasting_effect(at.key("linked"), name, "`linked`").map(Link::Newest)
+    }
+
+    fn use_ability(&mut self) -> Option<Op> {
+        let (abilities, spec) = (&self.compiler.rules.abilities, self.spec);
+        let name = spec.r#use.as_ref()?;
+        let ability = self.compiler.find(self.at.key("use"), abilities, name);
+        let inputs = self.arguments(ability.map(|ability| &abilities[ability].inputs[..]));
+        if spec.triggered && abilities[ability?].channel.is_some() {
+            let message = format!("`{name}` has a channel, so its use cannot be `triggered`");
+            self.compiler.report.key_error(self.at.key("triggered"), message);
+        }
+        Some(Op::Use { ability: ability?, inputs, triggered: spec.triggered })
+    }
+
+    /// An ability's own name wins over the prefixes.
+    fn cooldowns(&mut self, at: At, name: &str) -> Option<Cooldowns> {
+        let rules = self.compiler.rules;
+        match name.split_once(':').filter(|_| rules.abilities.lookup(name).is_none()) {
+            Some(("label", label)) => {
+                self.compiler.label(at.into(), label, Usage::Needs).map(Cooldowns::Labelled)
+            }
+            Some(("group", group)) => {
+                self.compiler.find(at, &rules.groups, group).map(Cooldowns::Group)
+            }
+            _ => self.compiler.find(at, &rules.abilities, name).map(Cooldowns::Ability),
+        }
+    }
+
+    fn advance_clock(&mut self) -> Option<Op> {
+        let amount = self.one_by_default("amount", &self.spec.amount);
+        let (name, at) = (self.spec.advance_clock.as_ref()?, self.at.key("advance_clock"));
+        let clocks = &self.compiler.rules.clocks;
+        let message = match name.as_str() {
+            "world" => "the clock `world` cannot be advanced",
+            "default" if clocks.lookup(name).is_none() => {
+                "the clock `default` is not declared, so it is `world`, which cannot be advanced"
+            }
+            _ => {
+                return Some(Op::AdvanceClock {
+                    clock: self.compiler.find(at, clocks, name)?,
+                    amount,
+                });
+            }
+        };
+        let help = "declare a clock that moves only by hand: `clocks.turns = { rate = 0 }`";
+        self.compiler.report.add(Diagnostic::error(at.path(), message).with_help(help));
+        None
+    }
+
+    fn summon_attributes(&mut self) -> Vec<(AttributeId, Formula)> {
+        self.compiler.attribute_amounts(self.at.key("attributes"), self.site, &self.spec.attributes)
+    }
+
+    fn pick(&mut self) -> Option<Op> {
+        let (spec, at) = (self.spec, self.at);
+        let (count, list) = (self.one_by_default("count", &spec.count), at.key("pick"));
+        let specs = self.elements(&spec.pick, "choices")?.iter().enumerate();
+        // Every weight is read before any choice runs, so none can see a choice's locals.
+        let weights = specs.clone().map(|(index, choice)| {
+            self.compiler.optional(list.index(index).key("weight"), self.site, &choice.weight)
+        });
+        let weights: Vec<_> = weights.collect();
+        let choices = specs.zip(weights).map(|((index, choice), weight)| Choice {
+            weight: weight.unwrap_or_else(|| 1.into()),
+            steps: self.nested(list.index(index).key("actions"), &choice.actions),
+        });
+        Some(Op::Pick { choices: choices.collect(), count })
+    }
+
+    fn nested(&mut self, at: At, specs: &[ActionSpec]) -> Vec<Step> {
+        if self.site.nesting == MAX_NESTING {
+            let message = format!("`do` and `pick` can nest at most {MAX_NESTING} deep");
+            self.compiler.report.key_error(at, message);
+            return Vec::new();
+        }
+        self.site.nesting += 1;
+        let steps = self.compiler.each(at, specs, |this, at, spec| this.step(at, self.site, spec));
+        self.site.nesting -= 1;
+        steps
+    }
+
+    fn needs_hook(&mut self, suits: fn(TriggerEvent) -> bool) {
+        if !self.site.trigger().is_some_and(suits) {
+            let hooks = TriggerEvent::BUILT_IN.iter().filter(|event| suits(event.1));
+            let hooks = crate::diagnostics::alternatives(hooks.map(|event| event.0));
+            let key = self.verb.key();
+            let message = format!("`{key}` means something only in a trigger on {hooks}");
+            self.compiler.report.key_error(self.at.key(key), message);
+        }
+    }
+
+    fn needs_instance(&mut self, at: At, lead: &str) -> Option<()> {
+        if self.site.home != Home::LastingEffect {
+            let message =
+                format!("{lead} the running instance, so it is only for a lasting effect");
+            self.compiler.report.error(at, message);
+            return None;
+        }
+        Some(())
+    }
+
+    /// The inputs of an action. Those for an effect or an ability must be ones that it declares.
+    fn arguments(&mut self, declared: Option<&[(Input, Number)]>) -> Arguments {
+        let Self { compiler, site, at, spec, .. } = self;
+        let at = at.key("inputs");
         if spec.inputs.len() > MAX_VALUES {
-            self.report.key_error(at, format!("an action takes at most {MAX_VALUES} inputs"));
+            compiler.report.key_error(at, format!("an action takes at most {MAX_VALUES} inputs"));
             return Arguments::new();
         }
         let arguments = spec.inputs.iter().filter_map(|(name, value)| {
-            let place = (at.key(name), Part::Key);
-            let formula = self.formula(place.0, site, value);
-            let input = match effect.map(|effect| &rules.effects[effect].inputs) {
-                Some(declared) => declared[self.input_slot(place, declared, name)?].0,
-                None => Input(self.intern_at(place, name)?),
+            let (formula, place) =
+                (compiler.formula(at.key(name), site, value), Place::key(at.key(name)));
+            let input = match declared {
+                Some(declared) => declared[compiler.input_slot(place, declared, name)?].0,
+                None => Input(compiler.intern_at(place, name)?),
             };
             Some((input, formula))
         });
         arguments.collect()
     }
 
-    fn selection(
-        &mut self,
-        at: At,
-        site: &Site,
-        verb: &str,
-        name: &str,
-        spec: &ActionSpec,
-    ) -> Option<Selection> {
-        let from = spec.from.as_ref().and_then(|name| self.role(at.key("from"), name));
-        let effect = match name {
-            "self" if site.home == Home::LastingEffect => None,
-            "self" => {
-                let message = "`self` is the running instance, so it is only for a lasting effect";
-                self.report.error(at.key(verb), message);
-                return None;
-            }
-            _ => Some(self.find(at.key(verb), &self.rules.effects, name)?),
+    fn selection(&mut self, name: &str) -> Option<Selection> {
+        let (effects, at) = (&self.compiler.rules.effects, self.at);
+        let here = at.key(self.verb.key());
+        let from =
+            self.spec.from.as_ref().and_then(|name| self.compiler.role(at.key("from"), name));
+        let effect: Option<EffectId> = match name {
+            "self" => self.needs_instance(here, "`self` is").map(|()| None)?,
+            _ => Some(self.compiler.find(here, effects, name)?),
         };
         Some(Selection { effect, from })
     }
 
-    fn store(&mut self, at: At, site: &mut Site, name: &Option<String>) -> Option<LocalSlot> {
-        let name = name.as_ref()?;
-        let (slot, is_new) = site.locals.insert_full(name.clone());
+    /// The local that `as` names.
+    fn result(&mut self) -> Option<LocalSlot> {
+        let (name, at) = (self.spec.r#as.as_ref()?, self.at);
+        Some(self.local(at.key("as"), name))
+    }
+
+    fn local(&mut self, at: At, name: &str) -> LocalSlot {
+        let (slot, is_new) = self.site.locals.insert_full(name.to_owned());
         if name.is_empty() {
-            self.report.error(at, "a local needs a name");
+            self.compiler.report.error(at, "a local needs a name");
         } else if is_new && slot == MAX_VALUES {
-            self.report.error(at, format!("one list can set at most {MAX_VALUES} locals"));
+            self.compiler.report.error(at, format!("one list can set at most {MAX_VALUES} locals"));
         }
-        Some(LocalSlot(slot as u16))
-    }
-
-    fn role(&mut self, at: At, name: &str) -> Option<Role> {
-        let role = Role::named(name);
-        if role.is_none() {
-            self.report.unknown((at, Part::Value), "role", name, Role::ALL.map(Role::name));
-        }
-        role
-    }
-
-    fn recipient(&mut self, at: At, name: Option<&str>) -> Option<Recipient> {
-        let name = name.unwrap_or("target");
-        match name.strip_prefix("area:") {
-            Some(area) => Some(Recipient::Area(Area(self.intern(at, area)?))),
-            None => self.role(at, name).map(Recipient::Role),
-        }
+        LocalSlot(slot as u16)
     }
 }

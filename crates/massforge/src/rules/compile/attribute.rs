@@ -1,40 +1,25 @@
-//! Compiles attributes, and the damage kinds and templates that write them.
+//! Compiles attributes, the clocks that follow them, and the damage kinds and templates that write them.
 
 use rustc_hash::FxHashSet;
 
 use super::Compiler;
 use super::notes::Usage;
 use super::site::{Home, Site};
-use super::standing::{Purpose, Standing};
-use crate::diagnostics::{At, Part};
+use super::standing::Purpose;
+use crate::diagnostics::{At, Place};
 use crate::formula::{Expr, Formula};
 use crate::ids::{AttributeId, DamageKindId};
 use crate::number::Number;
 use crate::rules::{
-    AttributeDef, AttributeLinks, DamageKindDef, OnMaxChange, RegenDef, Side, TemplateDef,
-    ThresholdDef,
+    AttributeDef, AttributeLinks, ClockDef, DamageKindDef, OnMaxChange, RegenDef, Side,
+    TemplateDef, ThresholdDef,
 };
-use crate::spec::{AttributeSpec, DamageSpec, RegenSpec, TemplateSpec, ThresholdSpec, Value};
+use crate::spec::{
+    AttributeSpec, ClockSpec, DamageSpec, RegenSpec, TemplateSpec, ThresholdSpec, Value,
+};
 use crate::time::Time;
 
 impl Compiler<'_> {
-    /// Compiles a standing formula, and keeps it for the checks of what depends on what.
-    pub(super) fn standing(
-        &mut self,
-        at: At,
-        site: &mut Site,
-        (attribute, purpose): (Option<AttributeId>, Purpose),
-        value: &Value,
-    ) -> Formula {
-        site.standing = true;
-        let formula = self.formula(at, site, value);
-        site.standing = false;
-        if let Some((attribute, program)) = attribute.zip(formula.program()) {
-            self.standing.push(Standing::new(at.path(), attribute, purpose, &program.root));
-        }
-        formula
-    }
-
     pub(super) fn attribute(
         &mut self,
         at: At,
@@ -52,18 +37,21 @@ impl Compiler<'_> {
         }
         let mut standing = |key, purpose, value: &Option<Value>| {
             let site = &mut Site::new(Home::Attribute);
-            value.as_ref().map(|value| self.standing(at.key(key), site, (Some(id), purpose), value))
+            value.as_ref().map(|value| self.standing(at.key(key), site, Some(purpose), value))
         };
         AttributeDef {
             group: spec.group,
             default: spec.default,
             initial: if spec.start_full { Number::MAX } else { spec.default },
-            min: standing("min", Purpose::Bound, &spec.min).or(spec.lethal.then(|| 0.into())),
-            max: standing("max", Purpose::Bound, &spec.max),
+            min: standing("min", Purpose::Bound(id), &spec.min).or(spec.lethal.then(|| 0.into())),
+            max: standing("max", Purpose::Bound(id), &spec.max),
             on_max_change: if spec.max.is_some() { spec.on_max_change } else { OnMaxChange::Clamp },
             lethal: spec.lethal,
-            derived: standing("formula", Purpose::Base, &spec.formula),
-            links: AttributeLinks::default(),
+            derived: standing("formula", Purpose::Base(id), &spec.formula),
+            links: AttributeLinks {
+                labelled: self.source_reads.labelled.contains(&id),
+                ..AttributeLinks::default()
+            },
             presentation: self.presentation(at, Site::new(Home::Attribute), &spec.text, &spec.meta),
         }
     }
@@ -82,9 +70,24 @@ impl Compiler<'_> {
             let (key, level) =
                 this.one_of(at, [("below", spec.below.as_ref()), ("above", spec.above.as_ref())])?;
             let side = if spec.below.is_some() { Side::Below } else { Side::Above };
-            let level = this.standing(at.key(key), site, (Some(attribute), Purpose::Level), level);
-            Some(ThresholdDef { attribute, side, level, tags, on_enter, on_exit })
+            let level = this.standing(at.key(key), site, Some(Purpose::Level(attribute)), level);
+            Some(ThresholdDef {
+                attribute,
+                side,
+                level,
+                tags,
+                on_enter,
+                repeat: spec.repeat,
+                on_exit,
+            })
         })
+    }
+
+    pub(super) fn clock(&mut self, at: At, spec: &ClockSpec) -> ClockDef {
+        let site = &mut Site::new(Home::Attribute);
+        let rate = self.needed(at, "rate", &spec.rate);
+        let rate = rate.map(|rate| self.standing(at.key("rate"), site, Some(Purpose::Rate), rate));
+        ClockDef { rate: rate.unwrap_or_else(|| 1.into()) }
     }
 
     /// A damage or heal formula, unless it leaves the amount as it is.
@@ -103,7 +106,7 @@ impl Compiler<'_> {
         DamageKindDef {
             formula: self.pipeline(at.key("formula"), &spec.formula),
             attribute: match &spec.attribute {
-                Some(name) => self.writable((at.key("attribute"), Part::Value), name),
+                Some(name) => self.writable(at.key("attribute").into(), name),
                 None => self.rules.lethal.first().copied(),
             },
             label: self.rules.damage_kinds[id].label,
@@ -116,7 +119,7 @@ impl Compiler<'_> {
         TemplateDef {
             attributes: (spec.attributes.iter())
                 .filter_map(|(name, &value)| {
-                    Some((self.writable((values.key(name), Part::Key), name)?, value))
+                    Some((self.writable(Place::key(values.key(name)), name)?, value))
                 })
                 .collect(),
             tags: self.counted_tags(at.key("tags"), &spec.tags, Usage::Gives),
@@ -125,6 +128,7 @@ impl Compiler<'_> {
                 this.find(at, &rules.effects, name)
             }),
             on_death: spec.on_death,
+            shares_kills: spec.shares_kills,
             presentation: self.presentation(at, Site::new(Home::Attribute), &spec.text, &spec.meta),
             regen: self.each(at.key("regen"), &spec.regen, |this, at, spec| {
                 let regen = this.regen(at, spec)?;
@@ -140,14 +144,13 @@ impl Compiler<'_> {
 
     fn regen(&mut self, at: At, spec: &RegenSpec) -> Option<RegenDef> {
         let name = self.needed(at, "attribute", &spec.attribute);
-        let attribute =
-            name.and_then(|name| self.writable((at.key("attribute"), Part::Value), name));
+        let attribute = name.and_then(|name| self.writable(at.key("attribute").into(), name));
         let forms = [("per_second", spec.per_second.as_ref()), ("amount", spec.amount.as_ref())];
         let (key, amount) = self.one_of(at, forms)?;
         let amount = self.standing(
             at.key(key),
             &mut Site::new(Home::Attribute),
-            (attribute, Purpose::Rate),
+            attribute.map(Purpose::Regeneration),
             amount,
         );
         match spec.interval {
@@ -166,6 +169,7 @@ impl Compiler<'_> {
             _ => {}
         }
         let interval = spec.interval.map(|interval| interval.max(Time::SHORTEST));
-        Some(RegenDef { attribute: attribute?, amount, interval })
+        let clock = self.find_clock(at.key("clock"), &spec.clock);
+        Some(RegenDef { attribute: attribute?, amount, interval, clock })
     }
 }

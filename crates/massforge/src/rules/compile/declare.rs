@@ -7,21 +7,22 @@ use rustc_hash::FxHashSet;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::action::MAX_VALUES;
-use super::effect::TRIGGER_EVENTS;
-use super::functions::built_in;
+use super::call::is_reserved_function;
 use crate::diagnostics::{At, Diagnostic, Report};
 use crate::formula::{Curve, Formula};
 use crate::ids::{DefinitionId, Input, Label, Symbol};
 use crate::number::Number;
 use crate::rules::derived::Derived;
 use crate::rules::{
-    AbilityDef, AttributeDef, Catalog, DamageKindDef, Definitions, EffectDef, GroupDef,
-    HostFunctionDef, Lifetime, Limits, TemplateDef,
+    AbilityDef, AttributeDef, Catalog, ClockDef, DamageKindDef, Definitions, EffectDef,
+    ExplicitLimits, GroupDef, HostFunctionDef, Lifetime, Limits, TemplateDef, TriggerEvent, VarDef,
 };
 use crate::spec::{LimitsSpec, Map, RulesSpec};
 use crate::symbols::{MAX_NAME_LENGTH, Symbols};
 
 const MAX_ATTRIBUTES: usize = 4096;
+/// Every entity may need a reading of each.
+const MAX_CLOCKS: usize = 255;
 const MAX_DEFINITIONS: usize = u16::MAX as usize;
 const ANY_COUNT: RangeInclusive<u32> = 1..=u32::MAX;
 
@@ -34,6 +35,7 @@ pub(super) fn fits(spec: &RulesSpec, report: &mut Report) -> bool {
         (root.key("abilities"), spec.abilities.len(), MAX_DEFINITIONS),
         (root.key("cooldown_groups"), spec.cooldown_groups.len(), MAX_DEFINITIONS),
         (root.key("templates"), spec.templates.len(), MAX_DEFINITIONS),
+        (root.key("clocks"), spec.clocks.len(), MAX_CLOCKS),
         (root.key("damage"), spec.damage.len(), MAX_DEFINITIONS),
         (root.key("events"), spec.events.len(), MAX_DEFINITIONS),
         (host.key("functions"), spec.host.functions.len(), MAX_DEFINITIONS),
@@ -47,8 +49,8 @@ pub(super) fn fits(spec: &RulesSpec, report: &mut Report) -> bool {
     reported.count() == 0
 }
 
-/// Definitions that hold only what other definitions need to know of them: names, inputs, whether
-/// an attribute is derived and whether an effect lasts.
+/// Definitions that hold only what other definitions need to know of them: names, inputs, vars, and
+/// whether an attribute is derived, an effect lasts or an ability channels.
 pub(super) fn declare(spec: &RulesSpec, symbols: &mut Symbols, report: &mut Report) -> Definitions {
     let mut declarer = Declarer { symbols, report };
     let (root, host) = (At::Root, At::Root.key("host"));
@@ -67,19 +69,24 @@ pub(super) fn declare(spec: &RulesSpec, symbols: &mut Symbols, report: &mut Repo
             let lifetime =
                 if spec.duration.is_some() { Lifetime::Infinite } else { Lifetime::Instant };
             let inputs = this.inputs(at, &spec.inputs);
-            (EffectDef { lifetime, inputs, ..EffectDef::default() }, &spec.renamed_from)
+            let vars = this.vars(at, &spec.vars);
+            (EffectDef { lifetime, inputs, vars, ..EffectDef::default() }, &spec.renamed_from)
         }),
         abilities: declarer.table(root.key("abilities"), &spec.abilities, |this, at, _, spec| {
             let inputs = this.inputs(at, &spec.inputs);
-            (AbilityDef { inputs, ..AbilityDef::default() }, &spec.renamed_from)
+            let channel = spec.channel.as_ref().map(|_| Formula::from(0));
+            (AbilityDef { inputs, channel, ..AbilityDef::default() }, &spec.renamed_from)
         }),
         groups: declarer.table(
             root.key("cooldown_groups"),
             &spec.cooldown_groups,
-            |_, _, _, spec| (GroupDef { cooldown: 0.into() }, &spec.renamed_from),
+            |_, _, _, spec| (GroupDef { cooldown: 0.into(), clock: None }, &spec.renamed_from),
         ),
         templates: declarer.table(root.key("templates"), &spec.templates, |_, _, _, spec| {
             (TemplateDef::default(), &spec.renamed_from)
+        }),
+        clocks: declarer.table(root.key("clocks"), &spec.clocks, |_, _, _, spec| {
+            (ClockDef { rate: 1.into() }, &spec.renamed_from)
         }),
         damage_kinds: declarer.table(root.key("damage"), &spec.damage, |this, at, name, _| {
             let label = Label(if is_id(name) { this.intern(at, name) } else { Symbol(0) });
@@ -100,6 +107,8 @@ pub(super) fn declare(spec: &RulesSpec, symbols: &mut Symbols, report: &mut Repo
         thresholds: Vec::new(),
         heal: None,
         default_damage: None,
+        default_clock: None,
+        needs_format_5: false,
         lethal: Vec::new(),
         attribute_order: Vec::new(),
         status_readers: Vec::new(),
@@ -108,6 +117,7 @@ pub(super) fn declare(spec: &RulesSpec, symbols: &mut Symbols, report: &mut Repo
     let attributes = rules.attributes.ids().zip(spec.attributes.values());
     rules.lethal = attributes.filter_map(|(id, spec)| spec.lethal.then_some(id)).collect();
     rules.default_damage = rules.damage_kinds.lookup("default");
+    rules.default_clock = rules.clocks.lookup("default");
     rules.fingerprint = fingerprint(&rules);
     rules
 }
@@ -128,6 +138,11 @@ fn limits(spec: &LimitsSpec, report: &mut Report) -> Limits {
             let budget = spec.advance_budget.unwrap_or(10_000_000);
             report.within(at.key("advance_budget"), budget, 1..=u64::MAX)
         },
+        explicit: ExplicitLimits {
+            chain_actions: spec.chain_actions.is_some(),
+            advance_budget: spec.advance_budget.is_some(),
+            event_capacity: spec.event_capacity.is_some(),
+        },
     }
 }
 
@@ -147,6 +162,7 @@ fn fingerprint(rules: &Definitions) -> u64 {
     add(&mut rules.events.names());
     add(&mut rules.host_functions.names());
     add(&mut rules.host_actions.names());
+    add(&mut rules.clocks.names());
     hash.digest()
 }
 
@@ -174,14 +190,21 @@ impl Declarer<'_> {
 
     fn refuse_reserved(&mut self, spec: &RulesSpec) {
         for (index, name) in spec.events.iter().enumerate() {
-            if TRIGGER_EVENTS.iter().any(|event| event.0 == name) {
+            if TriggerEvent::BUILT_IN[..TriggerEvent::RESERVED].iter().any(|event| event.0 == name)
+            {
                 let message = format!("`{name}` is a built-in event, which needs no declaration");
                 self.report.error(At::Root.key("events").index(index), message);
             }
         }
-        for name in spec.host.functions.keys().filter(|name| built_in(name).is_some()) {
+        for name in spec.host.functions.keys().filter(|name| is_reserved_function(name)) {
             let message = format!("`{name}` is a built-in function");
             self.report.key_error(At::Root.key("host").key("functions").key(name), message);
+        }
+        if spec.clocks.contains_key("world") {
+            let message = "the clock `world` is built in and always has rate 1";
+            let error = Diagnostic::error(At::Root.key("clocks").key("world").path(), message);
+            let help = "to set the rate of all that names no clock, declare `clocks.default`";
+            self.report.add(error.at_key().with_help(help));
         }
         if spec.effects.contains_key("self") {
             let message =
@@ -249,13 +272,24 @@ impl Declarer<'_> {
         })
     }
 
-    fn inputs(&mut self, at: At, inputs: &Map<Number>) -> Vec<(Input, Number)> {
-        let at = at.key("inputs");
-        if inputs.len() > MAX_VALUES {
-            self.report.key_error(at, format!("there can be at most {MAX_VALUES} inputs"));
+    /// The names and numbers of the table at `key`.
+    fn numbers(&mut self, at: At, key: &str, numbers: &Map<Number>) -> Vec<(Symbol, Number)> {
+        let at = at.key(key);
+        if numbers.len() > MAX_VALUES {
+            self.report.key_error(at, format!("there can be at most {MAX_VALUES} {key}"));
         }
-        let inputs = inputs.iter().take(MAX_VALUES);
-        inputs.map(|(name, &default)| (Input(self.intern(at.key(name), name)), default)).collect()
+        let numbers = numbers.iter().take(MAX_VALUES);
+        numbers.map(|(name, &number)| (self.intern(at.key(name), name), number)).collect()
+    }
+
+    fn inputs(&mut self, at: At, inputs: &Map<Number>) -> Vec<(Input, Number)> {
+        let inputs = self.numbers(at, "inputs", inputs).into_iter();
+        inputs.map(|(name, default)| (Input(name), default)).collect()
+    }
+
+    fn vars(&mut self, at: At, vars: &Map<Number>) -> Vec<VarDef> {
+        let vars = self.numbers(at, "vars", vars).into_iter();
+        vars.map(|(name, initial)| VarDef { name, initial, followed: false }).collect()
     }
 
     fn curve(&mut self, name: &str, keys: &[(Number, Number)]) -> Option<Arc<Curve>> {

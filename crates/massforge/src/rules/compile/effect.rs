@@ -2,25 +2,19 @@
 
 use super::Compiler;
 use super::notes::Usage;
-use super::site::{Home, Site};
+use super::site::{Home, Occasion, Site};
 use super::standing::Purpose;
-use crate::diagnostics::{At, Diagnostic, Part};
-use crate::ids::{CustomEventId, DefinitionId, EffectId};
+use crate::diagnostics::{At, Diagnostic};
+use crate::formula::{Expr, Formula, Variable};
+use crate::ids::{Area, AttributeId, CustomEventId, DefinitionId, EffectId};
+use crate::number::Number;
 use crate::rules::{
-    EffectDef, ExpiryPolicy, Lifetime, ModifierDef, Operation, Rhythm, ShieldDef, Stacking,
-    TriggerDef, TriggerEvent,
+    AuraDef, EffectDef, ExpiryPolicy, Lifetime, ModifierDef, Operation, Rhythm, ShieldDef,
+    Stacking, TriggerDef, TriggerEvent,
 };
-use crate::spec::{EffectSpec, ModifierSpec, ShieldSpec, StackingSpec, TriggerSpec, Value};
-
-pub(super) const TRIGGER_EVENTS: [(&str, TriggerEvent); 7] = [
-    ("damaged", TriggerEvent::Damaged),
-    ("dealt_damage", TriggerEvent::DealtDamage),
-    ("healed", TriggerEvent::Healed),
-    ("got_kill", TriggerEvent::GotKill),
-    ("died", TriggerEvent::Died),
-    ("used_ability", TriggerEvent::UsedAbility),
-    ("interrupted", TriggerEvent::Interrupted),
-];
+use crate::spec::{
+    AuraSpec, EffectSpec, ModifierSpec, ShieldSpec, StackingSpec, TriggerSpec, Value,
+};
 
 const INSTANT_KEYS: [&str; 8] =
     ["labels", "inputs", "requires", "blocked_by", "on_apply", "text", "meta", "renamed_from"];
@@ -31,20 +25,25 @@ const MAX_TIMED_STACKS: u32 = 1024;
 impl Compiler<'_> {
     pub(super) fn effect(&mut self, at: At, id: EffectId, spec: &EffectSpec) -> EffectDef {
         let rules = self.rules;
-        let inputs = &rules.effects[id].inputs;
+        let EffectDef { inputs, vars, .. } = &rules.effects[id];
         let lasts = spec.duration.is_some() || self.refuse_lasting_keys(at, spec);
-        let site = &mut Site::with_inputs(
-            if lasts { Home::LastingEffect } else { Home::InstantEffect },
-            inputs,
-        );
+        let labels = self.labels(at.key("labels"), &spec.labels, Usage::Gives);
+        let new_site = |home| Site { effect: Some(id), vars, ..Site::with_inputs(home, inputs) };
+        let home = if lasts { Home::LastingEffect } else { Home::InstantEffect };
+        let site = &mut Site { effect_labels: &labels, ..new_site(home) };
+        let clock = self.effect_clock(at.key("clock"), spec.clock.as_deref().unwrap_or("default"));
         let lifetime = match &spec.duration {
             None => Lifetime::Instant,
             Some(Value::Formula(text)) if text.trim() == "infinite" => Lifetime::Infinite,
             Some(value) => Lifetime::Finite(self.formula(at.key("duration"), site, value)),
         };
-        EffectDef {
-            labels: self.labels(at.key("labels"), &spec.labels, Usage::Gives),
+        let mut def = EffectDef {
+            labels: labels.clone(),
             inputs: inputs.clone(),
+            vars: vars.clone(),
+            clock,
+            period_clock: (spec.period_clock.as_ref())
+                .map_or(clock, |name| self.effect_clock(at.key("period_clock"), name)),
             rhythm: self.rhythm(at, site, &lifetime, spec),
             lifetime,
             pulse_on_apply: spec.pulse_on_apply,
@@ -62,23 +61,39 @@ impl Compiler<'_> {
             triggers: self.each(at.key("triggers"), &spec.triggers, |this, at, spec| {
                 this.trigger(at, site, spec)
             }),
+            aura: spec.aura.as_ref().and_then(|spec| self.aura(at.key("aura"), spec)),
+            ends_with_source: spec.ends_with_source,
             survives_death: spec.survives_death,
-            stacking: self.stacking(at.key("stacking"), &spec.stacking),
+            stacking: self.stacking(at.key("stacking"), id, site, &spec.stacking),
             on_apply: self.steps(at.key("on_apply"), site, &spec.on_apply),
             on_reapply: self.steps(at.key("on_reapply"), site, &spec.on_reapply),
             on_max_stacks: self.steps(at.key("on_max_stacks"), site, &spec.on_max_stacks),
             on_pulse: self.steps(at.key("on_pulse"), site, &spec.on_pulse),
             on_expire: self.steps(at.key("on_expire"), site, &spec.on_expire),
+            on_dispel: self.steps(at.key("on_dispel"), site, &spec.on_dispel),
             on_remove: self.steps(at.key("on_remove"), site, &spec.on_remove),
             presentation: self.presentation(
                 at,
-                Site { effect: Some(id), ..Site::with_inputs(Home::InstantEffect, inputs) },
+                new_site(Home::InstantEffect),
                 &spec.text,
                 &spec.meta,
             ),
             // Last, once every formula has had its say.
-            captures: site.captures.iter().copied().collect(),
+            reads_elapsed: site.reads_elapsed,
+            own_captures: site.captures.len(),
+            captures: Vec::new(),
+            follows: Vec::new(),
+        };
+        if lasts {
+            def.lists_mut().for_each(|list| self.capture_for_hits(site, &mut list.steps));
         }
+        def.captures = self.finish_captures(at, site);
+        mark_followed(&mut def);
+        self.needs_format_5 |= def.reads_elapsed
+            || !def.vars.is_empty()
+            || def.aura.is_some()
+            || def.stacking.strength.is_some();
+        def
     }
 
     /// Whether an effect with no duration has keys that need one. That is one mistake, however many.
@@ -115,13 +130,18 @@ impl Compiler<'_> {
         Rhythm::Pulses(self.report.within(at, pulses, 1..=u32::MAX))
     }
 
-    fn stacking(&mut self, at: At, spec: &StackingSpec) -> Stacking {
-        let StackingSpec { by, limit, at_limit, duration, period, expiry } = *spec;
+    fn stacking(&mut self, at: At, id: EffectId, site: &mut Site, spec: &StackingSpec) -> Stacking {
+        let StackingSpec { by, at_limit, duration, period, expiry, .. } = *spec;
         let most = if expiry == ExpiryPolicy::Each { MAX_TIMED_STACKS } else { u32::MAX };
-        let limit = self.report.within(at.key("limit"), limit.unwrap_or(1), 1..=most);
+        let (limit, limit_formula) = spec.limit.as_ref().map_or((1, None), |limit| {
+            self.standing_count(at.key("limit"), Purpose::StackLimit(id), limit, most)
+        });
+        site.before_instance = true;
+        let strength = self.optional(at.key("strength"), site, &spec.strength);
+        site.before_instance = false;
         // Stacks with their own timers have no use for a duration policy, not even `replace`.
         let duration = if expiry == ExpiryPolicy::Each { Default::default() } else { duration };
-        Stacking { by, limit, at_limit, duration, period, expiry }
+        Stacking { by, limit, limit_formula, strength, at_limit, duration, period, expiry }
     }
 
     fn modifier(&mut self, at: At, site: &mut Site, spec: &ModifierSpec) -> Option<ModifierDef> {
@@ -140,25 +160,61 @@ impl Compiler<'_> {
         let choices =
             operations.map(|(key, operation, value)| (key, Some(operation).zip(value.as_ref())));
         let (key, (operation, value)) = self.one_of(at, choices)?;
+        let labels = self.labels(at.key("labels"), &spec.labels, Usage::Needs);
         let amount = if spec.live {
-            self.standing(at.key(key), site, (attribute, Purpose::Modifier), value)
+            let purpose =
+                if labels.is_empty() { Purpose::Modifier } else { Purpose::LabelledModifier };
+            self.standing(at.key(key), site, attribute.map(purpose), value)
         } else {
             self.formula(at.key(key), site, value)
         };
-        Some(ModifierDef {
-            attribute: attribute?,
-            operation,
-            amount,
-            strongest_of,
-            live: spec.live,
-        })
+        let attribute = attribute?;
+        self.refuse_phantom_points(at.key(key), attribute, operation, &amount);
+        Some(ModifierDef { attribute, operation, amount, strongest_of, live: spec.live, labels })
+    }
+
+    /// Damage comes off the base, so what a modifier adds to a lethal attribute could never be lost.
+    fn refuse_phantom_points(
+        &mut self,
+        at: At,
+        attribute: AttributeId,
+        operation: Operation,
+        amount: &Formula,
+    ) {
+        let neutral = match operation {
+            Operation::Add | Operation::Percent | Operation::AddFinal => Number::ZERO,
+            Operation::Multiply => Number::ONE,
+            Operation::Override => return,
+        };
+        if amount.as_constant().is_some_and(|amount| amount > neutral)
+            && self.rules.lethal.binary_search(&attribute).is_ok()
+        {
+            let name = self.rules.attributes.name(attribute);
+            let message = format!(
+                "`{name}` is lethal, and this would raise it by points that damage cannot take: use a `shield`, or raise its maximum"
+            );
+            let help = format!(
+                "for a maximum, give `{name}` `max = \"max_{name}\"` and `on_max_change = \"keep_missing\"`, and modify `max_{name}`"
+            );
+            self.report.add(Diagnostic::error(at.path(), message).with_help(help));
+        }
     }
 
     fn shield(&mut self, at: At, site: &mut Site, spec: &ShieldSpec) -> ShieldDef {
-        ShieldDef {
-            amount: self.needed_formula(at, site, "amount", &spec.amount),
-            kinds: self.find_set(at.key("kinds"), &self.rules.damage_kinds, &spec.kinds),
-        }
+        let amount = self.needed_formula(at, site, "amount", &spec.amount);
+        site.occasion = Some(Occasion::Absorb);
+        let on_absorb = self.steps(at.key("on_absorb"), site, &spec.on_absorb);
+        site.occasion = None;
+        let kinds = self.find_set(at.key("kinds"), &self.rules.damage_kinds, &spec.kinds);
+        ShieldDef { amount, kinds, priority: spec.priority, on_absorb }
+    }
+
+    fn aura(&mut self, at: At, spec: &AuraSpec) -> Option<AuraDef> {
+        let effect = self.needed(at, "effect", &spec.effect);
+        let effect = effect.and_then(|name| self.lasting_effect(at.key("effect"), name, "an aura"));
+        let area = self.needed(at, "area", &spec.area)?;
+        let area = self.intern(at.key("area"), area.strip_prefix("area:").unwrap_or(area));
+        Some(AuraDef { effect: effect?, area: Area(area?) })
     }
 
     fn trigger(&mut self, at: At, site: &mut Site, spec: &TriggerSpec) -> Option<TriggerDef> {
@@ -167,23 +223,46 @@ impl Compiler<'_> {
             .and_then(|name| self.event(at.key("event"), name));
         let labels = self.labels(at.key("labels"), &spec.labels, Usage::Needs);
         let except = self.labels(at.key("except"), &spec.except, Usage::Needs);
-        site.in_trigger = true;
+        // After a mistake in the event, the one that allows most stands in for it.
+        site.occasion = Some(Occasion::Trigger(event.unwrap_or(TriggerEvent::BeforeDamage)));
         let when = self.optional(at.key("when"), site, &spec.when);
         let cooldown = self.optional(at.key("cooldown"), site, &spec.cooldown);
         let actions = self.steps(at.key("actions"), site, &spec.actions);
-        site.in_trigger = false;
-        Some(TriggerDef { event: event?, labels, except, when, cooldown, actions })
+        site.occasion = None;
+        Some(TriggerDef {
+            event: event?,
+            labels,
+            except,
+            when,
+            cooldown,
+            priority: spec.priority,
+            actions,
+        })
     }
 
     fn event(&mut self, at: At, name: &str) -> Option<TriggerEvent> {
         let custom = &self.rules.events;
         self.note_use(at, CustomEventId::KIND, name);
-        let built_in = TRIGGER_EVENTS.iter().find(|event| event.0 == name).map(|event| event.1);
-        let event = built_in.or_else(|| custom.lookup(name).map(TriggerEvent::Custom));
+        let built_in = TriggerEvent::BUILT_IN.iter();
+        let event = (custom.lookup(name).map(TriggerEvent::Custom))
+            .or_else(|| built_in.clone().find(|event| event.0 == name).map(|event| event.1));
         if event.is_none() {
-            let known = TRIGGER_EVENTS.iter().map(|event| event.0).chain(custom.names());
-            self.report.unknown((at, Part::Value), "event", name, known);
+            let known = built_in.map(|event| event.0).chain(custom.names());
+            self.report.unknown(at, "event", name, known);
         }
         event
     }
+}
+
+/// Notes the vars and the source's attributes that live modifiers read.
+fn mark_followed(def: &mut EffectDef) {
+    for modifier in def.modifiers.iter().filter(|modifier| modifier.live) {
+        modifier.amount.walk(&mut |expr| match *expr {
+            Expr::Variable(Variable::Var(slot)) => def.vars[usize::from(slot.0)].followed = true,
+            Expr::Variable(Variable::Live(attribute, _)) => def.follows.push(attribute),
+            _ => {}
+        });
+    }
+    def.follows.sort_unstable();
+    def.follows.dedup();
 }

@@ -3,19 +3,33 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::Compiler;
 use super::site::{Home, Site};
-use super::{Compiler, Place};
-use crate::diagnostics::{At, Diagnostic, Part};
+use crate::diagnostics::{At, Diagnostic, Part, Place};
 use crate::formula::{
-    Binary, Binding, Body, Expr, Form, Formula, Infix, Program, Query, Role, Subject, Syntax,
-    ValueSlot, Variable, Word, parse_within,
+    Binary, Binding, Body, Code, Expr, Form, Formula, Infix, LocalSlot, Program, Query, Role,
+    Subject, Syntax, ValueSlot, Variable, Word, parse_within,
 };
 use crate::ids::AttributeId;
 use crate::number::Number;
-use crate::spec::Value;
+use crate::spec::{Map, Value};
 
-const BARE_NAMES: [&str; 7] =
-    ["stacks", "amount", "absorbed", "overkill", "overheal", "true", "false"];
+const BARE_NAMES: [&str; 9] =
+    ["stacks", "amount", "absorbed", "overkill", "overheal", "raw", "index", "true", "false"];
+
+/// What `self.` can be followed by.
+const INSTANCE_FACTS: [(&str, Variable); 4] = [
+    ("elapsed", Variable::Elapsed),
+    ("remaining", Variable::Remaining),
+    ("pulses_left", Variable::PulsesLeft),
+    ("shield", Variable::Shield),
+];
+
+/// No attribute's dotted name wins over these. One does win over any prefix that is added.
+const RESERVED_PREFIXES: [&str; 6] = ["owner", "source", "target", "other", "input", "local"];
+
+/// A host's formula is saved without its action, so its text names a local as this and a slot.
+const SLOT_MARK: char = '#';
 
 impl Compiler<'_> {
     /// A formula with a mistake compiles to zero, so that the search for others can go on.
@@ -37,6 +51,30 @@ impl Compiler<'_> {
         value.as_ref().map(|value| self.formula(at, site, value))
     }
 
+    pub(super) fn needed_formula(
+        &mut self,
+        at: At,
+        site: &mut Site,
+        key: &str,
+        value: &Option<Value>,
+    ) -> Formula {
+        self.needed(at, key, value).map_or(0.into(), |value| self.formula(at.key(key), site, value))
+    }
+
+    /// A table of attributes that can be written, each with a formula.
+    pub(super) fn attribute_amounts(
+        &mut self,
+        at: At,
+        site: &mut Site,
+        amounts: &Map<Value>,
+    ) -> Vec<(AttributeId, Formula)> {
+        let amounts = amounts.iter().filter_map(|(name, value)| {
+            let amount = self.formula(at.key(name), site, value);
+            Some((self.writable(Place::key(at.key(name)), name)?, amount))
+        });
+        amounts.collect()
+    }
+
     /// Compiles the formula that takes up `span` of the string at `at`.
     pub(super) fn program(
         &mut self,
@@ -46,16 +84,21 @@ impl Compiler<'_> {
         span: Range<usize>,
     ) -> Option<Formula> {
         let fingerprint = self.rules.fingerprint;
-        let mut resolver = Resolver { compiler: self, site, at, bindings: Vec::new() };
+        let mut resolver =
+            Resolver { compiler: self, site, at, bindings: Vec::new(), host_locals: Vec::new() };
         let root = match parse_within(text, span.clone()) {
             Ok(syntax) => resolver.expr(&syntax)?,
             Err(error) => resolver.fail(&error.span, error.message)?,
         };
         Some(root.as_constant().map(Formula::from).unwrap_or_else(|| {
+            let mut text = text[span].to_owned();
+            for (name, slot) in resolver.host_locals.into_iter().rev() {
+                text.replace_range(name, &format!("'{SLOT_MARK}{}'", slot.0));
+            }
             let program = Program {
-                code: crate::formula::Code::of(&root),
+                code: Code::of(&root),
                 root,
-                text: text[span].into(),
+                text: text.into(),
                 bindings: resolver.bindings,
                 fingerprint,
             };
@@ -70,11 +113,13 @@ pub(super) struct Resolver<'r, 'c, 's> {
     pub(super) site: &'r mut Site<'s>,
     pub(super) at: At<'r>,
     bindings: Vec<Binding>,
+    /// Where a host's formula names locals.
+    host_locals: Vec<(Range<usize>, LocalSlot)>,
 }
 
 impl<'r> Resolver<'r, '_, '_> {
     pub(super) fn place(&self, span: &Range<usize>) -> Place<'r> {
-        (self.at, Part::Text(span.clone()))
+        Place { at: self.at, part: Part::Text(span.clone()) }
     }
 
     pub(super) fn fail<T>(&mut self, span: &Range<usize>, message: impl Into<String>) -> Option<T> {
@@ -104,36 +149,80 @@ impl<'r> Resolver<'r, '_, '_> {
     fn name(&mut self, parts: &[Word]) -> Option<Expr> {
         let (first, rest) = parts.split_first()?;
         let rules = self.compiler.rules;
-        let is_prefix =
-            Role::named(&first.text).is_some() || ["input", "local"].contains(&&*first.text);
         if self.site.home == Home::Attribute
-            && (rest.is_empty() || !is_prefix)
+            && (rest.is_empty() || !RESERVED_PREFIXES.contains(&&*first.text))
             && let whole = Word::joined(parts)
             && rules.attributes.lookup(&whole.text).is_some()
         {
             return Some(Expr::Attribute(Subject::Role(Role::Owner), self.attribute(&whole)?));
         }
-        match first.text.as_str() {
-            _ if rest.is_empty() => self.bare(first),
-            "input" if self.site.home != Home::Host => self.input(&Word::joined(rest)),
-            "local" if self.site.home != Home::Host => self.local(&Word::joined(rest)),
-            _ => self.attribute_of(first, &Word::joined(rest), false),
+        if rest.is_empty() {
+            return self.bare(first);
         }
+        let (name, of_host) = (Word::joined(rest), self.site.home == Home::Host);
+        let slot = name.text.strip_prefix(SLOT_MARK).and_then(|digits| digits.parse().ok());
+        match first.text.as_str() {
+            "input" if !of_host => self.input(&name),
+            "var" if !of_host => self.var(first, &name),
+            "self" if !of_host => self.instance_fact(first, &name),
+            "local" if !of_host || self.site.nesting > 0 => self.local(&name),
+            "local" if self.site.is_stored && slot.is_some() => {
+                Some(Expr::Variable(Variable::Local(LocalSlot(slot?))))
+            }
+            _ => self.attribute_of(first, &name, false),
+        }
+    }
+
+    /// Checks that there is a running instance for `var.` or `self.` to be about.
+    fn needs_instance(&mut self, prefix: &Word) -> Option<()> {
+        let reason = match self.site.home {
+            _ if self.site.in_tooltip => "a tooltip has none",
+            _ if self.site.before_instance => "`strength` is evaluated before there is one",
+            Home::LastingEffect => return Some(()),
+            _ if self.site.standing => return self.not_standing(prefix),
+            _ => "only a lasting effect has one",
+        };
+        self.fail(
+            &prefix.span,
+            format!("`{}` reads the running instance, and {reason}", prefix.text),
+        )
+    }
+
+    fn var(&mut self, prefix: &Word, name: &Word) -> Option<Expr> {
+        if !self.site.in_tooltip || self.site.effect.is_none() {
+            self.needs_instance(prefix)?;
+        }
+        let slot = self.compiler.var_slot(self.place(&name.span), self.site, &name.text)?;
+        if self.site.in_tooltip {
+            return Some(Expr::Constant(self.site.vars[usize::from(slot.0)].initial));
+        }
+        Some(Expr::Variable(Variable::Var(slot)))
+    }
+
+    fn instance_fact(&mut self, prefix: &Word, name: &Word) -> Option<Expr> {
+        let Some(&(_, fact)) = INSTANCE_FACTS.iter().find(|fact| fact.0 == name.text) else {
+            let help = match self.compiler.rules.attributes.lookup(&name.text) {
+                Some(_) => Some(format!("did you mean `owner.{}`?", name.text)),
+                None => self.compiler.report.suggest(&name.text, INSTANCE_FACTS.map(|fact| fact.0)),
+            };
+            return self.unknown(&Word::joined(&[prefix.clone(), name.clone()]), "name", help);
+        };
+        if self.site.standing {
+            return self.not_standing(prefix);
+        }
+        self.needs_instance(prefix)?;
+        self.site.reads_elapsed |= fact == Variable::Elapsed;
+        Some(Expr::Variable(fact))
     }
 
     /// `who.attribute`, which a lasting effect captures if `who` is its source.
     pub(super) fn attribute_of(&mut self, who: &Word, name: &Word, live: bool) -> Option<Expr> {
         if self.site.home == Home::LastingEffect && who.text == "source" {
             let attribute = self.attribute(name)?;
-            let slot = self.site.capture(attribute);
-            return match (live, self.site.standing) {
-                (false, _) => Some(Expr::Variable(Variable::Value(slot))),
-                (true, false) => Some(Expr::Variable(Variable::Live(attribute, slot))),
-                (true, true) => self.fail(
-                    &who.span,
-                    "a live modifier can read only what was captured of its source",
-                ),
-            };
+            let slot = self.compiler.capture(self.site, attribute);
+            let variable =
+                if live { Variable::Live(attribute, slot) } else { Variable::Value(slot) };
+            return Some(Expr::Variable(variable));
         }
         let (subject, attribute) = (self.subject(who), self.attribute(name));
         Some(Expr::Attribute(subject?, attribute?))
@@ -165,14 +254,15 @@ impl<'r> Resolver<'r, '_, '_> {
             Role::Owner | Role::Target if self.site.standing => Role::Owner,
             _ if self.site.standing => return self.not_standing(who),
             Role::Owner if self.site.home == Home::Pipeline => Role::Target,
+            Role::Chosen if self.site.in_tooltip => Role::Target,
             _ => role,
         }))
     }
 
     pub(super) fn not_standing<T>(&mut self, word: &Word) -> Option<T> {
         let message = format!(
-            "`{}` cannot be used here: bounds, thresholds, derived bases, live modifiers and \
-             regeneration read only the owner's attributes, tags, stacks and instances",
+            "`{}` cannot be used here: bounds, thresholds, derived bases, live modifiers, \
+             regeneration, rates, stack limits and charges read only the owner's attributes, tags, stacks and instances",
             word.text
         );
         self.fail(&word.span, message)
@@ -192,7 +282,12 @@ impl<'r> Resolver<'r, '_, '_> {
             Some(_) if self.site.runs_first => {
                 self.fail(&name.span, "a required `apply` runs first, before any local is set")
             }
-            Some(slot) => Some(Expr::Variable(Variable::Local(slot))),
+            Some(slot) => {
+                if self.site.home == Home::Host {
+                    self.host_locals.push((name.span.clone(), slot));
+                }
+                Some(Expr::Variable(Variable::Local(slot)))
+            }
             None => {
                 let known = self.site.locals.iter().map(String::as_str);
                 let help = self.compiler.report.suggest(&name.text, known);
@@ -207,7 +302,7 @@ impl<'r> Resolver<'r, '_, '_> {
         if let Some(answer) = self.host_value(word, &[]) {
             return answer;
         }
-        let Site { home, in_trigger, .. } = *self.site;
+        let (home, in_trigger) = (self.site.home, self.site.trigger().is_some());
         let in_effect = matches!(home, Home::InstantEffect | Home::LastingEffect);
         let of_trigger = |variable| (Expr::Variable(variable), in_trigger, "triggers");
         let (expr, allowed, homes) = match word.text.as_str() {
@@ -220,14 +315,22 @@ impl<'r> Resolver<'r, '_, '_> {
             }
             "stacks" => (Expr::Variable(Variable::Stacks), in_effect, "effects"),
             "amount" => {
-                let allowed = in_trigger || home == Home::Pipeline;
-                (Expr::Amount, allowed, "triggers, and in damage and heal formulas")
+                let allowed = self.site.occasion.is_some() || home == Home::Pipeline;
+                (Expr::Amount, allowed, "triggers and `on_absorb`, and in damage and heal formulas")
             }
             "absorbed" => of_trigger(Variable::Absorbed),
             "overkill" => of_trigger(Variable::Overkill),
             "overheal" => of_trigger(Variable::Overheal),
+            "raw" => of_trigger(Variable::Raw),
+            "index" => {
+                let homes = "a loop: an action with `times`, or on an area or `summons`";
+                (Expr::Variable(Variable::Index), self.site.in_loop, homes)
+            }
             _ => return self.unknown_bare(word),
         };
+        if !allowed && self.compiler.rules.attributes.lookup(&word.text).is_some() {
+            return self.unknown_bare(word);
+        }
         if !allowed {
             return self.fail(&word.span, format!("`{}` has a value only in {homes}", word.text));
         }
@@ -247,6 +350,8 @@ impl<'r> Resolver<'r, '_, '_> {
             Some(format!("did you mean `local.{name}`?"))
         } else if self.site.inputs.iter().any(|input| symbols.name(input.0.0) == name) {
             Some(format!("did you mean `input.{name}`?"))
+        } else if self.site.vars.iter().any(|var| symbols.name(var.name) == name) {
+            Some(format!("did you mean `var.{name}`?"))
         } else {
             report.suggest_near(name, BARE_NAMES.into_iter().chain(["infinite"]))
         };

@@ -7,14 +7,13 @@ mod ability;
 mod action;
 mod attribute;
 mod call;
+mod captures;
 mod declare;
 mod effect;
 mod formula;
-mod functions;
 mod link;
 mod names;
 mod notes;
-mod regeneration;
 mod site;
 mod standing;
 #[cfg(all(test, feature = "toml"))]
@@ -23,19 +22,17 @@ mod text;
 
 use std::sync::Arc;
 
+use self::captures::{SourceReads, read_of_source};
 pub(super) use self::notes::{ImplicitWrite, Notes, SymbolKind, Usage};
 use self::site::{Home, Site};
 use self::standing::Standing;
 use super::derived::Derived;
-use super::{Catalog, Definitions, GroupDef, Rules, Step};
-use crate::diagnostics::{At, Part, Report, RulesError};
+use super::{Catalog, Definitions, Rules, Step};
+use crate::diagnostics::{At, Report, RulesError};
 use crate::formula::{Formula, Scope};
 use crate::ids::DefinitionId;
 use crate::spec::{ActionSpec, Map, RulesSpec};
 use crate::symbols::Symbols;
-
-/// What a mistake is reported against.
-type Place<'a> = (At<'a>, Part);
 
 struct Compiler<'a> {
     /// While rules load, these are only declared.
@@ -46,6 +43,8 @@ struct Compiler<'a> {
     notes: Option<&'a mut Notes>,
     report: Report,
     standing: Vec<Standing>,
+    source_reads: SourceReads,
+    needs_format_5: bool,
 }
 
 impl Rules {
@@ -66,14 +65,7 @@ pub(super) fn compile(spec: &RulesSpec, notes: Option<&mut Notes>) -> Result<Rul
     let mut symbols = Symbols::default();
     let declared = declare::declare(spec, &mut symbols, &mut report);
     let mut symbols = Arc::new(symbols);
-    let mut compiler = Compiler {
-        rules: &declared,
-        symbols: &mut symbols,
-        scope: None,
-        notes,
-        report,
-        standing: Vec::new(),
-    };
+    let mut compiler = Compiler { notes, report, ..Compiler::new(&declared, &mut symbols, None) };
     let mut rules = compiler.definitions(spec);
     let Compiler { mut report, standing, .. } = compiler;
     rules.symbols = symbols;
@@ -84,18 +76,20 @@ pub(super) fn compile(spec: &RulesSpec, notes: Option<&mut Notes>) -> Result<Rul
 }
 
 impl<'a> Compiler<'a> {
-    fn for_host(
+    fn new(
         rules: &'a Definitions,
         symbols: &'a mut Arc<Symbols>,
-        scope: &'a mut dyn Scope,
+        scope: Option<&'a mut dyn Scope>,
     ) -> Self {
         Self {
             rules,
             symbols,
-            scope: Some(scope),
+            scope,
             notes: None,
             report: Report::default(),
             standing: Vec::new(),
+            source_reads: SourceReads::default(),
+            needs_format_5: false,
         }
     }
 
@@ -103,35 +97,32 @@ impl<'a> Compiler<'a> {
         let (declared, root) = (self.rules, At::Root);
         let mut thresholds = Vec::new();
         self.tags(root.key("host").key("tags"), &spec.host.tags, Usage::Gives);
+        self.find_labelled_modifiers(spec);
+        let attributes =
+            self.all("attributes", &declared.attributes, &spec.attributes, |this, at, id, spec| {
+                thresholds.extend(this.thresholds(at.key("thresholds"), id, &spec.thresholds));
+                this.attribute(at, id, spec)
+            });
+        let damage_kinds =
+            self.all("damage", &declared.damage_kinds, &spec.damage, Self::damage_kind);
+        let heal = self.pipeline(root.key("heal").key("formula"), &spec.heal.formula);
+        self.source_reads.by_kind =
+            damage_kinds.iter().map(|(_, kind)| read_of_source(&kind.formula)).collect();
+        self.source_reads.by_heal = read_of_source(&heal);
         Definitions {
-            attributes: self.all(
-                "attributes",
-                &declared.attributes,
-                &spec.attributes,
-                |this, at, id, spec| {
-                    thresholds.extend(this.thresholds(at.key("thresholds"), id, &spec.thresholds));
-                    this.attribute(at, id, spec)
-                },
-            ),
+            attributes,
             thresholds,
-            damage_kinds: self.all(
-                "damage",
-                &declared.damage_kinds,
-                &spec.damage,
-                Self::damage_kind,
-            ),
-            heal: self.pipeline(root.key("heal").key("formula"), &spec.heal.formula),
+            damage_kinds,
+            heal,
+            clocks: self.all("clocks", &declared.clocks, &spec.clocks, |this, at, _, spec| {
+                this.clock(at, spec)
+            }),
             effects: self.all("effects", &declared.effects, &spec.effects, Self::effect),
             groups: self.all(
                 "cooldown_groups",
                 &declared.groups,
                 &spec.cooldown_groups,
-                |this, at, _, spec| {
-                    let at = if spec.renamed_from.is_empty() { at } else { at.key("cooldown") };
-                    GroupDef {
-                        cooldown: this.formula(at, &mut Site::new(Home::Ability), &spec.cooldown),
-                    }
-                },
+                |this, at, _, spec| this.cooldown_group(at, spec),
             ),
             abilities: self.all("abilities", &declared.abilities, &spec.abilities, Self::ability),
             templates: self.all(
@@ -140,6 +131,7 @@ impl<'a> Compiler<'a> {
                 &spec.templates,
                 |this, at, _, spec| this.template(at, spec),
             ),
+            needs_format_5: self.needs_format_5 || !spec.clocks.is_empty(),
             events: declared.events.clone(),
             host_functions: declared.host_functions.clone(),
             host_actions: declared.host_actions.clone(),
@@ -174,7 +166,7 @@ pub(crate) fn compile_host_formula(
     text: &str,
     scope: &mut dyn Scope,
 ) -> Result<Formula, RulesError> {
-    let mut compiler = Compiler::for_host(rules, symbols, scope);
+    let mut compiler = Compiler::new(rules, symbols, Some(scope));
     let formula = compiler.program(At::Root, &mut Site::new(Home::Host), text, 0..text.len());
     compiler.report.finish(formula)
 }
@@ -186,17 +178,20 @@ pub(crate) fn compile_stored_formula(
     text: &str,
     scope: &mut dyn Scope,
 ) -> Result<Formula, RulesError> {
-    compile_host_formula(rules, symbols, text, scope)
+    let mut compiler = Compiler::new(rules, symbols, Some(scope));
+    let site = &mut Site { is_stored: true, in_loop: true, ..Site::new(Home::Host) };
+    let formula = compiler.program(At::Root, site, text, 0..text.len());
+    compiler.report.finish(formula)
 }
 
-/// Compiles an action that the host wrote at run time. A `let` or an `as` sets local 0.
+/// Compiles an action that the host wrote at run time.
 pub(crate) fn compile_host_step(
     rules: &Definitions,
     symbols: &mut Arc<Symbols>,
     spec: &ActionSpec,
     scope: &mut dyn Scope,
 ) -> Result<Step, RulesError> {
-    let mut compiler = Compiler::for_host(rules, symbols, scope);
+    let mut compiler = Compiler::new(rules, symbols, Some(scope));
     let step = compiler.step(At::Root, &mut Site::new(Home::Host), spec);
     compiler.report.finish(step)
 }

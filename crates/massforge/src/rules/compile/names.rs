@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
+use super::Compiler;
 use super::notes::{SymbolKind, SymbolUse, Usage};
-use super::{Compiler, Place};
-use crate::diagnostics::{At, Diagnostic, Part, alternatives};
-use crate::ids::{AttributeId, DefinitionId, Input, Label, Symbol, Tag};
+use super::site::Site;
+use crate::diagnostics::{At, Diagnostic, Place, alternatives};
+use crate::formula::VarSlot;
+use crate::ids::{AttributeId, ClockId, DefinitionId, EffectId, Input, Label, Symbol, Tag};
 use crate::number::Number;
-use crate::rules::{Catalog, Labels};
+use crate::rules::{Catalog, EffectClock, Labels};
 use crate::symbols::NameError;
 
 impl Compiler<'_> {
@@ -17,7 +19,7 @@ impl Compiler<'_> {
         catalog: &Catalog<I, T>,
         name: &str,
     ) -> Option<I> {
-        self.find_at((at, Part::Value), catalog, name)
+        self.find_at(at.into(), catalog, name)
     }
 
     pub(super) fn find_at<I: DefinitionId, T>(
@@ -26,7 +28,7 @@ impl Compiler<'_> {
         catalog: &Catalog<I, T>,
         name: &str,
     ) -> Option<I> {
-        self.note_use(place.0, I::KIND, name);
+        self.note_use(place.at, I::KIND, name);
         let found = catalog.lookup(name);
         if found.is_none() {
             self.report.unknown(place, I::KIND, name, catalog.names());
@@ -65,12 +67,13 @@ impl Compiler<'_> {
     }
 
     /// An attribute whose base can be written.
-    pub(super) fn writable(&mut self, (at, part): Place, name: &str) -> Option<AttributeId> {
+    pub(super) fn writable(&mut self, place: Place, name: &str) -> Option<AttributeId> {
         let attributes = &self.rules.attributes;
-        let attribute = self.find_at((at, part.clone()), attributes, name)?;
+        let attribute = self.find_at(place.clone(), attributes, name)?;
         if attributes[attribute].derived.is_some() {
             let message = format!("`{name}` is derived by a formula, so it cannot be written");
-            let error = Diagnostic { part, ..Diagnostic::error(at.path(), message) };
+            let error =
+                Diagnostic { part: place.part, ..Diagnostic::error(place.at.path(), message) };
             self.report.add(error.with_help("a lasting effect's modifier can still change it"));
             return None;
         }
@@ -78,28 +81,34 @@ impl Compiler<'_> {
     }
 
     pub(super) fn intern(&mut self, at: At, name: &str) -> Option<Symbol> {
-        self.intern_at((at, Part::Value), name)
+        self.intern_at(at.into(), name)
+    }
+
+    pub(super) fn intern_at(&mut self, place: Place, name: &str) -> Option<Symbol> {
+        self.symbol(name).map_or_else(|error| self.refuse_name(place, error), Some)
     }
 
     /// Copies a shared table only for a name that is really new.
-    pub(super) fn intern_at(&mut self, place: Place, name: &str) -> Option<Symbol> {
-        let known = self.symbols.find(name);
-        match known.map_or_else(|| Arc::make_mut(self.symbols).intern(name), Ok) {
-            Ok(symbol) => Some(symbol),
-            Err(error) => self.refuse_name(place, error),
-        }
+    pub(super) fn symbol(&mut self, name: &str) -> Result<Symbol, NameError> {
+        self.symbols.find(name).map_or_else(|| Arc::make_mut(self.symbols).intern(name), Ok)
     }
 
     fn noted(
         &mut self,
-        (at, part): Place,
+        place: Place,
         name: &str,
         kind: SymbolKind,
         usage: Usage,
     ) -> Option<Symbol> {
-        let symbol = self.intern_at((at, part.clone()), name)?;
+        let symbol = self.intern_at(place.clone(), name)?;
         if let Some(notes) = &mut self.notes {
-            notes.symbols.push(SymbolUse { symbol, kind, usage, path: at.path(), part });
+            notes.symbols.push(SymbolUse {
+                symbol,
+                kind,
+                usage,
+                path: place.at.path(),
+                part: place.part,
+            });
         }
         Some(symbol)
     }
@@ -108,18 +117,19 @@ impl Compiler<'_> {
         self.noted(place, name, SymbolKind::Tag, usage).map(Tag)
     }
 
-    pub(super) fn label(&mut self, at: At, name: &str, usage: Usage) -> Option<Label> {
-        self.noted((at, Part::Value), name, SymbolKind::Label, usage).map(Label)
+    pub(super) fn label(&mut self, place: Place, name: &str, usage: Usage) -> Option<Label> {
+        self.noted(place, name, SymbolKind::Label, usage).map(Label)
     }
 
-    pub(super) fn refuse_name<T>(&mut self, (at, part): Place, error: NameError) -> Option<T> {
-        self.report.add(Diagnostic { part, ..Diagnostic::from_name_error(at.path(), &error) });
+    pub(super) fn refuse_name<T>(&mut self, place: Place, error: NameError) -> Option<T> {
+        let error = Diagnostic::from_name_error(place.at.path(), &error);
+        self.report.add(Diagnostic { part: place.part, ..error });
         None
     }
 
     /// The tags of a list, repeats included.
     pub(super) fn counted_tags(&mut self, at: At, names: &[String], usage: Usage) -> Vec<Tag> {
-        self.each(at, names, |this, at, name| this.tag((at, Part::Value), name, usage))
+        self.each(at, names, |this, at, name| this.tag(at.into(), name, usage))
     }
 
     pub(super) fn tags(&mut self, at: At, names: &[String], usage: Usage) -> Vec<Tag> {
@@ -127,7 +137,7 @@ impl Compiler<'_> {
     }
 
     pub(super) fn labels(&mut self, at: At, names: &[String], usage: Usage) -> Labels {
-        distinct(self.each(at, names, |this, at, name| this.label(at, name, usage))).into()
+        distinct(self.each(at, names, |this, at, name| this.label(at.into(), name, usage))).into()
     }
 
     pub(super) fn input_slot(
@@ -143,6 +153,54 @@ impl Compiler<'_> {
             self.report.unknown(place, "input", name, known);
         }
         slot
+    }
+
+    pub(super) fn var_slot(&mut self, place: Place, site: &Site, name: &str) -> Option<VarSlot> {
+        let wanted = self.symbols.find(name);
+        let slot = site.vars.iter().position(|var| Some(var.name) == wanted);
+        if slot.is_none() {
+            let known = site.vars.iter().map(|var| self.symbols.name(var.name));
+            let help = self.report.suggest(name, known);
+            let help = help.unwrap_or_else(|| format!("declare it: `vars = {{ {name} = 0 }}`"));
+            let error = Diagnostic::unknown(place.at.path(), "var", name).with_help(help);
+            self.report.add(Diagnostic { part: place.part, ..error });
+        }
+        slot.map(|slot| VarSlot(slot as u16))
+    }
+
+    /// An effect that `user`, a key in backquotes, needs an instance of.
+    pub(super) fn lasting_effect(&mut self, at: At, name: &str, user: &str) -> Option<EffectId> {
+        let effects = &self.rules.effects;
+        let effect = self.find(at, effects, name)?;
+        if effects[effect].is_instant() {
+            self.report
+                .error(at, format!("`{name}` is instant, but {user} needs a lasting effect"));
+        }
+        Some(effect)
+    }
+
+    /// The owner's clock that a key names, or `default`. `None` is `world`, and follows a mistake too.
+    pub(super) fn find_clock(&mut self, at: At, name: &Option<String>) -> Option<ClockId> {
+        let clock = self.effect_clock(at, name.as_deref().unwrap_or("default"));
+        if clock.of_source {
+            self.report.error(at, "only an effect can run on its source's clock");
+        }
+        clock.id
+    }
+
+    pub(super) fn effect_clock(&mut self, at: At, name: &str) -> EffectClock {
+        let clocks = &self.rules.clocks;
+        let of_source = name.strip_prefix("source.").filter(|_| clocks.lookup(name).is_none());
+        let id = match of_source.unwrap_or(name) {
+            "world" => None,
+            "default" => self.rules.default_clock,
+            name if clocks.lookup(name).is_some() => self.find(at, clocks, name),
+            name => {
+                self.report.unknown(at, ClockId::KIND, name, clocks.names().chain(["world"]));
+                None
+            }
+        };
+        EffectClock { id, of_source: of_source.is_some() }
     }
 
     /// The value of a key that the table at `at` must have.

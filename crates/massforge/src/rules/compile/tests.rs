@@ -1,7 +1,7 @@
 //! What the runtime takes on trust, and a user cannot see directly.
 
 use super::*;
-use crate::formula::{Binding, Expr, Role, Subject, ValueSlot, Variable};
+use crate::formula::{Binding, Expr, Program, Role, Subject, ValueSlot, Variable};
 use crate::ids::{AttributeId, EffectId};
 use crate::number::Number;
 use crate::rules::{Lifetime, Op, Term, Unreadable};
@@ -135,7 +135,8 @@ fn shared_symbols_are_copied_only_for_a_new_name() {
 fn a_lasting_effect_captures_its_source_after_its_inputs() {
     let rules = rules();
     let burn = &rules.effects[EffectId(0)];
-    assert_eq!(burn.captures, [AttributeId(4), AttributeId(3)]);
+    let captured: Vec<_> = burn.captures.iter().map(|capture| capture.attribute).collect();
+    assert_eq!(captured, [AttributeId(4), AttributeId(3)]);
     let Lifetime::Finite(duration) = &burn.lifetime else { panic!() };
     let slots = root(duration).children();
     assert!(matches!(
@@ -223,4 +224,88 @@ fn a_step_comes_back_from_its_terms() {
         terms.push(("action.colour".into(), Term::Count(1)));
         assert_eq!(read(terms).unwrap_err(), Unreadable::Malformed("action.colour".into()));
     }
+}
+
+#[test]
+fn a_hosts_nested_action_survives_as_names_and_text() {
+    let rules = rules();
+    let step = step(
+        r#"
+        times = 2
+        do = [
+            { hit = [{ amount = 1, labels = ["big"] }], as = "dealt", on = "boss" },
+            { pick = [{ actions = [{ heal = "local.dealt * index", prevents_death = true }] }] },
+            { transfer = "big", to = "boss", choose = "newest" },
+            { start_cooldown = "label:big", on = "summons", take = 1, order = "random" },
+            { summon = "orc", attributes.rage = 1, linked = "burn" },
+        ]
+        "#,
+    );
+    assert_eq!((step.check(&rules, &rules.symbols), step.locals()), (Ok(()), 1));
+    let mut symbols = rules.symbols.clone();
+    let mut terms = step.to_terms(&rules, &symbols);
+    for (_, term) in &mut terms {
+        if let Term::Formula(formula) = term
+            && let Some(Program { text, .. }) = formula.program()
+        {
+            *formula = compile_stored_formula(&rules, &mut symbols, text, &mut ()).unwrap();
+        }
+    }
+    let read = Step::from_terms(terms, &rules, &mut symbols).unwrap();
+    assert_eq!(format!("{read:?}"), format!("{step:?}"));
+}
+
+#[test]
+fn captures_differ_by_labels_only_where_a_modifier_can_tell() {
+    let rules = Rules::from_toml(
+        r#"
+        attributes = { health.lethal = true, power = {}, luck = {} }
+        damage = { fire.formula = "amount * source.luck * source.power", cold = {} }
+        [effects.gear]
+        duration = 1
+        modifiers = [{ attribute = "power", add = 1, labels = ["spell", "fire"] }]
+        [effects.curse]
+        labels = ["spell.dark"]
+        duration = "source.power"
+        on_pulse = [
+            { damage = "source.power", kind = "cold" },
+            { do = [{ damage = "source.power", kind = "fire" }] },
+            { damage = 1, kind = "fire", by = "owner" },
+        ]
+        "#,
+    );
+    let rules = rules.unwrap().0;
+    let curse = &rules.effects[EffectId(1)];
+    let captures = curse.captures.iter().map(|capture| {
+        let labels = capture.labels.iter().map(|label| rules.symbols.name(label.0));
+        [rules.attributes.name(capture.attribute)].into_iter().chain(labels).collect::<Vec<_>>()
+    });
+    assert_eq!(
+        captures.collect::<Vec<_>>(),
+        [&["power"][..], &["power", "fire", "spell.dark"], &["luck"]]
+    );
+    assert!(curse.own_captures == 2 && rules.needs_format_5);
+    let captured = |step: &Step| match &step.op {
+        Op::Damage { captured, .. } => captured.0.to_vec(),
+        _ => panic!(),
+    };
+    let inner = &curse.on_pulse.steps[1].op.lists().next().unwrap()[0];
+    assert_eq!(captured(inner), [(AttributeId(2), ValueSlot(2)), (AttributeId(1), ValueSlot(1))]);
+    assert_eq!(captured(&curse.on_pulse.steps[2]), []);
+}
+
+#[test]
+fn the_default_clock_is_resolved() {
+    let rules = Rules::from_toml(
+        r#"
+        clocks = { turns.rate = 0, default.rate = 2 }
+        effects.a = { duration = 1, period = 1, period_clock = "source.turns" }
+        effects.b = { duration = 1, clock = "world" }
+        "#,
+    );
+    let rules = rules.unwrap().0;
+    let clocks = rules.effects.iter().flat_map(|(_, effect)| [effect.clock, effect.period_clock]);
+    let clocks: Vec<_> = clocks.map(|clock| (clock.id.map(|id| id.0), clock.of_source)).collect();
+    assert_eq!(clocks, [(Some(1), false), (Some(0), true), (None, false), (None, false)]);
+    assert!(rules.needs_format_5 && !self::rules().needs_format_5);
 }

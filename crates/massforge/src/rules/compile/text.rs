@@ -15,6 +15,7 @@ impl Compiler<'_> {
         meta: &Option<Meta>,
     ) -> Option<Box<Presentation>> {
         site.in_tooltip = true;
+        site.bar_on_dice = Some("a tooltip draws nothing");
         let text = text.as_ref().map(|text| self.text(at.key("text"), &mut site, text));
         (text.is_some() || meta.is_some()).then(|| Presentation { text, meta: meta.clone() }.into())
     }

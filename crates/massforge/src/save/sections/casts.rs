@@ -62,7 +62,9 @@ impl CastRecord {
             committed,
             cast,
             channel,
+            began: _,
             cast_ends,
+            channel_ends: _,
             pulses,
             pulses_done,
             interrupters: _,
@@ -79,7 +81,7 @@ impl CastRecord {
             channelling: phase == Phase::Channelling,
             cast,
             channel,
-            cast_ends: cast_ends - view.now(),
+            cast_ends: cast_ends - view.cast_reading(&casts[slot]),
             pulses,
             pulses_done,
         }
@@ -143,6 +145,8 @@ impl CastRecord {
             pulses,
             pulses_done,
         } = *self;
+        let clock = into.run.rules.abilities[ability].cast_clock;
+        let cast_ends = into.run.view().reading(into.row, clock).after(cast_ends);
         let cast = Cast {
             caster: into.row,
             target: into.who(target, outside),
@@ -153,7 +157,9 @@ impl CastRecord {
             committed,
             cast,
             channel,
-            cast_ends: into.run.now().after(cast_ends),
+            began: cast_ends.after(Time::ZERO - cast),
+            cast_ends,
+            channel_ends: cast_ends.after(channel),
             pulses,
             pulses_done,
             interrupters: 0,
@@ -169,7 +175,8 @@ impl WaitingCast {
     pub(in crate::save) fn install(self, run: &mut Run) {
         let Self { cast, inputs } = self;
         let interrupters = run.view().interrupters(cast.caster, &run.rules.abilities[cast.ability]);
-        run.state.casts.begin(Cast { interrupters, ..cast }, &inputs, run.state.clock.now);
+        let slot = run.state.casts.begin(Cast { interrupters, ..cast }, &inputs);
+        run.reschedule_cast(slot);
     }
 }
 
@@ -186,7 +193,9 @@ pub(in crate::save) fn hash(casts: &Casts) -> u64 {
             committed,
             cast,
             channel,
+            began: _,
             cast_ends,
+            channel_ends: _,
             pulses,
             pulses_done,
             interrupters: _,

@@ -20,8 +20,8 @@ use crate::save::codec::{
     Field, Map, Name, Names, Undecodable, Unpacker, integers, is_default, pack_uint, record,
 };
 use crate::save::error::{Flaw, ensure};
-use crate::state::{Credit, Instance, InstanceFlags, InstanceSlot};
-use crate::time::Time;
+use crate::state::{Credit, Debt, Instance, InstanceFlags, InstanceSlot};
+use crate::time::{ClockTime, Time};
 use crate::view::View;
 
 record! {
@@ -82,14 +82,8 @@ integers! {
 impl Definitions {
     fn event_name(&self, event: TriggerEvent) -> &str {
         match event {
-            TriggerEvent::Damaged => "damaged",
-            TriggerEvent::DealtDamage => "dealt_damage",
-            TriggerEvent::Healed => "healed",
-            TriggerEvent::GotKill => "got_kill",
-            TriggerEvent::Died => "died",
-            TriggerEvent::UsedAbility => "used_ability",
-            TriggerEvent::Interrupted => "interrupted",
             TriggerEvent::Custom(event) => self.events.name(event),
+            _ => TriggerEvent::BUILT_IN.iter().find(|it| it.1 == event).map_or("", |it| it.0),
         }
     }
 }
@@ -135,7 +129,7 @@ impl EffectRecord {
             triggers,
             held_by_cast,
         } = self;
-        let (view, rules, now) = (from.view, from.view.rules, from.view.now());
+        let (view, rules, now) = (from.view, from.view.rules, ClockTime::of_world(from.view.now()));
         let instances = &view.state.instances;
         let (instance, credit) = (&instances[slot], instances.credit(slot));
         let (def, plan) = (&rules.effects[instance.effect], rules.effect_plan(instance.effect));
@@ -145,11 +139,11 @@ impl EffectRecord {
         *stacks = instance.stacks();
         *source = from.party(credit.who, || Party::Nobody);
         *source_id = credit.source_id;
-        *duration = (instance.expires != Time::NEVER).then(|| Timer {
+        *duration = (instance.expires != ClockTime::NEVER).then(|| Timer {
             remaining: instance.expires - now,
             total: instances.extras(slot).duration,
         });
-        *pulse = (instance.next_pulse != Time::NEVER).then(|| PulseRecord {
+        *pulse = (instance.next_pulse != ClockTime::NEVER).then(|| PulseRecord {
             period: instance.period,
             next: instance.next_pulse - now,
             done: instance.pulses,
@@ -164,7 +158,7 @@ impl EffectRecord {
             }),
         );
         from.inputs(inputs, &def.inputs, values(0));
-        let captured = def.captures.iter().map(|&id| from.names.of(&rules.attributes, id));
+        let captured = def.captures.iter().map(|it| from.names.of(&rules.attributes, it.attribute));
         refill(captures, captured.zip(values(def.inputs.len())));
         refill(stack_timers, instances.timers(slot).iter().map(|&timer| timer - now));
         *shield = view.shield_of(slot);
@@ -286,7 +280,7 @@ impl EffectRecord {
 
     #[inline]
     fn install_timing(&self, into: &mut Install, slot: InstanceSlot, def: &EffectDef) {
-        let (now, instances) = (into.run.state.clock.now, &mut into.run.state.instances);
+        let (now, instances) = (ClockTime::of_world(into.run.now()), &mut into.run.state.instances);
         if let Some(PulseRecord { period, next, done, owed }) = self.pulse
             && !matches!(def.rhythm, Rhythm::None)
         {
@@ -294,7 +288,8 @@ impl EffectRecord {
             (instance.period, instance.next_pulse, instance.pulses) =
                 (period, now.after(next), done);
             if owed > 0 {
-                instances.set_owed(slot, owed);
+                let stacks = instances[slot].stacks();
+                instances.add_debt(slot, Debt { pulses: owed, stacks, prepaid: Time::ZERO });
             }
         }
         let (Some(duration), Lifetime::Finite(_)) = (self.duration, &def.lifetime) else { return };
@@ -312,7 +307,7 @@ impl EffectRecord {
 
     #[inline]
     fn install_captures(&self, into: &mut Install, def: &EffectDef, outdated: &mut Outdated) {
-        for (index, &attribute) in def.captures.iter().enumerate() {
+        for (index, attribute) in def.captures.iter().map(|it| it.attribute).enumerate() {
             let found =
                 self.captures.iter().find(|(name, _)| into.names.find(*name) == Some(attribute));
             outdated.captures.extend(found.is_none().then_some(index));
@@ -356,7 +351,7 @@ impl EffectRecord {
 
     fn install_triggers(&self, into: &mut Install, slot: InstanceSlot, def: &EffectDef) {
         let (rules, now, instances) =
-            (into.run.rules, into.run.state.clock.now, &mut into.run.state.instances);
+            (into.run.rules, ClockTime::of_world(into.run.now()), &mut into.run.state.instances);
         let pairs = pair_up(&def.triggers, &self.triggers, |trigger, (event, _)| {
             rules.event_name(trigger.event) == &into.names.table[*event]
         });
@@ -398,13 +393,16 @@ fn hash_one(view: View, slot: InstanceSlot, own: &Instance) -> u64 {
     let held = own.flags.intersection(InstanceFlags::HELD_BY_CAST).bits();
     let what = u32::from(held) << 16 | u32::from(own.effect.0);
     let mut mix = Mix::new(join(what, own.owner.0), join(own.pulses, own.stacks()))
-        .times(own.next_pulse, own.expires)
+        .times(own.next_pulse.in_world(), own.expires.in_world())
         .times(own.period, instances.extras(slot).duration)
         .two(own.source().to_bits(), instances.credit(slot).source_id.map_or(0, SourceId::to_bits));
     if own.flags.contains(InstanceFlags::OWES) {
         mix = mix.two(instances.owed(slot), u64::MAX);
     }
-    let mix = instances.timers(slot).iter().fold(mix, |mix, &timer| mix.times(Time::ZERO, timer));
+    let mix = instances
+        .timers(slot)
+        .iter()
+        .fold(mix, |mix, &timer| mix.times(Time::ZERO, timer.in_world()));
     let values = instances.cells(slot).iter().enumerate().map(|(at, &value)| {
         // A trigger is as ready now as one whose cooldown ended long ago.
         value.max(select_unpredictable(at < first_trigger, i64::MIN, view.now().flicks())) as u64

@@ -13,7 +13,7 @@ use crate::rules::{Definitions, EffectDef, ExpiryPolicy, Lifetime, Rhythm};
 use crate::save::codec::record;
 use crate::save::wording::{has_dice, is_unchanged, wording};
 use crate::state::InstanceSlot;
-use crate::time::Time;
+use crate::time::{ClockTime, Time};
 
 record! {
     /// The formulas that a world's instances of one effect took their numbers from.
@@ -175,7 +175,8 @@ impl Run<'_> {
         if let Some(source) = self.state.entities.find(self.state.instances[slot].source()) {
             let without = (source == self.state.instances[slot].owner).then_some(slot);
             for &index in &outdated.captures {
-                let value = self.view().projected(source, def.captures[index], without).current;
+                let value =
+                    self.view().projected(source, def.captures[index].attribute, without).current;
                 self.state.instances.set_value(slot, def.inputs.len() + index, value);
             }
         }
@@ -191,7 +192,7 @@ impl Run<'_> {
 
     /// The time left stays. So does the next pulse, unless a new period from now is sooner.
     fn revise_timing(&mut self, outdated: &Outdated, def: &EffectDef) {
-        let (slot, now) = (outdated.slot, self.now());
+        let (slot, now) = (outdated.slot, ClockTime::of_world(self.now()));
         let frame = self.view().instance_frame(slot);
         let mut evaluate = |formula: Option<&Formula>, is_outdated: bool| {
             formula
@@ -204,11 +205,11 @@ impl Run<'_> {
         if let Some(duration) = duration {
             instances.extras_mut(slot).duration = duration;
             match (instances[slot].expires, def.stacking.expiry) {
-                (Time::NEVER, ExpiryPolicy::Each) => {
+                (ClockTime::NEVER, ExpiryPolicy::Each) => {
                     let timers = repeat_n(now.after(duration), instances[slot].stacks() as usize);
                     instances.shift_timers(slot, 0, timers);
                 }
-                (Time::NEVER, _) => instances[slot].expires = now.after(duration),
+                (ClockTime::NEVER, _) => instances[slot].expires = now.after(duration),
                 _ => {}
             }
         }
@@ -221,6 +222,6 @@ impl Run<'_> {
             (instance.period, instance.next_pulse) =
                 (period, instance.next_pulse.min(now.after(period)));
         }
-        instances.reschedule(slot, now);
+        self.reschedule(slot);
     }
 }

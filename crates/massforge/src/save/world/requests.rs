@@ -138,6 +138,7 @@ impl TermRecord {
         match term {
             Term::Name(name) => Self { name: Some(name), ..Self::default() },
             Term::Count(count) => Self { count: Some(count), ..Self::default() },
+            Term::Entity(_) => Self::default(),
             Term::Formula(formula) => {
                 Self { value: Some(FormulaRecord::capture(view, &formula)), ..Self::default() }
             }
