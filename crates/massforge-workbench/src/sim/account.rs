@@ -124,7 +124,10 @@ pub struct Account {
     shielding: FxHashMap<EffectId, bool>,
     start: Time,
     fighters: Vec<Fighter>,
-    numbers: FxHashMap<Entity, usize>,
+    /// The latest fighter of each entity index.
+    latest: Vec<Option<(Entity, usize)>>,
+    /// Those that are gone, and whose index a summon has now. Their effects may still act.
+    displaced: FxHashMap<Entity, usize>,
     /// Each fighter's lethal attributes, as last seen.
     levels: Vec<Number>,
     holdings: FxHashMap<(usize, EffectId), Holding>,
@@ -146,7 +149,8 @@ impl Account {
     pub fn open(&mut self, start: Time) {
         self.start = start;
         self.fighters.clear();
-        self.numbers.clear();
+        self.latest.clear();
+        self.displaced.clear();
         self.levels.clear();
         self.holdings.clear();
         self.units.clear();
@@ -159,7 +163,11 @@ impl Account {
     }
 
     fn number(&self, entity: Option<Entity>) -> Option<usize> {
-        self.numbers.get(&entity?).copied()
+        let entity = entity?;
+        match (*self.latest.get(entity.index() as usize)?)? {
+            (latest, number) if latest == entity => Some(number),
+            _ => self.displaced.get(&entity).copied(),
+        }
     }
 
     /// Takes in one that was there when the fight began, with what it has.
@@ -179,7 +187,9 @@ impl Account {
     /// Takes in one that has just been spawned. The events of its effects are still to come.
     pub fn admit(&mut self, world: &World, entity: Entity, place: Place) -> usize {
         let (number, now) = (self.fighters.len(), world.time());
-        self.numbers.insert(entity, number);
+        let index = entity.index() as usize;
+        self.latest.resize(self.latest.len().max(index + 1), None);
+        self.displaced.extend(self.latest[index].replace((entity, number)));
         self.fighters.push(Fighter {
             entity,
             place,
@@ -250,6 +260,7 @@ impl Account {
                 self.hold(number, effect, now);
                 self.review_shield(world, number, effect, instance);
             }
+            Detail::Pulse { .. } if fighter.shields.is_empty() => {}
             Detail::Reapplied { effect, instance, .. } | Detail::Pulse { effect, instance, .. } => {
                 self.review_shield(world, number, effect, instance);
             }

@@ -198,8 +198,8 @@ impl Observer for Meter {
         self.credits.note(event);
         match (arena, event.kind()) {
             (Some(arena), EventKind::Spawned) => {
-                if let (Some(summon), Some(summoner)) =
-                    (event.entity(), arena.account.place(event.other()))
+                if let Some(summon) = event.entity()
+                    && let Some(summoner) = arena.account.place(world.as_view().summoner(summon))
                 {
                     let place = arena.place(summoner.team, template_of(world, summon));
                     arena.account.admit(world, summon, place);
