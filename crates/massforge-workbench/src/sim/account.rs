@@ -140,9 +140,11 @@ pub struct Account {
 }
 
 impl Account {
-    pub fn new(world: &World) -> Self {
+    /// If it will not hear of changes, only hits and heals may make any.
+    pub fn new(world: &World, hears_changes: bool) -> Self {
         let rules = world.rules();
-        let lethal = rules.attributes().filter(|&it| rules.is_lethal(it)).collect();
+        let lethal =
+            rules.attributes().filter(|&it| hears_changes && rules.is_lethal(it)).collect();
         Self { lethal, ..Self::default() }
     }
 

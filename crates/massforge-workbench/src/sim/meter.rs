@@ -83,6 +83,7 @@ impl Arena {
 /// It serves all the runs of a task.
 pub struct Meter {
     sheet: Sheet<Key>,
+    kinds: EventKinds,
     grouping: Grouping,
     /// How many fights a play has.
     fights: u64,
@@ -101,9 +102,16 @@ pub struct Meter {
 }
 
 impl Meter {
-    pub fn new(runs: Runs, fights: u64, grouping: Grouping, describes: bool) -> Self {
+    pub fn new(
+        runs: Runs,
+        kinds: EventKinds,
+        fights: u64,
+        grouping: Grouping,
+        describes: bool,
+    ) -> Self {
         Self {
             sheet: Sheet::new(runs),
+            kinds,
             grouping,
             fights,
             describes,
@@ -170,10 +178,7 @@ impl Observer for Meter {
     }
 
     fn wants(&self) -> EventKinds {
-        use EventKind::*;
-        let amounts = Damaged | Healed | AttributeChanged;
-        let lives = Spawned | Died | Revived | Despawned;
-        amounts | lives | Refused | Warning | EventKinds::from_iter(Credits::KINDS)
+        self.kinds
     }
 
     fn step_begun(&mut self, _: Scene<'_>, step: &Step) {
@@ -231,7 +236,7 @@ impl Observer for Meter {
                 teams: step.teams.iter().map(|team| team.name.clone()).collect(),
                 units: Vec::new(),
                 places: vec![FxHashMap::default(); step.teams.len()],
-                account: Account::new(world),
+                account: Account::new(world, self.kinds.contains(EventKind::AttributeChanged)),
             });
         }
         let arena = &mut self.arenas[place];

@@ -35,6 +35,7 @@ mod batch;
 mod credit;
 mod findings;
 mod histogram;
+mod interest;
 mod meter;
 mod outcome;
 mod show;

@@ -119,7 +119,7 @@ impl Simulation {
             worker.compile(&variants[0])?;
         }
         let (seed, fights) = match &first.stage {
-            Stage::Scenario { scenario, .. } => (scenario.seed, count_fights(&scenario.steps)),
+            Stage::Scenario(it) => (it.scenario.seed, count_fights(&it.scenario.steps)),
             Stage::Tournament(tournament) => (tournament.seed, 1),
         };
         let runs = match (&study.question, study.precision) {

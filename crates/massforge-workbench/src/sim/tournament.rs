@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use massforge::{Diagnostic, Document, KeyPath, NameError, Number, Rules, Time};
+use massforge::{Diagnostic, Document, EventKinds, KeyPath, NameError, Number, Rules, Time};
 use oorandom::Rand64;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
@@ -256,7 +256,8 @@ impl Tournament {
     /// Each entrant, as it begins a match.
     fn cast(&self, runs: Runs) -> Result<Cast, Error> {
         let scenario = self.stage(&[vec![0], (1..self.entrants.len()).collect()], Time::ZERO)?;
-        let meter = Meter::new(Runs { count: 1, ..runs }, 1, Grouping::Name, true);
+        let meter =
+            Meter::new(Runs { count: 1, ..runs }, EventKinds::NONE, 1, Grouping::Name, true);
         let mut runner = Runner::new(&scenario, runs.first_seed, vec![Box::new(meter)]);
         runner.play()?;
         let mut meter: Meter = runner.take_observer().expect("the runner keeps its observers");

@@ -83,11 +83,11 @@ impl<'a> Maker<'a> {
             )));
         }
         let compiled = self.worker.compile(self.plain)?;
-        let Stage::Scenario { scenario, .. } = &compiled.stage else { return Ok(Vec::new()) };
+        let Stage::Scenario(measured) = &compiled.stage else { return Ok(Vec::new()) };
         let mut variants = vec![self.plain.clone()];
         for Nudge { key, step } in nudges {
             let path = self.claim("--weights", key, true)?;
-            let value = match self.present(&scenario.rules, &path) {
+            let value = match self.present(&measured.scenario.rules, &path) {
                 Some(Value::Number(number)) => (number + *step).to_string(),
                 Some(Value::Formula(text)) => parse_amount(&text)
                     .map_or_else(|_| format!("({text}) + {step}"), |it| (it + *step).to_string()),
@@ -187,8 +187,8 @@ impl Variant {
 
 impl Stage {
     pub fn last_fight(&self) -> Option<&FightStep> {
-        let Self::Scenario { scenario, .. } = self else { return None };
-        last_fight(&scenario.steps)
+        let Self::Scenario(measured) = self else { return None };
+        last_fight(&measured.scenario.steps)
     }
 
     pub fn teams(&self) -> Vec<String> {

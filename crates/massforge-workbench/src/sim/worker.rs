@@ -3,10 +3,11 @@
 use std::fmt;
 use std::sync::Arc;
 
-use massforge::Time;
+use massforge::{Diagnostic, EventKinds, KeyPath, RulesError, Time};
 use serde::{Deserialize, Serialize};
 
 use super::batch::{Batch, Runs};
+use super::interest;
 use super::meter::Meter;
 use super::study::{Grouping, NamedFormula};
 use super::tournament::{Stagings, Tournament};
@@ -49,8 +50,17 @@ pub struct Compiled {
 }
 
 pub enum Stage {
-    Scenario { scenario: Box<Scenario>, probes: Vec<Probe> },
+    Scenario(Box<Measured>),
     Tournament(Tournament),
+}
+
+/// A scenario, and what is read from its plays.
+pub struct Measured {
+    pub scenario: Scenario,
+    kinds: EventKinds,
+    /// Each with its name.
+    probes: Vec<(String, Probe)>,
+    units: Grouping,
 }
 
 /// Plays [`Task`]s. It keeps the rules of the latest variant, and of no other.
@@ -75,27 +85,25 @@ impl Worker {
     /// If the variant's rules have a mistake; else those of the first run that fails.
     pub fn play(&mut self, task: &Task, on_run: &dyn Fn()) -> Result<Batch, Error> {
         let compiled = self.compile(&task.variant)?;
-        let (scenario, probes, measures, units) = match (&compiled.stage, &task.variant.work) {
-            (Stage::Scenario { scenario, probes }, Work::Scenario { measures, units }) => {
-                (scenario, probes, measures, *units)
-            }
-            (Stage::Tournament(tournament), _) => {
+        let Measured { scenario, kinds, probes, units } = match &compiled.stage {
+            Stage::Scenario(measured) => &**measured,
+            Stage::Tournament(tournament) => {
                 let batch = tournament.play(task.runs, task.describes, &mut self.stagings, on_run);
                 return batch.map_err(|error| error.with_options(compiled.options.clone()));
             }
-            _ => unreachable!("a stage is made for its work"),
         };
-        let mut meter = Meter::new(task.runs, count_fights(&scenario.steps), units, task.describes);
+        let fights = count_fights(&scenario.steps);
+        let mut meter = Meter::new(task.runs, *kinds, fights, *units, task.describes);
         for seed in task.runs.seeds() {
             let explain =
                 |it: Error| it.with_options(format!(" --seed {seed}{}", compiled.options));
             let mut runner = Runner::new(scenario, seed, vec![Box::new(meter)]);
             runner.play().map_err(explain)?;
-            let values = probes.iter().map(|probe| runner.evaluate(probe).map_err(explain));
+            let values = probes.iter().map(|(_, probe)| runner.evaluate(probe).map_err(explain));
             let values = values.collect::<Result<Vec<_>, _>>()?;
             meter = taken(&mut runner);
-            for (place, (measure, value)) in measures.iter().zip(values).enumerate() {
-                meter.add_formula(place, &measure.name, value);
+            for (place, ((name, _), value)) in probes.iter().zip(values).enumerate() {
+                meter.add_formula(place, name, value);
             }
             meter.end_run(runner.summary().failed > 0);
             on_run();
@@ -113,14 +121,19 @@ impl Worker {
         }
         self.stagings.clear();
         let (stage, options) = match &variant.work {
-            Work::Scenario { measures, .. } => {
+            Work::Scenario { measures, units } => {
                 let (mut scenario, options) = self.scenario(variant)?;
                 let probes = measures.iter().map(|NamedFormula { name, formula }| {
                     let option = format!("--measure {name}={formula}");
-                    scenario.formula(formula).map_err(|error| in_option(&option, &error))
+                    let probe = scenario.formula(formula).map_err(|it| in_option(&option, &it));
+                    Ok((name.clone(), probe?))
                 });
-                let probes = probes.collect::<Result<_, _>>()?;
-                (Stage::Scenario { scenario: Box::new(scenario), probes }, options)
+                let probes = probes.collect::<Result<_, Error>>()?;
+                // A baseline's rules may be in another document than its scenario.
+                let kinds =
+                    interest::kinds(Some(&scenario.document).filter(|_| !variant.is_baseline));
+                let measured = Measured { scenario, kinds, probes, units: *units };
+                (Stage::Scenario(Box::new(measured)), options)
             }
             Work::Tournament { entrants, team_size } => {
                 let project = with_settings(&self.project, &variant.settings)?;
@@ -188,13 +201,13 @@ pub fn with_settings(project: &Project, settings: &[Setting]) -> Result<Project,
 pub fn in_option(option: &str, error: &Error) -> Error {
     let mistakes = error.diagnostics().iter().map(|mistake| {
         let message = format!("in `{option}`: {}", mistake.message());
-        let moved = massforge::Diagnostic::error(massforge::KeyPath::root(), message);
+        let moved = Diagnostic::error(KeyPath::root(), message);
         mistake
             .help()
             .into_iter()
             .fold(moved.with_code(mistake.code()), |it, help| it.with_help(help))
     });
-    massforge::RulesError::from(mistakes.collect::<Vec<_>>()).into()
+    RulesError::from(mistakes.collect::<Vec<_>>()).into()
 }
 
 pub fn last_fight(steps: &[Step]) -> Option<&FightStep> {
