@@ -13,7 +13,7 @@ use massforge::{Area, Context};
 use crate::calls::{Name, entity_for, key_for};
 use crate::gameplay::{Gameplay, empty_engine};
 
-/// The parties to the action that asks for an area.
+/// The parties to the action or aura that asks for an area.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct AreaRequest {
@@ -25,6 +25,9 @@ pub struct AreaRequest {
     pub target: Option<Entity>,
     /// In a trigger, the second party to its event.
     pub other: Option<Entity>,
+    /// The owner's summoner. A summon has no entity, so is no `owner`, until the step or command
+    /// that made it is over: until then this tells where it is.
+    pub summoner: Option<Entity>,
 }
 
 type AreaSystem = Box<dyn ReadOnlySystem<In = In<AreaRequest>, Out = Vec<Entity>>>;
@@ -80,6 +83,7 @@ impl SharedDesk {
             source: entity(context.source()),
             target: entity(context.target()),
             other: entity(context.other()),
+            summoner: entity(context.owner().and_then(|owner| engine.summoner(owner))),
         };
         let found = self.lock().members(engine.name(area), request);
         members.extend(found.into_iter().filter_map(|one| engine.entity_with_key(key_for(one))));

@@ -12,9 +12,10 @@ use bevy_ecs::system::SystemIdMarker;
 use bevy_ecs::world::DeferredWorld;
 #[cfg(feature = "reflect")]
 use bevy_reflect::{Reflect, std_traits::ReflectDefault};
-use massforge::{Number, Rules, SourceId, Spawn};
+use massforge::{Number, Rules, SourceId, Spawn, TemplateId};
 
 use crate::calls::{GameplayError, Name, key_for};
+use crate::events::Summoned;
 use crate::gameplay::{Gameplay, when_loaded};
 use crate::publish::{Outbox, publish};
 use crate::{areas, mirror};
@@ -94,6 +95,10 @@ fn on_discard(world: DeferredWorld, context: HookContext) {
 // Both go through commands, since a template's effects may need the whole world for an area.
 fn join(mut world: DeferredWorld, entity: Entity) {
     if let Some(mut gameplay) = world.get_resource_mut::<Gameplay>() {
+        if gameplay.adopting == Some(entity) {
+            gameplay.adopting = None;
+            return;
+        }
         gameplay.unpaired.insert(entity);
     }
     world.commands().queue(when_loaded(move |world| pair(world, entity)));
@@ -121,6 +126,28 @@ fn pair(world: &mut World, entity: Entity) {
     catch_up(world);
 }
 
+/// Gives the component to the entity of a counterpart that the engine made by itself, if it has none.
+pub(crate) fn adopt(world: &mut World, entity: Entity, template: TemplateId) {
+    if world.get_entity(entity).is_ok_and(|entity| !entity.contains::<Combatant>()) {
+        let mut gameplay = world.resource_mut::<Gameplay>();
+        gameplay.adopting = Some(entity);
+        let combatant = Combatant::new(gameplay.rules().name(template).to_owned());
+        world.entity_mut(entity).insert(combatant);
+    }
+}
+
+pub(crate) fn adopt_summon(summoned: On<Summoned>, mut commands: Commands) {
+    let Summoned { entity, template, .. } = *summoned;
+    commands.queue(move |world: &mut World| {
+        // An observer that ran earlier may have despawned it, with no component to tell the engine.
+        if world.get_entity(entity).is_ok() {
+            adopt(world, entity, template)
+        } else {
+            unpair(world, entity)
+        }
+    });
+}
+
 /// Tries again those that the former rules had no template for.
 pub(crate) fn pair_the_rest(world: &mut World) {
     let mut rest: Vec<_> = world.resource::<Gameplay>().unpaired.iter().copied().collect();
@@ -133,12 +160,8 @@ fn unpair(world: &mut World, entity: Entity) {
         world.resource_mut::<Gameplay>().unpaired.remove(&entity);
     }
     let Ok(handle) = world.resource::<Gameplay>().handle(entity) else { return };
-    world.resource_mut::<Outbox>().depart(handle, entity);
-    // Without its key, the despawn does not come back to a Bevy entity that may be meant to live on.
-    let end = |engine: &mut massforge::World| {
-        engine.set_key(handle, None).and_then(|()| engine.despawn(handle))
-    };
-    areas::answering(world, end).expect("the handle was just looked up");
+    areas::answering(world, |engine| engine.despawn(handle))
+        .expect("the handle was just looked up");
     catch_up(world);
 }
 

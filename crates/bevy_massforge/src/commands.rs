@@ -19,6 +19,9 @@ pub trait GameplayCommands: crate::sealed::Sealed {
     /// Has this entity use an ability.
     fn use_ability(&mut self, usage: impl Into<Usage>) -> &mut Self;
 
+    /// Asks now for the members of each of this entity's auras, as their next pulses would.
+    fn refresh_auras(&mut self) -> &mut Self;
+
     /// Performs on this entity any action that the rules can write.
     fn act(&mut self, action: impl Into<ActionText>) -> &mut Self;
 
@@ -42,6 +45,13 @@ impl GameplayCommands for EntityCommands<'_> {
             let usage = usage.resolve(gameplay.engine(), gameplay.handle(caster)?)?;
             world.with_engine(|engine| engine.use_ability(&usage))?;
             Ok(())
+        })
+    }
+
+    fn refresh_auras(&mut self) -> &mut Self {
+        queue(self, |world, owner| {
+            let owner = world.resource::<Gameplay>().handle(owner)?;
+            Ok(world.with_engine(|engine| engine.refresh_auras(owner))?)
         })
     }
 
@@ -85,14 +95,14 @@ fn queue<'a, 'b>(
 
 /// Tells a fault in the game's code from what happens in any fight.
 fn is_mistake(world: &World, error: &GameplayError) -> bool {
-    use Refusal::{BadOption, NotWritable, UnknownId, UnknownInput};
+    use Refusal::{BadOption, NotWritable, OutOfMemory, UnknownId, UnknownInput};
     match *error {
         GameplayError::NotCombatant(entity) => {
             let never_was = world.get_entity(entity).is_ok_and(|it| !it.contains::<Combatant>());
             never_was || world.resource::<Gameplay>().unpaired.contains(&entity)
         }
         GameplayError::Refused(why) => {
-            matches!(why, BadOption | NotWritable | UnknownId | UnknownInput)
+            matches!(why, BadOption | NotWritable | OutOfMemory | UnknownId | UnknownInput)
         }
         GameplayError::NotLoaded | GameplayError::Name(_) | GameplayError::Action(_) => true,
     }

@@ -1,7 +1,7 @@
 //! What the plugin tells the game. Each is both a message and an event to observe.
 
 use bevy_ecs::prelude::*;
-use massforge::{Detail, Number};
+use massforge::{Detail, Number, TemplateId};
 
 /// Any event of the kinds that the plugin [publishes](crate::MassforgePlugin::with_events), in the
 /// engine's one order.
@@ -10,7 +10,7 @@ use massforge::{Detail, Number};
 pub struct GameplayEvent {
     /// Whom it is about: the owner, victim or caster.
     pub entity: Entity,
-    /// The second party, if it was still a combatant: the source, attacker, healer, killer or target.
+    /// The second party, if it was still a combatant: the source, attacker, healer, killer, target or summoner.
     pub other: Option<Entity>,
     /// The engine's own event, with its time, cause and details.
     pub event: massforge::Event,
@@ -49,6 +49,20 @@ pub struct Died {
     pub entity: Entity,
     /// The killer.
     pub killer: Option<Entity>,
+}
+
+/// The rules summoned a combatant, and this is its new entity. Give it a position and a look here.
+///
+/// It is published whichever kinds of event are. The entity is despawned when the summon is.
+#[derive(Message, EntityEvent, Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Summoned {
+    /// The summon.
+    pub entity: Entity,
+    /// Who summoned it.
+    pub summoner: Option<Entity>,
+    /// What it is.
+    pub template: TemplateId,
 }
 
 /// The first rules, or edited ones, are now running.

@@ -21,6 +21,8 @@ pub struct Gameplay {
     pub(crate) waiting: Option<CommandQueue>,
     /// The combatants that have yet to get a counterpart: their turn is coming, or the rules lack a name.
     pub(crate) unpaired: EntityHashSet,
+    /// The entity whose `Combatant` is being inserted for a counterpart that it has already.
+    pub(crate) adopting: Option<Entity>,
     /// The literal actions that have been compiled for the engine's present rules and state.
     pub(crate) compiled: HashMap<&'static str, Action>,
 }
@@ -38,6 +40,7 @@ impl Gameplay {
             engine: empty_engine(seed),
             waiting,
             unpaired: EntityHashSet::new(),
+            adopting: None,
             compiled: HashMap::new(),
         }
     }
@@ -104,6 +107,43 @@ impl Gameplay {
     /// If the entity is no combatant, or the rules lack the name.
     pub fn cooldown(&self, entity: Entity, ability: &str) -> Result<Countdown, GameplayError> {
         Ok(self.engine.cooldown(self.handle(entity)?, self.rules().ability(ability)?))
+    }
+
+    /// One of the `vars` of the entity's newest instance of an effect, if it has such an instance and var.
+    ///
+    /// # Errors
+    /// If the entity is no combatant, or the rules lack the effect.
+    pub fn var(
+        &self,
+        entity: Entity,
+        effect: &str,
+        var: &str,
+    ) -> Result<Option<Number>, GameplayError> {
+        let (handle, effect) = (self.handle(entity)?, self.rules().effect(effect)?);
+        let newest = self.engine.effects(handle).filter(|status| status.effect == effect).last();
+        let mut vars = newest.into_iter().flat_map(|it| self.engine.vars(handle, it.instance));
+        Ok(vars.find(|&(name, _)| name == var).map(|(_, value)| value))
+    }
+
+    /// How fast one of the entity's own clocks runs now.
+    ///
+    /// # Errors
+    /// If the entity is no combatant, or the rules lack the name.
+    pub fn clock_rate(&self, entity: Entity, clock: &str) -> Result<Number, GameplayError> {
+        let rate = self.engine.clock_rate(self.handle(entity)?, self.rules().clock(clock)?);
+        rate.ok_or(GameplayError::NotCombatant(entity))
+    }
+
+    /// Who summoned the entity, for as long as both are combatants.
+    pub fn summoner(&self, entity: Entity) -> Option<Entity> {
+        self.entity(self.engine.summoner(self.handle(entity).ok()?)?)
+    }
+
+    /// The entity's living summons, oldest first.
+    pub fn summons(&self, entity: Entity) -> impl Iterator<Item = Entity> {
+        let summons =
+            self.handle(entity).into_iter().flat_map(|handle| self.engine.summons(handle));
+        summons.filter_map(|summon| self.entity(summon))
     }
 
     /// The `text` of an attribute, effect, ability or template, if it has any, as it reads now for an

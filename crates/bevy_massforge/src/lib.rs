@@ -42,7 +42,7 @@ pub use areas::AreaRequest;
 pub use calls::{ActionText, Application, GameplayError, LoadError, Usage};
 pub use combatant::Combatant;
 pub use commands::GameplayCommands;
-pub use events::{Damaged, Died, GameplayEvent, Healed, RulesLoaded, RulesRejected};
+pub use events::{Damaged, Died, GameplayEvent, Healed, RulesLoaded, RulesRejected, Summoned};
 pub use gameplay::{Gameplay, rules_loaded};
 pub use massforge;
 pub use plugin::{GameplayApp, GameplaySystems, MassforgePlugin};
@@ -55,7 +55,7 @@ pub mod prelude {
     pub use crate::{
         ActionText, Application, AreaRequest, Combatant, Damaged, Died, Gameplay, GameplayApp,
         GameplayCommands, GameplayEvent, GameplaySystems, GameplayWorld, Healed, MassforgePlugin,
-        Usage, rules_loaded,
+        Summoned, Usage, rules_loaded,
     };
 }
 

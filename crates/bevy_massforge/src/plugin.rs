@@ -11,7 +11,7 @@ use massforge::{EventKind, EventKinds, Number, OnMisfit, Rules};
 
 use crate::areas::{self, AreaRequest};
 use crate::combatant::{self, WatchedDisabling};
-use crate::events::{Damaged, Died, GameplayEvent, Healed, RulesLoaded, RulesRejected};
+use crate::events::{Damaged, Died, GameplayEvent, Healed, RulesLoaded, RulesRejected, Summoned};
 use crate::gameplay::{Gameplay, rules_loaded};
 use crate::mirror::{self, Mirrors};
 use crate::publish::{self, Outbox};
@@ -103,8 +103,10 @@ impl Plugin for MassforgePlugin {
             .add_message::<Damaged>()
             .add_message::<Healed>()
             .add_message::<Died>()
+            .add_message::<Summoned>()
             .add_message::<RulesLoaded>()
             .add_message::<RulesRejected>()
+            .add_observer(combatant::adopt_summon)
             .configure_sets(self.schedule, (Step, Mirror, Read, Despawn).chain())
             .add_systems(self.schedule, step.run_if(rules_loaded).in_set(Step))
             .add_systems(
@@ -136,6 +138,13 @@ fn step(world: &mut World) {
     if delta.is_zero() && world.get_resource::<Time<Virtual>>().is_some_and(Time::is_paused) {
         return;
     }
+    for summon in std::mem::take(&mut world.resource_mut::<Outbox>().unplaced) {
+        if let Ok(summon) = world.resource::<Gameplay>().handle(summon) {
+            world
+                .with_engine(|engine| engine.refresh_auras(summon))
+                .expect("the handle was just looked up");
+        }
+    }
     let progress = massforge::Time::try_from(delta)
         .and_then(|delta| world.with_engine(|engine| engine.advance(delta)));
     match progress {
@@ -157,7 +166,7 @@ pub trait GameplayApp: crate::sealed::Sealed {
     where
         C: Component<Mutability = Mutable> + From<Number> + PartialEq;
 
-    /// Answers `on = "area:NAME"` with a read-only system, which runs at the moment of the action.
+    /// Answers `on = "area:NAME"`, or an aura's `area`, with a read-only system, which runs at the moment of the action.
     ///
     /// The action visits the members in the order given, and skips those that are no combatants.
     ///

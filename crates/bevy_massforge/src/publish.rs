@@ -5,15 +5,16 @@ use std::mem;
 
 use bevy_ecs::prelude::*;
 use bevy_ecs::system::SystemState;
-use massforge::{Detail, EventKind, EventKinds, Warning};
+use massforge::{Detail, EventKind, EventKinds, TemplateId, Warning};
 
-use crate::calls::entity_for;
-use crate::events::{Damaged, Died, GameplayEvent, Healed, Shown};
+use crate::calls::key_for;
+use crate::events::{Damaged, Died, GameplayEvent, Healed, Shown, Summoned};
 use crate::gameplay::Gameplay;
 use crate::mirror::{self, Change};
 
 /// What the plugin needs for itself, whether or not the game asks for it.
-const NEEDED: [EventKind; 3] = [EventKind::Despawned, EventKind::Restored, EventKind::Warning];
+const NEEDED: [EventKind; 4] =
+    [EventKind::Spawned, EventKind::Despawned, EventKind::Restored, EventKind::Warning];
 
 #[derive(Resource, Default)]
 pub(crate) struct Outbox {
@@ -28,16 +29,13 @@ pub(crate) struct Outbox {
     pub(crate) doomed: Vec<Entity>,
     /// How many of them were there before the game's readers last had their turn.
     pub(crate) announced: usize,
+    /// The summons since the last step, whose auras asked for their areas before they had a place.
+    pub(crate) unplaced: Vec<Entity>,
 }
 
 impl Outbox {
     pub(crate) fn new(published: EventKinds) -> Self {
         Self { published, ..Self::default() }
-    }
-
-    /// Remembers whom a handle stood for, until its last events are out.
-    pub(crate) fn depart(&mut self, handle: massforge::Entity, entity: Entity) {
-        self.batch.departed.insert(handle, entity);
     }
 }
 
@@ -58,26 +56,32 @@ pub(crate) fn connect(world: &mut World) {
 pub(crate) fn publish(world: &mut World) -> bool {
     let mut outbox = world.resource_mut::<Outbox>();
     let (mut batch, mut herald) = (mem::take(&mut outbox.batch), mem::take(&mut outbox.herald));
-    let published = outbox.published;
+    let (published, dropped_before) = (outbox.published, outbox.dropped);
     let gameplay = world.resource::<Gameplay>();
     let dropped = gameplay.engine.dropped_events();
-    if gameplay.engine.buffered_events() > 0 {
-        batch.survey(gameplay, published);
+    let lost = dropped.saturating_sub(dropped_before);
+    if gameplay.engine.buffered_events() > 0 || lost > 0 {
+        batch.survey(world, published);
+        if lost > 0 {
+            batch.find_unannounced_summons(world);
+        }
+        batch.spawn_summons(world);
         herald.write(world, &batch, published);
         mirror::follow(world, &batch.changes);
         batch.restored.drain(..).for_each(|entity| mirror::start(world, entity));
+        batch.summoned.iter().for_each(|&(_, summoned)| world.trigger(summoned));
         herald.trigger(world);
     }
-    batch.departed.clear();
 
     let mut outbox = world.resource_mut::<Outbox>();
     for warning in batch.warnings.drain(..).filter(|&warning| outbox.logged.insert(warning)) {
         log::warn!("{} (Only the first `{warning}` is logged.)", warning.description());
     }
-    let lost = dropped.saturating_sub(mem::replace(&mut outbox.dropped, dropped));
+    outbox.dropped = dropped;
     if lost > 0 {
         log::warn!("{lost} gameplay events were dropped; raise `event_capacity` in the rules");
     }
+    outbox.unplaced.extend(batch.summoned.drain(..).map(|(_, summoned)| summoned.entity));
     outbox.doomed.append(&mut batch.doomed);
     (outbox.batch, outbox.herald) = (batch, herald);
     world.flush();
@@ -92,37 +96,81 @@ struct Batch {
     changes: Vec<Change>,
     restored: Vec<Entity>,
     warnings: Vec<Warning>,
-    /// The entities behind handles that went stale during the call.
-    departed: HashMap<massforge::Entity, Entity>,
+    summoned: Vec<(massforge::Entity, Summoned)>,
+    /// The entities of those summons, which the engine has no keys for yet.
+    keyless: HashMap<massforge::Entity, Entity>,
     doomed: Vec<Entity>,
 }
 
 impl Batch {
     /// Notes what the plugin needs from the engine's events, and finds their entities.
-    fn survey(&mut self, gameplay: &Gameplay, published: EventKinds) {
+    fn survey(&mut self, world: &World, published: EventKinds) {
         self.changes.clear();
         self.parties.clear();
+        let gameplay = world.resource::<Gameplay>();
         for event in gameplay.engine.peek_events() {
-            if let Detail::Despawned { key: Some(key), .. } = *event.detail() {
-                self.departed.extend(event.entity().zip(entity_for(key)));
-                self.doomed.extend(entity_for(key));
+            if let Detail::Spawned { template, .. } = *event.detail()
+                && let (Some(summon), Some(summoner)) = (event.entity(), event.other())
+            {
+                self.note_summon(world, summon, summoner, template);
             }
-        }
-        for event in gameplay.engine.peek_events() {
-            let find =
-                |handle| gameplay.entity(handle).or_else(|| self.departed.get(&handle).copied());
-            let entity = event.entity().and_then(find);
+            let entity = self.find(gameplay, event.entity());
             if published.contains(event.kind()) {
-                self.parties.push([entity, event.other().and_then(find)]);
+                self.parties.push([entity, self.find(gameplay, event.other())]);
             }
             match (*event.detail(), entity) {
                 (Detail::AttributeChanged { attribute, after, .. }, Some(entity)) => {
                     self.changes.push(Change { entity, attribute, value: after });
                 }
+                (Detail::Despawned { .. }, Some(entity)) => self.doomed.push(entity),
                 (Detail::Restored { .. }, Some(entity)) => self.restored.push(entity),
                 (Detail::Warning { warning, .. }, _) => self.warnings.push(warning),
                 _ => {}
             }
+        }
+    }
+
+    #[inline]
+    fn find(&self, gameplay: &Gameplay, party: Option<massforge::Entity>) -> Option<Entity> {
+        let party = party?;
+        gameplay.entity(party).or_else(|| self.keyless.get(&party).copied())
+    }
+
+    fn note_summon(
+        &mut self,
+        world: &World,
+        summon: massforge::Entity,
+        summoner: massforge::Entity,
+        template: TemplateId,
+    ) {
+        let gameplay = world.resource::<Gameplay>();
+        if self.find(gameplay, Some(summon)).is_none() {
+            let entity = world.entity_allocator().alloc();
+            let summoner = self.find(gameplay, Some(summoner));
+            self.keyless.insert(summon, entity);
+            self.summoned.push((summon, Summoned { entity, summoner, template }));
+        }
+    }
+
+    /// Scans for the summons whose events were dropped.
+    fn find_unannounced_summons(&mut self, world: &World) {
+        let engine = &world.resource::<Gameplay>().engine;
+        for summon in engine.entities() {
+            if let Some((summoner, template)) = engine.summoner(summon).zip(engine.template(summon))
+            {
+                self.note_summon(world, summon, summoner, template);
+            }
+        }
+    }
+
+    fn spawn_summons(&mut self, world: &mut World) {
+        self.keyless.clear();
+        for &(handle, summoned) in &self.summoned {
+            world.spawn_empty_at(summoned.entity).expect("the ID was just allocated");
+            // One that has come and gone within the call takes no key, and is doomed already.
+            let _ =
+                world.resource_mut::<Gameplay>().engine.set_key(handle, key_for(summoned.entity));
+            world.write_message(summoned);
         }
     }
 

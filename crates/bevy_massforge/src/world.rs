@@ -5,7 +5,7 @@ use bevy_ecs::prelude::*;
 use massforge::{Checkpoint, Misfit, OnMisfit, Rules, SaveError, WorldSave};
 
 use crate::calls::{LoadError, key_for};
-use crate::combatant::{self, Combatant, catch_up};
+use crate::combatant::{self, catch_up};
 use crate::events::RulesLoaded;
 use crate::gameplay::Gameplay;
 use crate::{areas, publish};
@@ -171,8 +171,7 @@ fn spawn_for(world: &mut World, handle: massforge::Entity) -> Entity {
 fn mark(world: &mut World, entity: Entity) {
     let gameplay = world.resource::<Gameplay>();
     let template = gameplay.handle(entity).ok().and_then(|handle| gameplay.engine.template(handle));
-    let name = template.map(|template| gameplay.rules().name(template).to_owned());
-    if let (Some(name), Ok(mut entity)) = (name, world.get_entity_mut(entity)) {
-        entity.insert_if_new(Combatant::new(name));
+    if let Some(template) = template {
+        combatant::adopt(world, entity, template);
     }
 }

@@ -117,6 +117,18 @@
 // The world would hold more entities than its limit.
 #define MF_REFUSED_ENTITY_LIMIT 27
 
+// A hook cancelled it.
+#define MF_REFUSED_NEGATED 28
+
+// The application is weaker than the instance that it would reapply or replace.
+#define MF_REFUSED_WEAKER 29
+
+// There is not enough memory for it.
+#define MF_REFUSED_OUT_OF_MEMORY 30
+
+// Millions of recorded events wait to be drained, and none may be dropped.
+#define MF_REFUSED_UNDRAINED 31
+
 // A lasting instance began.
 #define MF_EVENT_APPLIED (UINT64_C(1) << 0)
 
@@ -222,6 +234,12 @@
 // A restore replaced it.
 #define MF_CANCELLED_RESTORED 9
 
+// A hook on its target cancelled it.
+#define MF_CANCELLED_NEGATED 10
+
+// Its `recheck` failed.
+#define MF_CANCELLED_BLOCKED 11
+
 // A `remove` action or the host removed it.
 #define MF_REMOVED_REMOVED 1
 
@@ -243,6 +261,9 @@
 // Its owner was despawned.
 #define MF_REMOVED_DESPAWNED 7
 
+// Its parent instance or its source ended, or its owner left the aura.
+#define MF_REMOVED_UNLINKED 8
+
 // A formula divided by zero, which gave 0.
 #define MF_WARNING_DIVISION_BY_ZERO 1
 
@@ -257,6 +278,12 @@
 
 // The rules use a function, action or area that the host has not supplied.
 #define MF_WARNING_HOST_MISSING 5
+
+// A result was out of range, and gave the nearest number.
+#define MF_WARNING_OVERFLOW 6
+
+// A function was given a number outside its domain, and gave 0.
+#define MF_WARNING_DOMAIN 7
 
 
 // Where in an ID its kind is.
@@ -390,6 +417,8 @@ typedef struct MfEntityInfo {
     uint32_t reserved;
     MfKey key;
     MfSourceId source_id;
+    // Who summoned it, for as long as both exist.
+    MfEntity summoner;
 } MfEntityInfo;
 
 // Lists an area with `mf_call_add_members` or `mf_call_add_keys`. The order must be the same on
@@ -453,7 +482,7 @@ typedef struct MfStatistics {
     uint64_t stale_entries_last_tick;
     // Requests in all the queues.
     uint64_t pending_requests;
-    // Events that were lost to a buffer at `event_capacity`.
+    // Events that were lost to an `event_capacity` that the rules set.
     uint64_t dropped_events;
 } MfStatistics;
 
@@ -502,11 +531,11 @@ typedef struct MfEvent {
     uint64_t cause;
     // Whom it is about: the owner, victim or caster.
     MfEntity entity;
-    // The second party: the source, attacker, healer, killer or ability target.
+    // The second party: the source, attacker, healer, killer, ability target or summoner.
     MfEntity other;
     // The effect or ability whose actions brought it about.
     MfId origin;
-    // The effect, ability, kind of damage, cue, custom event, attribute or tag that it is about.
+    // The effect, ability, kind of damage, cue, custom event, attribute, tag or template that it is about.
     MfId subject;
     // Why, for `REFUSED`, `CANCELLED`, `REMOVED` and `WARNING`.
     MfReason reason;
@@ -531,9 +560,13 @@ typedef struct MfEvent {
     MfLifecycle lifecycle;
     // For `REQUEST_DONE`.
     MfTicket ticket;
+    // The key of `entity`, even if that has been despawned since.
+    MfKey entity_key;
+    // The same for `other`.
+    MfKey other_key;
 } MfEvent;
 
-// Time that is running out. It will never grow.
+// Time that is running out, as its own clock counts it. It will never grow.
 typedef struct MfCountdown {
     // Zero once it is over.
     MfTime remaining;
@@ -558,6 +591,9 @@ typedef struct MfEffectStatus {
     // Whether a `suspended_by` tag has switched it off.
     MfBool suspended;
     uint32_t reserved;
+    // The instance that it ends with, if it is linked to one.
+    MfInstance parent;
+    MfEntity parent_owner;
 } MfEffectStatus;
 
 // One entity's standing with one ability.
@@ -789,6 +825,9 @@ typedef struct MfSaveInfo {
 // An area.
 #define MF_KIND_AREA 13
 
+// A clock that the rules declare.
+#define MF_KIND_CLOCK 14
+
 // It waits in its queue.
 #define MF_TICKET_PENDING 1
 
@@ -892,6 +931,9 @@ MfStatus mf_world_remove_instance(MfWorld *world,
                                   MfEntity owner,
                                   MfInstance instance);
 
+// Asks now for the members of each of an entity's auras, as their next pulses would.
+MfStatus mf_world_refresh_auras(MfWorld *world, MfEntity owner);
+
 // The time and the roles.
 MfStatus mf_call_context(const MfCall *call, MfContext *context);
 
@@ -963,6 +1005,12 @@ MfStatus mf_world_set_dilation(MfWorld *world, MfNumber dilation);
 // Reads the clock.
 MfStatus mf_world_clock(const MfWorld *world, MfClock *clock);
 
+// How fast one of an entity's own clocks runs now: `MF_ONE` keeps up with the world's.
+MfStatus mf_entity_clock_rate(const MfWorld *world,
+                              MfEntity entity,
+                              MfId clock,
+                              MfNumber *rate);
+
 // Reads the counters.
 MfStatus mf_world_statistics(const MfWorld *world, MfStatistics *statistics);
 
@@ -1008,8 +1056,15 @@ MfStatus mf_entity_index(MfEntity entity, uint32_t *index);
 // Whether an entity is in this world, alive or dead.
 MfStatus mf_entity_exists(const MfWorld *world, MfEntity entity, MfBool *exists);
 
-// Whether an entity is alive, and its template, key and source ID.
+// Whether an entity is alive, and its template, key, source ID and summoner.
 MfStatus mf_entity_info(const MfWorld *world, MfEntity entity, MfEntityInfo *info);
+
+// An entity's living summons, oldest first.
+MfStatus mf_entity_summons(const MfWorld *world,
+                           MfEntity entity,
+                           MfEntity *summons,
+                           size_t capacity,
+                           size_t *count);
 
 // Gives an entity a key, or with zero takes its key away.
 MfStatus mf_entity_set_key(MfWorld *world, MfEntity entity, MfKey key);
@@ -1083,6 +1138,19 @@ MfStatus mf_entity_stacks(const MfWorld *world,
                           MfEntity entity,
                           MfId effect,
                           uint32_t *stacks);
+
+// The most stacks that one instance of an effect can have on an entity now.
+MfStatus mf_entity_stack_limit(const MfWorld *world,
+                               MfEntity entity,
+                               MfId effect,
+                               uint32_t *limit);
+
+// One of the `vars` of an entity's instance.
+MfStatus mf_entity_var(const MfWorld *world,
+                       MfEntity entity,
+                       MfInstance instance,
+                       const char *name,
+                       MfNumber *value);
 
 // What an entity's shields can still absorb.
 MfStatus mf_entity_shield(const MfWorld *world, MfEntity entity, MfNumber *shield);

@@ -236,6 +236,15 @@ public:
             return mf_entity_effects(*this, entity, list, capacity, sizeof *list, count);
         });
     }
+    Result<std::vector<MfEntity>> summons(MfEntity entity) const {
+        return fetch_list<MfEntity>(mf_entity_summons, *this, entity);
+    }
+    Result<MfNumber> var(MfEntity entity, MfInstance instance, const char *name) const {
+        return fetch<MfNumber>(mf_entity_var, *this, entity, instance, name);
+    }
+    Result<MfNumber> clock_rate(MfEntity entity, MfId clock) const {
+        return fetch<MfNumber>(mf_entity_clock_rate, *this, entity, clock);
+    }
     Result<std::string> tooltip(MfId id, MfEntity owner = {}, MfEntity target = {}) const {
         return fetch_text(mf_world_tooltip, *this, id, owner, target);
     }

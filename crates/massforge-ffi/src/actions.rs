@@ -221,12 +221,17 @@ pub extern "C" fn mf_world_perform_batch(
 ) -> MfStatus {
     world.write(|world| {
         let action = action.build(world.rules())?;
-        let mut first = Ok(());
         // A callback may change the host's array, so it is copied before any can run.
-        for target in targets.to_vec(count, "targets")? {
-            first = first.and(target.get().and_then(|it| Ok(world.perform_batch(&action, &[it])?)));
+        let targets = targets.read(count, "targets")?.map(|target| target.get().ok());
+        let targets: Vec<_> = targets.collect();
+        let mut first = Ok(());
+        // The engine lets a batch in as a whole, and only a null handle has to part one.
+        for run in targets.split_inclusive(Option::is_none) {
+            let batch: Vec<_> = run.iter().flatten().copied().collect();
+            let null = if batch.len() < run.len() { Err(Refusal::Stale) } else { Ok(()) };
+            first = first.and(world.perform_batch(&action, &batch)).and(null);
         }
-        first
+        Ok(first?)
     })
 }
 
@@ -238,4 +243,10 @@ pub extern "C" fn mf_world_remove_instance(
     instance: MfInstance,
 ) -> MfStatus {
     world.write(|world| Ok(world.remove_instance(owner.get()?, instance.get()?)?))
+}
+
+/// Asks now for the members of each of an entity's auras, as their next pulses would.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_world_refresh_auras(world: Mut<MfWorld>, owner: MfEntity) -> MfStatus {
+    world.write(|world| Ok(world.refresh_auras(owner.get()?)?))
 }

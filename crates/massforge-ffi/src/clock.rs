@@ -1,10 +1,11 @@
 //! Moving time, and the controls and statistics that go with it.
 
-use massforge::{Number, Progress, Time, TimeError, World};
+use massforge::{ClockId, Number, Progress, Refusal, Time, TimeError, World};
 
-use crate::pointers::{Mut, OutSized, Ref, growing};
+use crate::ids::{Identified, MfId};
+use crate::pointers::{Mut, Out, OutSized, Ref, growing};
 use crate::status::MfStatus;
-use crate::values::{MfBool, MfNumber, MfTime};
+use crate::values::{MfBool, MfEntity, MfNumber, MfTime};
 use crate::world::MfWorld;
 
 /// What a call did with its time.
@@ -59,7 +60,7 @@ pub struct MfStatistics {
     stale_entries_last_tick: u64,
     /// Requests in all the queues.
     pending_requests: u64,
-    /// Events that were lost to a buffer at `event_capacity`.
+    /// Events that were lost to an `event_capacity` that the rules set.
     dropped_events: u64,
 }
 
@@ -141,6 +142,20 @@ pub extern "C" fn mf_world_clock(world: Ref<MfWorld>, clock: OutSized<MfClock>) 
         ..MfClock::default()
     };
     world.read(|world| clock.answer("clock", read(world)))
+}
+
+/// How fast one of an entity's own clocks runs now: `MF_ONE` keeps up with the world's.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_entity_clock_rate(
+    world: Ref<MfWorld>,
+    entity: MfEntity,
+    clock: MfId,
+    rate: Out<MfNumber>,
+) -> MfStatus {
+    world.read(|world| {
+        let now = world.clock_rate(entity.get()?, ClockId::resolve(clock, world.rules())?);
+        rate.answer("rate", now.ok_or(Refusal::Stale)?.millionths())
+    })
 }
 
 /// Reads the counters.

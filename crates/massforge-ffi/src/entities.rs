@@ -47,6 +47,8 @@ pub struct MfEntityInfo {
     reserved: u32,
     key: MfKey,
     source_id: MfSourceId,
+    /// Who summoned it, for as long as both exist.
+    summoner: MfEntity,
 }
 
 growing!(MfEntityInfo);
@@ -69,6 +71,7 @@ impl Reading<'_> {
             template_id: view.template(entity).ok_or(Refusal::Stale)?.id(),
             key: key_bits(view.key_of(entity)),
             source_id: view.source_id(entity).map_or(0, SourceId::to_bits),
+            summoner: view.summoner(entity).into(),
             ..MfEntityInfo::default()
         };
         info.answer("info", facts)
@@ -205,7 +208,7 @@ pub extern "C" fn mf_entity_exists(
     world.read(|world| exists.answer("exists", entity.existing(world).is_ok().into()))
 }
 
-/// Whether an entity is alive, and its template, key and source ID.
+/// Whether an entity is alive, and its template, key, source ID and summoner.
 #[unsafe(no_mangle)]
 pub extern "C" fn mf_entity_info(
     world: Ref<MfWorld>,
@@ -213,6 +216,20 @@ pub extern "C" fn mf_entity_info(
     info: OutSized<MfEntityInfo>,
 ) -> MfStatus {
     world.reading(|world| world.info(entity, info))
+}
+
+/// An entity's living summons, oldest first.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_entity_summons(
+    world: Ref<MfWorld>,
+    entity: MfEntity,
+    summons: OutArray<MfEntity>,
+    capacity: Count,
+    count: Out<usize>,
+) -> MfStatus {
+    world.about(entity, |world, entity| {
+        summons.buffer(capacity, "summons")?.fill(world.summons(entity).map(Into::into), count)
+    })
 }
 
 /// Gives an entity a key, or with zero takes its key away.

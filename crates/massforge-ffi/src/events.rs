@@ -1,14 +1,12 @@
 //! Events as flat structs, handed over a bufferful at a time.
 
-use massforge::{
-    AttributeId, Event, EventId, EventKind, EventKinds, FieldValue, Number, Origin, Refusal,
-};
+use massforge::{AttributeId, EventId, EventKind, EventKinds, FieldValue, Number, Origin, Refusal};
 
 use crate::ids::{Identified, MfId, MfValue};
 use crate::pointers::{Count, InArray, Mut, Out, OutArray, Ref};
 use crate::status::{Coded, MfStatus, Result};
 use crate::values::{MfEntity, MfInstance, MfKey, MfLifecycle, MfNumber, MfTicket, MfTime};
-use crate::world::{Hosted, MfWorld};
+use crate::world::{Hosted, Keyed, MfWorld};
 
 /// One `MF_EVENT_*`, or several joined with `|`. Later releases may add kinds.
 pub type MfEventKinds = u64;
@@ -28,11 +26,11 @@ pub struct MfEvent {
     cause: u64,
     /// Whom it is about: the owner, victim or caster.
     entity: MfEntity,
-    /// The second party: the source, attacker, healer, killer or ability target.
+    /// The second party: the source, attacker, healer, killer, ability target or summoner.
     other: MfEntity,
     /// The effect or ability whose actions brought it about.
     origin: MfId,
-    /// The effect, ability, kind of damage, cue, custom event, attribute or tag that it is about.
+    /// The effect, ability, kind of damage, cue, custom event, attribute, tag or template that it is about.
     subject: MfId,
     /// Why, for `REFUSED`, `CANCELLED`, `REMOVED` and `WARNING`.
     reason: MfReason,
@@ -57,6 +55,10 @@ pub struct MfEvent {
     lifecycle: MfLifecycle,
     /// For `REQUEST_DONE`.
     ticket: MfTicket,
+    /// The key of `entity`, even if that has been despawned since.
+    entity_key: MfKey,
+    /// The same for `other`.
+    other_key: MfKey,
 }
 
 fn bit(kind: EventKind) -> MfEventKinds {
@@ -64,7 +66,7 @@ fn bit(kind: EventKind) -> MfEventKinds {
 }
 
 impl MfEvent {
-    fn of(event: &Event) -> Self {
+    fn of(Keyed { event, entity_key, other_key }: &Keyed) -> Self {
         let mut flat = Self {
             kind: bit(event.kind()),
             time: event.time().flicks(),
@@ -78,6 +80,8 @@ impl MfEvent {
                 _ => 0,
             },
             count: event.inputs().len() as u32,
+            entity_key: *entity_key,
+            other_key: *other_key,
             ..Self::default()
         };
         event.detail().for_each_field(
@@ -149,10 +153,11 @@ const fn place_of(field: &str) -> Place {
         b"overkill" | b"overheal" => Place::Excess,
         b"before" => Place::Before,
         b"after" => Place::After,
-        b"attribute" | b"effect" | b"ability" | b"kind" | b"event" | b"tag" | b"cue" | b"template" => {
+        b"attribute" | b"effect" | b"ability" | b"kind" | b"event" | b"tag" | b"cue"
+        | b"template" => Place::ByType,
+        b"template" | b"instance" | b"lifecycle" | b"ticket" | b"key" | b"reason" | b"warning" => {
             Place::ByType
         }
-        b"instance" | b"lifecycle" | b"ticket" | b"key" | b"reason" | b"warning" => Place::ByType,
         _ => panic!("an event has a field with no place in `MfEvent`"),
     }
 }
@@ -209,7 +214,7 @@ pub extern "C" fn mf_world_drain_events(
 ) -> MfStatus {
     world.write_hosted(|Hosted { world, mailbox, .. }| {
         let mut events = events.sized_buffer(capacity, element_size, "events")?;
-        let take = |event: &Event| events.push(MfEvent::of(event));
+        let take = |event: &Keyed| events.push(MfEvent::of(event));
         count.required("count")?.put(mailbox.drain(world, capacity.get(), take));
         left.optional().put(mailbox.left(world));
         Ok(())

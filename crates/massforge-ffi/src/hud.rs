@@ -8,15 +8,15 @@ use massforge::{
 };
 
 use crate::ids::{self, Identified, MfId};
-use crate::pointers::{Count, Out, OutArray, OutSized, Ref, growing};
-use crate::status::MfStatus;
+use crate::pointers::{Count, Out, OutArray, OutSized, Ref, Text, growing};
+use crate::status::{Error, MF_ERROR_NAME, MfStatus};
 use crate::values::{MfBool, MfEntity, MfInstance, MfLifecycle, MfNumber, MfSourceId, MfTime};
 use crate::world::MfWorld;
 
 /// The time until what will not happen.
 pub const MF_NEVER: MfTime = -1;
 
-/// Time that is running out. It will never grow.
+/// Time that is running out, as its own clock counts it. It will never grow.
 #[derive(Default)]
 #[repr(C)]
 pub struct MfCountdown {
@@ -50,6 +50,9 @@ pub struct MfEffectStatus {
     /// Whether a `suspended_by` tag has switched it off.
     suspended: MfBool,
     reserved: u32,
+    /// The instance that it ends with, if it is linked to one.
+    parent: MfInstance,
+    parent_owner: MfEntity,
 }
 
 impl From<EffectStatus> for MfEffectStatus {
@@ -66,6 +69,8 @@ impl From<EffectStatus> for MfEffectStatus {
             shield: status.shield.map_or(0, Number::millionths),
             suspended: status.suspended.into(),
             reserved: 0,
+            parent: status.parent.map(|(_, instance)| instance).into(),
+            parent_owner: status.parent.map(|(owner, _)| owner).into(),
         }
     }
 }
@@ -96,7 +101,7 @@ impl MfAbilityStatus {
             size: 0,
             granted: world.is_granted(entity, ability).into(),
             charges: world.charges(entity, ability),
-            max_charges: world.rules().max_charges(ability),
+            max_charges: world.max_charges(entity, ability),
             cooldown: world.cooldown(entity, ability).into(),
             recharge: world.recharge(entity, ability).into(),
             ready_in: world.ready_in(entity, ability).flicks(),
@@ -183,6 +188,39 @@ pub extern "C" fn mf_entity_stacks(
 ) -> MfStatus {
     world.about(entity, |world, entity| {
         stacks.answer("stacks", world.stacks(entity, EffectId::resolve(effect, world.rules())?))
+    })
+}
+
+/// The most stacks that one instance of an effect can have on an entity now.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_entity_stack_limit(
+    world: Ref<MfWorld>,
+    entity: MfEntity,
+    effect: MfId,
+    limit: Out<u32>,
+) -> MfStatus {
+    world.about(entity, |world, entity| {
+        limit.answer("limit", world.stack_limit(entity, EffectId::resolve(effect, world.rules())?))
+    })
+}
+
+/// One of the `vars` of an entity's instance.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_entity_var(
+    world: Ref<MfWorld>,
+    entity: MfEntity,
+    instance: MfInstance,
+    name: Text,
+    value: Out<MfNumber>,
+) -> MfStatus {
+    world.about(entity, |world, entity| {
+        let (instance, name) = (instance.get()?, name.read("name")?);
+        if let Some((_, found)) = world.vars(entity, instance).find(|&(var, _)| var == name) {
+            return value.answer("value", found.millionths());
+        }
+        let status = world.effects(entity).find(|status| status.instance == instance);
+        let effect = world.rules().name(status.ok_or(Refusal::Stale)?.effect);
+        Err(Error::new(MF_ERROR_NAME, format_args!("effect `{effect}` has no var `{name}`")))
     })
 }
 

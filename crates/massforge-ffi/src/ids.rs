@@ -1,8 +1,9 @@
 //! One integer type for every kind of ID. It carries its kind, so a mix-up is an error and no alias.
 
 use massforge::{
-    AbilityId, Area, AttributeId, CooldownGroupId, Cue, CustomEventId, DamageKindId, EffectId,
-    Entity, HostActionId, Input, Label, Meta, Name, Number, Refusal, Rules, Tag, TemplateId, World,
+    AbilityId, Area, AttributeId, ClockId, CooldownGroupId, Cue, CustomEventId, DamageKindId,
+    EffectId, Entity, HostActionId, Input, Label, Meta, Name, Number, Refusal, Rules, Tag,
+    TemplateId, World,
 };
 
 use crate::pointers::{Count, InArray};
@@ -43,6 +44,8 @@ pub const MF_KIND_CUE: MfKind = 11;
 pub const MF_KIND_INPUT: MfKind = 12;
 /// An area.
 pub const MF_KIND_AREA: MfKind = 13;
+/// A clock that the rules declare.
+pub const MF_KIND_CLOCK: MfKind = 14;
 
 /// Where in an ID its kind is.
 pub const MF_KIND_SHIFT: u32 = 26;
@@ -187,6 +190,7 @@ kinds! {
         MF_KIND_DAMAGE: DamageKindId, damage_kind, damage_kinds, "a kind of damage";
         MF_KIND_CUSTOM_EVENT: CustomEventId, custom_event, custom_events, "a custom event";
         MF_KIND_HOST_ACTION: HostActionId, host_action, host_actions, "a host action";
+        MF_KIND_CLOCK: ClockId, clock, clocks, "a clock";
     }
     names {
         MF_KIND_TAG: Tag, tag, "a tag";

@@ -130,6 +130,15 @@ impl From<SaveError> for Error {
     }
 }
 
+impl From<TimeError> for Error {
+    fn from(error: TimeError) -> Self {
+        match error {
+            TimeError::Undrained => Refusal::Undrained.into(),
+            _ => Self::argument(error),
+        }
+    }
+}
+
 macro_rules! statuses {
     ($($error:ty => $status:ident,)*) => {$(
         impl From<$error> for Error {
@@ -144,7 +153,6 @@ statuses! {
     NameError => MF_ERROR_NAME,
     NumberError => MF_ERROR_ARGUMENT,
     RulesError => MF_ERROR_RULES,
-    TimeError => MF_ERROR_ARGUMENT,
 }
 
 /// The last error, which becomes text only if it is asked for.

@@ -10,7 +10,7 @@ use crate::ids::{self, MfId, MfKind};
 use crate::pointers::{Count, Mut, Out, OutArray, OutObject, Owned, Ref, Text};
 use crate::rules::MfRules;
 use crate::status::{MfStatus, Result, guard};
-use crate::values::{MfEntity, MfNumber};
+use crate::values::{MfEntity, MfKey, MfNumber, key_bits};
 
 /// All the mutable state of one game.
 ///
@@ -159,12 +159,19 @@ pub extern "C" fn mf_world_evaluate(
     })
 }
 
+/// An event with the keys of its parties, which the engine forgets soon after they are despawned.
+pub(crate) struct Keyed {
+    pub(crate) event: Event,
+    pub(crate) entity_key: MfKey,
+    pub(crate) other_key: MfKey,
+}
+
 /// The events that have left the engine, but that the host may still ask for.
 #[derive(Default)]
 pub(crate) struct Mailbox {
     /// What did not fit the host's buffer. The engine is drained again only once this is empty, so
-    /// `event_capacity` still bounds what a slow reader leaves.
-    unread: VecDeque<Event>,
+    /// its own limits still bound what a slow reader leaves.
+    unread: VecDeque<Keyed>,
     /// The cues of the last drain, in order.
     cues: Vec<Event>,
 }
@@ -172,7 +179,7 @@ pub(crate) struct Mailbox {
 impl Mailbox {
     /// Drops the events of a world that another has replaced, as the engine does with its own buffer.
     pub(crate) fn forget_strangers(&mut self, world: &World) {
-        self.unread.retain(|event| event.entity().is_none_or(|entity| world.issued(entity)));
+        self.unread.retain(|it| it.event.entity().is_none_or(|entity| world.issued(entity)));
     }
 
     /// Hands over the oldest events, at most `room` of them, and says how many.
@@ -180,23 +187,29 @@ impl Mailbox {
         &mut self,
         world: &mut World,
         room: usize,
-        mut take: impl FnMut(&Event),
+        mut take: impl FnMut(&Keyed),
     ) -> usize {
         let Self { unread, cues } = self;
         cues.clear();
-        let mut deliver = |event: Event| {
-            take(&event);
-            if event.kind() == EventKind::Cue {
-                cues.push(event);
+        let mut deliver = |keyed: Keyed| {
+            take(&keyed);
+            if keyed.event.kind() == EventKind::Cue {
+                cues.push(keyed.event);
             }
         };
         let older = room.min(unread.len());
         unread.drain(..older).for_each(&mut deliver);
         let newer = (room - older).min(world.buffered_events());
         if newer > 0 {
-            let mut events = world.drain_events();
+            let key = |party: Option<Entity>| key_bits(party.and_then(|it| world.key_of(it)));
+            let mut events = world.peek_events().map(|event| Keyed {
+                entity_key: key(event.entity()),
+                other_key: key(event.other()),
+                event,
+            });
             events.by_ref().take(newer).for_each(deliver);
             unread.extend(events);
+            drop(world.drain_events());
         }
         older + newer
     }

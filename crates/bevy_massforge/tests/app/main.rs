@@ -8,5 +8,6 @@ mod clock;
 mod events;
 mod game;
 mod lifetimes;
+mod mechanics;
 mod mirrors;
 mod saves;

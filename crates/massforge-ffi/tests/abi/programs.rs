@@ -18,6 +18,8 @@ macro_rules! programs {
 programs! {
     gameplay: "gameplay.c",
     events_and_callbacks: "events.c",
+    mechanics: "mechanics.c",
+    undrained_events: "backlog.c",
     mistakes: "mistakes.c",
     saves: "saves.c",
     the_deepest_chains_fit_a_small_stack: "stack.c",
@@ -31,7 +33,7 @@ fn the_c_programs_are_clean_under_valgrind() {
     let leaks = "--errors-for-leak-kinds=definite";
     let valgrind = ["valgrind", "--error-exitcode=1", "--leak-check=full", leaks];
     run_under(&valgrind, "examples/fight.c", Link::Shared);
-    for name in ["gameplay", "events", "mistakes", "saves"] {
+    for name in ["gameplay", "events", "mechanics", "mistakes", "saves"] {
         run_under(&valgrind, format!("tests/programs/{name}.c"), Link::Shared);
     }
 }

@@ -52,9 +52,9 @@ static inline uint64_t hash_of(const MfWorld *hashed) {
 }
 
 // Runs each test of a list that ends in null on a fresh world.
-static inline int run(void (*const *tests)(void)) {
+static inline int run_under(const char *path, void (*const *tests)(void)) {
     for (; *tests; tests++) {
-        OK(mf_rules_load("rules.toml", &rules));
+        OK(mf_rules_load(path, &rules));
         OK(mf_world_create(rules, 1, &world));
         mage = spawn("mage", 1);
         orc = spawn("orc", 2);
@@ -64,3 +64,5 @@ static inline int run(void (*const *tests)(void)) {
     }
     return EXIT_SUCCESS;
 }
+
+static inline int run(void (*const *tests)(void)) { return run_under("rules.toml", tests); }

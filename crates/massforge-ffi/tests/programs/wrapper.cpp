@@ -22,7 +22,20 @@ static void contend(mf::World &world, MfEntity orc) {
     assert(std::string(mf_last_error()).find("ABI") != std::string::npos);
 }
 
+static void read_mechanics() {
+    const auto rules = mf::Rules::load("mechanics.toml").value();
+    auto world = mf::World::create(rules).value();
+    const MfEntity mage = world.spawn(rules.find(MF_KIND_TEMPLATE, "mage").value()).value();
+    const auto call = mf::CompiledAction::compile(world, "{ summon = 'totem', count = 3 }").value();
+    assert(world.perform(call.on(mage, mage)) && world.summons(mage).value().size() == 3);
+    const MfId smoulder = rules.find(MF_KIND_EFFECT, "smoulder").value();
+    const MfInstance fire = world.perform(mf::action(MF_DO_APPLY, smoulder, mage)).value().instance;
+    assert(world.var(mage, fire, "bank").value() == MF_NUMBER(3));
+    assert(world.clock_rate(mage, rules.find(MF_KIND_CLOCK, "hasted").value()).value() == MF_ONE);
+}
+
 int main() {
+    read_mechanics();
     const auto broken = mf::Rules::parse("[templates.orc]\ntagz = []");
     mf::must(mf_abi_check(MF_ABI_VERSION));
     assert(mf_world_flush(nullptr) == MF_ERROR_NULL);
