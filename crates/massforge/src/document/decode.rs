@@ -121,8 +121,14 @@ impl<'a> Decoder<'a> {
             _ => return None,
         };
         let is_word = !self.node.text()?.contains(|c: char| !c.is_alphabetic());
-        if is_word || parse(text).is_err() {
-            return None;
+        match parse(text) {
+            Ok(_) if !is_word => {}
+            Err(error) if text.contains("param.") => {
+                let mistake = Diagnostic::error(KeyPath::root(), error.message);
+                return Some(Err(mistake.at_text(error.span).into()));
+            }
+            // It is more likely a slip in a number or a time, whose own message says more.
+            _ => return None,
         }
         let is_version = self.is_under(0, &["abilities"]) && self.is_under(2, &["version"]);
         if is_version || self.is_under(0, &["schema", "limits"]) {
@@ -369,6 +375,11 @@ impl<'de> SeqAccess<'de> for Elements<'_> {
             Decoder { node, at: parent.at.index(index), except: &[], ..parent }.read(seed)
         })
         .transpose()
+    }
+
+    /// Without it, a list of one action would take the room of four.
+    fn size_hint(&self) -> Option<usize> {
+        Some(self.items.len())
     }
 }
 

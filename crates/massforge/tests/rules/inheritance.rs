@@ -161,6 +161,7 @@ fn a_mistake_with_params_is_shown_where_it_was_written() {
         ("params.n = 2\nlimits.chain_depth = ^'param.n'", "a plain number"),
         ("params.n = 2\nabilities.a.version = ^'1 + 1'", "a plain number"),
         ("params = { n = 2, m = ^'param.n' }", "`m` must be a plain number"),
+        ("params.n = 2\nattributes.a.default = 'param.n ^2'", "expected an operator"),
         ("abilities.a.params = ^3", "a table of numbers"),
         ("params.n = 0\ntemplates.t.attributes.mana = ^'1 / param.n'", "no value at load"),
         ("templates.t.attributes.mana = ^'random(1, 2)'", "no value at load"),
@@ -326,4 +327,25 @@ fn the_schema_knows_the_loaders_keys() {
     assert!(takes_text("EffectSpec", "pulses"));
     assert!(!takes_text("AbilitySpec", "version") && !takes_text("LimitsSpec", "chain_depth"));
     assert!(types["AttributeSpec"]["properties"]["default"].get("pattern").is_none());
+}
+
+#[test]
+fn params_reach_clocks_vars_limits_and_nested_actions() {
+    let rules = |n: &str| {
+        format!(
+            "attributes.health.lethal = true
+            clocks.slow.rate = {n}
+            [effects.e]
+            duration = 1
+            vars.bank = {n}
+            stacking.limit = {n}
+            shield = {{ amount = 1, priority = {n} }}
+            on_apply = [{{ do = [{{ pick = [{{ weight = {n}, actions = [{{ hit = [{{ amount = {n} }}] }}] }}] }}], times = {n} }}]"
+        )
+    };
+    assert_same(&format!("params.n = 2\n{}", rules("'param.n'")), &rules("2"));
+    assert_mistake(
+        "params.n = 2.5\n[effects.e]\nduration = 1\nstacking.limit = ^'param.n'",
+        "whole number",
+    );
 }
