@@ -278,6 +278,7 @@ fn direction(step: &Step) -> Option<(&str, String)> {
         | Op::Flush
         | Op::Repeat { .. }
         | Op::Expect(_)
+        | Op::RefreshAuras(_)
         | Op::SummonsOf(_)
         | Op::Restore(_) => {
             return None;

@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use massforge::spec::Value;
 use massforge::{
-    Entity, EventKind, Formula, Input, Number, Refusal, RulesError, SourceId, Spawn, Use, World,
+    Action, Entity, EventKind, Formula, Input, Number, Refusal, RulesError, SourceId, Spawn, Use,
+    World,
 };
 
 use super::host::Host;
@@ -36,18 +37,33 @@ impl Runner<'_> {
     }
 
     pub(super) fn act(&mut self, step: &ActStep) -> Result<Answer, Error> {
-        let action = self.compile(|world, scope| world.compile_action(&step.action, scope))?;
-        let action = action.by(self.entity(step.by.as_deref()));
-        let targets = step.on.as_deref().map(|name| self.crowd(name));
+        let on_summons = step.on_summons(|name| self.host.lock().roster.size(name).is_some());
+        let spec = on_summons.as_ref().unwrap_or(&step.action);
+        let action = self.compile(|world, scope| world.compile_action(spec, scope))?;
+        let targets =
+            step.on.as_deref().filter(|_| on_summons.is_none()).map(|name| self.crowd(name));
+        let sources = match (&step.by, &spec.r#use) {
+            (Some(casters), Some(_)) => self.crowd(casters).iter().copied().map(Some).collect(),
+            (by, _) => vec![self.entity(by.as_deref())],
+        };
         let world = &mut self.world;
-        Ok(match (targets, step.queued) {
-            (None, false) => Answer(world.perform(&action).map(drop)),
-            (None, true) => Answer(world.queue(action).map(drop)),
-            (Some(targets), false) => Answer(world.perform_batch(&action, &targets)),
-            (Some(targets), true) => {
-                each(targets.iter().map(|&on| world.queue(action.clone().on(on))))
+        Ok(each(sources.into_iter().map(|source| {
+            // A host's action is owned by its target, and summons are the owner's.
+            let owner = source.filter(|_| on_summons.is_some());
+            let action = owner.into_iter().fold(action.clone().by(source), Action::on);
+            match (&targets, step.queued) {
+                (None, false) => world.perform(&action).map(drop),
+                (None, true) => world.queue(action).map(drop),
+                (Some(targets), false) => world.perform_batch(&action, targets),
+                (Some(targets), true) => {
+                    each(targets.iter().map(|&on| world.queue(action.clone().on(on)))).0
+                }
             }
-        })
+        })))
+    }
+
+    pub(super) fn refresh_auras(&mut self, name: &str) -> Answer {
+        each(self.crowd(name).iter().map(|&entity| self.world.refresh_auras(entity)))
     }
 
     pub(super) fn use_ability(&mut self, step: &UseStep) -> Result<Answer, Error> {

@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use massforge::{Entity, Event, EventKind, EventKinds, Time, World};
+use massforge::{Detail, Entity, Event, EventKind, EventKinds, Time, World};
 use massforge_fight::Sides;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -147,12 +147,11 @@ impl Host {
     fn enrol(&mut self, world: &World, spawned: &Event) {
         let Some(entity) = spawned.entity() else { return };
         let directory = Arc::make_mut(&mut self.directory);
-        match spawned.other().or_else(|| world.as_view().summoner(entity)) {
-            Some(summoner) => {
-                let template = world.template(entity).map_or("summon", |id| world.rules().name(id));
-                directory.enrol_summon(entity, summoner, template);
+        match (spawned.other(), *spawned.detail()) {
+            (Some(summoner), Detail::Spawned { template, .. }) => {
+                directory.enrol_summon(entity, summoner, world.rules().name(template))
             }
-            None => directory.enrol(entity),
+            _ => directory.enrol(entity),
         }
         if directory.is_due_for_sweep() {
             directory.sweep(world, &self.roster);

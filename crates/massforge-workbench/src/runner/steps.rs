@@ -49,6 +49,7 @@ impl<'a> Runner<'a> {
             Op::Use(usage) => return self.use_ability(usage),
             Op::Spawn(spawn) => return self.spawn(step, spawn),
             Op::SummonsOf(summons) => self.name_summons(summons),
+            Op::RefreshAuras(name) => return Ok(self.refresh_auras(name)),
             Op::Despawn(name) => return Ok(self.despawn(name)),
             Op::Vanish(name) => self.vanish(name),
             Op::Time(time) => self.pass_time(step, time)?,

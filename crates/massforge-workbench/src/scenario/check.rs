@@ -121,6 +121,7 @@ impl<'a> Checker<'a> {
                 self.bind(path, &summons.name, 1);
             }
             Op::Fight(fight) => self.fight(fight),
+            Op::RefreshAuras(name) => _ = self.crowd(path.key("refresh_auras"), name),
             Op::Despawn(name) => _ = self.crowd(path.key("despawn"), name),
             Op::Vanish(name) => _ = self.crowd(path.key("vanish"), name),
             Op::Repeat { times, steps } => self.repeat(*times, steps),
@@ -198,11 +199,27 @@ impl<'a> Checker<'a> {
     }
 
     fn act(&mut self, path: &KeyPath, act: &ActStep) {
-        self.targets(path, act.on.as_ref().or(act.action.on.as_ref()));
-        if let Some(by) = &act.by {
-            self.entity(path.key("by"), by);
+        let on_summons = act.on_summons(|name| self.bindings.names.get(name).is_some());
+        let action = on_summons.as_ref().unwrap_or(&act.action);
+        if on_summons.is_none() {
+            self.targets(path, act.on.as_ref().or(action.on.as_ref()));
         }
-        self.compile(path, "", |world, scope| world.compile_action(&act.action, scope).map(drop));
+        for key in ["take", "order"].map(|key| path.key(key)) {
+            if action.on.is_none() && self.document.contains(&key) {
+                let area = format!("write `on = \"area:{}\"`", act.on.as_deref().unwrap_or("NAME"));
+                self.mistakes.add(
+                    Diagnostic::error(key, "this needs an area to choose from")
+                        .with_help(area)
+                        .at_key(),
+                );
+            }
+        }
+        match &act.by {
+            Some(casters) if action.r#use.is_some() => _ = self.crowd(path.key("by"), casters),
+            Some(by) => self.entity(path.key("by"), by),
+            None => {}
+        }
+        self.compile(path, "", |world, scope| world.compile_action(action, scope).map(drop));
     }
 
     fn usage(&mut self, path: &KeyPath, usage: &UseStep) {

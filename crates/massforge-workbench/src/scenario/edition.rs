@@ -60,7 +60,8 @@ fn outline(document: &Document) -> Option<Rules> {
     };
     let empty = |table| each(root.key(table), &|_| json!({}));
     let as_written = |key, or| document.get(&root.key(key)).unwrap_or(or);
-    let effect = |path: KeyPath| json!({ "inputs": each(path.key("inputs"), &|_| json!(0)) });
+    let effect =
+        |path: KeyPath| json!({ "duration": 1, "inputs": each(path.key("inputs"), &|_| json!(0)) });
     let spec = json!({
         "attributes": each(root.key("attributes"), &|_| json!({ "lethal": true })),
         "abilities": empty("abilities"),
@@ -68,6 +69,7 @@ fn outline(document: &Document) -> Option<Rules> {
         "damage": empty("damage"),
         "effects": each(root.key("effects"), &effect),
         "cooldown_groups": each(root.key("cooldown_groups"), &|_| json!(1)),
+        "clocks": each(root.key("clocks"), &|_| json!({ "rate": 0 })),
         "curves": each(root.key("curves"), &|_| json!([[0, 0]])),
         "events": as_written("events", json!([])),
         "host": as_written("host", json!({})),

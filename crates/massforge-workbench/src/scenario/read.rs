@@ -28,11 +28,12 @@ pub type Loader = dyn Fn(&Path) -> Result<Document, RulesError> + Send + Sync;
 
 type Reading = fn(&mut Reader, &Table) -> Option<Op>;
 
-/// Each step that is not an action, by the key that marks it.
+/// Each step that is not simply an action, by the key that marks it.
 const STEPS: &[(&str, Reading)] = &[
-    ("use", |reader, table| reader.rest(table, &["outcome"]).map(Op::Use)),
+    ("use", |reader, table| reader.usage(table)),
     ("spawn", |reader, table| reader.rest(table, &["outcome"]).map(Op::Spawn)),
     ("summons_of", |reader, table| reader.rest(table, &[]).map(Op::SummonsOf)),
+    ("refresh_auras", |reader, table| reader.sole(table, &["outcome"]).map(Op::RefreshAuras)),
     ("despawn", |reader, table| reader.sole(table, &["outcome"]).map(Op::Despawn)),
     ("vanish", |reader, table| reader.sole(table, &[]).map(Op::Vanish)),
     ("tick", |reader, table| reader.time(table, Pace::Tick)),
@@ -204,7 +205,7 @@ impl Reader<'_> {
             self.mistakes.error(path.clone(), "a step is a table, such as `{ advance = \"1s\" }`");
             return None;
         };
-        let verbs = || step_verbs().chain(ActionSpec::verbs());
+        let verbs = || step_verbs().chain(ActionSpec::verbs().filter(|&verb| verb != "use"));
         let mut given = keys.iter().filter_map(|key| verbs().find(|verb| verb == key));
         let mistake = match (given.next(), given.next()) {
             (Some(verb), None) => return Some(verb),
@@ -229,13 +230,26 @@ impl Reader<'_> {
         found
     }
 
+    /// A plain `use` is the host's own call, and one with any of the rules' options is their action.
+    fn usage(&mut self, table: &Table) -> Option<Op> {
+        let has = |key| self.document.contains(&table.path.key(key));
+        if ["triggered", "times", "when", "take", "order"].into_iter().any(has) {
+            return self.action(table);
+        }
+        self.rest(table, &["outcome"]).map(Op::Use)
+    }
+
     fn action(&mut self, table: &Table) -> Option<Op> {
         let queued = self.optional(&table.path.key("queued")).unwrap_or(false);
         let mut action: ActionSpec = self.rest(table, &["queued", "outcome"])?;
-        let needs_target = !["cue", "call", "let"].contains(&table.verb)
-            && !self.document.contains(&table.path.key("outcome"));
-        if needs_target && action.on.is_none() {
-            self.mistakes.error(table.path.clone(), "`on` is missing");
+        let needed = match table.verb {
+            "cue" | "call" | "let" | "do" | "pick" => None,
+            "use" | "summon" => Some("by"),
+            _ => Some("on"),
+        };
+        let has = |key| self.document.contains(&table.path.key(key));
+        if let Some(key) = needed.filter(|key| !has(key) && !has("outcome")) {
+            self.mistakes.error(table.path.clone(), format!("`{key}` is missing"));
         }
         let (on, by) = (action.on.take_if(|on| area_name(on).is_none()), action.by.take());
         Some(Op::Act(Box::new(ActStep { action, on, by, queued })))

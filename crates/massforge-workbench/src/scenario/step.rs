@@ -28,6 +28,7 @@ pub enum Op {
     Use(UseStep),
     Spawn(SpawnStep),
     SummonsOf(SummonsStep),
+    RefreshAuras(String),
     Despawn(String),
     Vanish(String),
     Time(TimeStep),
@@ -75,6 +76,16 @@ pub struct ActStep {
     pub on: Option<String>,
     pub by: Option<String>,
     pub queued: bool,
+}
+
+impl ActStep {
+    /// The same action on the summons of its `by`, if it says so and `summons` is no name.
+    pub fn on_summons(&self, is_name: impl FnOnce(&str) -> bool) -> Option<ActionSpec> {
+        let on = self.on.as_deref().filter(|&on| on == "summons" && !is_name(on))?;
+        let mut action = self.action.clone();
+        action.on = Some(on.to_owned());
+        Some(action)
+    }
 }
 
 /// Uses an ability.
