@@ -1,6 +1,6 @@
 //! Actions, performed at once.
 
-use massforge::{Action, Area, DamageKindId, Label, Number, Outcome, Refusal, Rules};
+use massforge::{AbilityId, Action, Area, DamageKindId, Label, Number, Outcome, Refusal, Rules};
 
 use crate::ids::{Identified, MfId, MfValue};
 use crate::pointers::{Count, In, InArray, Mut, OutObject, OutSized, Owned, Ref, Text, growing};
@@ -110,7 +110,7 @@ impl MfAction {
             MF_DO_GRANT => Action::grant(Identified::resolve(id(), rules)?),
             MF_DO_REVOKE => Action::revoke(Identified::resolve(id(), rules)?),
             MF_DO_REDUCE_COOLDOWN => {
-                Action::reduce_cooldown(Identified::resolve(id(), rules)?, number())
+                Action::reduce_cooldown(AbilityId::resolve(id(), rules)?, number())
             }
             MF_DO_INTERRUPT => Action::interrupt(),
             MF_DO_RAISE => Action::raise(Identified::resolve(id(), rules)?),

@@ -74,6 +74,14 @@ impl Project {
         Ok(self.document.locate_all(warnings))
     }
 
+    /// The lines that can play differently than they did in release 0.1.
+    ///
+    /// # Errors
+    /// Every mistake in the rules.
+    pub fn upgrade_notes(&self) -> Result<Vec<Diagnostic>, Error> {
+        self.document.upgrade_notes().map_err(|error| self.explain(error))
+    }
+
     /// Each definition of this name as TOML, resolved as [`Document::show`] does, and then its tooltip as
     /// a comment. The tooltip is worded for a new entity of the template `owner`, if one is given.
     ///

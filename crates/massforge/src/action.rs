@@ -1,15 +1,16 @@
 //! Actions and uses of abilities, as a host writes them.
 
-use crate::formula::{Formula, Role};
+use crate::formula::{Formula, Role, Subject};
 use crate::handles::Entity;
 use crate::ids::{
-    AbilityId, Area, AttributeId, Cue, CustomEventId, DamageKindId, EffectId, HostActionId, Input,
-    Label, Tag,
+    AbilityId, Area, AttributeId, ClockId, Cue, CustomEventId, DamageKindId, EffectId,
+    HostActionId, Input, Label, Tag, TemplateId,
 };
 use crate::number::Number;
 use crate::outcome::Refusal;
 use crate::rules::{
-    Arguments, Captured, Choose, Cooldowns, Labels, Op, Recipient, Selection, Step, Write,
+    Arguments, Captured, Choice, Choose, Cooldowns, HitPart, Labels, Link, MAX_NESTING, Op,
+    Recipient, Selection, Step, Write,
 };
 use crate::state::{Call, UseRequest};
 use crate::view::View;
@@ -82,7 +83,19 @@ impl Action {
         })
     }
 
-    /// Heals the first lethal attribute. It takes [`label`](Self::label).
+    /// One blow of several kinds of damage, at least one. It takes [`label`](Self::label), for every part.
+    pub fn hit<F: Into<Formula>>(parts: impl IntoIterator<Item = (DamageKindId, F)>) -> Self {
+        let parts = parts.into_iter().map(|(kind, amount)| HitPart {
+            amount: amount.into(),
+            kind: Some(kind),
+            labels: Labels::new(),
+            captured: Captured::default(),
+        });
+        Self::new(Op::Hit { parts: parts.collect(), store: None })
+    }
+
+    /// Heals the first lethal attribute. It takes [`label`](Self::label) and
+    /// [`prevents_death`](Self::prevents_death).
     pub fn heal(amount: impl Into<Formula>) -> Self {
         Self::new(Op::Heal {
             amount: amount.into(),
@@ -98,7 +111,8 @@ impl Action {
         Self::new(Op::Revive { amount: amount.into() })
     }
 
-    /// Applies an effect. It takes [`input`](Self::input) and [`count`](Self::count), for the stacks.
+    /// Applies an effect. It takes [`input`](Self::input), [`linked`](Self::linked) and
+    /// [`count`](Self::count), for the stacks.
     pub fn apply(effect: EffectId) -> Self {
         Self::new(Op::Apply {
             effect,
@@ -125,7 +139,8 @@ impl Action {
         Self::new(Op::Extend { selection: all_of(effect), amount: seconds.into() })
     }
 
-    /// Removes the instances with a label, or with [`count`](Self::count) that many from the oldest.
+    /// Removes the instances with a label, or with [`count`](Self::count) that many. It takes
+    /// [`choose`](Self::choose) and [`stacks_each`](Self::stacks_each).
     pub fn dispel(label: Label) -> Self {
         Self::new(Op::Dispel {
             label,
@@ -134,6 +149,13 @@ impl Action {
             stacks: None,
             store: None,
         })
+    }
+
+    /// Moves the instances with a label to another entity. It takes [`count`](Self::count),
+    /// [`choose`](Self::choose) and [`copy`](Self::copy).
+    pub fn transfer(label: Label, to: Entity) -> Self {
+        let (to, choose) = (Subject::Named(Some(to)), Choose::Oldest);
+        Self::new(Op::Transfer { label, count: None, choose, to, copy: false, store: None })
     }
 
     /// Adds one, or [`count`](Self::count), to a tag.
@@ -156,17 +178,87 @@ impl Action {
         Self::new(Op::Revoke { ability })
     }
 
-    /// Shortens an ability's cooldown and recharge.
-    pub fn reduce_cooldown(ability: AbilityId, seconds: impl Into<Formula>) -> Self {
-        Self::new(Op::ReduceCooldown {
-            ability: Cooldowns::Ability(ability),
-            amount: seconds.into(),
-        })
+    /// Makes the entity given to [`by`](Self::by) use an ability at once, granted or not, with no cast
+    /// time and outside its cooldown groups. It takes [`input`](Self::input). For an ordinary use, see [`Use`].
+    pub fn triggered_use(ability: AbilityId) -> Self {
+        Self::new(Op::Use { ability, inputs: Arguments::new(), triggered: true })
+    }
+
+    /// Starts a cooldown, for its own length or for [`lasting`](Self::lasting). It never shortens one.
+    pub fn start_cooldown(of: impl Into<Cooldowns>) -> Self {
+        Self::new(Op::StartCooldown { ability: of.into(), amount: None })
+    }
+
+    /// Shortens a cooldown, and an ability's recharge.
+    pub fn reduce_cooldown(of: impl Into<Cooldowns>, seconds: impl Into<Formula>) -> Self {
+        Self::new(Op::ReduceCooldown { ability: of.into(), amount: seconds.into() })
     }
 
     /// Cancels the cast or channel, unless it is uninterruptible.
     pub fn interrupt() -> Self {
         Self::new(Op::Interrupt)
+    }
+
+    /// Makes a cast end later, by at most the time that it has run, or a channel end sooner.
+    pub fn delay_cast(seconds: impl Into<Formula>) -> Self {
+        Self::new(Op::DelayCast { amount: seconds.into() })
+    }
+
+    /// Ends the present cast or channel now. It executes or completes in the next pass.
+    pub fn finish_cast() -> Self {
+        Self::new(Op::FinishCast)
+    }
+
+    /// Moves an entity's reading of a clock on. What that makes due runs in the next pass.
+    pub fn advance_clock(clock: ClockId, amount: impl Into<Formula>) -> Self {
+        Self::new(Op::AdvanceClock { clock, amount: amount.into() })
+    }
+
+    /// Spawns a summon of the entity given to [`by`](Self::by). It takes [`count`](Self::count),
+    /// [`attribute`](Self::attribute) and [`linked`](Self::linked).
+    pub fn summon(template: TemplateId) -> Self {
+        Self::new(Op::Summon { template, count: 1.into(), attributes: Vec::new(), link: None })
+    }
+
+    /// Despawns an entity in the next death handling, with no death.
+    pub fn dismiss() -> Self {
+        Self::new(Op::Dismiss)
+    }
+
+    /// Runs several actions as one, like the rules' `do`. Each is done to this action's recipient,
+    /// unless it has an [`on`](Self::on) of its own, and is credited to this action's
+    /// [`by`](Self::by): it cannot have its own.
+    pub fn all(actions: impl IntoIterator<Item = Self>) -> Self {
+        let mut misused = false;
+        let steps = actions.into_iter().filter_map(|action| action.into_inner(&mut misused));
+        let op = Op::Do { steps: steps.collect() };
+        Self { misused, ..Self::new(op) }
+    }
+
+    /// Runs one action, or [`count`](Self::count) different ones, drawn by their weights. They are as
+    /// in [`all`](Self::all).
+    pub fn pick<F: Into<Formula>>(choices: impl IntoIterator<Item = (F, Self)>) -> Self {
+        let mut misused = false;
+        let choices = choices.into_iter().map(|(weight, action)| Choice {
+            weight: weight.into(),
+            steps: action.into_inner(&mut misused).into_iter().collect(),
+        });
+        let op = Op::Pick { choices: choices.collect(), count: 1.into() };
+        Self { misused, ..Self::new(op) }
+    }
+
+    /// The step as it stands inside another, unless it cannot.
+    fn into_inner(self, any_misused: &mut bool) -> Option<Step> {
+        let Self { mut step, target, source, misused } = self;
+        let has_two_recipients = target.is_some() && step.on.is_many();
+        if misused || source.is_some() || has_two_recipients || step.nesting() >= MAX_NESTING {
+            *any_misused = true;
+            return None;
+        }
+        if target.is_some() {
+            step.on = Recipient::Named(target);
+        }
+        Some(step)
     }
 
     /// Fires the triggers for a custom event.
@@ -197,6 +289,30 @@ impl Action {
         self
     }
 
+    /// Does it to each living summon of the entity given to [`on`](Self::on) instead, oldest first.
+    pub fn on_summons(mut self) -> Self {
+        self.step.on = Recipient::Summons;
+        self
+    }
+
+    /// Stops after this many members of the area, or summons, for which [`when`](Self::when) held.
+    pub fn take(mut self, members: impl Into<Formula>) -> Self {
+        self.step.take = Some(members.into());
+        self
+    }
+
+    /// Takes the members of the area, or the summons, in a random order.
+    pub fn shuffled(mut self) -> Self {
+        self.step.shuffled = true;
+        self
+    }
+
+    /// Does it this many times.
+    pub fn times(mut self, turns: impl Into<Formula>) -> Self {
+        self.step.times = Some(turns.into());
+        self
+    }
+
     /// Who is credited. The default is nobody.
     pub fn by(mut self, source: impl Into<Option<Entity>>) -> Self {
         self.source = source.into();
@@ -218,10 +334,11 @@ impl Action {
         self
     }
 
-    /// Adds a label for triggers to match.
+    /// Adds a label for triggers and labelled modifiers to match.
     pub fn label(mut self, label: Label) -> Self {
         match &mut self.step.op {
             Op::Damage { labels, .. } | Op::Heal { labels, .. } => labels.push(label),
+            Op::Hit { parts, .. } => parts.iter_mut().for_each(|part| part.labels.push(label)),
             _ => self.misused = true,
         }
         self
@@ -230,7 +347,10 @@ impl Action {
     /// Passes a number.
     pub fn input(mut self, input: Input, value: impl Into<Formula>) -> Self {
         match &mut self.step.op {
-            Op::Apply { inputs, .. } | Op::Cue { inputs, .. } | Op::Call { inputs, .. } => {
+            Op::Apply { inputs, .. }
+            | Op::Use { inputs, .. }
+            | Op::Cue { inputs, .. }
+            | Op::Call { inputs, .. } => {
                 pass(inputs, input, value.into());
             }
             _ => self.misused = true,
@@ -238,14 +358,18 @@ impl Action {
         self
     }
 
-    /// How many stacks, instances or tag counts. Zero does nothing.
+    /// How many stacks, instances, tag counts, summons or choices. Zero does nothing.
     pub fn count(mut self, how_many: u32) -> Self {
         let how_many = Number::from(how_many).into();
         match &mut self.step.op {
             Op::Apply { stacks: count, .. }
             | Op::AddTag { count, .. }
-            | Op::RemoveTag { count, .. } => *count = how_many,
-            Op::Remove { stacks: count, .. } | Op::Dispel { count, .. } => *count = Some(how_many),
+            | Op::RemoveTag { count, .. }
+            | Op::Summon { count, .. }
+            | Op::Pick { count, .. } => *count = how_many,
+            Op::Remove { stacks: count, .. }
+            | Op::Dispel { count, .. }
+            | Op::Transfer { count, .. } => *count = Some(how_many),
             _ => self.misused = true,
         }
         self
@@ -258,6 +382,73 @@ impl Action {
             | Op::Refresh { selection }
             | Op::Extend { selection, .. } => {
                 selection.from = Some(Role::Source);
+            }
+            _ => self.misused = true,
+        }
+        self
+    }
+
+    /// Lets a heal undo a killing blow.
+    pub fn prevents_death(mut self) -> Self {
+        match &mut self.step.op {
+            Op::Heal { prevents_death, .. } => *prevents_death = true,
+            _ => self.misused = true,
+        }
+        self
+    }
+
+    /// Ends the instance or summon with the newest instance of an effect on the entity given to
+    /// [`by`](Self::by).
+    pub fn linked(mut self, parent: EffectId) -> Self {
+        match &mut self.step.op {
+            Op::Apply { link, .. } | Op::Summon { link, .. } => *link = Some(Link::Newest(parent)),
+            _ => self.misused = true,
+        }
+        self
+    }
+
+    /// Which instances a dispel or a transfer takes first. The default is the oldest.
+    pub fn choose(mut self, which: Choose) -> Self {
+        match &mut self.step.op {
+            Op::Dispel { choose, .. } | Op::Transfer { choose, .. } => *choose = which,
+            _ => self.misused = true,
+        }
+        self
+    }
+
+    /// How many stacks a dispel takes from each instance. The default is all.
+    pub fn stacks_each(mut self, how_many: u32) -> Self {
+        match &mut self.step.op {
+            Op::Dispel { stacks, .. } => *stacks = Some(Number::from(how_many).into()),
+            _ => self.misused = true,
+        }
+        self
+    }
+
+    /// Makes a transfer leave the originals where they are.
+    pub fn copy(mut self) -> Self {
+        match &mut self.step.op {
+            Op::Transfer { copy, .. } => *copy = true,
+            _ => self.misused = true,
+        }
+        self
+    }
+
+    /// How long the cooldown that is started lasts.
+    pub fn lasting(mut self, seconds: impl Into<Formula>) -> Self {
+        match &mut self.step.op {
+            Op::StartCooldown { amount, .. } => *amount = Some(seconds.into()),
+            _ => self.misused = true,
+        }
+        self
+    }
+
+    /// A base value for each summon.
+    pub fn attribute(mut self, attribute: AttributeId, value: impl Into<Formula>) -> Self {
+        match &mut self.step.op {
+            Op::Summon { attributes, .. } => {
+                attributes.retain(|(other, _)| *other != attribute);
+                attributes.push((attribute, value.into()));
             }
             _ => self.misused = true,
         }
@@ -323,5 +514,113 @@ impl Use {
     pub(crate) fn request(&self, view: View) -> UseRequest {
         let (caster, target) = (view.who(Some(self.caster)), view.who(self.target));
         UseRequest { ability: self.ability, caster, target, inputs: self.inputs.clone() }
+    }
+}
+
+#[cfg(all(test, feature = "toml"))]
+mod tests {
+    use super::*;
+    use crate::formula::Scope;
+    use crate::rules::{Rules, compile_host_step};
+    use crate::symbols::NameError;
+
+    const RULES: &str = r#"
+        attributes.health.lethal = true
+        clocks.turns.rate = 0
+        damage = { fire = {}, cold = {} }
+        cooldown_groups.global = 1
+        effects.focus = { duration = 1, labels = ["magic"] }
+        abilities = { nova.inputs.level = 1, beam.channel = 1 }
+        templates.imp = {}
+    "#;
+
+    fn boss() -> Entity {
+        Entity::from_bits(1 << 64 | 1 << 32 | 1).unwrap()
+    }
+
+    struct Boss;
+
+    impl Scope for Boss {
+        fn entity(&mut self, name: &str) -> Result<Option<Entity>, NameError> {
+            if name == "boss" { Ok(Some(boss())) } else { ().entity(name) }
+        }
+    }
+
+    #[test]
+    fn a_builder_makes_what_the_rules_write() -> Result<(), NameError> {
+        let rules = Rules::from_toml(RULES).unwrap();
+        let (magic, focus) = (rules.label("magic")?, rules.effect("focus")?);
+        let [fire, cold] = ["fire", "cold"].map(|name| rules.damage_kind(name).unwrap());
+        let summon =
+            Action::summon(rules.template("imp")?).attribute(rules.attribute("health")?, 5);
+        for (action, text) in [
+            (
+                Action::hit([(fire, 1), (cold, 2)]).label(magic),
+                "hit = [{ amount = 1, kind = 'fire' }, { amount = 2, kind = 'cold' }]; labels = ['magic']",
+            ),
+            (
+                Action::heal(1).prevents_death().times(3),
+                "heal = 1; prevents_death = true; times = 3",
+            ),
+            (Action::apply(focus).linked(focus), "apply = 'focus'; linked = 'focus'"),
+            (
+                Action::dispel(magic).choose(Choose::Random).stacks_each(2),
+                "dispel = 'magic'; choose = 'random'; stacks = 2",
+            ),
+            (
+                Action::transfer(magic, boss()).copy().count(1),
+                "transfer = 'magic'; to = 'boss'; copy = true; count = 1",
+            ),
+            (
+                Action::triggered_use(rules.ability("nova")?).input(rules.input("level")?, 2),
+                "use = 'nova'; triggered = true; inputs.level = 2",
+            ),
+            (
+                Action::start_cooldown(magic).lasting(4),
+                "start_cooldown = 'label:magic'; amount = 4",
+            ),
+            (
+                Action::reduce_cooldown(rules.cooldown_group("global")?, 1),
+                "reduce_cooldown = 'group:global'; amount = 1",
+            ),
+            (Action::advance_clock(rules.clock("turns")?, 1), "advance_clock = 'turns'"),
+            (summon.count(2), "summon = 'imp'; attributes.health = 5; count = 2"),
+            (
+                Action::dismiss().on_summons().take(1).shuffled(),
+                "dismiss = true; on = 'summons'; take = 1; order = 'random'",
+            ),
+            (
+                Action::all([Action::delay_cast(1), Action::finish_cast().on(boss())]),
+                "do = [{ delay_cast = 1 }, { finish_cast = true, on = 'boss' }]",
+            ),
+            (
+                Action::pick([(3, Action::interrupt())]).count(2),
+                "pick = [{ weight = 3, actions = [{ interrupt = true }] }]; count = 2",
+            ),
+        ] {
+            let spec = toml::from_str(&text.replace(';', "\n")).unwrap();
+            let step = compile_host_step(&rules.0, &mut rules.0.symbols.clone(), &spec, &mut Boss);
+            assert_eq!(format!("{:?}", action.step), format!("{:?}", step.unwrap()), "{text}");
+            assert!(!action.misused && action.step.check(&rules.0, &rules.0.symbols).is_ok());
+        }
+        Ok(())
+    }
+
+    #[test]
+    fn what_no_rule_could_say_is_a_bad_option() -> Result<(), NameError> {
+        let rules = Rules::from_toml(RULES).unwrap();
+        for action in [
+            Action::damage(1).prevents_death(),
+            Action::damage(1).take(1),
+            Action::hit::<i32>([]),
+            Action::triggered_use(rules.ability("beam")?),
+            Action::all([Action::heal(1).copy()]),
+            Action::all([Action::heal(1).by(boss())]),
+            (0..100_000).fold(Action::heal(1), |inner, _| Action::all([inner])),
+        ] {
+            let verdict = action.step.check(&rules.0, &rules.0.symbols);
+            assert!(action.misused || verdict == Err(Refusal::BadOption), "{action:?}");
+        }
+        Ok(())
     }
 }

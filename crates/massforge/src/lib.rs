@@ -51,7 +51,7 @@ pub use ids::{
 };
 pub use number::{Number, NumberError};
 pub use outcome::{CancelReason, Outcome, Refusal, RemovalReason, TicketStatus, Warning};
-pub use rules::{Id, Limits, Presented, Rules};
+pub use rules::{Cooldowns, Id, Limits, Presented, Rules};
 #[cfg(feature = "files")]
 pub use save::write_atomically;
 pub use save::{
@@ -60,7 +60,7 @@ pub use save::{
     WorldSave,
 };
 pub use spec::Meta;
-pub use spec::choices::{AttributeGroup, Operation, Targeting};
+pub use spec::choices::{AttributeGroup, Choose, Operation, Targeting};
 pub use state::Aspects;
 pub use symbols::NameError;
 pub use time::{Time, TimeError};

@@ -27,6 +27,9 @@ pub struct Check {
     /// Exit with status 1 if there is a warning
     #[arg(long)]
     strict: bool,
+    /// In place of the warnings, show what can play differently than in release 0.1
+    #[arg(long)]
+    upgrade: bool,
     /// Print the mistakes or the warnings as JSON Lines
     #[arg(long)]
     json: bool,
@@ -34,13 +37,15 @@ pub struct Check {
 
 impl Check {
     pub fn execute(self) -> Result<Verdict, Error> {
-        let warnings = files::project(&self.file).and_then(|project| project.check()).inspect_err(
-            |failure| {
+        let warnings = files::project(&self.file)
+            .and_then(
+                |project| if self.upgrade { project.upgrade_notes() } else { project.check() },
+            )
+            .inspect_err(|failure| {
                 if self.json {
                     terminal::print_json_errors(failure);
                 }
-            },
-        )?;
+            })?;
         self.print(&warnings)?;
         Ok(if self.strict && !warnings.is_empty() { Verdict::Failed } else { Verdict::Held })
     }

@@ -36,8 +36,18 @@ impl Document {
         let definitions = KINDS.into_iter().flat_map(|kind| self.root().entries_of(kind));
         let parents = definitions.filter_map(|(_, definition)| parent_name(definition));
         spec.host.uses.extend(curves.map(|(name, _)| name).chain(parents).map(str::to_owned));
-        let found = spec.lint(&set_at_spawn)?.into_iter().chain(unread);
+        let found = spec.warnings_with(&set_at_spawn)?.into_iter().chain(unread);
         Ok(self.locate_all(found.chain(self.files.warnings.iter().cloned())))
+    }
+
+    /// The [notes](crate::spec::RulesSpec::upgrade_notes) on what can play differently than it did in
+    /// release 0.1, with their lines.
+    ///
+    /// # Errors
+    /// If the rules do not load.
+    pub fn upgrade_notes(&self) -> Result<Vec<Diagnostic>, RulesError> {
+        self.rules()?;
+        Ok(self.locate_all(self.spec()?.upgrade_notes()?))
     }
 
     fn is_from_sheet(&self, node: &Node) -> bool {

@@ -8,7 +8,6 @@ mod lex;
 mod maths;
 mod parse;
 mod program;
-mod scope;
 
 pub(crate) use code::Code;
 pub(crate) use curve::Curve;
@@ -18,6 +17,5 @@ pub(crate) use expr::{
 };
 pub(crate) use lex::Word;
 pub(crate) use parse::{Form, Infix, Syntax, parse, parse_within};
-pub use program::Formula;
 pub(crate) use program::{Binding, Body, Program};
-pub use scope::Scope;
+pub use program::{Formula, Scope};

@@ -1,6 +1,5 @@
 //! Compiled definitions: every name resolved, every formula compiled, every range checked.
 
-use super::Presentation;
 use super::step::{Labels, StepList};
 use crate::formula::Formula;
 use crate::ids::{
@@ -8,6 +7,7 @@ use crate::ids::{
     Input, Label, Symbol, Tag,
 };
 use crate::number::Number;
+use crate::spec::Meta;
 use crate::spec::choices::{
     AtLimit, AttributeGroup, Commit, DurationPolicy, ExpiryPolicy, OnDeath, OnMaxChange, Operation,
     PeriodPolicy, StackBy, Targeting,
@@ -377,4 +377,20 @@ pub(crate) struct TemplateDef {
 #[derive(Clone, Debug)]
 pub(crate) struct HostFunctionDef {
     pub(crate) arguments: u8,
+}
+
+/// What a host shows of a definition.
+#[derive(Debug)]
+pub struct Presentation {
+    pub(crate) text: Option<Vec<TextPiece>>,
+    /// What the formulas of the text read attributes for.
+    pub(crate) labels: Labels,
+    pub(crate) meta: Option<Meta>,
+}
+
+#[derive(Debug)]
+pub(crate) enum TextPiece {
+    Literal(String),
+    /// It reads only entities: inputs and the like stand at their defaults.
+    Formula(Formula),
 }

@@ -7,7 +7,6 @@ mod derived;
 mod graph;
 mod lint;
 mod operands;
-mod presentation;
 mod query;
 mod step;
 mod verbs;
@@ -22,9 +21,8 @@ pub(crate) use derived::{
 };
 #[allow(unused_imports, reason = "saves are moving onto terms")]
 pub(crate) use operands::{Operand, OperandMut, Term, Unreadable};
-pub use presentation::Presented;
-pub(crate) use presentation::{Presentation, TextPiece};
-pub use query::Id;
+pub use query::{Id, Presented};
+pub use step::Cooldowns;
 pub(crate) use step::*;
 pub(crate) use verbs::{Op, Queue, Verb};
 
@@ -65,7 +63,6 @@ pub struct Limits {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct ExplicitLimits {
     pub(crate) chain_actions: bool,
-    pub(crate) advance_budget: bool,
     pub(crate) event_capacity: bool,
 }
 

@@ -3,13 +3,14 @@
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use super::{AttributeGroup, Limits, Rules, Targeting};
+use super::{AttributeGroup, Limits, Presentation, Rules, Targeting};
 use crate::ids::{
     AbilityId, Area, AttributeId, ClockId, CooldownGroupId, Cue, CustomEventId, DamageKindId,
     DefinitionId, EffectId, HostActionId, HostFunctionId, Input, Label, Name, Tag, TemplateId,
     kind_of,
 };
 use crate::number::Number;
+use crate::spec::Meta;
 use crate::symbols::NameError;
 
 /// The ID of a definition, such as an [`EffectId`]. [`Rules::name`] takes any of them.
@@ -18,6 +19,10 @@ use crate::symbols::NameError;
 pub trait Id: Copy + sealed::Sealed {}
 
 mod sealed {
+    pub trait HasPresentation {
+        fn presentation(self, rules: &crate::rules::Rules) -> Option<&crate::rules::Presentation>;
+    }
+
     pub trait Sealed {
         fn name_in(self, rules: &crate::rules::Rules) -> &str;
     }
@@ -178,5 +183,37 @@ impl Rules {
         let symbols = &self.0.symbols;
         let found = symbols.find(name).map(|symbol| N::from_bits(symbol.0));
         found.ok_or_else(|| NameError::unknown(kind_of::<N>(), name, symbols.names()))
+    }
+}
+
+/// The ID of a definition that can have `text` and `meta`: an attribute, effect, ability or template.
+///
+/// This trait is sealed.
+pub trait Presented: Id + sealed::HasPresentation {}
+
+macro_rules! presented {
+    ($($id:ident in $catalog:ident),*) => {$(
+        impl Presented for $id {}
+
+        impl sealed::HasPresentation for $id {
+            fn presentation(self, rules: &Rules) -> Option<&Presentation> {
+                rules.0.$catalog.get(self)?.presentation.as_deref()
+            }
+        }
+    )*};
+}
+
+presented!(
+    AttributeId in attributes, EffectId in effects, AbilityId in abilities, TemplateId in templates
+);
+
+impl Rules {
+    /// A definition's `meta`, if it has any.
+    pub fn meta(&self, id: impl Presented) -> Option<&Meta> {
+        id.presentation(self)?.meta.as_ref()
+    }
+
+    pub(crate) fn presentation(&self, id: impl Presented) -> Option<&Presentation> {
+        id.presentation(self)
     }
 }

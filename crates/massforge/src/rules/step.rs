@@ -84,13 +84,34 @@ pub(crate) enum Link {
     Newest(EffectId),
 }
 
-/// Which cooldowns an action touches.
+/// Which cooldowns an [`Action`](crate::Action) touches. An ID or a label converts into it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Cooldowns {
+#[non_exhaustive]
+pub enum Cooldowns {
+    /// One ability's.
     Ability(AbilityId),
-    /// Every granted ability with the label.
+    /// Those of every granted ability with the label.
     Labelled(Label),
+    /// A cooldown group's.
     Group(CooldownGroupId),
+}
+
+impl From<AbilityId> for Cooldowns {
+    fn from(ability: AbilityId) -> Self {
+        Self::Ability(ability)
+    }
+}
+
+impl From<Label> for Cooldowns {
+    fn from(label: Label) -> Self {
+        Self::Labelled(label)
+    }
+}
+
+impl From<CooldownGroupId> for Cooldowns {
+    fn from(group: CooldownGroupId) -> Self {
+        Self::Group(group)
+    }
 }
 
 /// Where a damage or heal formula finds each `source.X` once the running instance's source has

@@ -164,3 +164,16 @@ choices! {
         Despawn,
     }
 }
+
+impl Operation {
+    /// The key of a modifier that has it.
+    pub(crate) fn key(self) -> &'static str {
+        match self {
+            Self::Add => "add",
+            Self::Percent => "percent",
+            Self::Multiply => "multiply",
+            Self::AddFinal => "add_final",
+            Self::Override => "override",
+        }
+    }
+}

@@ -27,16 +27,14 @@ mod action;
 mod attribute;
 pub(crate) mod choices;
 mod effect;
-mod group;
 mod meta;
 mod root;
 mod value;
 
-pub use ability::AbilitySpec;
+pub use ability::{AbilitySpec, CooldownGroupSpec};
 pub use action::{ActionSpec, ChoiceSpec, HitPartSpec};
 pub use attribute::{AttributeSpec, RegenSpec, TemplateSpec, ThresholdSpec};
 pub use effect::{AuraSpec, EffectSpec, ModifierSpec, ShieldSpec, StackingSpec, TriggerSpec};
-pub use group::CooldownGroupSpec;
 pub use meta::Meta;
 pub use root::{ClockSpec, DamageSpec, HealSpec, HostSpec, LimitsSpec, RulesSpec};
 pub use value::Value;

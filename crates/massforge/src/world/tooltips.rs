@@ -31,12 +31,11 @@ impl World {
         owner: Option<Entity>,
         target: Option<Entity>,
     ) -> Option<String> {
-        let view = self.view();
+        let (view, shown) = (self.view(), self.rules.presentation(id)?);
         let frame = Frame::acting(view.who(owner), view.who(target));
-        let bindings =
-            Bindings { labels: self.rules.labels_of(id), chosen: frame.target(), ..Bindings::NONE };
+        let bindings = Bindings { labels: &shown.labels, chosen: frame.target(), ..Bindings::NONE };
         let frame = frame.with_bindings(&bindings);
-        let pieces = self.rules.text(id)?.iter().map(|piece| match piece {
+        let pieces = shown.text.as_ref()?.iter().map(|piece| match piece {
             TextPiece::Literal(text) => text.clone(),
             TextPiece::Formula(formula) => {
                 self.evaluator().read(formula, &frame, &mut view.evaluation()).to_string()

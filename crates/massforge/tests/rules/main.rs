@@ -12,6 +12,7 @@ mod sheets;
 mod spec;
 mod tables;
 mod tooltips;
+mod traps;
 
 use massforge::{Diagnostic, Rules};
 

@@ -4,8 +4,12 @@ use massforge::{Document, Rules, Sources};
 
 const AUTHORING: &str = include_str!("../../../../docs/authoring.md");
 
-const PAGES: [&str; 5] = [
+const PAGES: [&str; 9] = [
     include_str!("../../../../docs/rules.md"),
+    include_str!("../../../../docs/actions.md"),
+    include_str!("../../../../docs/effects.md"),
+    include_str!("../../../../docs/combat.md"),
+    include_str!("../../../../docs/abilities.md"),
     include_str!("../../../../docs/formulas.md"),
     include_str!("../../../../docs/spreadsheets.md"),
     AUTHORING,

@@ -56,3 +56,27 @@ fn meta_keeps_every_sort_of_value_and_its_order() {
     let bytes = postcard::to_allocvec(meta).unwrap();
     assert_eq!(&postcard::from_bytes::<massforge::Meta>(&bytes).unwrap(), meta);
 }
+
+#[test]
+fn a_tooltip_counts_the_modifiers_for_its_labels() {
+    let rules = Rules::from_toml(
+        r#"
+        attributes.power.default = 10
+        templates.mage.effects = ["gear"]
+        abilities.bolt = { labels = ["spell.fire"], text = "{owner.power}" }
+        abilities.kick.text = "{owner.power}"
+        [effects.gear]
+        duration = "infinite"
+        vars.wear = 3
+        labels = ["spell"]
+        modifiers = [{ attribute = "power", add = 5, labels = ["spell"] }]
+        text = "{source.power + var.wear}"
+        "#,
+    )
+    .unwrap();
+    let mut world = World::new(&rules, 0);
+    let mage = world.spawn(rules.template("mage").unwrap()).ok();
+    let shown = |name| world.tooltip(rules.ability(name).unwrap(), mage, None).unwrap();
+    assert_eq!([shown("bolt"), shown("kick")], ["15", "10"]);
+    assert_eq!(world.tooltip(rules.effect("gear").unwrap(), mage, None).unwrap(), "18");
+}

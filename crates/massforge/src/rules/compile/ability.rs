@@ -1,7 +1,7 @@
 //! Compiles abilities.
 
 use super::Compiler;
-use super::notes::Usage;
+use super::names::Usage;
 use super::site::{Home, REQUIRED_ELSEWHERE, Site};
 use super::standing::Purpose;
 use crate::diagnostics::At;
@@ -23,7 +23,9 @@ impl Compiler<'_> {
     pub(super) fn ability(&mut self, at: At, id: AbilityId, spec: &AbilitySpec) -> AbilityDef {
         let rules = self.rules;
         let inputs = &rules.abilities[id].inputs;
-        let site = &mut Site::with_inputs(Home::Ability, inputs);
+        let labels = self.labels(at.key("labels"), &spec.labels, Usage::Gives);
+        let new_site = || Site { labels: &labels, ..Site::with_inputs(Home::Ability, inputs) };
+        let site = &mut new_site();
         let cast = lasting(self.optional(at.key("cast"), site, &spec.cast));
         if spec.while_busy && (cast.is_some() || spec.channel.is_some()) {
             let message = "`while_busy` is only for an ability with no `cast` and no `channel`";
@@ -34,7 +36,7 @@ impl Compiler<'_> {
         }
         AbilityDef {
             version: spec.version.unwrap_or(1),
-            labels: self.labels(at.key("labels"), &spec.labels, Usage::Gives),
+            labels: labels.clone(),
             targeting: spec.targeting,
             inputs: inputs.clone(),
             cost: self.attribute_amounts(at.key("cost"), site, &spec.cost),
@@ -61,12 +63,7 @@ impl Compiler<'_> {
                 |this, at, name| this.lasting_effect(at, name, "`while_active`"),
             ),
             on_pulse: self.steps(at.key("on_pulse"), site, &spec.on_pulse),
-            presentation: self.presentation(
-                at,
-                Site::with_inputs(Home::Ability, inputs),
-                &spec.text,
-                &spec.meta,
-            ),
+            presentation: self.presentation(at, new_site(), &spec.text, &spec.meta),
         }
     }
 

@@ -1,7 +1,7 @@
 //! Compiles actions.
 
 use super::Compiler;
-use super::notes::{ImplicitWrite, Usage};
+use super::names::{ImplicitWrite, Usage};
 use super::site::{Home, Site};
 use crate::diagnostics::{At, Diagnostic, Place};
 use crate::formula::{Formula, LocalSlot, Role, Subject};
@@ -34,7 +34,7 @@ impl Compiler<'_> {
         site.in_loop |= times.is_some();
         let when = self.optional(at.key("when"), site, &spec.when);
         let by = match &spec.by {
-            Some(name) => self.role(at.key("by"), name),
+            Some(name) => self.role(at.key("by"), site, name),
             None => Some(if site.trigger().is_some() { Role::Owner } else { Role::Source }),
         };
         let op = self.verb(at, spec).and_then(|verb| {
@@ -80,20 +80,21 @@ impl Compiler<'_> {
         }
     }
 
-    fn role(&mut self, at: At, name: &str) -> Option<Role> {
+    fn role(&mut self, at: At, site: &Site, name: &str) -> Option<Role> {
         let role = Role::named(name);
-        if role.is_none() {
-            self.report.unknown(at, "role", name, Role::ALL.map(Role::name));
+        match role {
+            Some(role) => self.note_role(at.into(), site, role),
+            None => self.report.unknown(at, "role", name, Role::ALL.map(Role::name)),
         }
         role
     }
 
     /// A role, or in a host's action an entity that its scope names.
-    fn party(&mut self, at: At, name: &str) -> Option<Subject> {
+    fn party(&mut self, at: At, site: &Site, name: &str) -> Option<Subject> {
         match self.scope.as_mut().map(|scope| scope.entity(name)) {
             Some(Ok(entity)) => Some(Subject::Named(entity)),
             Some(Err(error)) if Role::named(name).is_none() => self.refuse_name(at.into(), error),
-            _ => self.role(at, name).map(Subject::Role),
+            _ => self.role(at, site, name).map(Subject::Role),
         }
     }
 
@@ -109,8 +110,8 @@ impl Compiler<'_> {
                 Recipient::Area(Area(self.intern(here, &name["area:".len()..])?))
             }
             Some("summons") => Recipient::Summons,
-            Some(name) if site.nesting == 0 => Recipient::Role(self.role(here, name)?),
-            Some(name) => match self.party(here, name)? {
+            Some(name) if site.nesting == 0 => Recipient::Role(self.role(here, site, name)?),
+            Some(name) => match self.party(here, site, name)? {
                 Subject::Role(role) => Recipient::Role(role),
                 Subject::Named(entity) => Recipient::Named(entity),
             },
@@ -180,7 +181,7 @@ impl OpCompiler<'_, '_, '_> {
             },
             Verb::Transfer => {
                 let to = self.compiler.needed(at, "to", &spec.to);
-                let to = to.and_then(|name| self.compiler.party(at.key("to"), name));
+                let to = to.and_then(|name| self.compiler.party(at.key("to"), self.site, name));
                 let label = spec.transfer.as_ref()?;
                 Op::Transfer {
                     count: self.optional("count", &spec.count),
@@ -493,8 +494,11 @@ impl OpCompiler<'_, '_, '_> {
     fn selection(&mut self, name: &str) -> Option<Selection> {
         let (effects, at) = (&self.compiler.rules.effects, self.at);
         let here = at.key(self.verb.key());
-        let from =
-            self.spec.from.as_ref().and_then(|name| self.compiler.role(at.key("from"), name));
+        let from = self
+            .spec
+            .from
+            .as_ref()
+            .and_then(|name| self.compiler.role(at.key("from"), self.site, name));
         let effect: Option<EffectId> = match name {
             "self" => self.needs_instance(here, "`self` is").map(|()| None)?,
             _ => Some(self.compiler.find(here, effects, name)?),

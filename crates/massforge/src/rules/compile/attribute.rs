@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::Compiler;
-use super::notes::Usage;
+use super::names::Usage;
 use super::site::{Home, Site};
 use super::standing::Purpose;
 use crate::diagnostics::{At, Place};

@@ -1,7 +1,7 @@
 //! The built-in functions, and the calls in a formula.
 
 use super::formula::Resolver;
-use super::notes::Usage;
+use super::names::Usage;
 use super::site::Home;
 use crate::diagnostics::Diagnostic;
 use crate::formula::{Binary, Expr, Form, Query, Subject, Syntax, Unary, Variable, Word};
@@ -267,6 +267,7 @@ impl Resolver<'_, '_, '_> {
             }
             Question::Stacks | Question::Instances | Question::Remaining => {
                 let effect = self.definition(&rules.effects, &rest[0]);
+                self.compiler.notes.iter_mut().for_each(|notes| notes.queried.extend(effect));
                 let from = match rest.get(1) {
                     Some(from) if self.site.standing => {
                         return self.word(from).and_then(|from| self.not_standing(&from));

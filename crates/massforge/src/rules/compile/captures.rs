@@ -69,8 +69,7 @@ impl Compiler<'_> {
         if !self.source_reads.labelled.contains(&attribute) {
             return Labels::new();
         }
-        let mut labels: Labels =
-            site.effect_labels.iter().chain(&site.hit_labels).copied().collect();
+        let mut labels: Labels = site.labels.iter().chain(&site.hit_labels).copied().collect();
         let lineages = labels.iter().flat_map(|label| self.symbols.lineage(label.0));
         let matched: FxHashSet<_> = lineages.map(Label).collect();
         let mut candidates = (matched.iter())

@@ -140,7 +140,6 @@ fn limits(spec: &LimitsSpec, report: &mut Report) -> Limits {
         },
         explicit: ExplicitLimits {
             chain_actions: spec.chain_actions.is_some(),
-            advance_budget: spec.advance_budget.is_some(),
             event_capacity: spec.event_capacity.is_some(),
         },
     }

@@ -1,7 +1,7 @@
 //! Compiles effects.
 
 use super::Compiler;
-use super::notes::Usage;
+use super::names::Usage;
 use super::site::{Home, Occasion, Site};
 use super::standing::Purpose;
 use crate::diagnostics::{At, Diagnostic};
@@ -10,10 +10,10 @@ use crate::ids::{Area, AttributeId, CustomEventId, DefinitionId, EffectId};
 use crate::number::Number;
 use crate::rules::{
     AuraDef, EffectDef, ExpiryPolicy, Lifetime, ModifierDef, Operation, Rhythm, ShieldDef,
-    Stacking, TriggerDef, TriggerEvent,
+    Stacking, StepList, TriggerDef, TriggerEvent,
 };
 use crate::spec::{
-    AuraSpec, EffectSpec, ModifierSpec, ShieldSpec, StackingSpec, TriggerSpec, Value,
+    ActionSpec, AuraSpec, EffectSpec, ModifierSpec, ShieldSpec, StackingSpec, TriggerSpec, Value,
 };
 
 const INSTANT_KEYS: [&str; 8] =
@@ -28,9 +28,14 @@ impl Compiler<'_> {
         let EffectDef { inputs, vars, .. } = &rules.effects[id];
         let lasts = spec.duration.is_some() || self.refuse_lasting_keys(at, spec);
         let labels = self.labels(at.key("labels"), &spec.labels, Usage::Gives);
-        let new_site = |home| Site { effect: Some(id), vars, ..Site::with_inputs(home, inputs) };
+        let new_site = |home| Site {
+            effect: Some(id),
+            labels: &labels,
+            vars,
+            ..Site::with_inputs(home, inputs)
+        };
         let home = if lasts { Home::LastingEffect } else { Home::InstantEffect };
-        let site = &mut Site { effect_labels: &labels, ..new_site(home) };
+        let site = &mut new_site(home);
         let clock = self.effect_clock(at.key("clock"), spec.clock.as_deref().unwrap_or("default"));
         let lifetime = match &spec.duration {
             None => Lifetime::Instant,
@@ -70,7 +75,7 @@ impl Compiler<'_> {
             on_max_stacks: self.steps(at.key("on_max_stacks"), site, &spec.on_max_stacks),
             on_pulse: self.steps(at.key("on_pulse"), site, &spec.on_pulse),
             on_expire: self.steps(at.key("on_expire"), site, &spec.on_expire),
-            on_dispel: self.steps(at.key("on_dispel"), site, &spec.on_dispel),
+            on_dispel: self.answer(at.key("on_dispel"), site, Occasion::Dispel, &spec.on_dispel),
             on_remove: self.steps(at.key("on_remove"), site, &spec.on_remove),
             presentation: self.presentation(
                 at,
@@ -151,14 +156,14 @@ impl Compiler<'_> {
         let strongest_of =
             spec.strongest_of.as_ref().and_then(|name| self.intern(at.key("strongest_of"), name));
         let operations = [
-            ("add", Operation::Add, &spec.add),
-            ("percent", Operation::Percent, &spec.percent),
-            ("multiply", Operation::Multiply, &spec.multiply),
-            ("add_final", Operation::AddFinal, &spec.add_final),
-            ("override", Operation::Override, &spec.r#override),
+            (Operation::Add, &spec.add),
+            (Operation::Percent, &spec.percent),
+            (Operation::Multiply, &spec.multiply),
+            (Operation::AddFinal, &spec.add_final),
+            (Operation::Override, &spec.r#override),
         ];
-        let choices =
-            operations.map(|(key, operation, value)| (key, Some(operation).zip(value.as_ref())));
+        let choices = operations
+            .map(|(operation, value)| (operation.key(), Some(operation).zip(value.as_ref())));
         let (key, (operation, value)) = self.one_of(at, choices)?;
         let labels = self.labels(at.key("labels"), &spec.labels, Usage::Needs);
         let amount = if spec.live {
@@ -200,11 +205,22 @@ impl Compiler<'_> {
         }
     }
 
+    fn answer(
+        &mut self,
+        at: At,
+        site: &mut Site,
+        occasion: Occasion,
+        specs: &[ActionSpec],
+    ) -> StepList {
+        site.occasion = Some(occasion);
+        let steps = self.steps(at, site, specs);
+        site.occasion = None;
+        steps
+    }
+
     fn shield(&mut self, at: At, site: &mut Site, spec: &ShieldSpec) -> ShieldDef {
         let amount = self.needed_formula(at, site, "amount", &spec.amount);
-        site.occasion = Some(Occasion::Absorb);
-        let on_absorb = self.steps(at.key("on_absorb"), site, &spec.on_absorb);
-        site.occasion = None;
+        let on_absorb = self.answer(at.key("on_absorb"), site, Occasion::Absorb, &spec.on_absorb);
         let kinds = self.find_set(at.key("kinds"), &self.rules.damage_kinds, &spec.kinds);
         ShieldDef { amount, kinds, priority: spec.priority, on_absorb }
     }

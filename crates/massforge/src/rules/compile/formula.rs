@@ -1,10 +1,10 @@
-//! Turns a formula's text into an expression: its operators and its names.
+//! Turns the text of a formula, or of a tooltip, into expressions: their operators and their names.
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use super::Compiler;
-use super::site::{Home, Site};
+use super::site::{Home, Occasion, Site};
 use crate::diagnostics::{At, Diagnostic, Part, Place};
 use crate::formula::{
     Binary, Binding, Body, Code, Expr, Form, Formula, Infix, LocalSlot, Program, Query, Role,
@@ -12,7 +12,8 @@ use crate::formula::{
 };
 use crate::ids::AttributeId;
 use crate::number::Number;
-use crate::spec::{Map, Value};
+use crate::rules::{Presentation, TextPiece};
+use crate::spec::{Map, Meta, Value};
 
 const BARE_NAMES: [&str; 9] =
     ["stacks", "amount", "absorbed", "overkill", "overheal", "raw", "index", "true", "false"];
@@ -104,6 +105,45 @@ impl Compiler<'_> {
             };
             Formula(Body::Program(Arc::new(program)))
         }))
+    }
+
+    pub(super) fn presentation(
+        &mut self,
+        at: At,
+        mut site: Site,
+        text: &Option<String>,
+        meta: &Option<Meta>,
+    ) -> Option<Box<Presentation>> {
+        site.in_tooltip = true;
+        site.bar_on_dice = Some("a tooltip draws nothing");
+        let text = text.as_ref().map(|text| self.text(at.key("text"), &mut site, text));
+        (text.is_some() || meta.is_some())
+            .then(|| Presentation { text, labels: site.labels.into(), meta: meta.clone() }.into())
+    }
+
+    fn text(&mut self, at: At, site: &mut Site, text: &str) -> Vec<TextPiece> {
+        let (mut pieces, mut literal, mut start) = (Vec::new(), String::new(), 0);
+        while let Some(brace) = text[start..].find(['{', '}']).map(|offset| start + offset) {
+            literal.push_str(&text[start..brace]);
+            let (sign, rest) = text[brace..].split_at(1);
+            if rest.starts_with(sign) {
+                literal.push_str(sign);
+                start = brace + 2;
+                continue;
+            }
+            let Some(length) = (sign == "{").then(|| rest.find('}')).flatten() else {
+                let error = Diagnostic::error(at.path(), format!("this `{sign}` has no partner"));
+                let help = format!("write `{sign}{sign}` for a brace that is only text");
+                self.report.add(error.at_text(brace..brace + 1).with_help(help));
+                return pieces;
+            };
+            let end = brace + 1 + length;
+            pieces.push(TextPiece::Literal(std::mem::take(&mut literal)));
+            pieces.extend(self.program(at, site, text, brace + 1..end).map(TextPiece::Formula));
+            start = end + 1;
+        }
+        pieces.push(TextPiece::Literal(literal + &text[start..]));
+        pieces
     }
 }
 
@@ -255,7 +295,10 @@ impl<'r> Resolver<'r, '_, '_> {
             _ if self.site.standing => return self.not_standing(who),
             Role::Owner if self.site.home == Home::Pipeline => Role::Target,
             Role::Chosen if self.site.in_tooltip => Role::Target,
-            _ => role,
+            _ => {
+                self.compiler.note_role(self.place(&who.span), self.site, role);
+                role
+            }
         }))
     }
 
@@ -315,7 +358,9 @@ impl<'r> Resolver<'r, '_, '_> {
             }
             "stacks" => (Expr::Variable(Variable::Stacks), in_effect, "effects"),
             "amount" => {
-                let allowed = self.site.occasion.is_some() || home == Home::Pipeline;
+                let allowed = in_trigger
+                    || self.site.occasion == Some(Occasion::Absorb)
+                    || home == Home::Pipeline;
                 (Expr::Amount, allowed, "triggers and `on_absorb`, and in damage and heal formulas")
             }
             "absorbed" => of_trigger(Variable::Absorbed),

@@ -13,17 +13,15 @@ mod effect;
 mod formula;
 mod link;
 mod names;
-mod notes;
 mod site;
 mod standing;
 #[cfg(all(test, feature = "toml"))]
 mod tests;
-mod text;
 
 use std::sync::Arc;
 
 use self::captures::{SourceReads, read_of_source};
-pub(super) use self::notes::{ImplicitWrite, Notes, SymbolKind, Usage};
+pub(super) use self::names::{ImplicitWrite, Notes, SymbolKind, Usage};
 use self::site::{Home, Site};
 use self::standing::Standing;
 use super::derived::Derived;

@@ -2,15 +2,79 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::Compiler;
-use super::notes::{SymbolKind, SymbolUse, Usage};
-use super::site::Site;
-use crate::diagnostics::{At, Diagnostic, Place, alternatives};
-use crate::formula::VarSlot;
-use crate::ids::{AttributeId, ClockId, DefinitionId, EffectId, Input, Label, Symbol, Tag};
+use super::site::{Home, Site};
+use crate::diagnostics::{At, Diagnostic, KeyPath, Part, Place, Segment, alternatives};
+use crate::formula::{Role, VarSlot};
+use crate::ids::{
+    AbilityId, AttributeId, ClockId, DamageKindId, DefinitionId, EffectId, Input, Label, Symbol,
+    Tag,
+};
 use crate::number::Number;
 use crate::rules::{Catalog, EffectClock, Labels};
 use crate::symbols::NameError;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum SymbolKind {
+    Tag,
+    Label,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Usage {
+    Gives,
+    /// Tests it or removes it.
+    Needs,
+}
+
+/// One use of a tag or a label.
+pub(crate) struct SymbolUse {
+    pub(crate) symbol: Symbol,
+    pub(crate) kind: SymbolKind,
+    pub(crate) usage: Usage,
+    pub(crate) path: KeyPath,
+    pub(crate) part: Part,
+}
+
+/// An action that does not name the attribute that it changes.
+#[derive(Clone, Copy)]
+pub(crate) enum ImplicitWrite {
+    Damage(Option<DamageKindId>),
+    Heal,
+    Revive,
+}
+
+/// What the compiler notes down for the lints as it resolves names.
+#[derive(Default)]
+pub(crate) struct Notes {
+    /// The kind and name of each definition that another one names.
+    pub(crate) used: FxHashSet<(&'static str, String)>,
+    /// The attributes that an action names and writes.
+    pub(crate) written: FxHashSet<AttributeId>,
+    /// The effects whose instances a formula asks about.
+    pub(crate) queried: FxHashSet<EffectId>,
+    pub(crate) implicit_writes: Vec<(KeyPath, ImplicitWrite)>,
+    pub(crate) symbols: Vec<SymbolUse>,
+    /// What can only be seen while a formula or a role is being compiled.
+    pub(crate) warnings: Vec<Diagnostic>,
+}
+
+impl Notes {
+    pub(super) fn definition(&mut self, at: At, kind: &'static str, name: &str) {
+        let is_own = match &at.path().0[..] {
+            [Segment::Key(table), Segment::Key(owner), ..] if owner == name => {
+                [("effects", EffectId::KIND), ("abilities", AbilityId::KIND)]
+                    .contains(&(table.as_str(), kind))
+            }
+            _ => false,
+        };
+        if !is_own {
+            self.used.insert((kind, name.to_owned()));
+        }
+    }
+}
 
 impl Compiler<'_> {
     pub(super) fn find<I: DefinitionId, T>(
@@ -40,6 +104,27 @@ impl Compiler<'_> {
         if let Some(notes) = &mut self.notes {
             notes.definition(at, kind, name);
         }
+    }
+
+    /// Warns of a role that is always nobody where it stands.
+    pub(super) fn note_role(&mut self, place: Place, site: &Site, role: Role) {
+        let Some(notes) = &mut self.notes else { return };
+        let help = match role {
+            Role::Other if site.occasion.is_some() => return,
+            Role::Other if site.home == Home::LastingEffect => {
+                "it is somebody only in triggers, `on_absorb` and `on_dispel`: use `on_dispel` for a dispeller, or `source` for whoever applied the effect"
+            }
+            Role::Other => {
+                "it is somebody only in triggers, `on_absorb` and `on_dispel`: use `target` or `source`"
+            }
+            Role::Chosen if site.home != Home::Ability => {
+                "it is somebody only in an ability: use `owner` or `target`"
+            }
+            _ => return,
+        };
+        let warning =
+            Diagnostic::warning(place.at.path(), format!("`{}` is nobody here", role.name()));
+        notes.warnings.push(Diagnostic { part: place.part, ..warning.with_help(help) });
     }
 
     /// The definitions in a list that stands for a set, without repeats.

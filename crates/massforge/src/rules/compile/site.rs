@@ -27,6 +27,7 @@ pub(super) enum Home {
 pub(super) enum Occasion {
     Trigger(TriggerEvent),
     Absorb,
+    Dispel,
 }
 
 pub(super) struct Site<'a> {
@@ -34,8 +35,8 @@ pub(super) struct Site<'a> {
     pub(super) effect: Option<EffectId>,
     pub(super) inputs: &'a [(Input, Number)],
     pub(super) vars: &'a [VarDef],
-    /// Those of the effect, and those of the hit or heal whose amount is being compiled.
-    pub(super) effect_labels: &'a [Label],
+    /// Those of the effect or ability, and those of the hit or heal whose amount is being compiled.
+    pub(super) labels: &'a [Label],
     pub(super) hit_labels: Labels,
 
     pub(super) captures: IndexSet<Capture>,
@@ -76,7 +77,7 @@ impl<'a> Site<'a> {
             effect: None,
             inputs,
             vars: &[],
-            effect_labels: &[],
+            labels: &[],
             hit_labels: Labels::new(),
             captures: IndexSet::new(),
             reads_elapsed: false,

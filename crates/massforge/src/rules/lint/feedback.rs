@@ -6,6 +6,7 @@
 use rustc_hash::FxHashSet;
 
 use super::Linter;
+use super::steps::Damage;
 use crate::diagnostics::{At, Diagnostic};
 use crate::ids::{EffectId, Label};
 use crate::rules::graph::Graph;
@@ -14,45 +15,82 @@ use crate::rules::{Definitions, Labels, Op, Step, TriggerDef, TriggerEvent};
 /// How many times an action may be compared with a trigger. Rules too large for it get a partial search.
 const COMPARISON_BUDGET: usize = 2_000_000;
 
-/// The unconditional actions of a trigger, and of the effects that it applies.
-fn consequences<'a>(rules: &'a Definitions, trigger: &'a TriggerDef) -> Vec<&'a Op> {
-    let (mut lists, mut applied) = (vec![&trigger.actions], FxHashSet::default());
-    let mut ops = Vec::new();
-    while let Some(list) = lists.pop() {
-        for Step { op, .. } in list.steps.iter().filter(|step| step.when.is_none()) {
-            match op {
-                Op::Apply { effect, .. } if applied.insert(*effect) => {
-                    lists.push(&rules.effects[*effect].on_apply)
-                }
-                _ => ops.push(op),
+/// Something that an action sets off, with the labels that filters see.
+struct Cause {
+    events: &'static [TriggerEvent],
+    custom: Option<TriggerEvent>,
+    labels: Vec<Label>,
+}
+
+impl Cause {
+    fn of(op: &Op, rules: &Definitions) -> Option<Self> {
+        use TriggerEvent::*;
+        let (events, labels): (&[_], _) = match op {
+            Op::Damage { .. } | Op::Hit { .. } => (
+                &[BeforeDealing, BeforeDamage, BeforeLoss, Damaged, DealtDamage],
+                Damage::of(op, rules).iter().flat_map(|part| part.labels(rules)).collect(),
+            ),
+            Op::Heal { labels, .. } => (&[BeforeHeal, Healed, DealtHeal], labels.to_vec()),
+            Op::Apply { effect, .. } => (
+                &[BeforeEffect, GainedEffect, AppliedEffect],
+                rules.effects[*effect].labels.to_vec(),
+            ),
+            Op::Use { ability, .. } => (
+                &[BeganAbility, BeforeAbility, UsedAbility],
+                rules.abilities[*ability].labels.to_vec(),
+            ),
+            Op::Raise { event } => {
+                return Some(Self {
+                    events: &[],
+                    custom: Some(Custom(*event)),
+                    labels: Vec::new(),
+                });
             }
-        }
+            _ => return None,
+        };
+        Some(Self { events, custom: None, labels })
     }
-    ops
+
+    fn fires(&self, trigger: &TriggerDef, rules: &Definitions) -> bool {
+        let matches = |filter: &Labels| {
+            let mut lineages = self.labels.iter().flat_map(|label| rules.symbols.lineage(label.0));
+            lineages.any(|symbol| filter.contains(&Label(symbol)))
+        };
+        self.events.iter().chain(&self.custom).any(|&event| event == trigger.event)
+            && (trigger.labels.is_empty() || matches(&trigger.labels))
+            && !matches(&trigger.except)
+    }
 }
 
-fn fires(rules: &Definitions, op: &Op, trigger: &TriggerDef) -> bool {
-    let (labels, kind): (&[Label], _) = match (op, trigger.event) {
-        (Op::Damage { labels, kind, .. }, TriggerEvent::Damaged | TriggerEvent::DealtDamage) => {
-            (labels, kind.or(rules.default_damage).map(|kind| rules.damage_kinds[kind].label))
+/// What the unconditional actions of a trigger set off, with those of the effects that it applies and
+/// of the abilities that it uses freely. Each action is added to `visits`.
+fn consequences(rules: &Definitions, trigger: &TriggerDef, visits: &mut usize) -> Vec<Cause> {
+    let (mut applied, mut used) = (FxHashSet::default(), FxHashSet::default());
+    let (mut lists, mut causes) = (vec![&trigger.actions.steps[..]], Vec::new());
+    while let Some(list) = lists.pop() {
+        *visits += list.len();
+        for Step { op, .. } in list.iter().filter(|step| step.when.is_none()) {
+            match op {
+                Op::Do { steps } => lists.push(steps),
+                Op::Apply { effect, .. } if applied.insert(*effect) => {
+                    lists.push(&rules.effects[*effect].on_apply.steps);
+                }
+                Op::Use { ability, .. } => {
+                    let def = &rules.abilities[*ability];
+                    let has_brake = def.cooldown.is_some()
+                        || def.charges.is_some()
+                        || def.usable_when.is_some();
+                    if has_brake || !def.cost.is_empty() || !used.insert(*ability) {
+                        continue;
+                    }
+                    lists.push(&def.on_execute.steps);
+                }
+                _ => {}
+            }
+            causes.extend(Cause::of(op, rules));
         }
-        (Op::Heal { labels, .. }, TriggerEvent::Healed) => (labels, None),
-        (Op::Raise { event }, TriggerEvent::Custom(awaited)) if *event == awaited => (&[], None),
-        _ => return false,
-    };
-    let matches = |filter: &Labels| {
-        let mut lineages =
-            labels.iter().chain(&kind).flat_map(|label| rules.symbols.lineage(label.0));
-        lineages.any(|symbol| filter.contains(&Label(symbol)))
-    };
-    (trigger.labels.is_empty() || matches(&trigger.labels)) && !matches(&trigger.except)
-}
-
-fn cost_of_matching(op: &Op) -> usize {
-    match op {
-        Op::Damage { labels, .. } | Op::Heal { labels, .. } => 1 + labels.len(),
-        _ => 1,
     }
+    causes
 }
 
 impl Linter<'_> {
@@ -70,14 +108,14 @@ impl Linter<'_> {
             .sum();
         let (mut graph, mut comparisons) = (Graph::new(triggers.len()), 0_usize);
         for (from, &(.., trigger)) in triggers.iter().enumerate() {
-            let ops = consequences(rules, trigger);
-            let cost: usize = ops.iter().copied().map(cost_of_matching).sum();
+            let causes = consequences(rules, trigger, &mut comparisons);
+            let cost: usize = causes.iter().map(|cause| 1 + cause.labels.len()).sum();
             comparisons = comparisons.saturating_add(filters.saturating_mul(1 + cost));
             if comparisons > COMPARISON_BUDGET {
                 break;
             }
             for (to, &(.., other)) in triggers.iter().enumerate().filter(|&(to, _)| to != from) {
-                if ops.iter().any(|op| fires(rules, op, other)) {
+                if causes.iter().any(|cause| cause.fires(other, rules)) {
                     graph.add(from, to, ());
                 }
             }

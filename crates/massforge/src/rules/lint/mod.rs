@@ -4,10 +4,14 @@ mod feedback;
 mod names;
 mod numbers;
 mod spawns;
+mod steps;
+mod traps;
+mod upgrade;
 
+use self::steps::{PlacedStep, all_steps};
 use super::Definitions;
 use super::compile::{Notes, compile};
-use crate::diagnostics::{At, Diagnostic, Report, RulesError};
+use crate::diagnostics::{At, Diagnostic, KeyPath, Report, RulesError};
 use crate::spec::RulesSpec;
 
 impl RulesSpec {
@@ -18,24 +22,46 @@ impl RulesSpec {
     /// # Errors
     /// If the rules do not load.
     pub fn warnings(&self) -> Result<Vec<Diagnostic>, RulesError> {
-        self.lint(&self.host.uses)
+        self.warnings_with(&self.host.uses)
     }
 
     /// `set_at_spawn` names the attributes whose starting values the host may replace.
-    pub(crate) fn lint(&self, set_at_spawn: &[String]) -> Result<Vec<Diagnostic>, RulesError> {
+    pub(crate) fn warnings_with(
+        &self,
+        set_at_spawn: &[String],
+    ) -> Result<Vec<Diagnostic>, RulesError> {
+        self.lint(|linter| {
+            linter.notes.warnings.iter().for_each(|warning| linter.report.add(warning.clone()));
+            linter.names_never_given();
+            linter.labels_out_of_reach();
+            linter.idle_tags();
+            linter.attributes();
+            linter.clocks();
+            linter.effects();
+            linter.abilities();
+            linter.implicit_writes();
+            linter.spawns(set_at_spawn);
+            linter.traps();
+            linter.feedback();
+            linter.unused_definitions();
+        })
+    }
+
+    /// Points at what can play differently than it did in release 0.1, and says how.
+    ///
+    /// # Errors
+    /// If the rules do not load.
+    pub fn upgrade_notes(&self) -> Result<Vec<Diagnostic>, RulesError> {
+        self.lint(|linter| linter.changes_since_0_1())
+    }
+
+    fn lint(&self, run: impl FnOnce(&mut Linter)) -> Result<Vec<Diagnostic>, RulesError> {
         let mut notes = Notes::default();
-        let rules = compile(self, Some(&mut notes))?;
-        let mut report = Report::default();
-        std::mem::take(&mut notes.warnings).into_iter().for_each(|warning| report.add(warning));
-        let mut linter = Linter { spec: self, rules: &rules.0, notes: &notes, report };
-        linter.names_never_given();
-        linter.attributes();
-        linter.effects();
-        linter.abilities();
-        linter.implicit_writes();
-        linter.spawns(set_at_spawn);
-        linter.feedback();
-        linter.unused_definitions();
+        let rules = &compile(self, Some(&mut notes))?.0;
+        let steps = &all_steps(self, rules);
+        let mut linter =
+            Linter { spec: self, rules, notes: &notes, steps, report: Report::default() };
+        run(&mut linter);
         Ok(linter.report.into_diagnostics())
     }
 }
@@ -44,6 +70,7 @@ struct Linter<'a> {
     spec: &'a RulesSpec,
     rules: &'a Definitions,
     notes: &'a Notes,
+    steps: &'a [PlacedStep<'a>],
     report: Report,
 }
 
@@ -51,4 +78,14 @@ impl Linter<'_> {
     fn warn(&mut self, at: At, message: impl Into<String>) {
         self.report.add(Diagnostic::warning(at.path(), message).at_key());
     }
+
+    /// A warning at a key, with what to write instead.
+    fn advise(&mut self, path: KeyPath, message: impl Into<String>, help: impl Into<String>) {
+        self.report.add(Diagnostic::warning(path, message).at_key().with_help(help));
+    }
+}
+
+/// The path of a definition, such as `effects.burn`.
+fn path_of(table: &str, name: &str) -> KeyPath {
+    At::Root.key(table).key(name).path()
 }

@@ -3,6 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Linter;
+use super::steps::{Owner, flattened};
 use crate::diagnostics::{At, Diagnostic};
 use crate::formula::{Expr, Formula};
 use crate::ids::{AttributeId, Tag};
@@ -36,14 +37,42 @@ impl Linter<'_> {
                 }
                 _ => {}
             }
-            if spec.on_max_change == OnMaxChange::KeepRatio && spec.max.is_none() {
-                self.warn(at.key("on_max_change"), "`keep_ratio` does nothing without a `max`");
+            if spec.on_max_change != OnMaxChange::Clamp && spec.max.is_none() {
+                self.warn(at.key("on_max_change"), "`on_max_change` does nothing without a `max`");
+            }
+            for (index, threshold) in spec.thresholds.iter().enumerate() {
+                if threshold.repeat && threshold.on_enter.is_empty() {
+                    let message = "`repeat` does nothing without an `on_enter`";
+                    self.warn(at.key("thresholds").index(index).key("repeat"), message);
+                }
+            }
+        }
+    }
+
+    pub(super) fn clocks(&mut self) {
+        let (clocks, table) = (&self.rules.clocks, At::Root.key("clocks"));
+        for (id, clock) in clocks.iter() {
+            let Some(rate) = clock.rate.as_constant() else { continue };
+            let held = rate.clamp(Number::ZERO, 1000.into());
+            if held != rate {
+                let message = format!("a rate runs from 0 to 1000, so this one is {held}");
+                self.warn(table.key(clocks.name(id)).key("rate"), message);
             }
         }
     }
 
     pub(super) fn effects(&mut self) {
         let (rules, table) = (self.rules, At::Root.key("effects"));
+        for placed in self.steps {
+            if let (Op::DrainShield { .. }, Owner::Effect(id)) =
+                (&placed.step.op, placed.list.owner)
+                && rules.effects[id].shield.is_none()
+            {
+                let message =
+                    "`drain_shield` takes only from this effect's own shield, and it has none";
+                self.advise(placed.verb_path(), message, "give it `shield = { amount = … }`");
+            }
+        }
         for (id, effect) in rules.effects.iter() {
             let at = table.key(rules.effects.name(id));
             self.pulses(at, effect);
@@ -71,7 +100,15 @@ impl Linter<'_> {
                     "`on_pulse` never runs without a `period` or `pulses`",
                 );
             }
-            (Rhythm::Period(period), Lifetime::Finite(duration)) if !effect.partial_pulse => {
+            (Rhythm::None, _) if effect.clock != effect.period_clock => {
+                self.warn(
+                    at.key("period_clock"),
+                    "`period_clock` does nothing without a `period` or `pulses`",
+                );
+            }
+            (Rhythm::Period(period), Lifetime::Finite(duration))
+                if !effect.partial_pulse && effect.clock == effect.period_clock =>
+            {
                 if let Some((period, duration)) = period.as_constant().zip(duration.as_constant())
                     && period > duration
                 {
@@ -117,6 +154,12 @@ impl Linter<'_> {
                     "`on_pulse` never runs without a `channel` and `pulses`",
                 );
             }
+            if ability.recheck && ability.cast.is_none() && ability.channel.is_none() {
+                self.warn(
+                    at.key("recheck"),
+                    "`recheck` does nothing without a `cast` or a `channel`",
+                );
+            }
             for (attribute, cost) in &ability.cost {
                 if let Some((cost, most)) =
                     cost.as_constant().zip(self.most_to_spend(*attribute, &highest))
@@ -140,7 +183,7 @@ impl Linter<'_> {
             return;
         };
         let (effects, busy) = (&self.rules.effects, cast + channel.max(Number::ZERO));
-        let steps = ability.on_execute.steps.iter().chain(&ability.on_pulse.steps);
+        let steps = flattened(&ability.on_execute).chain(flattened(&ability.on_pulse));
         let renewed: FxHashSet<_> = steps
             .filter_map(|step| match step.op {
                 Op::Apply { effect, .. } => Some(effect),
@@ -151,6 +194,7 @@ impl Linter<'_> {
         for (index, &effect) in ability.while_active.iter().enumerate() {
             if let Lifetime::Finite(duration) = &effects[effect].lifetime
                 && let Some(duration) = duration.as_constant().filter(|&lasts| lasts < busy)
+                && effects[effect].clock.id == ability.cast_clock
                 && !renewed.contains(&effect)
             {
                 let name = effects.name(effect);

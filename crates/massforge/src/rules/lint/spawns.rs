@@ -4,7 +4,8 @@ use std::cell::Cell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Linter;
+use super::steps::flattened;
+use super::{Linter, path_of};
 use crate::diagnostics::{At, Diagnostic};
 use crate::formula::{Environment, Evaluation, Expr, Formula, Query, Subject, Variable};
 use crate::ids::{AttributeId, HostFunctionId};
@@ -16,6 +17,32 @@ use crate::rules::{Definitions, Op, TemplateDef};
 /// only their first templates checked.
 const VISIT_BUDGET: usize = 5_000_000;
 
+/// How one attribute starts, as far as that is known.
+#[derive(Clone, Copy)]
+struct Start {
+    id: AttributeId,
+    /// By the template.
+    given: Option<Number>,
+    base: Option<Number>,
+    min: Option<Number>,
+    max: Option<Number>,
+}
+
+/// How an attribute's `default` compares with its maximum, over all the templates and with none.
+#[derive(Clone, Copy, Default)]
+struct DefaultFit {
+    falls_short: bool,
+    fills_exactly: bool,
+    overflows: bool,
+}
+
+impl DefaultFit {
+    /// One that is always short, or always too much, is taken to be deliberate.
+    fn is_meant_to_fill(self) -> bool {
+        self.fills_exactly || (self.falls_short && self.overflows)
+    }
+}
+
 /// What the rules alone say about a new entity.
 struct Newborn {
     /// By attribute, where it is known.
@@ -25,6 +52,32 @@ struct Newborn {
 }
 
 impl Newborn {
+    /// Works out each attribute in turn, and shows it to `visit`.
+    fn spawn(
+        rules: &Definitions,
+        template: &TemplateDef,
+        unknown: &FxHashSet<AttributeId>,
+        mut visit: impl FnMut(Start),
+    ) {
+        let given: FxHashMap<_, _> = template.attributes.iter().copied().collect();
+        let mut newborn =
+            Self { currents: vec![None; rules.attributes.len()], guessed: Cell::new(false) };
+        for &id in &rules.attribute_order {
+            let def = &rules.attributes[id];
+            let min = newborn.bound(&def.min, Number::MIN);
+            let max = newborn.bound(&def.max, Number::MAX);
+            let given = given.get(&id).copied();
+            let base = match &def.derived {
+                _ if unknown.contains(&id) => None,
+                Some(formula) => newborn.value(formula),
+                None => Some(given.unwrap_or(def.initial)),
+            };
+            newborn.currents[id.index()] =
+                base.zip(min.zip(max)).map(|(base, (min, max))| base.min(max).max(min));
+            visit(Start { id, given, base, min, max });
+        }
+    }
+
     fn guess(&self) -> Number {
         self.guessed.set(true);
         Number::ZERO
@@ -76,19 +129,20 @@ fn changed_by_effects(
         }
         let effect = &rules.effects[id];
         changed.extend(effect.modifiers.iter().map(|modifier| modifier.attribute));
+        waiting.extend(effect.aura.map(|aura| aura.effect));
         *visits += 1 + effect.modifiers.len() + effect.triggers.len();
         let lists =
             [&effect.on_apply, &effect.on_reapply, &effect.on_max_stacks, &effect.on_remove]
                 .into_iter()
                 .chain(effect.pulse_on_apply.then_some(&effect.on_pulse))
                 .chain(effect.triggers.iter().map(|trigger| &trigger.actions));
-        for step in lists.flat_map(|list| &list.steps) {
+        for step in lists.flat_map(flattened) {
             *visits += 1;
             match step.op {
                 Op::Write { attribute, .. } => _ = changed.insert(attribute),
                 Op::Heal { .. } | Op::Revive { .. } => changed.extend(rules.lethal.first()),
                 Op::Apply { effect, .. } => waiting.push(effect),
-                Op::Call { .. } => return None,
+                Op::Call { .. } | Op::Use { .. } | Op::Transfer { .. } => return None,
                 _ => {}
             }
         }
@@ -106,6 +160,18 @@ impl Linter<'_> {
         let cost: usize =
             formulas.flatten().filter_map(Formula::program).map(|it| it.text.len()).sum();
         let mut visits = 0;
+        let mut defaults = vec![DefaultFit::default(); rules.attributes.len()];
+        let mut compare = |start: Start| {
+            if let Some(max) = start.max.filter(|_| start.given.is_none()) {
+                let (fit, default) =
+                    (&mut defaults[start.id.index()], rules.attributes[start.id].default);
+                fit.falls_short |= default < max;
+                fit.fills_exactly |= default == max;
+                fit.overflows |= default > max;
+            }
+        };
+        let mut left_at_default = FxHashSet::default();
+        Newborn::spawn(rules, &TemplateDef::default(), &FxHashSet::default(), &mut compare);
         for (id, template) in rules.templates.iter() {
             visits += cost + rules.attributes.len();
             if visits > VISIT_BUDGET {
@@ -113,58 +179,58 @@ impl Linter<'_> {
             }
             if let Some(mut unknown) = changed_by_effects(rules, template, &mut visits) {
                 unknown.extend(&of_host);
-                self.spawn(table.key(rules.templates.name(id)), template, &unknown);
+                Newborn::spawn(rules, template, &unknown, |start| {
+                    compare(start);
+                    left_at_default.extend(start.given.is_none().then_some(start.id));
+                    self.start(table.key(rules.templates.name(id)), start);
+                });
+            }
+        }
+        for id in rules.attributes.ids().filter(|id| !of_host.contains(id)) {
+            if defaults[id.index()].is_meant_to_fill() && left_at_default.contains(&id) {
+                self.missing_start_full(id);
             }
         }
     }
 
-    fn spawn(&mut self, at: At, template: &TemplateDef, unknown: &FxHashSet<AttributeId>) {
-        let (rules, values) = (self.rules, at.key("attributes"));
-        let given: FxHashMap<_, _> = template.attributes.iter().copied().collect();
-        let mut newborn =
-            Newborn { currents: vec![None; rules.attributes.len()], guessed: Cell::new(false) };
-        for &id in &rules.attribute_order {
-            let (def, name) = (&rules.attributes[id], rules.attributes.name(id));
-            let min = newborn.bound(&def.min, Number::MIN);
-            let max = newborn.bound(&def.max, Number::MAX);
-            let given = given.get(&id).copied();
-            let base = match &def.derived {
-                _ if unknown.contains(&id) => None,
-                Some(formula) => newborn.value(formula),
-                None => Some(given.unwrap_or(def.initial)),
+    fn missing_start_full(&mut self, id: AttributeId) {
+        let (name, spec) = (self.rules.attributes.name(id), &self.spec.attributes[id.index()]);
+        let def = &self.rules.attributes[id];
+        let max_varies = def.max.as_ref().is_some_and(|max| max.as_constant().is_none());
+        if max_varies && def.default > Number::ZERO && !spec.start_full && def.derived.is_none() {
+            self.advise(
+                path_of("attributes", name).key("default"),
+                format!("`{name}` starts at {}, however high its maximum is", def.default),
+                "add `start_full = true`, or give it a value in each template",
+            );
+        }
+    }
+
+    fn start(&mut self, at: At, start: Start) {
+        let Start { id, given, base, min, max } = start;
+        let (def, name) = (&self.rules.attributes[id], self.rules.attributes.name(id));
+        // An unknown maximum can only lower the value.
+        let highest = base.map(|base| base.min(max.unwrap_or(Number::MAX)));
+        if let Some((highest, min)) = highest.zip(min)
+            && def.lethal
+            && highest <= min
+        {
+            let help = match base {
+                Some(base) if base > min => "raise its maximum",
+                _ if given.is_some() || def.derived.is_some() => "raise its value",
+                _ => "give the attribute `start_full = true` or a `default`, or set it here",
             };
-            newborn.currents[id.index()] =
-                base.zip(min.zip(max)).map(|(base, (min, max))| base.min(max).max(min));
-
-            // An unknown maximum can only lower the value.
-            let highest = base.map(|base| base.min(max.unwrap_or(Number::MAX)));
-            if let Some((highest, min)) = highest.zip(min)
-                && def.lethal
-                && highest <= min
-            {
-                let help = match base {
-                    Some(base) if base > min => "raise its maximum",
-                    _ if given.is_some() || def.derived.is_some() => "raise its value",
-                    _ => "give the attribute `start_full = true` or a `default`, or set it here",
-                };
-                let message = format!("this spawns dead: `{name}` starts at its minimum of {min}");
-                self.report.add(Diagnostic::warning(at.path(), message).at_key().with_help(help));
-            } else if let Some(value) = given {
-                self.out_of_bounds(values.key(name), id, value, (min, max));
-            }
+            let message = format!("this spawns dead: `{name}` starts at its minimum of {min}");
+            self.advise(at.path(), message, help);
+        } else if let Some(value) = given {
+            self.out_of_bounds(at.key("attributes").key(name), value, start);
         }
     }
 
-    fn out_of_bounds(
-        &mut self,
-        at: At,
-        attribute: AttributeId,
-        value: Number,
-        bounds: (Option<Number>, Option<Number>),
-    ) {
+    fn out_of_bounds(&mut self, at: At, value: Number, start: Start) {
         let attributes = &self.rules.attributes;
-        let (def, name) = (&attributes[attribute], attributes.name(attribute));
-        let (side, bound, formula) = match bounds {
+        let (def, name) = (&attributes[start.id], attributes.name(start.id));
+        let (side, bound, formula) = match (start.min, start.max) {
             (Some(min), _) if value < min => ("below the minimum", min, &def.min),
             (_, Some(max)) if value > max => ("above the maximum", max, &def.max),
             _ => return,
