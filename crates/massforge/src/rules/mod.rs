@@ -50,11 +50,11 @@ pub struct Limits {
     pub queue_budget: u32,
     /// Action lists nested under one cause.
     pub chain_depth: u32,
-    /// Actions under one cause.
+    /// Actions under one cause. Unless the rules set it, a large area adds to it.
     pub chain_actions: u32,
     /// Pulses, expiries, crossings and requests in one `advance`.
     pub advance_budget: u64,
-    /// Undrained events. Later ones are dropped and counted.
+    /// Undrained events, past which later ones are dropped and counted. It holds only if the rules set it.
     pub event_capacity: u32,
     pub(crate) explicit: ExplicitLimits,
 }

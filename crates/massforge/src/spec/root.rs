@@ -52,11 +52,11 @@ table! {
         queue_budget: count u32,
         /// Action lists nested under one cause: 16 by default, 256 at most.
         chain_depth: count u32,
-        /// Actions under one cause: 1,000,000 by default.
+        /// Actions under one cause: by default 1,000,000, and more where an area is large.
         chain_actions: count u32,
         /// Pulses, expiries, crossings and requests in one `advance`: 10,000,000 by default.
         advance_budget: count u64,
-        /// Undrained events: 1,048,576 by default.
+        /// Undrained events, past which later ones are dropped. By default none is dropped.
         event_capacity: count u32,
     }
 }
