@@ -63,3 +63,41 @@ fn a_batch_is_summed_only_in_its_turn() {
     assert_eq!((simulation.extent().done, simulation.extent().total), (9, 300));
     simulation.findings().unwrap_err();
 }
+
+/// Long tasks play the steps that need no luck only once. Short ones play them in each run.
+#[test]
+fn runs_that_share_their_first_steps_come_out_as_if_they_did_not() {
+    let rules = RULES.split("scenario.steps").next().unwrap();
+    for steps in [
+        r#"{ use = "hex", by = "a", on = "b" }, { use = "hex", by = "a", on = "b", outcome = "cooldown" }, { advance = "0.5s" }"#,
+        r#"{ use = "hit", by = "a", on = "b" }"#,
+        r#"{ use = "bet", by = "a" }"#,
+        r#"{ use = "hex", by = "a", on = "b", inputs = { extra = "random(0, 9)" } }"#,
+        r#"{ expect = "chance(0.9)" }"#,
+        r#"{ damage = "1 / a.luck", on = "b" }, { checkpoint = "c" }, { use = "hit", by = "a", on = "b" }, { rollback = "c" }, { reload = true }"#,
+        r#"{ advance = "1s" }, { travel = true }, { spawn = "orc", as = "a" }, { spawn = "orc", as = "b" }"#,
+    ] {
+        let text = format!(
+            r#"{rules}
+            abilities.hex = {{ targeting = "other", cooldown = "9s", inputs = {{ extra = 0 }}, on_execute = [{{ apply = "curse" }}, {{ damage = "input.extra" }}] }}
+            abilities.bet = {{ cost = {{ health = "random(1, 300)" }} }}
+            scenario.steps = [
+              {{ spawn = "orc", as = "a" }}, {{ spawn = "orc", as = "b" }}, {{ grant = "hex", on = "a" }}, {{ grant = "bet", on = "a" }},
+              {steps}, {{ fight = {{ red = "a", blue = "b" }} }},
+            ]"#
+        );
+        let [shared, apart] = [1, 64].map(|workers| {
+            let project = Project::new(Document::from_toml(&text).unwrap(), |_| unreachable!());
+            let mut study = Study::default();
+            study.runs = Some(64);
+            study.measures.push("hits=events(damaged) + 100 * events(damaged, b)".parse().unwrap());
+            let mut simulation = Simulation::new(project, study, None).unwrap();
+            let mut worker = simulation.worker();
+            for task in simulation.tasks(workers) {
+                simulation.accept(worker.play(&task, &|| ()).unwrap()).unwrap();
+            }
+            simulation.findings().unwrap().json().unwrap()
+        });
+        assert!(shared == apart, "{steps}");
+    }
+}

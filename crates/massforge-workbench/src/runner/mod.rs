@@ -8,6 +8,7 @@ mod fight;
 mod host;
 mod names;
 mod observer;
+mod opening;
 mod resume;
 mod saves;
 mod state;

@@ -30,7 +30,7 @@ impl<'a> Runner<'a> {
         self.world.evaluate(&formula, None, None).map_err(Error::new)
     }
 
-    fn steps(&mut self, steps: &'a [Step]) -> Result<(), Error> {
+    pub(super) fn steps(&mut self, steps: &'a [Step]) -> Result<(), Error> {
         for step in steps {
             self.tell(|observer, scene| observer.step_begun(scene, step));
             let answer = self.step(step)?;

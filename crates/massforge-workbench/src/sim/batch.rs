@@ -90,6 +90,14 @@ impl<K: Hash + Eq> Sheet<K> {
         self.places.clear();
     }
 
+    /// Every run begins with what the first has so far.
+    pub fn repeat_first_run(&mut self) {
+        for column in self.columns.values_mut() {
+            let first = column[0];
+            column.fill(first);
+        }
+    }
+
     pub fn end_run(&mut self) {
         self.run += 1;
     }

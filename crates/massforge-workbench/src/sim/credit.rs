@@ -32,7 +32,7 @@ impl Trail {
 
 /// An effect is credited to the ability that applied it last, directly or through other effects. One
 /// that came with a template, or in answer to a hit, stands for itself.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Credits {
     instances: FxHashMap<InstanceHandle, Origin>,
     /// For triggers, whose events name no instance.
@@ -57,6 +57,13 @@ impl Credits {
     pub fn clear(&mut self) {
         self.instances.clear();
         self.holders.clear();
+        self.causes.clear();
+    }
+
+    /// Becomes another again, and keeps its memory.
+    pub fn return_to(&mut self, other: &Self) {
+        self.instances.clone_from(&other.instances);
+        self.holders.clone_from(&other.holders);
         self.causes.clear();
     }
 

@@ -99,6 +99,8 @@ pub struct Meter {
     is_checked: bool,
     has_travelled: bool,
     warned: bool,
+    /// The `credits` and `warned` that each run begins with.
+    opening: (Credits, bool),
 }
 
 impl Meter {
@@ -123,7 +125,14 @@ impl Meter {
             is_checked: false,
             has_travelled: false,
             warned: false,
+            opening: Default::default(),
         }
+    }
+
+    /// What it has seen so far is the beginning of every run.
+    pub fn end_opening(&mut self) {
+        self.sheet.repeat_first_run();
+        self.opening = (self.credits.clone(), self.warned);
     }
 
     pub fn add_formula(&mut self, place: usize, name: &str, value: Number) {
@@ -139,8 +148,8 @@ impl Meter {
         if std::mem::take(&mut self.has_travelled) {
             self.sheet.forget_keys();
         }
-        self.credits.clear();
-        (self.fights_begun, self.describes, self.warned) = (0, false, false);
+        self.credits.return_to(&self.opening.0);
+        (self.fights_begun, self.describes, self.warned) = (0, false, self.opening.1);
     }
 
     pub fn into_batch(self) -> Batch {
@@ -203,10 +212,11 @@ impl Observer for Meter {
         self.credits.note(event);
         match (arena, event.kind()) {
             (Some(arena), EventKind::Spawned) => {
-                if let Some(summon) = event.entity()
-                    && let Some(summoner) = arena.account.place(world.as_view().summoner(summon))
+                if let (Some(summon), &Detail::Spawned { template, .. }) =
+                    (event.entity(), event.detail())
+                    && let Some(summoner) = arena.account.place(event.other())
                 {
-                    let place = arena.place(summoner.team, template_of(world, summon));
+                    let place = arena.place(summoner.team, world.rules().name(template));
                     arena.account.admit(world, summon, place);
                 }
             }

@@ -13,9 +13,12 @@ use super::study::{Grouping, NamedFormula};
 use super::tournament::{Stagings, Tournament};
 use crate::error::Error;
 use crate::project::Project;
-use crate::runner::{Observer, Runner};
+use crate::runner::Runner;
 use crate::scenario::{self, FightStep, Op, Probe, Scenario, Sizes, Step};
 use crate::setting::Setting;
+
+/// Fewer are not worth looking for the steps that they share.
+const FEWEST_SHARING_RUNS: usize = 8;
 
 /// Some runs of one variant, for a [`Worker`] to play.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -63,6 +66,47 @@ pub struct Measured {
     units: Grouping,
 }
 
+impl Measured {
+    fn play(&self, task: &Task, options: &str, on_run: &dyn Fn()) -> Result<Batch, Error> {
+        let Task { runs, describes, .. } = *task;
+        let fights = count_fights(&self.scenario.steps);
+        let meter = || Meter::new(runs, self.kinds, fights, self.units, describes);
+        let start = |seed, meter| Runner::new(&self.scenario, seed, vec![Box::new(meter) as _]);
+        let explain = |seed, error: Error| error.with_options(format!(" --seed {seed}{options}"));
+        let (mut runner, mut opening) = (start(runs.first_seed, meter()), None);
+        if runs.count >= FEWEST_SHARING_RUNS {
+            opening = runner.open().map_err(|error| explain(runs.first_seed, error))?;
+            match opening {
+                Some(_) => runner.with_observer(Meter::end_opening),
+                None => runner = start(runs.first_seed, meter()),
+            }
+        }
+        for seed in runs.seeds() {
+            if opening.is_none() && seed != runs.first_seed {
+                runner = start(seed, taken(&mut runner));
+            }
+            let played = match &opening {
+                Some(opening) => runner.play_from(opening, seed),
+                None => runner.play(),
+            };
+            played.and_then(|()| self.read(&mut runner)).map_err(|error| explain(seed, error))?;
+            on_run();
+        }
+        Ok(taken(&mut runner).into_batch())
+    }
+
+    /// Ends a run.
+    fn read(&self, runner: &mut Runner<'_>) -> Result<(), Error> {
+        for (place, (name, probe)) in self.probes.iter().enumerate() {
+            let value = runner.evaluate(probe)?;
+            runner.with_observer(|meter: &mut Meter| meter.add_formula(place, name, value));
+        }
+        let failed_a_check = runner.summary().failed > 0;
+        runner.with_observer(|meter: &mut Meter| meter.end_run(failed_a_check));
+        Ok(())
+    }
+}
+
 /// Plays [`Task`]s. It keeps the rules of the latest variant, and of no other.
 #[derive(Clone)]
 pub struct Worker {
@@ -85,30 +129,13 @@ impl Worker {
     /// If the variant's rules have a mistake; else those of the first run that fails.
     pub fn play(&mut self, task: &Task, on_run: &dyn Fn()) -> Result<Batch, Error> {
         let compiled = self.compile(&task.variant)?;
-        let Measured { scenario, kinds, probes, units } = match &compiled.stage {
-            Stage::Scenario(measured) => &**measured,
+        match &compiled.stage {
+            Stage::Scenario(measured) => measured.play(task, &compiled.options, on_run),
             Stage::Tournament(tournament) => {
                 let batch = tournament.play(task.runs, task.describes, &mut self.stagings, on_run);
-                return batch.map_err(|error| error.with_options(compiled.options.clone()));
+                batch.map_err(|error| error.with_options(compiled.options.clone()))
             }
-        };
-        let fights = count_fights(&scenario.steps);
-        let mut meter = Meter::new(task.runs, *kinds, fights, *units, task.describes);
-        for seed in task.runs.seeds() {
-            let explain =
-                |it: Error| it.with_options(format!(" --seed {seed}{}", compiled.options));
-            let mut runner = Runner::new(scenario, seed, vec![Box::new(meter)]);
-            runner.play().map_err(explain)?;
-            let values = probes.iter().map(|(_, probe)| runner.evaluate(probe).map_err(explain));
-            let values = values.collect::<Result<Vec<_>, _>>()?;
-            meter = taken(&mut runner);
-            for (place, ((name, _), value)) in probes.iter().zip(values).enumerate() {
-                meter.add_formula(place, name, value);
-            }
-            meter.end_run(runner.summary().failed > 0);
-            on_run();
         }
-        Ok(meter.into_batch())
     }
 
     pub(super) fn project(&self) -> &Project {
@@ -187,7 +214,7 @@ fn tournament(
     Tournament::new(scenario.edition, entrants, team_size, limit, scenario.seed)
 }
 
-fn taken<T: Observer>(runner: &mut Runner<'_>) -> T {
+fn taken(runner: &mut Runner<'_>) -> Meter {
     runner.take_observer().expect("the runner keeps its observers")
 }
 

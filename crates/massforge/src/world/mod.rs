@@ -30,6 +30,7 @@ use crate::coordinator::{Driver, PassState};
 use crate::events::EventLog;
 use crate::gameplay::{Callbacks, Evaluator, Run, Scratch, WorldView};
 use crate::outcome::Refusal;
+use crate::random::Random;
 use crate::rules::Rules;
 use crate::state::State;
 use crate::view::View;
@@ -80,6 +81,12 @@ impl World {
             probe: None,
             providers: Vec::new(),
         }
+    }
+
+    /// Starts the generator again, as a new world's. After a [`rollback`](Self::rollback), it plays
+    /// the same moment with other luck.
+    pub fn reseed(&mut self, seed: u64) {
+        self.state.random = Random::seeded(seed);
     }
 
     /// The rules that it runs.

@@ -164,3 +164,44 @@ fn a_verdict_agrees_with_the_means_beside_it() {
             && after["change"]["exceeds_noise"] == true
     );
 }
+
+#[test]
+fn summons_count_for_their_team_and_their_template() {
+    let found = only_variant(
+        r#"
+        attributes.health = { default = 100, lethal = true }
+        effects.burn = { duration = "infinite", period = "1s", on_pulse = [{ damage = 2, on = "area:enemies" }] }
+        abilities.call = { cast = "2.5s", on_execute = [{ summon = "imp", count = 2 }] }
+        templates.imp = { effects = ["burn"] }
+        templates.warlock = { abilities = ["call"], rotation = [{ use = "call" }] }
+        templates.dummy = {}
+        scenario.steps = [{ spawn = "warlock", as = "w" }, { spawn = "dummy", as = "d" }, { fight = { red = "w", blue = "d" }, limit = "6.2s" }]"#,
+    );
+    // The first two imps burn three times each, and the next two once.
+    let units = ["red w 1 0 0", "red imp 4 16 0", "blue d 1 0 16"];
+    assert_eq!(lines(&found["units"], "team name members damage_dealt damage_taken"), units);
+    assert_eq!(lines(&found["effects"], "unit name uptime"), ["imp burn 1"]);
+    assert_eq!(figure(&found, Some("red"), "damage_per_second")["mean"], 2.580645);
+}
+
+#[test]
+fn settings_reach_params_and_take_lists() {
+    let project = Project::new(
+        r#"
+        params.toll = 1
+        attributes.health = { default = 100, lethal = true }
+        effects.tax = { params = { rate = 2 }, duration = 9, on_apply = [{ damage = "param.toll * param.rate" }] }
+        effects.levy = { extends = "tax" }
+        templates.serf = { effects = ["tax"] }
+        scenario.steps = [{ spawn = "serf", as = "a" }]"#,
+    );
+    let options = r#"--runs 2 --measure lost=(100-a.health)/param.toll --set params.toll=5
+        --vary templates.serf.effects=[],["tax","levy"] --vary effects.levy.params.rate=3,4"#;
+    let found = variants(&project, &words(options));
+    assert_eq!(
+        json!(Vec::from_iter(found.iter().map(|it| &figure(it, None, "lost")["mean"]))),
+        json!([0.0, 0.0, 5.0, 6.0])
+    );
+    let options = r#"--runs 2 --measure left=a.health --set templates.serf.effects=["levy"] --for left --weights effects.levy.params.rate=+2"#;
+    assert_eq!(super::findings(&project, &words(options))["weights"][0]["per_unit"], -1.0);
+}
