@@ -74,3 +74,20 @@ fn a_threshold_that_holds_itself_stays_held_through_a_save() {
     scene.apply("rally");
     scene.expect("tag(owner, 'routed')", 0);
 }
+
+#[test]
+fn a_damage_formula_sees_the_labels_of_what_dealt_the_hit_and_a_trigger_does_not() {
+    let mut scene = Scene::new(
+        r#"templates.unit = { effects = ["watch"] }
+        attributes = { health = { default = 100, lethal = true }, seen = {} }
+        damage.default.formula = "amount * (1 + has_label('spell'))"
+        effects.zap = { labels = ["spell.fire"], on_apply = [{ damage = 10 }] }
+        [effects.watch]
+        labels = ["spell"]
+        duration = "infinite"
+        triggers = [{ event = "damaged", actions = [{ add = "seen", amount = "1 + has_label('spell')" }] }]"#,
+    );
+    scene.apply("zap");
+    scene.expect("owner.health", 80);
+    scene.expect("owner.seen", 1);
+}

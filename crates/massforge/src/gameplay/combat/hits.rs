@@ -263,7 +263,7 @@ impl Run<'_> {
             bindings = Bindings { labels, kind, captured: &captured.0, ..Bindings::NONE };
             (frame.bindings, frame.instance) = (Some(&bindings), instance);
         }
-        frame.hit = Some(hit);
+        (frame.hit, frame.is_mitigation) = (Some(hit), true);
         hit.amount.set(self.eval(formula, &frame).max(Number::ZERO));
     }
 

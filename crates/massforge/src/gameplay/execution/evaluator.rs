@@ -173,7 +173,7 @@ impl Environment for InFrame<'_> {
             Variable::Absorbed => frame.hit.map(|hit| hit.absorbed),
             Variable::Overkill => excess(false),
             Variable::Overheal => excess(true),
-            Variable::HasLabel(label) => frame.hit.map(|hit| view.hit_has(hit, &[label]).into()),
+            Variable::HasLabel(label) => Some(view.has_label(frame, label).into()),
             Variable::Var(_)
             | Variable::Elapsed
             | Variable::Remaining

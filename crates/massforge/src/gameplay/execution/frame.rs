@@ -111,15 +111,23 @@ pub(crate) struct Frame<'a> {
     pub(crate) bindings: Option<&'a Bindings<'a>>,
     /// It is the instance's `on_pulse`.
     pub(crate) is_pulse: bool,
+    /// It is a damage or heal formula, for which the hit has its origin's labels too.
+    pub(crate) is_mitigation: bool,
 }
 
 impl<'a> Frame<'a> {
     /// A frame whose owner is also its target.
     #[inline]
     pub(crate) fn between(source: Who, target: Who) -> Self {
-        let (roles, is_pulse) = ([target; 4], false);
-        let frame =
-            Self { roles, origin: None, instance: None, hit: None, bindings: None, is_pulse };
+        let frame = Self {
+            roles: [target; 4],
+            origin: None,
+            instance: None,
+            hit: None,
+            bindings: None,
+            is_pulse: false,
+            is_mitigation: false,
+        };
         frame.with(Role::Source, source).with(Role::Other, Who::NOBODY)
     }
 
@@ -258,6 +266,13 @@ impl<'a> View<'a> {
             None => &[],
         };
         LabelSet([own, frame.bound().labels, frame.bound().kind.as_slice()])
+    }
+
+    /// The answer to `has_label`. A trigger sees only what its filters see.
+    pub(crate) fn has_label(self, frame: &Frame<'a>, label: Label) -> bool {
+        let LabelSet([origin, ..]) = self.labels_in(frame);
+        frame.hit.is_some_and(|hit| self.hit_has(hit, &[label]))
+            || frame.is_mitigation && self.any_label(origin, &[label])
     }
 
     /// Whether one of the labels, or one under it, is among those of a hit.
