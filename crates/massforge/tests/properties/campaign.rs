@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use massforge::Rules;
 
-use crate::case::Case;
+use crate::case::{Case, Group};
 use crate::driver::load;
 use crate::generate::{self, Style};
 use crate::observed::Verdict;
@@ -12,6 +12,22 @@ use crate::observed::Verdict;
 fn setting(name: &str) -> Option<u64> {
     let text = std::env::var(name).ok()?;
     Some(text.parse().unwrap_or_else(|_| panic!("{name} must be a whole number, not {text:?}")))
+}
+
+/// The groups of features that the environment asks for.
+fn groups() -> Option<Vec<Group>> {
+    let group = |name: &str| {
+        let known =
+            Group::ALL.iter().find(|it| format!("{it:?}").eq_ignore_ascii_case(name.trim()));
+        *known.unwrap_or_else(|| panic!("MASSFORGE_GROUPS: {name:?} is none of {:?}", Group::ALL))
+    };
+    let text = std::env::var("MASSFORGE_GROUPS").ok()?;
+    Some(text.split(',').filter(|&name| name != "none").map(group).collect())
+}
+
+/// Whether the environment leaves the cases as they are.
+pub fn is_default() -> bool {
+    groups().is_none() && setting("MASSFORGE_SEED").or(setting("MASSFORGE_CASES")).is_none()
 }
 
 fn fault(
@@ -27,14 +43,15 @@ fn fault(
 pub fn check(quick: u64, style: Style, property: impl Fn(&Case, &Rules) -> Verdict) {
     let first = setting("MASSFORGE_SEED").unwrap_or(0);
     for seed in first..first + setting("MASSFORGE_CASES").unwrap_or(quick) {
-        let case = generate::case(seed, style);
+        let case = generate::case(seed, style, groups().as_deref());
         let rules = load(&case).unwrap_or_else(|error| panic!("seed {seed}: {error}\n{case}"));
         if fault(&property, &case, &rules).is_some() {
             let fault_of = |case: &Case| fault(&property, case, &load(case).ok()?);
             let shrinks = setting("MASSFORGE_SHRINK") != Some(0);
             let small = if shrinks { case.shrunk(|case| fault_of(case).is_some()) } else { case };
             panic!(
-                "MASSFORGE_SEED={seed} fails {}\n\n{small}",
+                "MASSFORGE_SEED={seed}, with {:?}, fails {}\n\n{small}",
+                small.groups,
                 fault_of(&small).unwrap_or_default()
             );
         }

@@ -1,27 +1,31 @@
 //! Makes a case's calls on a real world, and observes it.
 
 use massforge::{
-    Action, Detail, Entity, Event, EventKind, EventKinds, HostKey, Loaded, Rules, SourceId, Spawn,
-    Tag, Use, World,
+    Action, Detail, Entity, Event, EventKind, EventKinds, HostKey, Loaded, Number, Refusal, Rules,
+    SourceId, Spawn, Tag, Use, World,
 };
 
-use crate::case::{Call, Case, Id, Name, RuleSet, SEATS, Seat, Verb, to_spec};
+use crate::case::{self, Call, Case, Id, Name, RuleSet, SEATS, Seat, to_spec};
 use crate::generate::TAGS;
-use crate::observed::{Answer, Fact, Observation, Seen};
+use crate::observed::{Answer, Fact, Observation, Place, Seen};
 
 /// The engine's rules for a case, if it is a valid one. Shrinking makes many that are not.
 pub fn load(case: &Case) -> Result<Rules, String> {
     let rules =
         Rules::from_toml(&crate::case::rules_text(&case.rules)).map_err(|it| it.to_string())?;
     let mut world = World::new(&rules, 0);
-    let is_known = |call: &Call| match call {
+    let mut is_known = |call: &Call| match call {
         Call::Spawn { template, .. } => rules.template(template).is_ok(),
         Call::Use { ability, .. } => rules.ability(ability).is_ok(),
-        Call::Act { verb, .. } => world.compile_action(&to_spec(verb), &mut ()).is_ok(),
+        Call::Act { action, .. } => {
+            to_spec(action).is_some_and(|spec| world.compile_action(&spec, &mut ()).is_ok())
+        }
         _ => true,
     };
-    let valid =
-        case.is_seated() && case.calls.iter().all(is_known) && rules.attribute("health").is_ok();
+    if let Some(call) = case.calls.iter().find(|call| !is_known(call)) {
+        return Err(format!("{call} does not suit the rules"));
+    }
+    let valid = case.is_seated() && rules.attribute("health").is_ok();
     if valid { Ok(rules) } else { Err("a call names something that is not there".into()) }
 }
 
@@ -29,22 +33,28 @@ pub struct Driver<'c> {
     pub world: World,
     names: &'c RuleSet,
     tags: Vec<Tag>,
-    /// Every entity that there has ever been. Its place here is its host key.
+    /// Every entity that the calls have spawned. Its place here is its host key.
     pub entities: Vec<Entity>,
     pub seats: [Id; SEATS],
+}
+
+fn place(entity: Entity) -> Place {
+    Place { index: entity.index(), serial: entity.serial() }
 }
 
 fn intern_tags(world: &mut World) -> Vec<Tag> {
     TAGS.iter().map(|tag| world.intern(tag).expect("a dotted name")).collect()
 }
 
-/// Records every event, and answers every area with the living, in the order of their spawning.
+/// Records every event, and answers every area as [`case::Area`] says.
 fn connect(world: &mut World, most_entities: usize) {
     world.record_events(EventKinds::ALL);
-    world.set_areas(move |context, _, members| {
+    let marked: Tag = world.intern("marked").expect("a dotted name");
+    world.set_areas(move |context, area, members| {
         let world = context.world();
+        let is_in = |entity| world.name(area) == "all" || world.tag_count(entity, marked) > 0;
         let known = (0..most_entities as u64).filter_map(|key| world.entity_with_key(HostKey(key)));
-        members.extend(known.filter(|&entity| world.is_alive(entity)));
+        members.extend(known.filter(|&entity| world.is_alive(entity) && is_in(entity)));
     });
 }
 
@@ -70,8 +80,9 @@ impl<'c> Driver<'c> {
         self.entities[self.seats[seat.0]]
     }
 
-    pub fn action(&mut self, verb: &Verb) -> Action {
-        self.world.compile_action(&to_spec(verb), &mut ()).expect("the case was checked")
+    fn action(&mut self, action: &case::Action) -> Action {
+        let spec = to_spec(action).expect("the case was checked");
+        self.world.compile_action(&spec, &mut ()).expect("the case was checked")
     }
 
     pub fn usage(&self, ability: Name, by: Seat, on: Option<Seat>) -> Use {
@@ -79,27 +90,36 @@ impl<'c> Driver<'c> {
         Use::new(ability, self.seated(by)).on(on.map(|on| self.seated(on)))
     }
 
-    fn spawn(&mut self, template: Name, seat: Seat, source_id: Option<Name>) -> Answer {
+    fn spawn(
+        &mut self,
+        template: Name,
+        seat: Seat,
+        source_id: Option<Name>,
+    ) -> Result<(), Refusal> {
         let template = self.world.rules().template(template).expect("the case was checked");
         let spawn = Spawn::new(template).key(HostKey(self.entities.len() as u64));
         let spawn = source_id.into_iter().map(SourceId::named).fold(spawn, Spawn::source_id);
         self.seats[seat.0] = self.entities.len();
         self.entities.push(self.world.spawn(spawn)?);
-        Ok(None)
+        Ok(())
     }
 
     pub fn call(&mut self, call: &Call) -> Answer {
+        self.make(call).map_err(Refusal::name)
+    }
+
+    fn make(&mut self, call: &Call) -> Result<Option<Number>, Refusal> {
         match *call {
-            Call::Spawn { template, seat, source_id } => {
-                return self.spawn(template, seat, source_id);
-            }
+            Call::Spawn { template, seat, source_id } => self.spawn(template, seat, source_id)?,
+            Call::RefreshAuras(seat) => self.world.refresh_auras(self.seated(seat))?,
             Call::Despawn(seat) => self.world.despawn(self.seated(seat))?,
-            Call::Act { ref verb, on, by, queued } => {
-                let action = self.action(verb).on(self.seated(on)).by(by.map(|by| self.seated(by)));
+            Call::Act { ref action, on, by, queued } => {
+                let has_amount = action.has_amount();
+                let action =
+                    self.action(action).on(self.seated(on)).by(by.map(|by| self.seated(by)));
                 if queued {
                     return self.world.queue(action).map(|_| None);
                 }
-                let has_amount = matches!(verb, Verb::Damage { .. } | Verb::Heal { .. });
                 return self.world.perform(&action).map(|it| has_amount.then_some(it.amount));
             }
             Call::Use { ability, by, on, queued: true } => {
@@ -120,11 +140,6 @@ impl<'c> Driver<'c> {
 
     pub fn observe(&mut self, call: &Call) -> Observation {
         Observation { answer: self.call(call), events: self.events(), facts: self.facts() }
-    }
-
-    fn id(&self, entity: Option<Entity>) -> Option<Id> {
-        let place = |entity: Entity| (entity.index(), entity.serial());
-        self.entities.iter().position(|&known| Some(place(known)) == entity.map(place))
     }
 
     /// Drains the events, less the kinds that only echo changes of state.
@@ -176,8 +191,8 @@ impl<'c> Driver<'c> {
         Some(Seen {
             time: event.time(),
             kind,
-            entity: self.id(entity),
-            other: self.id(other),
+            entity: entity.map(place),
+            other: other.map(place),
             detail,
         })
     }
@@ -190,11 +205,9 @@ impl<'c> Driver<'c> {
 
     pub fn facts_of(&self, entity: Entity) -> Vec<Fact> {
         let (world, rules, names) = (&self.world, self.world.rules(), self.names);
-        let id = self.id(Some(entity)).expect("it was spawned here");
         let effect_names: Vec<Name> = names.effects.keys().copied().collect();
         let ability_names: Vec<Name> = names.abilities.keys().copied().collect();
-        let mut facts =
-            vec![Fact::Entity { id, index: entity.index(), alive: world.is_alive(entity) }];
+        let mut facts = vec![Fact::Entity { place: place(entity), alive: world.is_alive(entity) }];
         facts.extend(names.attributes.keys().zip(rules.attributes()).map(|(&name, id)| {
             Fact::Attribute {
                 name,
@@ -209,6 +222,7 @@ impl<'c> Driver<'c> {
         facts.extend(world.effects(entity).map(|status| Fact::Instance {
             effect: effect_names[status.effect.index()],
             stacks: status.stacks,
+            source: status.source.map(place),
             left: status.duration.map(|duration| duration.remaining),
             shield: status.shield,
             on: !status.suspended,

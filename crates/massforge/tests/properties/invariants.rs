@@ -3,7 +3,7 @@
 use massforge::{EventKind, EventKinds, Time, World};
 
 use crate::campaign::check;
-use crate::case::Call;
+use crate::case::{Call, Group};
 use crate::driver::Driver;
 use crate::generate::Style;
 use crate::observed::{Verdict, same};
@@ -13,13 +13,16 @@ fn holds(what: &str, condition: bool) -> Verdict {
     same(what, condition, true)
 }
 
-fn schedule_is_sound(world: &World) -> Verdict {
+fn schedule_is_sound(world: &World, may_stand_still: bool) -> Verdict {
     let statistics = world.statistics();
     let instances = || world.entities().flat_map(|entity| world.effects(entity));
     let timed = instances().filter(|it| it.duration.is_some() || it.next_pulse.is_some()).count();
     same("active effects", statistics.active_effects, instances().count() as u64)?;
     same("schedule records", statistics.scheduled_effects, statistics.active_effects)?;
-    holds("every deadline has an entry", statistics.heap_entries >= timed as u64)?;
+    holds(
+        "every deadline has an entry",
+        may_stand_still || statistics.heap_entries >= timed as u64,
+    )?;
     holds("the heap is bounded", statistics.heap_entries <= 2 * statistics.scheduled_effects + 64)
 }
 
@@ -31,7 +34,7 @@ fn instances_are_sound(world: &World) -> Verdict {
         holds("oldest first", own().is_sorted_by_key(|it| it.instance.number()))?;
         holds(
             "within the limit",
-            own().all(|it| (1..=rules.stack_limit(it.effect)).contains(&it.stacks)),
+            own().all(|it| (1..=world.stack_limit(entity, it.effect)).contains(&it.stacks)),
         )?;
         holds("the dead do not cast", world.is_alive(entity) || world.cast(entity).is_none())
     })
@@ -72,7 +75,7 @@ fn the_invariants_hold_after_every_call() {
             } else {
                 _ = driver.call(call);
             }
-            schedule_is_sound(&driver.world)?;
+            schedule_is_sound(&driver.world, case.has(Group::Clocks))?;
             instances_are_sound(&driver.world)?;
             everything_ends_once(&driver.world)
         })

@@ -2,6 +2,9 @@
 //!
 //! `MASSFORGE_CASES=100000` tries that many cases for each property, and `MASSFORGE_SEED` sets the
 //! first seed. A failure is printed as a scenario file, shrunk unless `MASSFORGE_SHRINK=0`.
+//!
+//! Each case draws a few of the groups of features in [`case::Group`]. `MASSFORGE_GROUPS=clocks,hooks`
+//! gives every case just those, and `none` gives it none.
 
 #![cfg(feature = "toml")]
 
@@ -11,6 +14,7 @@ mod case;
 mod driver;
 mod generate;
 mod invariants;
+mod listening;
 mod model;
 mod observed;
 mod purity;
@@ -18,5 +22,4 @@ mod regressions;
 mod residue;
 mod saves;
 mod slicing;
-mod specialisation;
 mod twins;

@@ -2,19 +2,35 @@
 
 use std::fmt::Debug;
 
-use massforge::{EventKind, Number, Refusal, Time};
+use massforge::{EventKind, Number, Time};
 
-use crate::case::{Id, Name};
+use crate::case::Name;
+
+/// The name of a refusal, or of the reason for a removal or a cancellation.
+pub type Reason = &'static str;
+
+/// An entity's index, and how many have had that index.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Place {
+    pub index: u32,
+    pub serial: u32,
+}
+
+impl Debug for Place {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}.{}", self.index, self.serial)
+    }
+}
 
 /// A call's own result: what the attribute lost or gained, for damage and healing.
-pub type Answer = Result<Option<Number>, Refusal>;
+pub type Answer = Result<Option<Number>, Reason>;
 
 #[derive(Clone, PartialEq)]
 pub struct Seen {
     pub time: Time,
     pub kind: EventKind,
-    pub entity: Option<Id>,
-    pub other: Option<Id>,
+    pub entity: Option<Place>,
+    pub other: Option<Place>,
     pub detail: String,
 }
 
@@ -27,11 +43,12 @@ impl Debug for Seen {
 
 /// One answer to a query about an entity.
 #[derive(Clone, Debug, PartialEq)]
+#[rustfmt::skip]
 pub enum Fact {
-    Entity { id: Id, index: u32, alive: bool },
+    Entity { place: Place, alive: bool },
     Attribute { name: Name, base: Number, current: Number },
     Tag { name: Name, count: u32 },
-    Instance { effect: Name, stacks: u32, left: Option<Time>, shield: Option<Number>, on: bool },
+    Instance { effect: Name, stacks: u32, source: Option<Place>, left: Option<Time>, shield: Option<Number>, on: bool },
     Ability { name: Name, granted: bool, cooldown: Time, charges: u32, recharge: Time },
     Group { name: Name, cooldown: Time },
     Cast { ability: Name, left: Time },

@@ -3,7 +3,7 @@
 use massforge::{EventKind, Refusal};
 
 use crate::campaign::check;
-use crate::case::Call;
+use crate::case::{Call, Case, Group, Verb};
 use crate::driver::Driver;
 use crate::generate::Style;
 use crate::observed::{same, same_lists};
@@ -18,6 +18,23 @@ fn interrogate(driver: &mut Driver) {
         world.evaluate(&formula, Some(entity), None).unwrap();
         world.inspect(entity).unwrap();
         world.snapshot(entity).unwrap();
+    }
+}
+
+/// Whether a refusal may come after a hook, an earlier turn, or a draw that is kept.
+fn may_leave_traces(case: &Case, call: &Call) -> bool {
+    let gambles = |ability| case.rules.abilities[ability].gambles();
+    match call {
+        Call::Use { ability, .. } => gambles(ability),
+        Call::Act { action, .. } => match action.verb {
+            _ if action.times.is_some() => true,
+            Verb::Use { r#use, .. } => gambles(&r#use),
+            Verb::Apply(_) | Verb::Damage { .. } | Verb::Hit { .. } | Verb::Heal { .. } => {
+                case.has(Group::Hooks)
+            }
+            _ => false,
+        },
+        _ => false,
     }
 }
 
@@ -36,10 +53,10 @@ fn queries_and_refused_calls_change_nothing() {
                 _ => None,
             };
             let (answer, mut events) = (subject.call(call), subject.events());
-            if let Some(forecast) = forecast.filter(|_| answer != Err(Refusal::RolledBack)) {
-                same("can_use", forecast, answer.map(drop))?;
+            if let Some(forecast) = forecast.filter(|_| answer != Err("rolled_back")) {
+                same("can_use", forecast.map_err(Refusal::name), answer.map(drop))?;
             }
-            if answer.is_ok() {
+            if answer.is_ok() || may_leave_traces(case, call) {
                 same("answer", answer, reference.call(call))?;
             } else {
                 events

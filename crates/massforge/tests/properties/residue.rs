@@ -36,7 +36,10 @@ fn removing_every_effect_leaves_no_residue() {
             }
         }
         let world = &mut driver.world;
-        entities.iter().for_each(|&entity| world.despawn(entity).unwrap());
+        // A despawn ends children elsewhere, whose lists may summon.
+        while let Some(entity) = { world.entities().next() } {
+            world.despawn(entity).unwrap();
+        }
         world.set_paused(false);
         world.set_held(false);
         world.set_dilation(Number::ONE).unwrap();

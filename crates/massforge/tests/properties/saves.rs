@@ -3,6 +3,7 @@
 use massforge::{Entity, EntitySnapshot, EventKinds, OnMisfit, Restore, Warning, World, WorldSave};
 
 use crate::campaign::check;
+use crate::case::{Case, Group};
 use crate::generate::Style;
 use crate::observed::{same, same_lists};
 use crate::twins::{Twins, listen};
@@ -58,9 +59,11 @@ fn a_rollback_undoes_everything_since_its_checkpoint() {
     });
 }
 
-/// A snapshot clears the handles of outside sources, and leaves it to the death rule who is alive.
-fn survives_a_snapshot(world: &World, entity: Entity) -> bool {
+/// A snapshot clears the handles of outside sources, and a restore ends the links to other entities.
+fn survives_a_snapshot(case: &Case, world: &World, entity: Entity) -> bool {
+    let may_link = [Group::Links, Group::Auras, Group::Summons].iter().any(|&it| case.has(it));
     world.is_alive(entity)
+        && (!may_link || world.entities().count() == 1)
         && world.effects(entity).all(|it| it.source.is_none_or(|source| source == entity))
 }
 
@@ -74,7 +77,7 @@ fn restoring_an_entity_to_what_it_is_changes_nothing() {
             let world = &mut twins.subject.world;
             let chosen = world.entities().nth(twins.dice.usize(..6));
             if let Some(entity) =
-                chosen.filter(|&entity| !unstable && survives_a_snapshot(world, entity))
+                chosen.filter(|&entity| !unstable && survives_a_snapshot(case, world, entity))
             {
                 let snapshot =
                     EntitySnapshot::from_bytes(&world.snapshot(entity).unwrap().to_bytes())

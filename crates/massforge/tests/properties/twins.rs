@@ -27,7 +27,11 @@ fn react(world: &mut World, event: &Event) {
 pub fn listen(world: &mut World, case: &Case, idle: EventKinds) {
     use EventKind::{ChannelPulse, Crossed, Died, Expired};
     let reacting = Died | Expired | ChannelPulse | Crossed;
-    world.set_listener(if case.seed.is_multiple_of(3) { reacting | idle } else { idle }, react);
+    if case.seed.is_multiple_of(3) {
+        world.set_listener(reacting | idle, react);
+    } else {
+        world.set_listener(idle, |_, _| {});
+    }
 }
 
 pub struct Twins<'c> {

@@ -14,6 +14,8 @@ pub enum Role {
     Source,
     Target,
     Other,
+    Chosen,
+    Summoner,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -26,6 +28,19 @@ pub enum Operator {
     And,
 }
 
+#[derive(Clone, Copy, Debug)]
+pub enum Function {
+    Floor,
+    Mod,
+    /// The model knows the next three only for whole arguments, and only to the whole part.
+    Pow,
+    Sqrt,
+    Ln,
+    Chance,
+    Random,
+    Roll,
+}
+
 /// A number that depends on where the formula runs.
 #[derive(Clone, Copy, Debug)]
 pub enum Variable {
@@ -36,19 +51,31 @@ pub enum Variable {
     Absorbed,
     Overkill,
     Overheal,
+    Raw,
+    Index,
+    Var,
+    Elapsed,
+    Remaining,
+    PulsesLeft,
+    OwnShield,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub enum Query {
     Base(Name),
     Tag(Name),
-    Stacks(Name),
-    Instances(Name),
-    Remaining(Name),
+    Stacks(Name, Option<Role>),
+    Instances(Name, Option<Role>),
+    Remaining(Name, Option<Role>),
     Cooldown(Name),
+    GroupCooldown(Name),
     Charges(Name),
     Shield,
-    Casting,
+    Casting(Option<Name>),
+    CastElapsed,
+    Channelling,
+    Summons(Name),
+    Same(Role),
     Alive,
     Exists,
 }
@@ -63,13 +90,28 @@ pub enum Formula {
     LiveSource(Name),
     Query(Role, Query),
     Binary(Box<Formula>, Operator, Box<Formula>),
-    /// A true or false draw. The model has no generator, so its cases have none.
-    Chance,
+    Call(Function, Vec<Formula>),
+    HasLabel(Name),
 }
 
 impl Formula {
     pub fn then(self, operator: Operator, right: impl Into<Self>) -> Self {
         Self::Binary(Box::new(self), operator, Box::new(right.into()))
+    }
+
+    /// Whether the test holds of it or of any part of it.
+    pub fn contains(&self, test: &impl Fn(&Self) -> bool) -> bool {
+        test(self)
+            || match self {
+                Self::Binary(left, _, right) => left.contains(test) || right.contains(test),
+                Self::Call(_, arguments) => arguments.iter().any(|it| it.contains(test)),
+                _ => false,
+            }
+    }
+
+    pub fn draws(&self) -> bool {
+        use Function::{Chance, Random, Roll};
+        self.contains(&|it| matches!(it, Self::Call(Chance | Random | Roll, _)))
     }
 }
 
@@ -93,10 +135,20 @@ impl fmt::Display for Role {
 
 impl fmt::Display for Formula {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let last = |from: &Option<Role>| from.map_or(String::new(), |from| format!(", {from}"));
         match self {
             Self::Number(number) => write!(f, "{number}"),
             Self::Infinite => f.write_str("infinite"),
-            Self::Chance => f.write_str("chance(0.5)"),
+            Self::HasLabel(label) => write!(f, "has_label('{label}')"),
+            Self::Call(function, arguments) => {
+                let arguments: Vec<String> = arguments.iter().map(Self::to_string).collect();
+                write!(f, "{}({})", format!("{function:?}").to_lowercase(), arguments.join(", "))
+            }
+            Self::Variable(Variable::Var) => f.write_str("var.bank"),
+            Self::Variable(Variable::Elapsed) => f.write_str("self.elapsed"),
+            Self::Variable(Variable::Remaining) => f.write_str("self.remaining"),
+            Self::Variable(Variable::PulsesLeft) => f.write_str("self.pulses_left"),
+            Self::Variable(Variable::OwnShield) => f.write_str("self.shield"),
             Self::Variable(Variable::Input) => f.write_str("input.level"),
             Self::Variable(Variable::Local) => f.write_str("local.x"),
             Self::Variable(variable) => f.write_str(&format!("{variable:?}").to_lowercase()),
@@ -105,13 +157,23 @@ impl fmt::Display for Formula {
             Self::Query(role, query) => match query {
                 Query::Base(name) => write!(f, "base({role}, {name})"),
                 Query::Tag(name) => write!(f, "tag({role}, '{name}')"),
-                Query::Stacks(name) => write!(f, "stacks({role}, {name})"),
-                Query::Instances(name) => write!(f, "instances({role}, {name})"),
-                Query::Remaining(name) => write!(f, "remaining({role}, {name})"),
+                Query::Stacks(name, from) => write!(f, "stacks({role}, {name}{})", last(from)),
+                Query::Instances(name, from) => {
+                    write!(f, "instances({role}, {name}{})", last(from))
+                }
+                Query::Remaining(name, from) => {
+                    write!(f, "remaining({role}, {name}{})", last(from))
+                }
                 Query::Cooldown(name) => write!(f, "cooldown({role}, {name})"),
                 Query::Charges(name) => write!(f, "charges({role}, {name})"),
                 Query::Shield => write!(f, "shield({role})"),
-                Query::Casting => write!(f, "casting({role})"),
+                Query::Casting(None) => write!(f, "casting({role})"),
+                Query::Casting(Some(label)) => write!(f, "casting({role}, '{label}')"),
+                Query::GroupCooldown(name) => write!(f, "group_cooldown({role}, {name})"),
+                Query::CastElapsed => write!(f, "cast_elapsed({role})"),
+                Query::Channelling => write!(f, "channelling({role})"),
+                Query::Summons(name) => write!(f, "summons({role}, {name})"),
+                Query::Same(other) => write!(f, "same({role}, {other})"),
                 Query::Alive => write!(f, "alive({role})"),
                 Query::Exists => write!(f, "exists({role})"),
             },

@@ -17,6 +17,47 @@ pub type Name = &'static str;
 /// An entity, by the order of its spawning.
 pub type Id = usize;
 
+/// Features that a case has or lacks together, beyond those that any case may have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Group {
+    Auras,
+    /// Ticks that leave more than 64 pulses owed.
+    Backlog,
+    Blows,
+    /// Triggered uses, `recheck`, and the control of casts and cooldowns.
+    Casts,
+    Clocks,
+    Dice,
+    /// Orders of dispelling, and transfers.
+    Dispels,
+    /// More than 16 instances on one entity.
+    Heaps,
+    Hooks,
+    Labels,
+    /// Stack limits and charges as formulas.
+    Limits,
+    Links,
+    Loops,
+    Maths,
+    /// `longest`, `strength`, `keep_missing` and repeating thresholds.
+    Policies,
+    /// Live modifiers that follow their source.
+    Sources,
+    Summons,
+    Vars,
+}
+
+impl Group {
+    #[rustfmt::skip]
+    pub const ALL: &[Self] = {
+        use Group::*;
+        &[
+            Auras, Backlog, Blows, Casts, Clocks, Dice, Dispels, Heaps, Hooks, Labels, Limits, Links,
+            Loops, Maths, Policies, Sources, Summons, Vars,
+        ]
+    };
+}
+
 /// How many entities the calls can name at once.
 pub const SEATS: usize = 4;
 
@@ -28,8 +69,9 @@ pub struct Seat(pub usize);
 pub enum Call {
     Spawn { template: Name, seat: Seat, source_id: Option<Name> },
     Despawn(Seat),
-    Act { verb: Verb, on: Seat, by: Option<Seat>, queued: bool },
+    Act { action: Action, on: Seat, by: Option<Seat>, queued: bool },
     Use { ability: Name, by: Seat, on: Option<Seat>, queued: bool },
+    RefreshAuras(Seat),
     Tick(Time),
     Advance(Time),
     Flush,
@@ -41,7 +83,7 @@ pub enum Call {
 impl Call {
     fn seats(&self) -> [Option<Seat>; 2] {
         match *self {
-            Self::Despawn(seat) => [Some(seat), None],
+            Self::Despawn(seat) | Self::RefreshAuras(seat) => [Some(seat), None],
             Self::Act { on, by, .. } => [Some(on), by],
             Self::Use { by, on, .. } => [Some(by), on],
             _ => [None, None],
@@ -53,11 +95,17 @@ impl Call {
 pub struct Case {
     /// Seeds the world, and whatever choices a property makes.
     pub seed: u64,
+    /// The groups of features that it may use.
+    pub groups: Vec<Group>,
     pub rules: RuleSet,
     pub calls: Vec<Call>,
 }
 
 impl Case {
+    pub fn has(&self, group: Group) -> bool {
+        self.groups.contains(&group)
+    }
+
     pub fn spawns(&self) -> usize {
         self.calls.iter().filter(|call| matches!(call, Call::Spawn { .. })).count()
     }

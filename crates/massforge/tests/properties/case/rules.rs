@@ -2,23 +2,22 @@
 
 use std::collections::BTreeMap;
 
-use massforge::spec::{
-    AtLimit, Commit, DurationPolicy, ExpiryPolicy, OnDeath, OnMaxChange, PeriodPolicy, StackBy,
-};
+use massforge::spec::{AtLimit, Commit, ExpiryPolicy, OnDeath, PeriodPolicy, StackBy};
 use massforge::{Operation, Targeting};
 use serde::Serialize;
 
-use super::{Action, Formula, Inputs, Name};
+use super::{Action, Area, Formula, Inputs, Name};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct RuleSet {
     pub events: Vec<Name>,
     pub limits: Limits,
     pub attributes: BTreeMap<Name, Attribute>,
+    pub clocks: BTreeMap<Name, Clock>,
     pub damage: BTreeMap<Name, Pipeline>,
     pub heal: Pipeline,
     pub effects: BTreeMap<Name, Effect>,
-    pub cooldown_groups: BTreeMap<Name, Formula>,
+    pub cooldown_groups: BTreeMap<Name, CooldownGroup>,
     pub abilities: BTreeMap<Name, Ability>,
     pub templates: BTreeMap<Name, Template>,
 }
@@ -31,6 +30,43 @@ pub struct Limits {
     pub chain_depth: usize,
     pub chain_actions: usize,
     pub advance_budget: usize,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Clock {
+    pub rate: Formula,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct CooldownGroup {
+    pub cooldown: Formula,
+    pub clock: Option<Name>,
+}
+
+/// A stack limit or a number of charges.
+#[derive(Clone, Debug, Serialize)]
+#[serde(untagged)]
+pub enum Count {
+    Fixed(u32),
+    Standing(Formula),
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum OnMaxChange {
+    KeepRatio,
+    KeepMissing,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum DurationPolicy {
+    Refresh,
+    Extend,
+    Pandemic,
+    Keep,
+    Replace,
+    Longest,
 }
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -58,6 +94,7 @@ pub struct Threshold {
     pub tags: Vec<Name>,
     pub on_enter: Vec<Action>,
     pub on_exit: Vec<Action>,
+    pub repeat: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -70,6 +107,9 @@ pub struct Pipeline {
 pub struct Effect {
     pub labels: Vec<Name>,
     pub inputs: Option<Inputs<i32>>,
+    pub vars: Option<Vars>,
+    pub clock: Option<Name>,
+    pub period_clock: Option<Name>,
     pub duration: Option<Formula>,
     pub period: Option<Formula>,
     pub pulses: Option<i64>,
@@ -85,33 +125,57 @@ pub struct Effect {
     pub shield: Option<Shield>,
     pub triggers: Vec<Trigger>,
     pub survives_death: bool,
+    pub ends_with_source: bool,
+    pub aura: Option<Aura>,
     pub on_apply: Vec<Action>,
     pub on_reapply: Vec<Action>,
     pub on_max_stacks: Vec<Action>,
     pub on_pulse: Vec<Action>,
     pub on_expire: Vec<Action>,
     pub on_remove: Vec<Action>,
+    pub on_dispel: Vec<Action>,
     pub stacking: Option<Stacking>,
 }
 
 impl Effect {
-    pub fn stacking(&self) -> Stacking {
-        self.stacking.unwrap_or(Stacking { limit: 1, ..Stacking::default() })
+    pub fn stacking(&self) -> &Stacking {
+        self.stacking.as_ref().unwrap_or(&Stacking {
+            by: StackBy::Target,
+            limit: None,
+            at_limit: AtLimit::Refresh,
+            duration: DurationPolicy::Refresh,
+            period: PeriodPolicy::Keep,
+            expiry: ExpiryPolicy::All,
+            strength: None,
+        })
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, Serialize)]
+/// An effect with vars has the one var `bank`.
+#[derive(Clone, Debug, Serialize)]
+pub struct Vars {
+    pub bank: i32,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Aura {
+    pub effect: Name,
+    pub area: Area,
+}
+
+#[derive(Clone, Debug, Serialize)]
 pub struct Stacking {
     pub by: StackBy,
-    pub limit: u32,
+    pub limit: Option<Count>,
     pub at_limit: AtLimit,
     pub duration: DurationPolicy,
     pub period: PeriodPolicy,
     pub expiry: ExpiryPolicy,
+    pub strength: Option<Formula>,
 }
 
 impl Stacking {
-    pub fn replaces(self) -> bool {
+    pub fn replaces(&self) -> bool {
         self.duration == DurationPolicy::Replace && self.expiry != ExpiryPolicy::Each
     }
 }
@@ -123,6 +187,7 @@ pub struct Modifier {
     pub change: (Operation, Formula),
     pub strongest_of: Option<Name>,
     pub live: bool,
+    pub labels: Vec<Name>,
 }
 
 fn as_entry<S: serde::Serializer>(entry: &(Operation, Formula), to: S) -> Result<S::Ok, S::Error> {
@@ -133,11 +198,14 @@ fn as_entry<S: serde::Serializer>(entry: &(Operation, Formula), to: S) -> Result
 pub struct Shield {
     pub amount: Formula,
     pub kinds: Vec<Name>,
+    pub priority: Option<i32>,
+    pub on_absorb: Vec<Action>,
 }
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Trigger {
     pub event: Name,
+    pub priority: Option<i32>,
     pub labels: Vec<Name>,
     pub except: Vec<Name>,
     pub when: Option<Formula>,
@@ -153,12 +221,15 @@ pub struct Ability {
     pub cost: BTreeMap<Name, Formula>,
     pub cooldown: Option<Formula>,
     pub groups: Vec<Name>,
-    pub charges: Option<u32>,
+    pub charges: Option<Count>,
     pub recharge: Option<Formula>,
     pub cast: Option<Formula>,
     pub channel: Option<Formula>,
     pub pulses: Option<i64>,
+    pub cooldown_clock: Option<Name>,
+    pub cast_clock: Option<Name>,
     pub commit: Commit,
+    pub recheck: bool,
     pub requires: Vec<Name>,
     pub blocked_by: Vec<Name>,
     pub usable_when: Option<Formula>,
@@ -170,6 +241,14 @@ pub struct Ability {
     pub on_pulse: Vec<Action>,
 }
 
+impl Ability {
+    /// Whether an attempt to use it keeps a draw even if it is refused.
+    pub fn gambles(&self) -> bool {
+        let required = self.on_execute.iter().filter(|action| action.is_required());
+        required.flat_map(|action| &action.when).chain(&self.usable_when).any(Formula::draws)
+    }
+}
+
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Template {
     pub attributes: BTreeMap<Name, i32>,
@@ -177,6 +256,7 @@ pub struct Template {
     pub abilities: Vec<Name>,
     pub effects: Vec<Name>,
     pub on_death: OnDeath,
+    pub shares_kills: bool,
     pub regen: Vec<Regeneration>,
 }
 
@@ -190,6 +270,7 @@ pub enum Gain {
 #[derive(Clone, Debug, Serialize)]
 pub struct Regeneration {
     pub attribute: Name,
+    pub clock: Option<Name>,
     #[serde(flatten)]
     pub gain: Gain,
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Action, Case, Name};
+use super::{Action, Call, Case, Name, Verb};
 
 /// Something with parts that can be left out.
 trait Parts {
@@ -60,39 +60,74 @@ macro_rules! visit {
 fn visit_actions<const N: usize>(lists: [&mut Vec<Action>; N], visit: Visitor) {
     for list in lists {
         visit(list);
-        list.iter_mut().for_each(|action| visit!(visit, action => when on by));
+        list.iter_mut().for_each(|action| visit_action(action, visit));
+    }
+}
+
+fn visit_action(action: &mut Action, visit: Visitor) {
+    visit!(visit, action => when on by times take order);
+    match &mut action.verb {
+        Verb::Apply(it) => visit!(visit, it => inputs stacks linked),
+        Verb::Summon(it) => visit!(visit, it => count attributes linked),
+        Verb::Hit { hit, .. } => visit(hit),
+        Verb::Do { r#do } => visit_actions([r#do], visit),
+        Verb::Pick { pick, count } => {
+            visit(pick);
+            visit(count);
+            pick.iter_mut().for_each(|choice| visit_actions([&mut choice.actions], visit));
+        }
+        _ => {}
     }
 }
 
 impl Case {
     fn visit(&mut self, visit: Visitor) {
         visit(&mut self.calls);
+        for call in &mut self.calls {
+            if let Call::Act { action, by, queued, .. } = call {
+                visit_action(action, visit);
+                visit(by);
+                visit(queued);
+            }
+        }
         let rules = &mut self.rules;
-        visit!(visit, rules => templates abilities effects cooldown_groups damage attributes);
+        visit!(visit, rules => templates abilities effects cooldown_groups damage attributes clocks);
         for template in rules.templates.values_mut() {
-            visit!(visit, template => attributes tags abilities effects regen);
+            visit!(visit, template => attributes tags abilities effects regen shares_kills);
         }
         for it in rules.abilities.values_mut() {
             visit!(visit, it => labels inputs cost cooldown groups cast channel pulses requires);
             visit!(visit, it => blocked_by usable_when interrupted_by uninterruptible while_busy);
-            visit(&mut it.while_active);
+            visit!(visit, it => while_active cooldown_clock cast_clock recheck);
             visit_actions([&mut it.on_execute, &mut it.on_pulse], visit);
         }
         for it in rules.effects.values_mut() {
             visit!(visit, it => labels inputs period pulses pulse_on_apply partial_pulse requires);
             visit!(visit, it => blocked_by suspended_by modifiers tags abilities immunity shield);
-            visit!(visit, it => triggers survives_death stacking);
+            visit!(visit, it => triggers survives_death stacking vars clock period_clock);
+            visit!(visit, it => ends_with_source aura);
+            it.modifiers.iter_mut().for_each(|it| visit!(visit, it => strongest_of labels));
+            if let Some(stacking) = &mut it.stacking {
+                visit!(visit, stacking => limit strength);
+            }
+            if let Some(shield) = &mut it.shield {
+                visit!(visit, shield => kinds priority);
+                visit_actions([&mut shield.on_absorb], visit);
+            }
             visit_actions([&mut it.on_apply, &mut it.on_reapply, &mut it.on_max_stacks], visit);
-            visit_actions([&mut it.on_pulse, &mut it.on_expire, &mut it.on_remove], visit);
+            visit_actions(
+                [&mut it.on_pulse, &mut it.on_expire, &mut it.on_remove, &mut it.on_dispel],
+                visit,
+            );
             for trigger in &mut it.triggers {
-                visit!(visit, trigger => labels except when cooldown);
+                visit!(visit, trigger => labels except when cooldown priority);
                 visit_actions([&mut trigger.actions], visit);
             }
         }
         for attribute in rules.attributes.values_mut() {
             visit!(visit, attribute => formula min max on_max_change thresholds);
             for threshold in &mut attribute.thresholds {
-                visit(&mut threshold.tags);
+                visit!(visit, threshold => tags repeat);
                 visit_actions([&mut threshold.on_enter, &mut threshold.on_exit], visit);
             }
         }

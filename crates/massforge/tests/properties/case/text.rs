@@ -28,9 +28,9 @@ fn tree(value: impl Serialize) -> Value {
     pruned(json!(value))
 }
 
-/// The same thing in one of the engine's `spec` types.
-pub fn to_spec<T: DeserializeOwned>(value: impl Serialize) -> T {
-    serde_json::from_value(tree(value)).expect("a case has the shape of a spec")
+/// The same thing in one of the engine's `spec` types, unless shrinking has left it no such shape.
+pub fn to_spec<T: DeserializeOwned>(value: impl Serialize) -> Option<T> {
+    serde_json::from_value(tree(value)).ok()
 }
 
 fn inline(value: &Value) -> String {
@@ -75,8 +75,9 @@ impl fmt::Display for Call {
                 tree(json!({ "spawn": template, "as": seat, "source_id": source_id }))
             }
             Self::Despawn(seat) => json!({ "despawn": seat }),
-            Self::Act { verb, on, by, queued } => {
-                let mut step = json!(verb);
+            Self::RefreshAuras(seat) => json!({ "refresh_auras": seat }),
+            Self::Act { action, on, by, queued } => {
+                let mut step = json!(action);
                 (step["on"], step["by"], step["queued"]) = (json!(on), json!(by), json!(queued));
                 pruned(step)
             }

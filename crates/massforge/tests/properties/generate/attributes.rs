@@ -3,20 +3,22 @@
 use std::collections::BTreeMap;
 
 use massforge::Number;
-use massforge::spec::{OnDeath, OnMaxChange};
+use massforge::spec::OnDeath;
 
 use super::formulas::Site;
 use super::{ABILITIES, DAMAGE_KINDS, Dice, FREE_TAGS, LASTING, THRESHOLD_TAGS};
 use crate::case::{
-    Attribute, Formula, Gain, Level, Name, Operator, Pipeline, Regeneration, Role, Template,
-    Threshold, Variable,
+    Attribute, Count, Formula, Gain, Group, Level, Name, OnMaxChange, Operator, Pipeline, Query,
+    Regeneration, Role, Template, Threshold, Variable, Verb,
 };
 
 /// Each one's standing formulas read only those before it, so there is no cycle.
 pub const ATTRIBUTES: &[Name] =
-    &["stamina", "power", "capacity", "health", "mana", "will", "speed"];
+    &[TALENT, "stamina", "power", "capacity", "health", "mana", "will", "speed"];
+/// What stack limits, charges and rates follow. It depends on nothing.
+pub const TALENT: Name = "talent";
 /// Those that nothing regenerates.
-pub const STEADY: &[Name] = ATTRIBUTES.split_at(3).0;
+pub const STEADY: &[Name] = ATTRIBUTES.split_at(4).0;
 pub const WRITABLE: &[Name] = &["stamina", "power", "health", "health", "mana", "mana", "will"];
 
 /// Where the standing formulas of an attribute stand.
@@ -31,12 +33,29 @@ impl Dice {
         // Which of two thresholds that read each other's tags moves first is not promised.
         let site = Site { tags: FREE_TAGS, ..beneath(attribute) };
         let level = self.amount(&[default / 2, default - 2, default, default + 4], site);
-        Threshold {
-            level: if self.percent(65) { Level::Below(level) } else { Level::Above(level) },
-            tags: self.names("threshold tags", 70, THRESHOLD_TAGS),
-            on_enter: self.actions("threshold actions", 50, Site::THRESHOLD),
-            on_exit: self.actions("threshold actions", 40, Site::THRESHOLD),
+        let (below, repeat) = (self.percent(65), self.of(Group::Policies, 30));
+        let mut on_enter = self.actions("threshold actions", 50, Site::THRESHOLD);
+        if repeat {
+            let back = (default / 3 + 1) * if below { 1 } else { -1 };
+            on_enter.push(Verb::Add { add: attribute, amount: back.into() }.into());
         }
+        Threshold {
+            level: if below { Level::Below(level) } else { Level::Above(level) },
+            tags: self.names("threshold tags", 70, THRESHOLD_TAGS),
+            on_enter,
+            on_exit: self.actions("threshold actions", 40, Site::THRESHOLD),
+            repeat,
+        }
+    }
+
+    /// A stack limit or a number of charges.
+    pub(super) fn count(&mut self, choices: &[u32]) -> Count {
+        if !self.of(Group::Limits, 60) {
+            return Count::Fixed(self.pick(choices));
+        }
+        let marks = Formula::Query(Role::Owner, Query::Tag("marked"));
+        let change = if self.percent(30) { marks } else { self.pick(&[-1, 0, 1]).into() };
+        Count::Standing(Formula::Attribute(Role::Owner, TALENT).then(Operator::Subtract, change))
     }
 
     fn stored(&mut self, name: Name, default: i32) -> Attribute {
@@ -44,12 +63,13 @@ impl Dice {
             "health" | "mana" if dice.percent(70) => Formula::Attribute(Role::Owner, "capacity"),
             _ => dice.amount(&[default, default * 2], beneath(name)),
         });
-        let keeps_ratio = max.is_some() && self.with("keep_ratio", 40);
+        let keeps_ratio = self.with("keep_ratio", 40).then_some(OnMaxChange::KeepRatio);
+        let keeps_missing = self.of(Group::Policies, 40).then_some(OnMaxChange::KeepMissing);
         Attribute {
             default: Some(default),
             min: self.maybe("minima", 40, |dice| dice.amount(&[0, 0, 2, -5], beneath(name))),
+            on_max_change: keeps_missing.or(keeps_ratio).filter(|_| max.is_some()),
             max,
-            on_max_change: keeps_ratio.then_some(OnMaxChange::KeepRatio),
             thresholds: self.some("thresholds", 30, |dice| dice.threshold(name, default)),
             ..Attribute::default()
         }
@@ -63,7 +83,9 @@ impl Dice {
 
     pub(super) fn attributes(&mut self) -> BTreeMap<Name, Attribute> {
         let capacity = self.maybe("derived", 80, |dice| dice.derived("capacity", 100));
+        let (min, max) = (Some((-1).into()), Some(6.into()));
         BTreeMap::from([
+            (TALENT, Attribute { default: Some(2), min, max, ..Attribute::default() }),
             ("stamina", self.stored("stamina", 10)),
             ("power", self.stored("power", 6)),
             ("capacity", capacity.unwrap_or_else(|| self.stored("capacity", 100))),
@@ -99,7 +121,7 @@ impl Dice {
         } else {
             Gain::Interval { amount, interval: self.seconds(&[300, 1000, 2000], Site::HOST) }
         };
-        Regeneration { attribute, gain }
+        Regeneration { attribute, clock: self.clock(), gain }
     }
 
     pub(super) fn template(&mut self) -> Template {
@@ -109,13 +131,20 @@ impl Dice {
             attributes: self.each(&overridden, |dice| dice.pick(&[0, 8, 20, 20, 60, 150])),
             tags: self.names("template tags", 30, FREE_TAGS),
             abilities: ABILITIES.iter().copied().filter(|_| self.percent(85)).collect(),
-            effects: if self.style.plain_pulses {
+            effects: if self.style.crowded {
                 vec![self.pick(LASTING)]
             } else {
                 self.names("template effects", 50, LASTING)
             },
             on_death: self.pick(&[OnDeath::Keep, OnDeath::Keep, OnDeath::Despawn]),
+            shares_kills: false,
             regen: regenerating.into_iter().map(|name| self.regeneration(name)).collect(),
         }
+    }
+
+    /// Its corpses go, or a rapid pulse could heap them up.
+    pub(super) fn summoned(&mut self) -> Template {
+        let (effects, shares_kills) = (vec![self.pick(LASTING)], self.percent(60));
+        Template { effects, shares_kills, on_death: OnDeath::Despawn, ..self.template() }
     }
 }

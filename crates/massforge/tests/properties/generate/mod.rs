@@ -1,12 +1,13 @@
 //! Makes a case from a seed.
 //!
 //! The vocabulary is small and the times are round, so that things meet. Each case leaves out about
-//! a third of the features altogether, which lets the others happen often.
+//! a third of the basic features altogether, and most [`Group`]s, which lets the others happen often.
 
 mod abilities;
 mod actions;
 mod attributes;
 mod calls;
+mod clocks;
 mod effects;
 mod formulas;
 
@@ -14,7 +15,7 @@ use std::collections::BTreeMap;
 
 pub use attributes::ATTRIBUTES;
 
-use crate::case::{Case, Limits, Name, RuleSet};
+use crate::case::{Case, CooldownGroup, Group, Limits, Name, RuleSet};
 
 /// Tags that actions add. `state` is the parent of the first two.
 const FREE_TAGS: &[Name] = &["state.calm", "state.dazed", "marked"];
@@ -38,8 +39,11 @@ const LABELS: &[Name] = &["buff", "debuff", "debuff.magic", "fire"];
 const LASTING: &[Name] = &["bleed", "chill", "guard", "haste"];
 const INSTANT: &[Name] = &["jolt"];
 const ABILITIES: &[Name] = &["beam", "bolt", "dash"];
+/// Those that are never channels.
+const TRIGGERABLE: &[Name] = &["dash"];
 const DAMAGE_KINDS: &[Name] = &["drain", "fire"];
 const TEMPLATES: &[Name] = &["knight", "troll"];
+const SUMMONED: Name = "totem";
 const GROUP: Name = "global";
 const CUSTOM_EVENT: Name = "turn";
 const LOCAL: Name = "x";
@@ -47,22 +51,25 @@ const LOCAL: Name = "x";
 /// What a property needs of its cases.
 #[derive(Clone, Copy)]
 pub struct Style {
-    /// Formulas may draw random numbers, and chains and advances may run out of their budgets.
+    /// Any formula may draw, and chains and advances may run out of their budgets.
     unpredictable: bool,
     /// There is a crowd, and most effects do nothing but deal damage over time.
-    plain_pulses: bool,
+    crowded: bool,
 }
 
 impl Style {
-    pub const PREDICTABLE: Self = Self { unpredictable: false, plain_pulses: false };
-    pub const UNPREDICTABLE: Self = Self { unpredictable: true, plain_pulses: false };
-    pub const PLAIN_PULSES: Self = Self { unpredictable: true, plain_pulses: true };
+    pub const PREDICTABLE: Self = Self { unpredictable: false, crowded: false };
+    pub const UNPREDICTABLE: Self = Self { unpredictable: true, crowded: false };
+    pub const CROWDED: Self = Self { unpredictable: true, crowded: true };
 }
 
 struct Dice {
     rng: fastrand::Rng,
     style: Style,
     features: BTreeMap<Name, bool>,
+    groups: Vec<Group>,
+    /// The clocks that the rules declare.
+    clocks: Vec<Name>,
 }
 
 impl Dice {
@@ -78,9 +85,14 @@ impl Dice {
     fn with(&mut self, feature: Name, chance: u32) -> bool {
         let suits_pulses =
             matches!(feature, "formulas" | "pipelines" | "kinds" | "inputs" | "ticks");
-        let share = if self.style.plain_pulses && !suits_pulses { 25 } else { 67 };
+        let share = if self.style.crowded && !suits_pulses { 25 } else { 67 };
         let present = self.percent(share);
         *self.features.entry(feature).or_insert(present) && self.percent(chance)
+    }
+
+    /// True with the given chance in the cases that have the group.
+    fn of(&mut self, group: Group, chance: u32) -> bool {
+        self.groups.contains(&group) && self.percent(chance)
     }
 
     fn maybe<T>(
@@ -112,7 +124,7 @@ impl Dice {
     fn limits(&mut self) -> Limits {
         let tight = self.style.unpredictable;
         Limits {
-            effect_slots: self.pick(&[2, 4, 8, 8]),
+            effect_slots: if self.of(Group::Heaps, 100) { 24 } else { self.pick(&[2, 4, 8, 8]) },
             queue_capacity: self.pick(&[2, 100]),
             queue_budget: self.pick(&[1, 2, 100]),
             chain_depth: self.pick(&[2, 4, 6]),
@@ -122,24 +134,40 @@ impl Dice {
     }
 
     fn rules(&mut self) -> RuleSet {
+        let clocks = self.declare_clocks();
         let attributes = self.attributes();
         let mut effects = self.each(LASTING, Self::lasting_effect);
+        self.add_auras(&mut effects);
+        let mut templates = self.each(TEMPLATES, Self::template);
+        templates.extend(self.of(Group::Summons, 100).then(|| (SUMMONED, self.summoned())));
         effects.extend(self.each(INSTANT, Self::instant_effect));
         RuleSet {
             events: vec![CUSTOM_EVENT],
             limits: self.limits(),
             attributes,
+            clocks,
             damage: self.damage_kinds(),
             heal: self.pipeline(),
             effects,
-            cooldown_groups: self.each(&[GROUP], |dice| dice.span(formulas::Site::STANDING)),
-            abilities: self.each(ABILITIES, Self::ability),
-            templates: self.each(TEMPLATES, Self::template),
+            cooldown_groups: self.each(&[GROUP], |dice| CooldownGroup {
+                cooldown: dice.span(formulas::Site::STANDING),
+                clock: dice.clock(),
+            }),
+            abilities: ABILITIES
+                .iter()
+                .map(|&it| (it, self.ability(!TRIGGERABLE.contains(&it))))
+                .collect(),
+            templates,
         }
     }
 }
 
-pub fn case(seed: u64, style: Style) -> Case {
-    let mut dice = Dice { rng: fastrand::Rng::with_seed(seed), style, features: BTreeMap::new() };
-    Case { seed, rules: dice.rules(), calls: dice.calls() }
+/// A case with the given groups, or else with a few of them.
+pub fn case(seed: u64, style: Style, groups: Option<&[Group]>) -> Case {
+    let mut rng = fastrand::Rng::with_seed(seed);
+    let share = rng.u32(5..50);
+    let drawn = Group::ALL.iter().copied().filter(|_| rng.u32(..100) < share).collect();
+    let groups: Vec<Group> = groups.map_or(drawn, Vec::from);
+    let mut dice = Dice { rng, style, features: BTreeMap::new(), groups, clocks: Vec::new() };
+    Case { seed, rules: dice.rules(), calls: dice.calls(), groups: dice.groups }
 }

@@ -1,11 +1,10 @@
-//! Runs lists of actions, within the limits of a chain.
+//! Runs lists of actions and their loops, within the limits of a chain.
 
-use massforge::{CancelReason, EventKind, Number, Refusal, Time, Warning};
+use massforge::{EventKind, Number};
 
-use super::effects::Application;
-use super::formulas::{Figures, Frame};
-use super::{Model, scaled};
-use crate::case::{Action, Formula, Id, Name, Recipient, Role, Verb};
+use super::Model;
+use super::formulas::{Captures, Frame};
+use crate::case::{Action, Area, Choice, Formula, Id, Name, Order, Recipient, Role};
 use crate::observed::Answer;
 
 #[derive(Clone, Default)]
@@ -16,11 +15,13 @@ pub struct Chain {
 }
 
 /// Who receives an action, and who is credited with it.
-#[derive(Clone, Copy)]
-pub struct Parties {
+#[derive(Clone, Default)]
+pub struct Parties<'r> {
     pub on: Option<Id>,
     pub by: Option<Id>,
     pub source_id: Option<Name>,
+    /// What the running instance captured, if its source is who is credited.
+    pub captures: Option<Captures<'r>>,
 }
 
 impl<'r> Model<'r> {
@@ -32,9 +33,17 @@ impl<'r> Model<'r> {
     pub(super) fn may_nest(&mut self) -> bool {
         let may = self.chain.depth < self.rules.limits.chain_depth;
         if !may && !std::mem::replace(&mut self.chain.warned, true) {
-            self.raise(EventKind::Warning, None, None, Warning::ChainDepth);
+            self.raise(EventKind::Warning, None, None, "chain_depth");
         }
         may
+    }
+
+    /// Counts an action, and says whether it may run.
+    pub(super) fn may_act(&mut self) -> bool {
+        self.chain.actions += 1;
+        // Which of a runaway chain's actions is the last to run is not promised.
+        self.unspecified |= self.chain.actions > self.rules.limits.chain_actions / 2;
+        !self.unspecified
     }
 
     /// Runs `body` one list deeper, unless the chain is cut there.
@@ -46,161 +55,95 @@ impl<'r> Model<'r> {
         }
     }
 
-    pub(super) fn run_list(&mut self, actions: &'r [Action], mut frame: Frame) {
+    /// Gives back the frame, as the list has left it.
+    pub(super) fn run_list(&mut self, actions: &'r [Action], mut frame: Frame<'r>) -> Frame<'r> {
         if !actions.is_empty() {
-            self.nested(|model| actions.iter().for_each(|action| model.run(action, &mut frame)));
+            self.nested(|model| model.run_all(actions, &mut frame));
         }
+        frame
     }
 
-    pub(super) fn parties(&self, action: &Action, frame: &Frame) -> Parties {
+    pub(super) fn run_all(&mut self, actions: &'r [Action], frame: &mut Frame<'r>) {
+        actions.iter().for_each(|action| _ = self.run(action, frame));
+    }
+
+    pub(super) fn parties(&self, action: &Action, frame: &Frame<'r>) -> Parties<'r> {
         let role = action.by.unwrap_or(if frame.in_trigger { Role::Owner } else { Role::Source });
         let on = match action.on {
-            Some(Recipient::Role(role)) => frame.role(role),
+            Some(Recipient::Role(role)) => self.role(frame, role),
             _ => frame.target,
         };
-        Parties { on, by: frame.role(role), source_id: self.source_id(frame, role) }
+        let captures = frame.captures.clone().filter(|_| role == Role::Source);
+        Parties { on, by: self.role(frame, role), source_id: self.source_id(frame, role), captures }
     }
 
-    pub(super) fn run(&mut self, action: &'r Action, frame: &mut Frame) {
-        let own_target = frame.target;
-        let targets = match action.on {
-            Some(Recipient::Area) => {
-                (0..self.entities.len()).filter(|&id| self.entities[id].alive).map(Some).collect()
-            }
-            _ => vec![own_target],
+    pub(super) fn area(&self, area: Area) -> Vec<Id> {
+        let is_member = |&id: &Id| {
+            let (entity, is_marked) = (&self.entities[id], self.tag_count(id, "marked") > 0);
+            entity.alive && !entity.is_summoned && (matches!(area, Area::All) || is_marked)
         };
-        for target in targets {
-            self.chain.actions += 1;
-            // Which of a runaway chain's actions is the last to run is not promised.
-            self.unspecified |= self.chain.actions > self.rules.limits.chain_actions / 2;
-            self.follow_instance(frame);
-            frame.target = target;
-            if !self.unspecified && self.holds(action.when.as_ref(), frame) {
-                let _ = self.perform(&action.verb, self.parties(action, frame), frame);
-            }
-        }
-        frame.target = own_target;
+        (0..self.entities.len()).filter(is_member).collect()
     }
 
-    pub(super) fn perform(
-        &mut self,
-        verb: &'r Verb,
-        parties: Parties,
-        frame: &mut Frame,
-    ) -> Answer {
-        let result = self.act(verb, parties, frame);
-        if let Verb::Damage { r#as: Some(_), .. } | Verb::Heal { r#as: Some(_), .. } = verb {
-            frame.local = result.ok().flatten().unwrap_or_default();
+    pub(super) fn run(&mut self, action: &'r Action, frame: &mut Frame<'r>) -> Answer {
+        let mut members = match action.on {
+            Some(Recipient::All) => self.area(Area::All),
+            Some(Recipient::Marked) => self.area(Area::Marked),
+            Some(Recipient::Summons) => frame.owner.map_or(Vec::new(), |id| self.summons(id)),
+            _ => return self.take_turns(action, frame).unwrap_or(Ok(None)),
+        };
+        let wanted = self.how_many(action.take.as_ref(), frame).unwrap_or(usize::MAX);
+        if action.order == Some(Order::Random) {
+            self.random.shuffle(&mut members);
         }
-        let result = self.report(result, parties.on);
-        self.check_deaths();
-        result
-    }
-
-    /// An amount that a partial pulse scales.
-    fn share_of(&mut self, amount: &Formula, frame: &Frame) -> Number {
-        let amount = self.evaluate(amount, frame);
-        frame.part.map_or(amount, |(part, whole)| scaled(amount, part.flicks(), whole.flicks()))
-    }
-
-    fn act(&mut self, verb: &'r Verb, parties: Parties, frame: &mut Frame) -> Answer {
-        let Parties { on, by, .. } = parties;
-        match verb {
-            Verb::Let { value, .. } => frame.local = self.evaluate(value, frame),
-            Verb::Cue { .. } => {
-                if on != self.existing(on) {
-                    return Err(Refusal::Stale);
-                }
-                self.raise(EventKind::Cue, on, by, "");
+        let (outer, mut taken) = ((frame.target, frame.index), 0);
+        for member in members {
+            if taken < wanted {
+                (frame.target, frame.index) = (Some(member), taken as u32);
+                taken += usize::from(self.take_turns(action, frame).is_some());
             }
-            Verb::Damage { damage, kind, labels, .. } => {
-                let (id, amount) = (self.living(on)?, self.share_of(damage, frame));
-                return Ok(Some(self.damage(id, by, amount, *kind, labels)));
-            }
-            Verb::Heal { heal, labels, .. } => {
-                let (id, amount) = (self.living(on)?, self.share_of(heal, frame));
-                return Ok(Some(self.heal(id, by, amount, labels)));
-            }
-            Verb::Add { add: name, amount }
-            | Verb::Set { set: name, amount }
-            | Verb::Scale { scale: name, amount } => {
-                let id = self.living(on)?;
-                let value = match verb {
-                    Verb::Add { .. } => self.base(id, name) + self.share_of(amount, frame),
-                    Verb::Scale { .. } => self.base(id, name) * self.evaluate(amount, frame),
-                    _ => self.evaluate(amount, frame),
-                };
-                self.change(id, name, value, by);
-            }
-            Verb::Apply { apply, .. } => {
-                self.admit(apply, parties)?;
-                let application = self.application(verb, parties, frame);
-                self.apply(&application)?;
-            }
-            _ => self.act_on_any(verb, self.existing(on).ok_or(Refusal::Stale)?, parties, frame),
         }
+        (frame.target, frame.index) = outer;
         Ok(None)
     }
 
-    pub(super) fn application(
-        &mut self,
-        verb: &Verb,
-        parties: Parties,
-        frame: &Frame,
-    ) -> Application {
-        let Verb::Apply { apply, inputs, stacks, .. } = verb else { unreachable!("not an apply") };
-        let input = inputs.as_ref().map(|inputs| self.evaluate(&inputs.level, frame));
-        Application { effect: apply, parties, input, stacks: stacks.unwrap_or(1) }
+    /// Runs an action on one recipient. Gives the first refusal or else the answer, if `when` held.
+    fn take_turns(&mut self, action: &'r Action, frame: &mut Frame<'r>) -> Option<Answer> {
+        self.follow_instance(frame);
+        let (outer, times) = (frame.index, self.how_many(action.times.as_ref(), frame));
+        let mut answer: Option<Answer> = None;
+        for turn in 0..times.unwrap_or(1) {
+            frame.index = times.map_or(outer, |_| turn as u32);
+            self.follow_instance(frame);
+            if self.may_act() && self.holds(action.when.as_ref(), frame) {
+                let result = self.perform(&action.verb, &self.parties(action, frame), frame);
+                answer = answer.filter(Result::is_err).or(Some(result));
+            }
+        }
+        frame.index = outer;
+        answer
     }
 
-    /// The actions that the dead take too.
-    fn act_on_any(&mut self, verb: &'r Verb, id: Id, parties: Parties, frame: &Frame) {
-        let by = parties.by;
-        match *verb {
-            Verb::Revive { ref revive } if !self.entities[id].alive => {
-                let amount = self.evaluate(revive, frame);
-                self.revive(id, by, amount);
-            }
-            Verb::Remove { remove, stacks, from } => {
-                self.remove_stacks(&self.select(id, remove, from, frame), stacks, by);
-            }
-            Verb::Refresh { refresh, from } => {
-                self.select(id, refresh, from, frame)
-                    .into_iter()
-                    .for_each(|it| self.refresh(it, by));
-            }
-            Verb::Extend { extend, ref amount, from } => {
-                let amount = Time::from_secs_number(self.evaluate(amount, frame));
-                self.select(id, extend, from, frame)
-                    .into_iter()
-                    .for_each(|it| self.extend(it, amount, by));
-            }
-            Verb::Dispel { dispel, count } => self.dispel(id, dispel, count, by),
-            Verb::AddTag { add_tag: tag, count } | Verb::RemoveTag { remove_tag: tag, count } => {
-                let own = self.entities[id].own_tags.entry(tag).or_default();
-                let adds = matches!(verb, Verb::AddTag { .. });
-                *own = if adds { *own + count } else { own.saturating_sub(count) };
-                self.settle(id, by);
-            }
-            Verb::Grant { grant } => drop(self.entities[id].grants.insert(grant)),
-            Verb::Revoke { revoke } => drop(self.entities[id].grants.remove(revoke)),
-            Verb::ReduceCooldown { reduce_cooldown, ref amount } => {
-                let amount = Time::from_secs_number(self.evaluate(amount, frame));
-                self.reduce_cooldown(id, reduce_cooldown, amount);
-            }
-            Verb::Interrupt { .. }
-                if self.entities[id]
-                    .cast
-                    .as_ref()
-                    .is_some_and(|cast| !cast.def.uninterruptible) =>
-            {
-                self.cancel(id, CancelReason::Interrupted, by);
-            }
-            Verb::Raise { raise } => {
-                self.raise(EventKind::Raised, Some(id), by, "");
-                self.fire(id, raise, by, &[], Figures::default());
-            }
-            _ => {}
+    /// Draws a choice and runs it, as often as `count` says.
+    pub(super) fn pick(
+        &mut self,
+        choices: &'r [Choice],
+        count: Option<&Formula>,
+        frame: &mut Frame<'r>,
+    ) {
+        let count = self.how_many(count, frame).unwrap_or(1);
+        let weigh = |it: &'r Choice| {
+            (it, it.weight.as_ref().map_or(Number::ONE, |it| self.evaluate(it, frame)))
+        };
+        let mut left: Vec<_> = choices.iter().map(weigh).filter(|it| it.1 > Number::ZERO).collect();
+        for _ in 0..count.min(left.len()) {
+            let mut mark = self.random.share_of(left.iter().map(|it| it.1).sum());
+            let reached = left.iter().position(|&(_, weight)| {
+                mark -= weight;
+                mark <= Number::ZERO
+            });
+            let (choice, _) = left.remove(reached.expect("the mark is within the total"));
+            self.run_all(&choice.actions, frame);
         }
     }
 }

@@ -1,16 +1,11 @@
-//! Attributes, tags and thresholds, and what restores their rules after each change.
+//! Attributes and tags, computed whenever they are read.
 
-use massforge::spec::OnMaxChange;
-use massforge::{EventKind, Number, Operation};
+use massforge::{Number, Operation};
 
-use super::effects::Instance;
 use super::formulas::Frame;
-use super::{Entity, Model, is_under, scaled};
-use crate::case::{Id, Level, Modifier, Name, Threshold};
-use crate::generate::ATTRIBUTES;
-
-/// Rounds after which thresholds that still undo each other are taken to do so for ever.
-const ROUNDS: usize = 6;
+use super::instances::Instance;
+use super::{Model, any_under, is_under};
+use crate::case::{Id, Modifier, Name};
 
 type Share<'r> = (&'r Modifier, Number);
 
@@ -33,6 +28,37 @@ fn strongest<'r>(shares: &[Share<'r>]) -> Vec<Share<'r>> {
         .collect()
 }
 
+/// All that a current value is made of.
+#[derive(Clone, Default)]
+pub struct Makeup<'r> {
+    base: Number,
+    shares: Vec<Share<'r>>,
+    min: Option<Number>,
+    max: Option<Number>,
+}
+
+impl Makeup<'_> {
+    /// The value for something that has these labels.
+    pub fn value(&self, labels: &[Name]) -> Number {
+        let counts = |share: &Share| share.0.labels.iter().all(|it| any_under(labels, &[it]));
+        let shares = strongest(&self.shares.iter().copied().filter(counts).collect::<Vec<_>>());
+        let all =
+            |operation| shares.iter().filter(move |it| it.0.change.0 == operation).map(|it| it.1);
+        let sum = |operation| all(operation).sum::<Number>();
+        let percent = (Number::ONE + sum(Operation::Percent) / 100.into()).max(Number::ZERO);
+        let start = (self.base + sum(Operation::Add)) * percent;
+        let multiplied = all(Operation::Multiply).fold(start, |value, factor| value * factor);
+        let value =
+            all(Operation::Override).next_back().unwrap_or(multiplied + sum(Operation::AddFinal));
+        within(value, self.min, self.max)
+    }
+}
+
+fn within(value: Number, min: Option<Number>, max: Option<Number>) -> Number {
+    let capped = max.map_or(value, |max| value.min(max));
+    min.map_or(capped, |min| capped.max(min))
+}
+
 impl<'r> Model<'r> {
     pub(super) fn tag_count(&self, id: Id, tag: Name) -> u32 {
         let entity = &self.entities[id];
@@ -48,18 +74,6 @@ impl<'r> Model<'r> {
         tags.iter().any(|tag| self.tag_count(id, tag) > 0)
     }
 
-    pub(super) fn tags_allow(&self, id: Id, requires: &[Name], blocked_by: &[Name]) -> bool {
-        requires.iter().all(|tag| self.tag_count(id, tag) > 0) && !self.has_any(id, blocked_by)
-    }
-
-    fn suspend_and_resume(&mut self, id: Id) {
-        let is_wrong =
-            |model: &Self, it: &Instance| it.on == model.has_any(id, &it.def.suspended_by);
-        while let Some(nth) = self.entities[id].instances.iter().position(|it| is_wrong(self, it)) {
-            self.entities[id].instances[nth].on ^= true;
-        }
-    }
-
     pub(super) fn min(&self, id: Id, name: Name) -> Option<Number> {
         let def = &self.rules.attributes[name];
         let min = def.min.as_ref().map(|min| self.standing(min, &Frame::of(id)));
@@ -71,8 +85,7 @@ impl<'r> Model<'r> {
     }
 
     pub(super) fn bounded(&self, id: Id, name: Name, value: Number) -> Number {
-        let capped = self.max(id, name).map_or(value, |max| value.min(max));
-        self.min(id, name).map_or(capped, |min| capped.max(min))
+        within(value, self.min(id, name), self.max(id, name))
     }
 
     pub(super) fn base(&self, id: Id, name: Name) -> Number {
@@ -82,30 +95,36 @@ impl<'r> Model<'r> {
         }
     }
 
-    fn shares(&self, id: Id, name: Name) -> Vec<Share<'r>> {
+    /// A standing formula is read for no labels.
+    pub(super) fn live_amount(&self, instance: &Instance<'r>, modifier: &Modifier) -> Number {
+        self.standing(&modifier.change.1, &Frame { labels: Vec::new(), ..instance.frame() })
+    }
+
+    fn makeup(&self, id: Id, name: Name) -> Makeup<'r> {
         let mut shares = Vec::new();
-        for instance in self.entities[id].instances.iter().filter(|it| !it.measuring) {
+        for instance in self.entities[id].instances.iter().filter(|it| it.on && !it.measuring) {
             for (modifier, &snapshot) in instance.def.modifiers.iter().zip(&instance.snapshots) {
-                if modifier.attribute == name && instance.on {
-                    let live = || self.standing(&modifier.change.1, &instance.frame());
+                if modifier.attribute == name {
+                    let live = || self.live_amount(instance, modifier);
                     shares.push((modifier, if modifier.live { live() } else { snapshot }));
                 }
             }
         }
-        strongest(&shares)
+        Makeup {
+            base: self.base(id, name),
+            shares,
+            min: self.min(id, name),
+            max: self.max(id, name),
+        }
+    }
+
+    pub(super) fn makeup_or_default(&self, id: Option<Id>, name: Name) -> Makeup<'r> {
+        let base = self.rules.attributes[name].default.unwrap_or(0).into();
+        self.existing(id).map_or(Makeup { base, ..Makeup::default() }, |id| self.makeup(id, name))
     }
 
     pub(super) fn current(&self, id: Id, name: Name) -> Number {
-        let shares = self.shares(id, name);
-        let all =
-            |operation| shares.iter().filter(move |it| it.0.change.0 == operation).map(|it| it.1);
-        let sum = |operation| all(operation).sum::<Number>();
-        let percent = (Number::ONE + sum(Operation::Percent) / 100.into()).max(Number::ZERO);
-        let start = (self.base(id, name) + sum(Operation::Add)) * percent;
-        let multiplied = all(Operation::Multiply).fold(start, |value, factor| value * factor);
-        let value =
-            all(Operation::Override).next_back().unwrap_or(multiplied + sum(Operation::AddFinal));
-        self.bounded(id, name, value)
+        self.makeup(id, name).value(&[])
     }
 
     /// Writes a base, without its consequences, and gives the change.
@@ -123,90 +142,5 @@ impl<'r> Model<'r> {
         let change = self.write(id, name, value);
         self.settle(id, by);
         change
-    }
-
-    fn enforce_bounds(&mut self, id: Id) {
-        for &name in ATTRIBUTES {
-            let Some(def) = self.rules.attributes.get(name) else { continue };
-            let wanted = self.entities[id].wanted.get(name).copied();
-            let mut base = wanted.unwrap_or(self.entities[id].bases[name]);
-            if let Some(max) = self.max(id, name)
-                && let Some(old) = self.entities[id].maxima.insert(name, max)
-                && wanted.is_none()
-                && def.on_max_change == Some(OnMaxChange::KeepRatio)
-                && old != Number::ZERO
-            {
-                base = scaled(base, max.millionths(), old.millionths());
-            }
-            let base = self.bounded(id, name, base);
-            self.entities[id].bases.insert(name, base);
-        }
-    }
-
-    fn threshold(&self, (name, position): (Name, usize)) -> &'r Threshold {
-        &self.rules.attributes[name].thresholds[position]
-    }
-
-    fn thresholds(&self) -> impl Iterator<Item = (Name, usize)> + use<'r> {
-        let attributes = self.rules.attributes.iter();
-        attributes.flat_map(|(&name, def)| (0..def.thresholds.len()).map(move |nth| (name, nth)))
-    }
-
-    /// The thresholds whose tags are out of step with the values.
-    pub(super) fn crossings(&self, id: Id) -> Vec<(Name, usize)> {
-        let is_past = |key: (Name, usize)| match &self.threshold(key).level {
-            Level::Below(level) => self.current(id, key.0) < self.standing(level, &Frame::of(id)),
-            Level::Above(level) => self.current(id, key.0) > self.standing(level, &Frame::of(id)),
-        };
-        self.thresholds()
-            .filter(|&key| is_past(key) != self.entities[id].past.contains(&key))
-            .collect()
-    }
-
-    /// Enforces bounds and moves tags until they agree, and gives the thresholds that end up crossed.
-    fn stabilise(&mut self, id: Id) -> Vec<(Name, usize)> {
-        let mut crossed = Vec::new();
-        for _ in 0..ROUNDS {
-            self.suspend_and_resume(id);
-            self.enforce_bounds(id);
-            let crossings = self.crossings(id);
-            if crossings.is_empty() {
-                return crossed;
-            }
-            for key in crossings {
-                if !self.entities[id].past.remove(&key) {
-                    self.entities[id].past.insert(key);
-                }
-                match crossed.iter().position(|&earlier| earlier == key) {
-                    Some(earlier) => _ = crossed.remove(earlier),
-                    None => crossed.push(key),
-                }
-            }
-        }
-        self.unspecified = true;
-        Vec::new()
-    }
-
-    /// Ends an operation on the entity: bounds, thresholds and their actions, and interrupting tags.
-    pub(super) fn settle(&mut self, id: Id, by: Option<Id>) {
-        let crossed = self.stabilise(id);
-        let Entity { past, spawning, .. } = &self.entities[id];
-        let crossed: Vec<_> = crossed
-            .into_iter()
-            .filter(|_| !spawning)
-            .map(|key| (key, past.contains(&key)))
-            .collect();
-        self.note_doom(id, by);
-        self.pay_out(id);
-        self.interrupt_by_tags(id, by);
-        for (key, entered) in crossed {
-            let threshold = self.threshold(key);
-            self.count_work();
-            self.raise(EventKind::Crossed, Some(id), None, format!("{} {entered}", key.0));
-            self.run_list(
-                if entered { &threshold.on_enter } else { &threshold.on_exit },
-                Frame::of(id),
-            );
-        }
     }
 }

@@ -1,13 +1,26 @@
-//! Damage, healing, triggers, death and revival.
+//! Damage, healing, death and revival.
 
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
 
-use massforge::{CancelReason, EventKind, Number, RemovalReason};
+use massforge::{EventKind, Number};
 
-use super::effects::Handle;
+use super::Model;
+use super::actions::Parties;
 use super::formulas::{Figures, Frame};
-use super::{Model, any_under};
-use crate::case::{Id, Name, Pipeline, Trigger};
+use super::instances::Handle;
+use super::triggers::Stimulus;
+use crate::case::{Formula, Id, Name, Pipeline};
+use crate::observed::Reason;
+
+/// A heal, a hit, or one part of a blow.
+pub struct Hit {
+    pub amount: Number,
+    pub kind: Option<Name>,
+    /// What filters see: its own labels and its kind.
+    pub own_labels: Vec<Name>,
+    /// Those, and the labels of the ability or effect.
+    pub all_labels: Vec<Name>,
+}
 
 impl<'r> Model<'r> {
     fn lethals(&self) -> impl Iterator<Item = Name> + use<'r> {
@@ -21,123 +34,152 @@ impl<'r> Model<'r> {
     fn through(
         &mut self,
         pipeline: Option<&Pipeline>,
-        id: Id,
-        by: Option<Id>,
+        parties: &Parties<'r>,
+        hit: &Hit,
         amount: Number,
     ) -> Number {
-        let figures = Figures { amount: amount.max(Number::ZERO), ..Figures::default() };
-        let frame = Frame { source: by, figures, ..Frame::of(id) };
+        let frame = Frame {
+            owner: parties.on,
+            target: parties.on,
+            source: parties.by,
+            captures: parties.captures.clone(),
+            reads_live: true,
+            labels: hit.all_labels.clone(),
+            subject: hit.all_labels.clone(),
+            figures: Figures::of(amount),
+            ..Frame::default()
+        };
         let formula = pipeline.and_then(|pipeline| pipeline.formula.as_ref());
-        formula.map_or(figures.amount, |it| self.evaluate(it, &frame)).max(Number::ZERO)
+        formula.map_or(amount, |it| self.evaluate(it, &frame)).max(Number::ZERO)
     }
 
-    /// What the shields take, oldest first.
+    /// Runs the hooks of one stage, and gives the amount that they leave.
+    pub(super) fn hook(
+        &mut self,
+        id: Option<Id>,
+        stimulus: &Stimulus,
+        figures: Figures,
+    ) -> Result<Number, Reason> {
+        let figures = self.fire(id, stimulus, figures);
+        if figures.cancelled { Err("negated") } else { Ok(figures.amount) }
+    }
+
+    /// What the shields take, by priority and then age.
     fn absorb(&mut self, id: Id, by: Option<Id>, amount: Number, kind: Option<Name>) -> Number {
+        let instances = self.entities[id].instances.iter();
+        let mut shields: Vec<_> =
+            instances.filter_map(|it| Some((it.def.shield.as_ref()?, it.handle))).collect();
+        shields.retain(|(it, _)| {
+            it.kinds.is_empty() || kind.is_some_and(|kind| it.kinds.contains(&kind))
+        });
+        shields.sort_by_key(|(shield, _)| Reverse(shield.priority.unwrap_or(0)));
         let mut absorbed = Number::ZERO;
-        for handle in self.handles(id, |_| true) {
-            let Some(instance) = self.instance(handle).filter(|it| it.on) else { continue };
-            let Some((shield, left)) = instance.def.shield.as_ref().zip(instance.shield) else {
+        for (shield, handle) in shields {
+            let Some(instance) = self.instance(handle).filter(|it| it.on && absorbed < amount)
+            else {
                 continue;
             };
-            let covers =
-                shield.kinds.is_empty() || kind.is_some_and(|it| shield.kinds.contains(&it));
-            if covers && absorbed < amount {
-                let taken = left.min(amount - absorbed);
-                absorbed += taken;
-                self.instance_mut(handle).shield = Some(left - taken);
-                if taken == left {
-                    self.remove(handle, RemovalReason::ShieldSpent, by);
-                }
+            let (left, frame) = (instance.shield.unwrap_or_default(), instance.frame());
+            let taken = left.min(amount - absorbed);
+            absorbed += taken;
+            self.instance_mut(handle).shield = Some(left - taken);
+            if taken > Number::ZERO {
+                self.run_list(
+                    &shield.on_absorb,
+                    Frame { other: by, figures: Figures::of(taken), ..frame },
+                );
             }
+            self.drain_shield(handle, Number::ZERO, by);
         }
         absorbed
+    }
+
+    /// Takes from an instance's shield, if it has one, and removes an empty one.
+    pub(super) fn drain_shield(&mut self, handle: Handle, amount: Number, by: Option<Id>) {
+        let Some(left) = self.instance(handle).and_then(|it| it.shield) else { return };
+        self.instance_mut(handle).shield = Some((left - amount).max(Number::ZERO));
+        if left <= amount {
+            self.remove(handle, "shield_spent", by);
+        }
+    }
+
+    /// One part of a blow, as far as its event.
+    fn land(&mut self, id: Id, parties: &Parties<'r>, hit: &Hit) -> Result<Figures, Reason> {
+        let Parties { on, by, .. } = *parties;
+        let pipeline = self.rules.damage.get(hit.kind.unwrap_or("default"));
+        let attribute = pipeline.and_then(|it| it.attribute).unwrap_or(self.first_lethal());
+        let stage = |event, other| Stimulus::new(event, other, &hit.own_labels);
+        let raw = self.hook(by, &stage("before_dealing", on), Figures::of(hit.amount))?;
+        let mitigated = self.through(pipeline, parties, hit, raw);
+        let incoming =
+            self.hook(on, &stage("before_damage", by), Figures { raw, ..Figures::of(mitigated) })?;
+        let absorbed = self.absorb(id, by, incoming, hit.kind);
+        let mut left = incoming - absorbed;
+        if left > Number::ZERO {
+            left = self.hook(
+                on,
+                &stage("before_loss", by),
+                Figures { raw, absorbed, ..Figures::of(left) },
+            )?;
+        }
+        let amount = -self.change(id, attribute, self.base(id, attribute) - left, by);
+        let overkill = left - amount;
+        self.raise(EventKind::Damaged, on, by, format!("{amount} {absorbed} {overkill}"));
+        Ok(Figures { raw, absorbed, overkill, ..Figures::of(amount) })
     }
 
     pub(super) fn damage(
         &mut self,
         id: Id,
-        by: Option<Id>,
-        amount: Number,
-        kind: Option<Name>,
-        labels: &[Name],
-    ) -> Number {
-        let pipeline = self.rules.damage.get(kind.unwrap_or("default"));
-        let attribute = pipeline.and_then(|it| it.attribute).unwrap_or(self.first_lethal());
-        let incoming = self.through(pipeline, id, by, amount);
+        parties: &Parties<'r>,
+        parts: &[Hit],
+    ) -> Result<Number, Reason> {
+        let Parties { on, by, .. } = *parties;
+        let (mut sums, mut labels, mut landed) = (Figures::default(), Vec::new(), false);
         self.entities[id].shelters += 1;
-        let absorbed = self.absorb(id, by, incoming, kind);
-        let amount =
-            -self.change(id, attribute, self.base(id, attribute) - (incoming - absorbed), by);
-        let overkill = incoming - absorbed - amount;
-        self.raise(EventKind::Damaged, Some(id), by, format!("{amount} {absorbed} {overkill}"));
-        let figures = Figures { amount, absorbed, overkill, ..Figures::default() };
-        let labels = [labels, kind.as_slice()].concat();
-        self.fire(id, "damaged", by, &labels, figures);
-        if let Some(attacker) = by {
-            self.fire(attacker, "dealt_damage", Some(id), &labels, figures);
+        for hit in parts {
+            let Ok(figures) = self.land(id, parties, hit) else { continue };
+            sums.amount += figures.amount;
+            sums.absorbed += figures.absorbed;
+            sums.overkill += figures.overkill;
+            sums.raw += figures.raw;
+            labels.extend(&hit.own_labels);
+            landed = true;
+        }
+        if landed {
+            self.fire(on, &Stimulus::new("damaged", by, &labels), sums);
+            self.fire(by, &Stimulus::new("dealt_damage", on, &labels), sums);
         }
         self.entities[id].shelters -= 1;
-        amount
+        if landed { Ok(sums.amount) } else { Err("negated") }
+    }
+
+    /// Only a heal that means to can undo a killing blow.
+    pub(super) fn healable(&self, id: Option<Id>, prevents_death: bool) -> Result<Id, Reason> {
+        let id = self.living(id)?;
+        let is_dying = self.entities[id].doom.is_some();
+        if is_dying && !prevents_death { Err("dead") } else { Ok(id) }
     }
 
     pub(super) fn heal(
         &mut self,
         id: Id,
-        by: Option<Id>,
-        amount: Number,
-        labels: &[Name],
-    ) -> Number {
-        let incoming = self.through(Some(&self.rules.heal), id, by, amount);
-        let amount =
-            self.change(id, self.first_lethal(), self.base(id, self.first_lethal()) + incoming, by);
-        let overheal = incoming - amount;
-        self.raise(EventKind::Healed, Some(id), by, format!("{amount} {overheal}"));
-        self.fire(id, "healed", by, labels, Figures { amount, overheal, ..Figures::default() });
-        amount
-    }
-
-    /// Runs the entity's triggers for an event, oldest instance first.
-    pub(super) fn fire(
-        &mut self,
-        id: Id,
-        event: Name,
-        other: Option<Id>,
-        labels: &[Name],
-        figures: Figures,
-    ) {
-        let matches = |trigger: &Trigger| {
-            trigger.event == event
-                && (trigger.labels.is_empty() || any_under(labels, &trigger.labels))
-                && !any_under(labels, &trigger.except)
-        };
-        let instances: Vec<_> =
-            self.entities[id].instances.iter().map(|it| (it.handle, it.def)).collect();
-        for (handle, def) in instances {
-            for (nth, _) in def.triggers.iter().enumerate().filter(|(_, it)| matches(it)) {
-                self.run_trigger(handle, nth, other, figures);
-            }
-        }
-    }
-
-    fn run_trigger(&mut self, handle: Handle, nth: usize, other: Option<Id>, figures: Figures) {
-        let Some(instance) = self.instance(handle).filter(|it| it.on) else { return };
-        let cooling = instance.triggers_ready.get(&nth).is_some_and(|&ready| ready > self.now);
-        let trigger = &instance.def.triggers[nth];
-        let frame = Frame { other, figures, in_trigger: true, ..instance.frame() };
-        if cooling
-            || instance.triggers_running.contains(&nth)
-            || !self.holds(trigger.when.as_ref(), &frame)
-            || !self.may_nest()
-        {
-            return;
-        }
-        let ready = self.now + self.wait(trigger.cooldown.as_ref(), &frame);
-        self.instance_mut(handle).triggers_ready.insert(nth, ready);
-        self.instance_mut(handle).triggers_running.insert(nth);
-        self.run_list(&trigger.actions, frame);
-        if self.instance(handle).is_some() {
-            self.instance_mut(handle).triggers_running.remove(&nth);
-        }
+        parties: &Parties<'r>,
+        hit: &Hit,
+        prevents_death: bool,
+    ) -> Result<Number, Reason> {
+        let Parties { on, by, .. } = *parties;
+        let stage = |event, other| Stimulus::new(event, other, &hit.own_labels);
+        let offered = self.through(Some(&self.rules.heal), parties, hit, hit.amount);
+        let offered = self.hook(on, &stage("before_heal", by), Figures::of(offered))?;
+        self.healable(on, prevents_death)?;
+        let attribute = self.first_lethal();
+        let amount = self.change(id, attribute, self.base(id, attribute) + offered, by);
+        let figures = Figures { overheal: offered - amount, ..Figures::of(amount) };
+        self.raise(EventKind::Healed, on, by, format!("{amount} {}", figures.overheal));
+        self.fire(on, &stage("healed", by), figures);
+        self.fire(by, &stage("dealt_heal", on), figures);
+        Ok(amount)
     }
 
     pub(super) fn is_at_lethal_min(&self, id: Id) -> bool {
@@ -166,50 +208,66 @@ impl<'r> Model<'r> {
         let revivals = self.entities[id].revivals;
         self.entities[id].alive = false;
         self.raise(EventKind::Died, Some(id), killer, "");
-        let stages: [&dyn Fn(&mut Self); 6] = [
+        let tell = |model: &mut Self, hearer, event, other| {
+            model.fire(hearer, &Stimulus::new(event, other, &[]), Figures::default());
+        };
+        let sharer = self.existing(killer).map(|killer| &self.entities[killer]);
+        let sharer = sharer.filter(|it| self.rules.templates[it.template].shares_kills);
+        let summoner = sharer.and_then(|it| it.summoner);
+        let stages: [&dyn Fn(&mut Self); 8] = [
             &|model| model.settle(id, killer),
-            &|model| model.fire(id, "died", killer, &[], Figures::default()),
-            &|model| {
-                let rewarded = killer.into_iter();
-                rewarded
-                    .for_each(|it| model.fire(it, "got_kill", Some(id), &[], Figures::default()));
-            },
-            &|model| model.cancel(id, CancelReason::CasterDied, None),
-            &|model| model.cancel_casts_at(id, CancelReason::TargetDied),
+            &|model| tell(model, Some(id), "died", killer),
+            &|model| tell(model, killer, "got_kill", Some(id)),
+            &|model| tell(model, summoner, "got_kill", Some(id)),
+            &|model| model.cancel(id, "caster_died", None),
+            &|model| model.cancel_casts_at(id, "target_died"),
             &|model| model.lay_to_rest(id, killer),
+            &|model| model.end_dependants(id, killer),
         ];
+        self.dying.push((id, revivals));
         for stage in stages {
             if self.entities[id].revivals == revivals {
                 stage(self);
             }
         }
+        self.dying.pop();
     }
 
     fn lay_to_rest(&mut self, id: Id, killer: Option<Id>) {
         self.request_death_handling(id);
         for handle in self.handles(id, |instance| !instance.def.survives_death) {
-            let instance = self.take(handle);
-            self.raise_removed(&instance, RemovalReason::Died);
+            if self.instance(handle).is_some() && !self.entities[id].alive {
+                self.discard(handle, "died");
+                if self.is_parent(handle) {
+                    self.settle(id, killer);
+                }
+                self.end_children(handle, killer);
+            }
         }
         self.settle(id, killer);
     }
 
-    pub(super) fn revive(&mut self, id: Id, by: Option<Id>, amount: Number) {
+    pub(super) fn revive(&mut self, id: Id, by: Option<Id>, amount: &Formula, frame: &Frame) {
         self.entities[id].alive = true;
         self.entities[id].revivals += 1;
         self.raise(EventKind::Revived, Some(id), by, "");
-        self.equip(id, BTreeMap::from([(self.first_lethal(), amount)]), by);
+        self.entities[id].shelters += 1;
+        self.equip(id, by);
+        let amount = self.evaluate(amount, frame);
+        self.change(id, self.first_lethal(), amount, by);
+        self.entities[id].shelters -= 1;
     }
 
-    /// Gives the entity these bases and its template's effects, as one operation.
-    pub(super) fn equip(&mut self, id: Id, bases: BTreeMap<Name, Number>, by: Option<Id>) {
-        self.entities[id].wanted = bases;
-        self.entities[id].shelters += 1;
+    /// Gives the entity its template's effects, but for those that its corpse kept.
+    pub(super) fn equip(&mut self, id: Id, by: Option<Id>) {
+        let kept: Vec<Name> = self.entities[id].instances.iter().map(|it| it.effect).collect();
         self.settle(id, by);
         for effect in &self.rules.templates[self.entities[id].template].effects {
-            self.try_apply(&self.own_application(id, effect));
+            if !kept.contains(effect) {
+                let mut application = self.own_application(id, effect);
+                application.is_innate = true;
+                self.try_apply(application);
+            }
         }
-        self.entities[id].shelters -= 1;
-        self.entities[id].wanted.clear();
     }
 }

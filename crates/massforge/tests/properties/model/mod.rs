@@ -5,22 +5,33 @@
 
 mod abilities;
 mod actions;
+mod application;
 mod attributes;
 mod casts;
-mod clock;
+mod clocks;
 mod damage;
-mod effects;
 mod formulas;
+mod instances;
+mod links;
+mod passes;
 mod queries;
+mod random;
 mod regeneration;
+mod settling;
 mod timing;
+mod triggers;
+mod verbs;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use massforge::{EventKind, Number, Refusal, Time};
+use massforge::{EventKind, Number, Time};
 
-use crate::case::{Call, Id, Name, RuleSet, SEATS};
-use crate::observed::{Answer, Observation, Seen};
+use self::abilities::Usage;
+use self::instances::{Handle, Instance};
+use self::passes::{Coordinator, Request};
+use self::random::Random;
+use crate::case::{Call, Case, Id, Name, RuleSet, SEATS};
+use crate::observed::{Answer, Observation, Place, Reason, Seen};
 
 const MILLISECOND: Time = Time::from_millis(1);
 const PULSES_PER_PASS: usize = 64;
@@ -34,12 +45,15 @@ fn any_under(names: &[Name], parents: &[Name]) -> bool {
     names.iter().any(|name| parents.iter().any(|parent| is_under(name, parent)))
 }
 
-/// `value × numerator / denominator`, rounded once, ties away from zero.
+/// The quotient, with ties away from zero.
+fn rounded(dividend: i128, divisor: i128) -> i128 {
+    let size = (dividend.abs() + divisor.abs() / 2) / divisor.abs();
+    size * dividend.signum() * divisor.signum()
+}
+
+/// `value × numerator / denominator`, rounded once.
 fn scaled(value: Number, numerator: i64, denominator: i64) -> Number {
-    let product = i128::from(value.millionths()) * i128::from(numerator);
-    let divisor = i128::from(denominator);
-    let size = (2 * product.abs() + divisor.abs()) / (2 * divisor.abs());
-    saturated(size * product.signum() * divisor.signum())
+    saturated(rounded(i128::from(value.millionths()) * i128::from(numerator), denominator.into()))
 }
 
 fn saturated(millionths: i128) -> Number {
@@ -48,28 +62,41 @@ fn saturated(millionths: i128) -> Number {
 
 #[derive(Clone, Default)]
 struct Entity<'r> {
-    index: u32,
+    place: Place,
     template: Name,
     source_id: Option<Name>,
+    is_summoned: bool,
+    /// Until that despawns.
+    summoner: Option<Id>,
+    dismissed: bool,
+    /// The instance that a summon is linked to.
+    parent: Option<Handle>,
     exists: bool,
     alive: bool,
     bases: BTreeMap<Name, Number>,
     /// Each maximum as bounds were last enforced.
     maxima: BTreeMap<Name, Number>,
-    /// The thresholds that it is past, by attribute and position.
-    past: BTreeSet<(Name, usize)>,
+    /// The thresholds that it is past.
+    past: BTreeSet<settling::Key>,
+    /// What its modifiers made of their sources' values when it was last settled.
+    followed: Vec<Number>,
+    clocks: BTreeMap<Name, Vec<clocks::Stretch>>,
     own_tags: BTreeMap<Name, u32>,
     /// Oldest first.
-    instances: Vec<effects::Instance<'r>>,
+    instances: Vec<Instance<'r>>,
     grants: BTreeSet<Name>,
     timers: BTreeMap<Name, abilities::Timers>,
     groups: BTreeMap<Name, Time>,
     cast: Option<casts::Cast<'r>>,
+    /// While a cast executes: how long it took.
+    cast_took: Option<Time>,
     /// Flicks into each interval, or millionths × flicks that have not yet made a millionth.
     carried: BTreeMap<Name, i128>,
     /// Time that has passed, but has not been paid out because a crossing or a death comes first.
     behind: Time,
-    /// Bases that a spawn or a revival asked for, to be clamped anew until its effects are on.
+    /// While an action's advance of a clock is paid out: that clock.
+    advanced: Option<Name>,
+    /// Bases that a spawn asked for, to be clamped anew until its effects are on.
     wanted: BTreeMap<Name, Number>,
     spawning: bool,
     /// Damage pipelines, spawns and revivals under way, for which its death waits.
@@ -85,33 +112,44 @@ pub struct Model<'r> {
     /// Every entity that there has ever been.
     entities: Vec<Entity<'r>>,
     /// The instances that ended in this call, whose lists may still be running.
-    ended: Vec<effects::Instance<'r>>,
-    free_indices: Vec<u32>,
+    ended: Vec<Instance<'r>>,
+    /// The deaths under way, each with how often the entity had been revived before it.
+    dying: Vec<(Id, u32)>,
+    /// The instances and casts that an action has made due in this pass, and that wait for the next.
+    woken: BTreeSet<u64>,
+    free_places: Vec<Place>,
     seats: [Id; SEATS],
     now: Time,
-    clock: clock::Clock<'r>,
+    coordinator: Coordinator<'r>,
+    random: Random,
     chain: actions::Chain,
     /// Numbers instances, uses and dooms.
     serial: u64,
     events: Vec<Seen>,
     /// The rules have done something whose result is not promised, so the model has no more to say.
     pub unspecified: bool,
+    /// The rare things that the case has reached.
+    pub coverage: BTreeSet<Name>,
 }
 
 impl<'r> Model<'r> {
-    pub fn new(rules: &'r RuleSet) -> Self {
+    pub fn new(case: &'r Case) -> Self {
         Self {
-            rules,
+            rules: &case.rules,
             entities: Vec::new(),
             ended: Vec::new(),
-            free_indices: Vec::new(),
+            dying: Vec::new(),
+            woken: BTreeSet::new(),
+            free_places: Vec::new(),
             seats: [0; SEATS],
             now: Time::ZERO,
-            clock: clock::Clock::new(),
+            coordinator: Coordinator::new(),
+            random: Random::seeded(case.seed),
             chain: actions::Chain::default(),
             serial: 0,
             events: Vec::new(),
             unspecified: false,
+            coverage: BTreeSet::new(),
         }
     }
 
@@ -119,6 +157,9 @@ impl<'r> Model<'r> {
         let answer = self.call(call);
         self.check_deaths();
         self.ended.clear();
+        if self.entities.iter().any(|it| it.instances.len() > 16) {
+            self.coverage.insert("heap");
+        }
         Observation { answer, events: std::mem::take(&mut self.events), facts: self.facts() }
     }
 
@@ -127,80 +168,101 @@ impl<'r> Model<'r> {
         self.begin_cause();
         match *call {
             Call::Spawn { template, seat, source_id } => {
-                self.seats[seat.0] = self.spawn(template, source_id);
+                let id = self.create(template);
+                (self.seats[seat.0], self.entities[id].source_id) = (id, source_id);
+                self.bring_to_life(id);
             }
-            Call::Despawn(seat) => {
-                self.existing(Some(seats[seat.0]))
-                    .map(|id| self.despawn(id))
-                    .ok_or(Refusal::Stale)?;
-            }
-            Call::Act { ref verb, on, by, queued } => {
-                let request = clock::Request::Act(verb, seats[on.0], by.map(|by| seats[by.0]));
+            Call::Despawn(seat) => self.despawn(self.present(Some(seats[seat.0]))?),
+            Call::RefreshAuras(seat) => self.refresh_auras(self.present(Some(seats[seat.0]))?),
+            Call::Act { ref action, on, by, queued } => {
+                let request = Request::Act(action, seats[on.0], by.map(|by| seats[by.0]));
                 return self.submit(request, queued);
             }
             Call::Use { ability, by, on, queued } => {
-                let request = clock::Request::Use(ability, seats[by.0], on.map(|on| seats[on.0]));
-                return self.submit(request, queued);
+                let usage = Usage::new(ability, seats[by.0], on.map(|on| seats[on.0]));
+                return self.submit(Request::Use(usage), queued);
             }
             Call::Tick(delta) => self.tick(delta),
             Call::Advance(delta) => self.advance(delta),
             Call::Flush => self.flush(),
-            Call::Pause(paused) => self.clock.paused = paused,
-            Call::Hold(held) => self.clock.held = held,
-            Call::Dilate(dilation) => self.clock.dilation = dilation,
+            Call::Pause(paused) => self.coordinator.paused = paused,
+            Call::Hold(held) => self.coordinator.held = held,
+            Call::Dilate(dilation) => self.coordinator.dilation = dilation,
         }
         Ok(None)
     }
 
-    fn spawn(&mut self, name: Name, source_id: Option<Name>) -> Id {
-        let (rules, id) = (self.rules, self.entities.len());
-        let template = &rules.templates[name];
+    /// An entity as its template has it, which is not yet settled.
+    fn create(&mut self, name: Name) -> Id {
+        let (rules, template) = (self.rules, &self.rules.templates[name]);
         let start =
             |name| template.attributes.get(name).copied().or(rules.attributes[name].default);
-        let entity = Entity {
-            index: self.free_indices.pop().unwrap_or_else(|| self.in_order().len() as u32),
+        let place = match self.free_places.pop() {
+            Some(last) => Place { serial: last.serial + 1, ..last },
+            None => Place { index: self.in_order().len() as u32, serial: 1 },
+        };
+        self.entities.push(Entity {
+            place,
             template: name,
-            source_id,
             exists: true,
             alive: true,
-            spawning: true,
             bases: rules.attributes.keys().map(|&it| (it, start(it).unwrap_or(0).into())).collect(),
             own_tags: template.tags.iter().map(|&tag| (tag, 1)).collect(),
             grants: template.abilities.iter().copied().collect(),
             ..Entity::default()
-        };
-        self.entities.push(entity);
-        self.raise(EventKind::Spawned, Some(id), None, "");
-        self.equip(id, self.entities[id].bases.clone(), None);
-        self.entities[id].spawning = false;
-        id
+        });
+        self.entities.len() - 1
+    }
+
+    /// Gives a new entity its bases and its template's effects, as one operation.
+    fn bring_to_life(&mut self, id: Id) {
+        self.raise(EventKind::Spawned, Some(id), self.entities[id].summoner, "");
+        let entity = &mut self.entities[id];
+        (entity.wanted, entity.spawning, entity.shelters) = (entity.bases.clone(), true, 1);
+        self.equip(id, None);
+        let entity = &mut self.entities[id];
+        (entity.wanted, entity.spawning, entity.shelters) = (BTreeMap::new(), false, 0);
     }
 
     fn despawn(&mut self, id: Id) {
-        self.retire_casts_of(id);
-        for instance in std::mem::take(&mut self.entities[id].instances) {
-            self.raise_removed(&instance, massforge::RemovalReason::Despawned);
+        self.cancel(id, "caster_despawned", None);
+        let handles = self.handles(id, |_| true);
+        for &handle in &handles {
+            let is_orphan =
+                self.instance_mut(handle).parent.is_some_and(|it| self.instance(it).is_none());
+            self.discard(handle, if is_orphan { "unlinked" } else { "despawned" });
         }
-        self.entities[id] = Entity { index: self.entities[id].index, ..Entity::default() };
-        self.free_indices.push(self.entities[id].index);
+        self.entities.iter_mut().for_each(|it| _ = it.summoner.take_if(|summoner| *summoner == id));
+        let Entity { place, clocks, .. } = std::mem::take(&mut self.entities[id]);
+        self.entities[id] = Entity { place, clocks, ..Entity::default() };
+        self.free_places.push(place);
         self.raise(EventKind::Despawned, Some(id), None, "");
-        self.cancel_casts_at(id, massforge::CancelReason::TargetDespawned);
+        self.leave_clocks_of(id);
+        let reactions = self.settle_followers(Vec::new(), None);
+        self.react(reactions, None);
+        self.cancel_casts_at(id, "target_despawned");
+        handles.iter().for_each(|&handle| self.end_children(handle, None));
+        self.end_dependants(id, None);
     }
 
     fn existing(&self, id: Option<Id>) -> Option<Id> {
         id.filter(|&id| self.entities[id].exists)
     }
 
-    fn living(&self, id: Option<Id>) -> Result<Id, Refusal> {
-        let id = self.existing(id).ok_or(Refusal::Stale)?;
-        if self.entities[id].alive { Ok(id) } else { Err(Refusal::Dead) }
+    fn present(&self, id: Option<Id>) -> Result<Id, Reason> {
+        self.existing(id).ok_or("stale")
+    }
+
+    fn living(&self, id: Option<Id>) -> Result<Id, Reason> {
+        let id = self.present(id)?;
+        if self.entities[id].alive { Ok(id) } else { Err("dead") }
     }
 
     /// The entities that exist, by index.
     fn in_order(&self) -> Vec<Id> {
         let mut ids: Vec<Id> =
             (0..self.entities.len()).filter(|&id| self.entities[id].exists).collect();
-        ids.sort_by_key(|&id| self.entities[id].index);
+        ids.sort_by_key(|&id| self.entities[id].place.index);
         ids
     }
 
@@ -216,11 +278,12 @@ impl<'r> Model<'r> {
         other: Option<Id>,
         detail: impl ToString,
     ) {
+        let [entity, other] = [entity, other].map(|id| id.map(|id| self.entities[id].place));
         self.events.push(Seen { time: self.now, kind, entity, other, detail: detail.to_string() });
     }
 
     /// Raises `refused` for a refusal, and passes the result on.
-    fn report<T>(&mut self, result: Result<T, Refusal>, entity: Option<Id>) -> Result<T, Refusal> {
+    fn report<T>(&mut self, result: Result<T, Reason>, entity: Option<Id>) -> Result<T, Reason> {
         result.inspect_err(|reason| self.raise(EventKind::Refused, entity, None, reason))
     }
 }

@@ -7,13 +7,14 @@ use crate::observed::Fact;
 
 impl Model<'_> {
     pub(super) fn facts(&self) -> Vec<Fact> {
-        let world = Fact::World { time: self.now, pending_requests: self.clock.pending_requests() };
+        let world =
+            Fact::World { time: self.now, pending_requests: self.coordinator.pending_requests() };
         self.in_order().into_iter().flat_map(|id| self.facts_of(id)).chain([world]).collect()
     }
 
     fn facts_of(&self, id: Id) -> Vec<Fact> {
         let entity = &self.entities[id];
-        let mut facts = vec![Fact::Entity { id, index: entity.index, alive: entity.alive }];
+        let mut facts = vec![Fact::Entity { place: entity.place, alive: entity.alive }];
         facts.extend(self.rules.attributes.keys().map(|&name| Fact::Attribute {
             name,
             base: self.base(id, name),
@@ -23,16 +24,17 @@ impl Model<'_> {
         facts.extend(entity.instances.iter().map(|instance| Fact::Instance {
             effect: instance.effect,
             stacks: instance.stacks,
-            left: instance.time_left(self.now),
+            source: instance.source.map(|it| self.entities[it].place),
+            left: self.time_left(instance),
             shield: instance.shield,
             on: instance.on,
         }));
         facts.extend(self.rules.abilities.keys().map(|&name| Fact::Ability {
             name,
             granted: self.is_granted(id, name),
-            cooldown: self.left(self.timers(id, name).cooldown),
+            cooldown: self.own_wait(id, name),
             charges: self.charges(id, name),
-            recharge: self.left(self.timers(id, name).next_charge()),
+            recharge: self.recharge(id, name),
         }));
         let groups = self.rules.cooldown_groups.keys();
         facts.extend(
@@ -40,7 +42,7 @@ impl Model<'_> {
         );
         let cast = entity.cast.as_ref();
         facts.extend(
-            cast.map(|it| Fact::Cast { ability: it.ability, left: self.left(it.phase_ends()) }),
+            cast.map(|it| Fact::Cast { ability: it.usage.ability, left: self.phase_left(it) }),
         );
         facts
     }

@@ -2,9 +2,10 @@
 
 use massforge::{Number, Time};
 
+use super::clocks::Clock;
 use super::formulas::Frame;
 use super::{Model, saturated};
-use crate::case::{Gain, Id, Regeneration};
+use crate::case::{Gain, Id, Name, Regeneration};
 
 impl<'r> Model<'r> {
     fn regeneration(&self, id: Id) -> &'r [Regeneration] {
@@ -18,14 +19,40 @@ impl<'r> Model<'r> {
             Some(_) => Time::ZERO,
             None => self.time_to_drift(id, behind).unwrap_or(behind),
         };
-        self.entities[id].behind = behind - span;
         self.regenerate(id, span);
+        self.entities[id].behind = behind - span;
+    }
+
+    /// Pays out the time by which an action has advanced one clock, with its crossings and deaths.
+    pub(super) fn regenerate_on(&mut self, id: Id, clock: Name, mut left: Time, by: Option<Id>) {
+        // Whether this hurries time that is waiting for its turn in the pass is not promised.
+        self.unspecified |= self.entities[id].behind > Time::ZERO || self.has_drifted(id);
+        while left > Time::ZERO && !self.regeneration(id).is_empty() && self.may_act() {
+            self.entities[id].advanced = Some(clock);
+            let span = self.time_to_drift(id, left).unwrap_or(left);
+            self.regenerate(id, span);
+            self.entities[id].advanced = None;
+            left = left - span;
+            self.settle(id, by);
+            self.check_deaths();
+        }
+    }
+
+    /// A clock's time in the first `span` of what has not been paid out.
+    fn clock_time(&self, id: Id, clock: Clock, span: Time) -> Time {
+        let start = self.now - self.entities[id].behind;
+        match self.entities[id].advanced {
+            Some(name) if clock == Clock::Own(id, name) => span,
+            Some(_) => Time::ZERO,
+            None => self.reading_at(clock, start + span) - self.reading_at(clock, start),
+        }
     }
 
     /// Pays out a span of regeneration, with no consequence but the bounds.
     fn regenerate(&mut self, id: Id, span: Time) {
-        let (frame, span) = (Frame::of(id), i128::from(span.flicks()));
-        for Regeneration { attribute, gain } in self.regeneration(id) {
+        let frame = Frame::of(id);
+        for Regeneration { attribute, clock, gain } in self.regeneration(id) {
+            let span = i128::from(self.clock_time(id, self.clock(id, *clock), span).flicks());
             let carried = self.entities[id].carried.get(attribute).copied().unwrap_or(0);
             let millionths = |formula| i128::from(self.standing(formula, &frame).millionths());
             let alive = i128::from(self.entities[id].alive);
@@ -55,7 +82,7 @@ impl<'r> Model<'r> {
 
     /// A remainder goes when the base is at the bound that it is heading for.
     fn drop_remainders_at_bounds(&mut self, id: Id) {
-        for Regeneration { attribute, gain } in self.regeneration(id) {
+        for Regeneration { attribute, gain, .. } in self.regeneration(id) {
             let Gain::Continuous { per_second } = gain else { continue };
             let (rate, base) =
                 (self.standing(per_second, &Frame::of(id)), self.base(id, attribute));

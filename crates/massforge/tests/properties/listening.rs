@@ -1,4 +1,4 @@
-//! Who is listening or recording changes which code runs, but never the result.
+//! Who is listening or recording may change which code runs, but never the result.
 
 use massforge::{EventKind, EventKinds};
 
@@ -11,12 +11,17 @@ fn any_kinds(dice: &mut fastrand::Rng) -> EventKinds {
     EventKind::ALL.iter().copied().filter(|_| dice.bool()).collect()
 }
 
-/// A listener that hears pulses makes every pulse take the general path.
+/// Pulses that nobody hears are handled in blocks, and a listener runs between any two.
 #[test]
-fn the_specialised_pulse_equals_the_general_one() {
-    check(20, Style::PLAIN_PULSES, |case, rules| {
+fn a_listener_that_does_nothing_changes_nothing() {
+    check(20, Style::CROWDED, |case, rules| {
         let mut twins = Twins::new(case, rules);
-        listen(&mut twins.reference.world, case, EventKind::Pulse | EventKind::Damaged);
+        // These two are raised only if somebody wants them, which moves the numbers of later events.
+        let is_always_raised =
+            |kind: &EventKind| !matches!(kind, EventKind::AttributeChanged | EventKind::TagChanged);
+        let kinds = EventKind::ALL.iter().copied().filter(is_always_raised);
+        let heard = kinds.filter(|&kind| kind == EventKind::Pulse || twins.dice.bool()).collect();
+        listen(&mut twins.reference.world, case, heard);
         case.each_call(|call| {
             let kinds = any_kinds(&mut twins.dice);
             twins.subject.world.record_events(kinds);
@@ -33,7 +38,7 @@ fn the_specialised_pulse_equals_the_general_one() {
 }
 
 #[test]
-fn event_filters_change_only_what_is_recorded() {
+fn the_recorded_kinds_change_only_what_is_recorded() {
     check(25, Style::UNPREDICTABLE, |case, rules| {
         let mut twins = Twins::new(case, rules);
         case.each_call(|call| {

@@ -3,18 +3,18 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use massforge::spec::OnDeath;
-use massforge::{Number, Refusal, Time};
+use massforge::{Number, Time};
 
-use super::actions::Parties;
+use super::abilities::Usage;
 use super::formulas::Frame;
 use super::{Model, PULSES_PER_PASS};
-use crate::case::{Id, Name, Verb};
+use crate::case::{Action, Id, Verb};
 use crate::observed::Answer;
 
 #[derive(Clone, Copy)]
 pub enum Request<'r> {
-    Act(&'r Verb, Id, Option<Id>),
-    Use(Name, Id, Option<Id>),
+    Act(&'r Action, Id, Option<Id>),
+    Use(Usage),
     Death(Id),
 }
 
@@ -36,7 +36,7 @@ const QUEUES: [Queue; 7] = {
 };
 
 #[derive(Clone, Default)]
-pub struct Clock<'r> {
+pub struct Coordinator<'r> {
     pub paused: bool,
     pub held: bool,
     pub dilation: Number,
@@ -48,7 +48,7 @@ pub struct Clock<'r> {
     queues: BTreeMap<Queue, VecDeque<Request<'r>>>,
 }
 
-impl Clock<'_> {
+impl Coordinator<'_> {
     pub fn new() -> Self {
         Self { dilation: Number::ONE, ..Self::default() }
     }
@@ -72,33 +72,37 @@ impl Clock<'_> {
 impl<'r> Model<'r> {
     fn queue_of(&self, request: Request) -> Queue {
         use Verb::*;
-        match request {
-            Request::Act(
-                Add { .. } | Set { .. } | Scale { .. } | Heal { .. } | Revive { .. },
-                ..,
-            ) => Queue::Attributes,
-            Request::Act(AddTag { .. } | RemoveTag { .. }, ..) => Queue::Tags,
-            Request::Act(Apply { apply, .. }, ..)
-                if self.rules.effects[apply].duration.is_none() =>
-            {
-                Queue::InstantEffects
+        let verb = match request {
+            Request::Act(action, ..) => &action.verb,
+            Request::Use(_) => return Queue::Abilities,
+            Request::Death(_) => return Queue::Deaths,
+        };
+        match verb {
+            Add { .. } | Set { .. } | Scale { .. } | Heal { .. } | Revive { .. } => {
+                Queue::Attributes
             }
-            Request::Act(
-                Apply { .. } | Remove { .. } | Refresh { .. } | Extend { .. } | Dispel { .. },
-                ..,
-            ) => Queue::LastingEffects,
-            Request::Act(Damage { .. }, ..) => Queue::Damage,
-            Request::Death(_) => Queue::Deaths,
+            AddTag { .. } | RemoveTag { .. } => Queue::Tags,
+            Apply(it) if self.rules.effects[it.apply].duration.is_none() => Queue::InstantEffects,
+            Apply(_) | Remove { .. } | Refresh { .. } | Extend { .. } | Dispel { .. } => {
+                Queue::LastingEffects
+            }
+            Damage { .. } | Hit { .. } => Queue::Damage,
             _ => Queue::Abilities,
         }
     }
 
     fn queue(&mut self, queue: Queue) -> &mut VecDeque<Request<'r>> {
-        self.clock.queues.entry(queue).or_default()
+        self.coordinator.queues.entry(queue).or_default()
     }
 
     pub(super) fn request_death_handling(&mut self, id: Id) {
         self.queue(Queue::Deaths).push_back(Request::Death(id));
+    }
+
+    pub(super) fn dismiss(&mut self, id: Id) {
+        if !std::mem::replace(&mut self.entities[id].dismissed, true) {
+            self.request_death_handling(id);
+        }
     }
 
     pub(super) fn submit(&mut self, request: Request<'r>, queued: bool) -> Answer {
@@ -107,8 +111,10 @@ impl<'r> Model<'r> {
         }
         let queue = self.queue_of(request);
         if self.queue(queue).len() >= self.rules.limits.queue_capacity {
-            let (Request::Act(_, id, _) | Request::Use(_, id, _) | Request::Death(id)) = request;
-            return self.report(Err(Refusal::QueueFull), Some(id));
+            let (Request::Act(_, id, _)
+            | Request::Use(Usage { caster: id, .. })
+            | Request::Death(id)) = request;
+            return self.report(Err("queue_full"), Some(id));
         }
         self.queue(queue).push_back(request);
         Ok(None)
@@ -116,18 +122,19 @@ impl<'r> Model<'r> {
 
     fn serve(&mut self, request: Request<'r>) -> Answer {
         match request {
-            Request::Act(verb, on, by) => {
-                let source_id = by.and_then(|by| self.entities[by].source_id);
-                let mut frame = Frame { source: by, ..Frame::of(on) };
-                self.perform(verb, Parties { on: Some(on), by, source_id }, &mut frame)
+            Request::Act(action, on, by) => {
+                let answer = self.run(action, &mut Frame { source: by, ..Frame::of(on) });
+                answer.map(|amount| amount.filter(|_| action.has_amount()))
             }
-            Request::Use(ability, caster, target) => {
-                let result = self.use_ability(ability, caster, target);
-                self.report(result, Some(caster)).map(|()| None)
+            Request::Use(usage) => {
+                let result = self.use_ability(usage);
+                self.report(result, Some(usage.caster)).map(|()| None)
             }
             Request::Death(id) => {
-                if self.living(Some(id)) == Err(Refusal::Dead)
-                    && self.rules.templates[self.entities[id].template].on_death == OnDeath::Despawn
+                if self.entities[id].dismissed
+                    || self.living(Some(id)) == Err("dead")
+                        && self.rules.templates[self.entities[id].template].on_death
+                            == OnDeath::Despawn
                 {
                     self.despawn(id);
                 }
@@ -145,9 +152,9 @@ impl<'r> Model<'r> {
     }
 
     pub(super) fn count_work(&mut self) {
-        self.clock.steps += 1;
+        self.coordinator.steps += 1;
         // Exactly where an `advance` runs out of budget is not promised.
-        self.unspecified |= self.clock.steps > self.rules.limits.advance_budget / 2;
+        self.unspecified |= self.coordinator.steps > self.rules.limits.advance_budget / 2;
     }
 
     /// Gives a queue its turn, and says how many requests ran.
@@ -178,45 +185,46 @@ impl<'r> Model<'r> {
                 self.unspecified |= crossings == PULSES_PER_PASS;
             }
         }
-        let now = self.now;
-        let due =
-            |&id| self.handles(id, |instance| instance.deadline().is_some_and(|it| it <= now));
-        for handle in entities.iter().flat_map(due).collect::<Vec<_>>() {
+        self.woken.clear();
+        let due = |id| self.handles(id, |it| self.is_due(it));
+        for handle in self.in_order().into_iter().flat_map(due).collect::<Vec<_>>() {
             self.run_instance(handle);
         }
-        entities.iter().for_each(|&id| self.run_cast(id));
+        let casts: Vec<_> =
+            self.in_order().into_iter().filter_map(|id| self.due_cast(id)).collect();
+        casts.iter().for_each(|cast| self.run_cast(cast));
         self.take_turn(Queue::Deaths, budget - deaths);
     }
 
     pub(super) fn flush(&mut self) {
-        self.clock.steps = 0;
-        if !self.clock.held {
+        self.coordinator.steps = 0;
+        if !self.coordinator.held {
             self.pass(Time::ZERO);
         }
     }
 
     pub(super) fn tick(&mut self, delta: Time) {
-        if self.clock.grant(delta) {
-            let delta = std::mem::take(&mut self.clock.banked);
+        if self.coordinator.grant(delta) {
+            let delta = std::mem::take(&mut self.coordinator.banked);
             self.pass(delta);
         }
     }
 
     fn next_deadline(&self) -> Option<Time> {
-        let instances =
-            self.entities.iter().flat_map(|it| &it.instances).filter_map(|it| it.deadline());
-        let casts = self.entities.iter().filter_map(|it| it.cast.as_ref()).map(|it| it.deadline());
+        let instances = self.instances().filter_map(|it| self.deadline(it));
+        let casts = self.entities.iter().filter_map(|it| self.cast_deadline(it.cast.as_ref()?));
         instances.chain(casts).min()
     }
 
     pub(super) fn advance(&mut self, delta: Time) {
-        if !self.clock.grant(delta) {
+        if !self.coordinator.grant(delta) {
             return;
         }
-        let end = self.now + std::mem::take(&mut self.clock.banked);
+        let end = self.now + std::mem::take(&mut self.coordinator.banked);
         while !self.unspecified {
             let next = self.next_deadline();
-            if self.clock.pending_requests() > 0 || next.is_some_and(|next| next <= self.now) {
+            if self.coordinator.pending_requests() > 0 || next.is_some_and(|next| next <= self.now)
+            {
                 self.pass(Time::ZERO);
             } else if self.now < end {
                 let span = next.map_or(end, |next| next.min(end)) - self.now;
