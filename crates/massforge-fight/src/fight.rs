@@ -3,12 +3,16 @@
 use std::sync::Arc;
 
 use massforge::{Aspects, ChangeFeed, Entity, Event, RulesError, Time, TimeError, World};
+use smallvec::SmallVec;
 
-use crate::fighter::{Look, Mind};
+use crate::fighter::{Look, Mind, Turn};
 use crate::plan::Plans;
-use crate::roster::{Alarm, FighterId, Roster, Sides, TeamId};
+use crate::roster::{ARMY, Alarm, Awake, FighterId, Roster, Sides, TeamId, prefetch};
 use crate::rotation::Rotations;
 use crate::targeting::{Dice, Field};
+
+/// How many turns are fetched together.
+const BLOCK: usize = 16;
 
 /// Why a fight did not start, or did not use all the time that it was given.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -34,18 +38,6 @@ pub enum FightError {
     Time(#[from] TimeError),
 }
 
-/// What each change of a fighter has to ask. It is kept apart from the [`Mind`], to be small.
-#[derive(Clone, Copy, Debug)]
-struct Sleeper {
-    /// Its place among those that act at one instant. It is drawn once, for the whole fight.
-    initiative: u32,
-    /// The changes of its own that wake it.
-    wakes_for: Aspects,
-    /// It is in `awake`, or taking its turn.
-    is_awake: bool,
-    is_hastened: bool,
-}
-
 /// Teams that fight in one [`World`] until at most one has a living member.
 ///
 /// It is no part of the world's state. To roll a fight back, clone it along with the checkpoint.
@@ -56,9 +48,6 @@ pub struct Fight {
     field: Field,
     /// By fighter.
     minds: Vec<Mind>,
-    sleepers: Vec<Sleeper>,
-    /// Those that have yet to look at their rotations at this instant, with their initiatives.
-    awake: Vec<(u32, FighterId)>,
     /// Those that any change wakes.
     restless: Vec<FighterId>,
     changes: ChangeFeed,
@@ -99,8 +88,6 @@ impl Fight {
             tie_break: dice.bits(),
             field: Field::new(roster, dice),
             minds: Vec::with_capacity(size),
-            sleepers: Vec::with_capacity(size),
-            awake: Vec::with_capacity(size),
             restless: Vec::new(),
             changes: ChangeFeed::default(),
             opening: world.time() + Time::from_flicks(1),
@@ -211,34 +198,56 @@ impl Fight {
         world: &mut World,
         drain: &mut dyn FnMut(&mut World),
     ) -> Result<(), FightError> {
-        let Self { field: Field { alarms, roster, .. }, sleepers, awake, .. } = self;
+        let Field { alarms, roster, .. } = &mut self.field;
         let mut rechecks = Vec::new();
         alarms.take_due(world.time(), |key| match Alarm::from_key(key) {
-            Alarm::Turn(fighter) => wake(sleepers, awake, fighter),
+            Alarm::Turn(fighter) => roster.wake(fighter),
             Alarm::Recheck(fighter) => rechecks.push(fighter),
         });
         rechecks.sort_unstable();
         rechecks.into_iter().for_each(|fighter| roster.log(fighter, Aspects::all()));
         loop {
-            let Self { field, plans, minds, sleepers, awake, .. } = self;
-            field.dequeue(world, &plans.queries, |waiter| {
-                minds[waiter.fighter.index()].leave_queue(waiter.line);
-                wake(sleepers, awake, waiter.fighter);
+            self.field.dequeue(world, &self.plans.queries, |waiter| {
+                self.minds[waiter.fighter.index()].leave_queue(waiter.line);
             });
+            let awake = &mut self.field.roster.awake;
             if awake.is_empty() {
                 return Ok(());
             }
-            awake.sort_unstable();
+            awake.sort_unstable_by_key(Awake::order);
             let (round, mut taken, mut result) = (awake.len(), 0, Ok(()));
             while taken < round && result.is_ok() && !self.is_over() {
-                result = self.take_turn(world, self.awake[taken].1, drain);
+                if taken.is_multiple_of(BLOCK) && self.minds.len() >= ARMY {
+                    self.prefetch(world, &self.field.roster.awake[taken..round]);
+                }
+                result = self.take_turn(world, self.field.roster.awake[taken].fighter, drain);
                 taken += 1;
             }
-            self.awake.drain(..taken);
+            self.field.roster.awake.drain(..taken);
             if result.is_err() || self.is_over() {
                 return result;
             }
         }
+    }
+
+    /// Starts loading what the first block of these turns will read, and what the same has to read
+    /// of the second.
+    fn prefetch(&self, world: &World, turns: &[Awake]) {
+        let (roster, mut parties) = (&self.field.roster, SmallVec::<[Entity; 3 * BLOCK]>::new());
+        for Awake { fighter, .. } in turns.iter().take(BLOCK) {
+            parties.push(roster.members[fighter.index()].entity);
+            self.minds[fighter.index()]
+                .foes()
+                .into_iter()
+                .flatten()
+                .for_each(|it| parties.push(it));
+        }
+        for Awake { fighter, .. } in turns.iter().skip(BLOCK).take(BLOCK) {
+            self.minds[fighter.index()].prefetch();
+            prefetch(roster.members.get(fighter.index()));
+        }
+        parties.iter().for_each(|&entity| roster.prefetch(entity));
+        world.prefetch(&parties);
     }
 
     /// Lets one fighter act for as long as it can.
@@ -248,32 +257,34 @@ impl Fight {
         fighter: FighterId,
         drain: &mut dyn FnMut(&mut World),
     ) -> Result<(), FightError> {
-        let mut has_acted = false;
+        let (entity, mut last_used) = (self.field.roster.members[fighter.index()].entity, None);
         loop {
-            let (sleeper, mind) =
-                (&mut self.sleepers[fighter.index()], &mut self.minds[fighter.index()]);
-            if std::mem::take(&mut sleeper.is_hastened) {
+            let mind = &mut self.minds[fighter.index()];
+            if std::mem::take(&mut self.field.roster.members[fighter.index()].is_hastened) {
                 mind.forget_deadlines();
             }
             let (field, plans) = (&mut self.field, &*self.plans);
-            if let Some(sleep) = (Look { world, field, plans, mind, fighter, has_acted }).act() {
-                (sleeper.wakes_for, sleeper.is_awake) = (sleep.aspects, false);
-                if sleep.is_restless && !self.restless.contains(&fighter) {
-                    self.restless.push(fighter);
+            match (Look { world, field, plans, mind, fighter, entity, last_used }).act() {
+                Turn::Used(line) => last_used = Some(line),
+                Turn::Sleeps(sleep) => {
+                    let member = &mut self.field.roster.members[fighter.index()];
+                    (member.wakes_for, member.is_awake) = (sleep.aspects, false);
+                    if sleep.is_restless && !self.restless.contains(&fighter) {
+                        self.restless.push(fighter);
+                    }
+                    break;
                 }
-                break;
             }
-            has_acted = true;
             drain(world);
             self.follow(world);
             if self.is_over() {
                 // The host may yet revive somebody.
-                self.sleepers[fighter.index()].is_awake = false;
-                wake(&mut self.sleepers, &mut self.awake, fighter);
+                self.field.roster.members[fighter.index()].is_awake = false;
+                self.field.roster.wake(fighter);
                 break;
             }
         }
-        if has_acted && world.idle_for() == Some(Time::ZERO) {
+        if last_used.is_some() && world.idle_for() == Some(Time::ZERO) {
             self.pass(world, world.time(), drain)?;
         }
         Ok(())
@@ -284,7 +295,13 @@ impl Fight {
         if !world.read_changes(&mut self.changes) {
             return self.review_all(world);
         }
+        if self.changes.is_empty() {
+            return;
+        }
         let (changes, mut any) = (std::mem::take(&mut self.changes), false);
+        if changes.len() > BLOCK {
+            changes.iter().for_each(|(entity, _)| self.field.roster.prefetch(entity));
+        }
         for (entity, aspects) in changes.iter() {
             let fighter = self.field.roster.fighter(entity);
             let may_be_summoned = fighter.is_none() && aspects.contains(Aspects::LIFE);
@@ -297,7 +314,7 @@ impl Fight {
         }
         self.changes = changes;
         while any && let Some(fighter) = self.restless.pop() {
-            wake(&mut self.sleepers, &mut self.awake, fighter);
+            self.field.roster.wake(fighter);
         }
     }
 
@@ -306,11 +323,13 @@ impl Fight {
         if aspects.contains(Aspects::LIFE) {
             self.field.roster.review(world, fighter);
         }
-        self.field.roster.log(fighter, aspects);
-        let sleeper = &mut self.sleepers[fighter.index()];
-        sleeper.is_hastened |= aspects.intersects(Aspects::HASTE | Aspects::LIFE);
-        if sleeper.wakes_for.intersects(aspects) {
-            wake(&mut self.sleepers, &mut self.awake, fighter);
+        if self.plans.aspects.intersects(aspects) {
+            self.field.roster.log(fighter, aspects);
+        }
+        let member = &mut self.field.roster.members[fighter.index()];
+        member.is_hastened |= aspects.intersects(Aspects::HASTE | Aspects::LIFE);
+        if member.wakes_for.intersects(aspects) {
+            self.field.roster.wake(fighter);
         }
     }
 
@@ -367,23 +386,9 @@ impl Fight {
         if let Some(former) = self.minds.get_mut(fighter.index()) {
             *former = mind;
         } else {
-            let (initiative, wakes_for) = (self.field.dice.bits() as u32, Aspects::LIFE);
-            self.sleepers.push(Sleeper {
-                initiative,
-                wakes_for,
-                is_awake: false,
-                is_hastened: true,
-            });
+            self.field.roster.members[fighter.index()].initiative = self.field.dice.bits() as u32;
             self.minds.push(mind);
         }
-        wake(&mut self.sleepers, &mut self.awake, fighter);
-    }
-}
-
-#[inline]
-fn wake(sleepers: &mut [Sleeper], awake: &mut Vec<(u32, FighterId)>, fighter: FighterId) {
-    let sleeper = &mut sleepers[fighter.index()];
-    if !std::mem::replace(&mut sleeper.is_awake, true) {
-        awake.push((sleeper.initiative, fighter));
+        self.field.roster.wake(fighter);
     }
 }

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use crate::plan::{Aim, Line, Plans, QueryId};
 use crate::pool::holds;
-use crate::roster::{Alarm, FighterId, Member};
+use crate::roster::{Alarm, FighterId, prefetch};
 use crate::targeting::{Dice, Field, Search, Waiter};
 
 /// The pace of a line that nothing else paces, and of retries where no change would tell.
@@ -32,13 +32,16 @@ struct Memory {
 
 /// What a fighter remembers between its turns.
 #[derive(Clone, Debug)]
+#[repr(C, align(64))]
 pub(crate) struct Mind {
-    template: Option<TemplateId>,
-    pub(crate) joined_at: Time,
+    lines: SmallVec<[Memory; 2]>,
     /// Its `enemy`, and the other that it last turned to when that would not do.
     foes: [Option<Entity>; 2],
-    lines: SmallVec<[Memory; 2]>,
+    template: Option<TemplateId>,
+    pub(crate) joined_at: Time,
 }
+
+const _: () = assert!(size_of::<Mind>() == 128);
 
 impl Mind {
     pub(crate) fn new(world: &World, plans: &Plans, entity: Entity) -> Self {
@@ -46,6 +49,17 @@ impl Mind {
         let lines = template.and_then(|it| plans.of(it)).map_or(0, |plan| plan.lines.len());
         let lines = SmallVec::from_elem(Memory::default(), lines);
         Self { template, joined_at: world.time(), foes: [None; 2], lines }
+    }
+
+    /// Whom its next turn is likely to read.
+    pub(crate) fn foes(&self) -> [Option<Entity>; 2] {
+        self.foes
+    }
+
+    /// Starts loading both of its cache lines.
+    pub(crate) fn prefetch(&self) {
+        prefetch(Some(self));
+        prefetch(Some(&self.foes));
     }
 
     /// Keeps it from acting at this instant.
@@ -119,20 +133,27 @@ pub(crate) struct Look<'a> {
     pub(crate) plans: &'a Plans,
     pub(crate) mind: &'a mut Mind,
     pub(crate) fighter: FighterId,
-    /// Whether it has used a line in this turn, which may have put the others on cooldown.
-    pub(crate) has_acted: bool,
+    pub(crate) entity: Entity,
+    /// The line that it has just used, which may have put the others on cooldown.
+    pub(crate) last_used: Option<usize>,
+}
+
+/// What came of a look.
+pub(crate) enum Turn {
+    Used(usize),
+    Sleeps(Sleep),
 }
 
 impl<'a> Look<'a> {
-    /// Uses the first line that can be used, and returns `None`. If there is none, it sets the
+    /// Uses the first line that can be used. If there is none, it sets the
     /// fighter's alarm and joins the queues that it needs.
-    pub(crate) fn act(mut self) -> Option<Sleep> {
+    pub(crate) fn act(mut self) -> Turn {
         let sleep = Sleep { aspects: Aspects::LIFE | Aspects::HASTE, is_restless: false };
-        let (entity, now) = (self.member().entity, self.world.time());
+        let (entity, now) = (self.entity, self.world.time());
         let plan = self.mind.template.and_then(|template| self.plans.of(template));
         let Some(plan) = plan.filter(|_| self.world.is_alive(entity)) else {
             self.mind.lines.iter_mut().for_each(|memory| memory.reacts_at = None);
-            return Some(Sleep { aspects: Aspects::LIFE, ..sleep });
+            return Turn::Sleeps(Sleep { aspects: Aspects::LIFE, ..sleep });
         };
         let (terms, searches) = Default::default();
         let mut obstacles = Obstacles { sleep, until: None, terms, searches };
@@ -151,7 +172,7 @@ impl<'a> Look<'a> {
                 match self.try_line(place, line, must_react, &mut obstacles) {
                     Break(Outcome::Used(target)) => {
                         self.pace(place, line, target);
-                        return None;
+                        return Turn::Used(place);
                     }
                     Break(Outcome::Noticed) => {
                         self.mind.lines[place].reacts_at = Some(now + plan.reaction);
@@ -168,11 +189,7 @@ impl<'a> Look<'a> {
                 }
             }
         }
-        Some(self.fall_asleep(obstacles))
-    }
-
-    fn member(&self) -> Member {
-        self.field.roster.members[self.fighter.index()]
+        Turn::Sleeps(self.fall_asleep(&mut obstacles))
     }
 
     fn search(&mut self, query: QueryId) -> Search<'a> {
@@ -181,10 +198,11 @@ impl<'a> Look<'a> {
 
     /// The time before which a line cannot be used, unless that has come.
     fn ready_at(&mut self, place: usize, line: &Line, waking: Option<Time>) -> Option<Time> {
-        let (entity, now) = (self.member().entity, self.world.time());
+        let (entity, now) = (self.entity, self.world.time());
         let memory = &mut self.mind.lines[place];
         // A deadline that has just come needs no second look, since the attempt checks it.
-        let may_be_later = self.has_acted && waking.is_none_or(|time| memory.ready_at < time);
+        let may_be_later = self.last_used.is_some_and(|used| used != place)
+            && waking.is_none_or(|time| memory.ready_at < time);
         if may_be_later || memory.ready_at < now {
             memory.ready_at = now + self.world.ready_in(entity, line.ability);
         }
@@ -198,7 +216,7 @@ impl<'a> Look<'a> {
         must_react: bool,
         obstacles: &mut Obstacles<'a>,
     ) -> ControlFlow<Outcome> {
-        let caster = self.member().entity;
+        let caster = self.entity;
         if let Some(term) = line.own.iter().find(|term| !holds(self.world, term, caster, caster)) {
             obstacles.wait_for(term, caster);
             return Continue(());
@@ -257,7 +275,7 @@ impl<'a> Look<'a> {
 
     /// Keeps a line that has just been used from being used again without end.
     fn pace(&mut self, place: usize, line: &Line, target: Option<Entity>) {
-        let (entity, now) = (self.member().entity, self.world.time());
+        let (entity, now) = (self.entity, self.world.time());
         let wait = self.world.ready_in(entity, line.ability);
         let is_free = wait == Time::ZERO
             && self.world.cast(entity).is_none_or(|cast| cast.ability != line.ability)
@@ -267,20 +285,33 @@ impl<'a> Look<'a> {
         memory.rests_until = now + if is_free { RETRY } else { LEAST_GAP };
     }
 
-    fn wait_out(&mut self, place: usize, line: &Line, reason: Refusal, obstacles: &mut Obstacles) {
-        let (entity, now) = (self.member().entity, self.world.time());
+    fn wait_out(
+        &mut self,
+        place: usize,
+        line: &'a Line,
+        reason: Refusal,
+        obstacles: &mut Obstacles<'a>,
+    ) {
+        let (entity, now) = (self.entity, self.world.time());
         let wait = self.world.ready_in(entity, line.ability);
         self.mind.lines[place].ready_at = now + wait;
+        if wait > Time::ZERO {
+            return obstacles.wait_until(now + wait);
+        }
+        if let Some(term) =
+            line.required.iter().find(|term| !holds(self.world, term, entity, entity))
+        {
+            return obstacles.wait_for(term, entity);
+        }
         match reason {
-            _ if wait > Time::ZERO => obstacles.wait_until(now + wait),
             Refusal::NotGranted | Refusal::Blocked => obstacles.sleep.aspects |= Aspects::STATUS,
             // Such as a cost that rolls dice.
             _ => obstacles.wait_until(now + RETRY),
         }
     }
 
-    fn fall_asleep(&mut self, mut obstacles: Obstacles) -> Sleep {
-        let (fighter, entity) = (self.fighter, self.member().entity);
+    fn fall_asleep(&mut self, obstacles: &mut Obstacles) -> Sleep {
+        let (fighter, entity) = (self.fighter, self.entity);
         if let Some(time) = self.field.alarms.get(Alarm::Turn(fighter).key()) {
             obstacles.wait_until(time);
         }

@@ -126,8 +126,11 @@ pub(crate) enum Aim {
 pub(crate) struct Line {
     pub(crate) ability: AbilityId,
     pub(crate) aim: Aim,
-    /// The terms of `when`, `usable_when` and the costs that read the fighter alone. The query has the rest.
+    /// The terms that read the fighter alone and are asked before an attempt. The query has those
+    /// that read the target.
     pub(crate) own: Vec<Term>,
+    /// Those of the ability, which an attempt asks anyway. They tell what to wait for if it is refused.
+    pub(crate) required: Vec<Term>,
     /// Whether its `usable_when` or a cost rolls dice.
     pub(crate) gambles: bool,
     /// Whether the fighter counts among its allies.
@@ -158,6 +161,8 @@ pub(crate) struct Plans {
     /// By the template's index, up to the last that has a rotation.
     by_template: Vec<Plan>,
     pub(crate) queries: Vec<Query>,
+    /// The changes that matter to any of them.
+    pub(crate) aspects: Aspects,
 }
 
 impl Plans {
@@ -178,7 +183,9 @@ impl Plans {
             by_template.resize(by_template.len().max(template.index() + 1), Plan::default());
             by_template[template.index()] = Plan { reaction: *reaction, lines: lines.collect() };
         }
-        (Self { rules, by_template, queries: compiler.queries }, compiler.mistakes)
+        let Compiler { queries, mistakes, .. } = compiler;
+        let aspects = queries.iter().map(|query| query.aspects).collect();
+        (Self { rules, by_template, queries, aspects }, mistakes)
     }
 
     pub(crate) fn of(&self, template: TemplateId) -> Option<&Plan> {
@@ -213,10 +220,16 @@ impl Compiler<'_> {
         // The ability's own rolls are left to the attempt.
         let required = self.world.use_terms(ability, &inputs).ok()?;
         let gambles = required.iter().any(|term| term.reads().dice);
-        terms.extend(required.into_iter().filter(|term| !term.reads().dice));
         let group = on.and_then(|on| candidates(on, ranking));
-        let (own, others): (Vec<_>, Vec<_>) =
-            terms.into_iter().partition(|term| group.is_none() || !term.reads().target);
+        let is_own = |term: &Term| group.is_none() || !term.reads().target;
+        let (mut required, of_target): (Vec<_>, Vec<_>) =
+            required.into_iter().filter(|term| !term.reads().dice).partition(is_own);
+        terms.extend(of_target);
+        if gambles {
+            // A roll must not be spent on a use that could not be paid for.
+            terms.append(&mut required);
+        }
+        let (own, others): (Vec<_>, Vec<_>) = terms.into_iter().partition(is_own);
         let aim = match group {
             None if on.is_none() => Aim::Nobody,
             None => Aim::Itself,
@@ -230,6 +243,7 @@ impl Compiler<'_> {
             ability,
             aim,
             own,
+            required,
             gambles,
             includes_self: rules.targeting(ability) != Targeting::Other,
             while_busy: rules.is_usable_while_busy(ability),

@@ -3,7 +3,10 @@
 use massforge::{Alarms, AttributeId, Entity, Number, Term, Time, World};
 
 use crate::plan::{Order, Query, Ranking, Side};
-use crate::roster::{Alarm, Life, Seat, SeatId, Team};
+use crate::roster::{ARMY, Alarm, Life, Seat, SeatId, Team, prefetch};
+
+/// How many changes are fetched together.
+const BLOCK: u64 = 32;
 
 /// The lowest goes first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -92,8 +95,9 @@ pub(crate) struct Judge<'a> {
     pub(crate) alarms: &'a mut Alarms,
 }
 
-/// Time alone can move a key or close a filter, and no change tells of that. So the stored keys
-/// are only lower bounds, and the members a superset, until [`Pool::confirm`] has looked at one.
+/// Its members are a superset of those that pass the filter, and their keys are lower bounds, until
+/// [`Pool::confirm`] has looked at one. Time alone can raise a key or close a filter, and a member
+/// that is never chosen need not be asked again.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Pool {
     pub(crate) ranks: Ranks,
@@ -117,14 +121,29 @@ impl Pool {
     }
 
     fn read_log(&mut self, judge: &mut Judge, end: u64) {
-        match self.read_up_to.replace(end).filter(|&start| judge.team.log.reaches(start)) {
-            Some(start) => (start..end).for_each(|position| {
-                let (seat, aspects) = judge.team.log.at(position);
-                if aspects.intersects(judge.query.aspects) {
-                    self.review(judge, seat);
-                }
-            }),
-            None => (0..judge.team.seats.len()).for_each(|at| self.review(judge, SeatId::at(at))),
+        let start = self.read_up_to.replace(end).filter(|&start| judge.team.log.reaches(start));
+        let Some(start) = start else {
+            return (0..judge.team.seats.len()).for_each(|at| self.review(judge, SeatId::at(at)));
+        };
+        for position in start..end {
+            if (position - start).is_multiple_of(BLOCK) && judge.team.seats.len() >= ARMY {
+                (position..end.min(position + BLOCK)).for_each(|it| self.prefetch(judge.team, it));
+            }
+            let (seat, aspects) = judge.team.log.at(position);
+            if aspects.intersects(judge.query.aspects) {
+                self.review(judge, seat);
+            }
+        }
+    }
+
+    /// Starts loading what the review of a log's entry will read.
+    fn prefetch(&self, team: &Team, position: u64) {
+        let seat = team.log.at(position).0;
+        prefetch(team.seats.get(seat.index()));
+        if let Some(place) = self.ranks.place(seat) {
+            for near in [place / 2, place, 2 * place + 1] {
+                prefetch(self.ranks.heap.get(near));
+            }
         }
     }
 
@@ -141,22 +160,29 @@ impl Pool {
 
     /// Whether a candidate is still as the pool has it. If not, the pool is put right.
     pub(crate) fn confirm(&mut self, judge: &mut Judge, candidate: Candidate) -> bool {
+        if !judge.passes(candidate.seat) {
+            self.expel(candidate.seat);
+            return false;
+        }
         let seat = &judge.team.seats[candidate.seat.index()];
-        let entity = seat.entity;
-        let mut lazy = terms(judge.query, judge.actor).filter(|term| term.reads().time);
-        let is_current = lazy
-            .all(|term| holds(judge.world, term, judge.actor.unwrap_or(entity), entity))
-            && (!judge.can_drift(entity) || judge.key_at(seat, judge.world) == candidate.key);
-        if !is_current {
+        let has_moved =
+            judge.can_drift(seat.entity) && judge.key_at(seat, judge.world) != candidate.key;
+        if has_moved {
             self.review(judge, candidate.seat);
         }
-        is_current
+        !has_moved
+    }
+
+    fn expel(&mut self, id: SeatId) {
+        self.ranks.remove(id);
+        self.falling.remove(id);
     }
 
     fn review(&mut self, judge: &mut Judge, id: SeatId) {
-        if !judge.admits(id) {
-            self.ranks.remove(id);
-            return self.falling.remove(id);
+        let life = if judge.query.side == Side::DeadAllies { Life::Dead } else { Life::Alive };
+        let is_in = self.ranks.place(id).is_some();
+        if judge.team.seats[id.index()].life != life || !(is_in || judge.passes(id)) {
+            return self.expel(id);
         }
         let (key, may_fall) = judge.key(id);
         self.admissions += u64::from(self.ranks.set(Candidate { key, seat: id }));
@@ -184,11 +210,9 @@ impl Ranking {
 }
 
 impl Judge<'_> {
-    fn admits(&mut self, id: SeatId) -> bool {
+    /// If time alone may change the answer to yes, it sets the member's recheck.
+    fn passes(&mut self, id: SeatId) -> bool {
         let (seat, query) = (&self.team.seats[id.index()], self.query);
-        if seat.life != if query.side == Side::DeadAllies { Life::Dead } else { Life::Alive } {
-            return false;
-        }
         let (actor, key) = (self.actor.unwrap_or(seat.entity), Alarm::Recheck(seat.fighter).key());
         let failed =
             terms(query, self.actor).find(|term| !holds(self.world, term, actor, seat.entity));

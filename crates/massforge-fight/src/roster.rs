@@ -1,24 +1,37 @@
 //! Who is on which team, and who of them lives.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::num::NonZeroU32;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use massforge::{Area, Aspects, AttributeId, Context, Entity, Number, World, WorldView};
 
+/// With about this many fighters the caches no longer hold them, and fetching ahead pays.
+pub(crate) const ARMY: usize = 4096;
+
+/// Starts loading a value, so that the cache miss overlaps with other work.
+#[inline(always)]
+pub(crate) fn prefetch<T>(value: Option<&T>) {
+    #[cfg(target_arch = "x86_64")]
+    value.into_iter().for_each(safe_arch::prefetch_t0);
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = value;
+}
+
 macro_rules! places {
     ($($(#[$doc:meta])* $name:ident;)*) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-        pub(crate) struct $name(u32);
+        pub(crate) struct $name(NonZeroU32);
 
         impl $name {
             pub(crate) const fn at(index: usize) -> Self {
-                Self(index as u32)
+                Self(NonZeroU32::MIN.saturating_add(index as u32))
             }
 
             pub(crate) const fn index(self) -> usize {
-                self.0 as usize
+                self.0.get() as usize - 1
             }
         }
     )*};
@@ -143,12 +156,21 @@ pub(crate) enum Life {
     Gone,
 }
 
-/// Where to find a fighter. It is small, since every change of an entity looks it up.
+/// All that a change of a fighter has to ask, in half a cache line.
 #[derive(Clone, Copy, Debug)]
+#[repr(align(32))]
 pub(crate) struct Member {
     pub(crate) entity: Entity,
     pub(crate) team: TeamId,
     pub(crate) seat: SeatId,
+    /// Its place among those that act at one instant. It is drawn once, for the whole fight.
+    pub(crate) initiative: u32,
+    /// The changes of its own that wake it.
+    pub(crate) wakes_for: Aspects,
+    /// It has yet to finish a turn at this instant.
+    pub(crate) is_awake: bool,
+    /// Its cooldowns may end sooner than it thinks.
+    pub(crate) is_hastened: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -195,8 +217,22 @@ pub(crate) struct Team {
     vacant: Vec<FighterId>,
 }
 
+/// A fighter that has yet to take its turn at this instant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Awake {
+    initiative: u32,
+    pub(crate) fighter: FighterId,
+}
+
+impl Awake {
+    pub(crate) fn order(&self) -> u64 {
+        u64::from(self.initiative) << 32 | self.fighter.index() as u64
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Roster {
+    pub(crate) awake: Vec<Awake>,
     pub(crate) sides: Sides,
     pub(crate) members: Vec<Member>,
     pub(crate) teams: Vec<Team>,
@@ -233,6 +269,7 @@ impl Roster {
         let shared = Shared { founders, ranges, by_entity_index, order, summons: Mutex::default() };
         let (rules, sides) = (world.rules(), Sides(Arc::new(shared)));
         let mut roster = Self {
+            awake: Vec::with_capacity(end),
             members: Vec::with_capacity(end),
             teams: vec![Team::default(); teams.len()],
             standing: 0,
@@ -259,6 +296,22 @@ impl Roster {
     pub(crate) fn fighter(&self, entity: Entity) -> Option<FighterId> {
         let found = *self.by_entity_index.get(entity.index() as usize)?;
         found.filter(|fighter| self.members[fighter.index()].entity == entity)
+    }
+
+    /// Starts loading the entity's member.
+    #[inline]
+    pub(crate) fn prefetch(&self, entity: Entity) {
+        let fighter = self.by_entity_index.get(entity.index() as usize).copied().flatten();
+        prefetch(fighter.and_then(|fighter| self.members.get(fighter.index())));
+    }
+
+    /// Adds a fighter to those that have yet to take their turns, unless it is among them.
+    #[inline]
+    pub(crate) fn wake(&mut self, fighter: FighterId) {
+        let member = &mut self.members[fighter.index()];
+        if !std::mem::replace(&mut member.is_awake, true) {
+            self.awake.push(Awake { initiative: member.initiative, fighter });
+        }
     }
 
     pub(crate) fn fighters(&self) -> impl Iterator<Item = FighterId> + use<> {
@@ -306,7 +359,15 @@ impl Roster {
         if let Some(member) = self.members.get_mut(fighter.index()) {
             (member.entity, seats[member.seat.index()]) = (entity, seat);
         } else {
-            self.members.push(Member { entity, team, seat: SeatId::at(seats.len()) });
+            self.members.push(Member {
+                entity,
+                team,
+                seat: SeatId::at(seats.len()),
+                initiative: 0,
+                wakes_for: Aspects::LIFE,
+                is_awake: false,
+                is_hastened: false,
+            });
             seats.push(seat);
         }
         let index = entity.index() as usize;
@@ -318,7 +379,7 @@ impl Roster {
 
     /// Learns from the world whether a fighter lives.
     pub(crate) fn review(&mut self, world: &World, fighter: FighterId) {
-        let Member { entity, team: id, seat } = self.members[fighter.index()];
+        let Member { entity, team: id, seat, .. } = self.members[fighter.index()];
         let life = match (world.is_alive(entity), world.exists(entity)) {
             (true, _) => Life::Alive,
             (false, true) => Life::Dead,

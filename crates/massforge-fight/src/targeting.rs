@@ -87,7 +87,8 @@ pub(crate) struct Field {
 /// One fighter's question.
 #[derive(Clone, Copy)]
 pub(crate) struct Search<'a> {
-    pub(crate) chooser: Member,
+    chooser: Entity,
+    team: TeamId,
     id: QueryId,
     pub(crate) query: &'a Query,
     row: Row,
@@ -101,7 +102,7 @@ impl Search<'_> {
     }
 
     fn parameters(self, world: &World) -> Option<Parameters> {
-        let (parts, entity) = (self.query.parameters.as_ref()?, self.chooser.entity);
+        let (parts, entity) = (self.query.parameters.as_ref()?, self.chooser);
         Some(parts.iter().map(|part| world.value(part, entity, entity)).collect())
     }
 }
@@ -141,8 +142,8 @@ impl Field {
             let row = self.new_row();
             *self.rows[id.0].wide.insert(row)
         });
-        let chooser = self.roster.members[fighter.index()];
-        Search { chooser, id, query: &queries[id.0], row, is_narrow: false }
+        let Member { entity: chooser, team, .. } = self.roster.members[fighter.index()];
+        Search { chooser, team, id, query: &queries[id.0], row, is_narrow: false }
     }
 
     /// The same search of the pools for fighters like this one, if there are any.
@@ -185,7 +186,7 @@ impl Field {
         search: Search,
         mut offer: impl FnMut(&mut World, &mut Dice, Entity) -> ControlFlow<T>,
     ) -> ControlFlow<T> {
-        let teams = self.teams(search.chooser.team, search.query.side);
+        let teams = self.teams(search.team, search.query.side);
         if matches!(search.query.order, Order::Random) {
             self.draw_blindly(world, search.query, &teams, &mut offer)?;
         }
@@ -201,7 +202,7 @@ impl Field {
                 all.push(entity);
                 ControlFlow::<T>::Continue(())
             })?;
-            all.sort_by_cached_key(|&entity| ranking.key(world, search.chooser.entity, entity));
+            all.sort_by_cached_key(|&entity| ranking.key(world, search.chooser, entity));
             return all.into_iter().try_for_each(|entity| offer(world, &mut self.dice, entity));
         }
         self.in_order(world, search, &teams, offer)
@@ -299,7 +300,7 @@ impl Field {
         let judge = &mut Judge {
             world,
             query: search.query,
-            actor: search.is_narrow.then_some(search.chooser.entity),
+            actor: search.is_narrow.then_some(search.chooser),
             team: &mut self.roster.teams[team.index()],
             health: self.roster.health,
             alarms: &mut self.alarms,
@@ -309,7 +310,7 @@ impl Field {
 
     /// Brings a search's pools up to date. Returns their admissions, and whether any has a member.
     fn survey(&mut self, world: &mut World, search: Search) -> (u64, bool) {
-        let teams = self.teams(search.chooser.team, search.query.side);
+        let teams = self.teams(search.team, search.query.side);
         teams.iter().fold((0, false), |(admissions, any), &team| {
             self.judging(world, search, team, |pool, judge| {
                 pool.catch_up(judge);
@@ -320,7 +321,7 @@ impl Field {
 
     /// Has a line woken once somebody comes into the pools that it has just searched.
     pub(crate) fn enqueue(&mut self, world: &mut World, search: Search, waiter: Waiter) {
-        let (team, query) = (search.chooser.team, search.id);
+        let (team, query) = (search.team, search.id);
         let (admissions, _) = self.survey(world, search);
         let found = self.queues.iter().position(|it| (it.team, it.query) == (team, query));
         let place = found.unwrap_or_else(|| {
@@ -336,7 +337,7 @@ impl Field {
         &mut self,
         world: &mut World,
         queries: &[Query],
-        mut wake: impl FnMut(Waiter),
+        mut woken: impl FnMut(Waiter),
     ) {
         for place in 0..self.queues.len() {
             let Queue { query: id, ref waiters, .. } = self.queues[place];
@@ -345,7 +346,8 @@ impl Field {
             let (admissions, any) = self.survey(world, search);
             if any && admissions > seen {
                 self.queues[place].waiters.pop_front();
-                wake(waiter);
+                self.roster.wake(waiter.fighter);
+                woken(waiter);
             }
         }
     }

@@ -160,6 +160,16 @@ impl Abilities {
         *self.groups.find_or_insert(row.index(), new) = new;
     }
 
+    pub(super) fn prefetch_rows(&self, row: Row) {
+        self.states.prefetch_row(row.index());
+        self.groups.prefetch_row(row.index());
+    }
+
+    pub(super) fn prefetch_items(&self, row: Row) {
+        self.states.of(row.index()).iter().take(4).for_each(|state| crate::store::prefetch(Some(state)));
+        self.groups.prefetch_items(row.index());
+    }
+
     pub(crate) fn clear(&mut self, row: Row) {
         self.states.clear(row.index());
         self.groups.clear(row.index());

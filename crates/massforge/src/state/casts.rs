@@ -148,6 +148,10 @@ impl Casts {
         self.of(caster).is_some() || self.finishing(caster).is_some()
     }
 
+    pub(super) fn prefetch(&self, row: Row) {
+        self.by_caster.prefetch(row.index());
+    }
+
     pub(crate) fn with_lifecycle(&self, lifecycle: LifecycleNumber) -> Option<CastSlot> {
         self.by_lifecycle.get(&lifecycle).copied()
     }

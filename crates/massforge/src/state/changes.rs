@@ -38,6 +38,30 @@ impl Aspects {
 }
 
 impl State {
+    /// Fetches what a use reads of its parties. Each round follows what the one before has brought in.
+    pub(crate) fn prefetch_parties(&self, parties: impl Iterator<Item = Who> + Clone) {
+        for Who { row, .. } in parties.clone() {
+            self.entities.prefetch(row);
+            self.instances.prefetch_owner(row);
+            self.tags.counts.prefetch_row(row.index());
+            self.abilities.prefetch_rows(row);
+            self.casts.prefetch(row);
+        }
+        for who in parties.clone() {
+            let Some(header) = self.entities.header(who) else { continue };
+            self.entities.fields.prefetch(header.extent);
+            self.instances.prefetch_holdings(who.row);
+            self.abilities.prefetch_items(who.row);
+        }
+        for held in parties.clone().flat_map(|who| self.instances.holdings(who.row).iter().take(4)) {
+            self.instances.prefetch(held.slot);
+            self.instances.prefetch_extras(held.slot);
+        }
+        for held in parties.flat_map(|who| self.instances.holdings(who.row).iter().take(4)) {
+            self.instances.prefetch_values(&self.instances[held.slot]);
+        }
+    }
+
     #[inline(always)]
     pub(crate) fn mark(&mut self, row: Row, aspects: Aspects) {
         if self.changes.is_on() {
@@ -78,7 +102,8 @@ impl Changes {
 
     #[inline(never)]
     fn push(&mut self, mark: Mark) {
-        if let Some(last) = self.marks.last_mut().filter(|last| last.who == mark.who) {
+        // A use goes back and forth between its caster and its target.
+        if let Some(last) = self.marks.iter_mut().rev().take(2).find(|last| last.who == mark.who) {
             last.aspects |= mark.aspects;
         } else if self.marks.len() < self.room {
             self.marks.push(mark);

@@ -36,6 +36,18 @@ pub struct ChangeFeed {
 }
 
 impl ChangeFeed {
+    /// How many changes it holds.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.marks.len()
+    }
+
+    /// Whether nothing changed.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.marks.is_empty()
+    }
+
     /// In the order of the changes. An entity may come more than once, or be stale by now.
     #[inline]
     pub fn iter(&self) -> impl Iterator<Item = (Entity, Aspects)> {
@@ -378,6 +390,12 @@ impl World {
             self.view().row(entity).filter(|_| self.rules.0.attributes.contains(attribute))?;
         let bounds = self.view().bounds(row, attribute);
         Some(bounds.min..=bounds.max)
+    }
+
+    /// Starts loading what uses by these entities, and on them, will read. In a crowd, a few dozen at a
+    /// time make those uses much faster.
+    pub fn prefetch(&self, entities: &[Entity]) {
+        self.state.prefetch_parties(entities.iter().map(|entity| entity.who));
     }
 
     /// Whether the host has used a name that the rules do not. If not, what was compiled for this
