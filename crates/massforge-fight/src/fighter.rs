@@ -16,7 +16,9 @@ const RETRY: Time = Time::from_millis(100);
 const LEAST_GAP: Time = Time::from_millis(1);
 /// In a larger fight, a line that depends on both the fighter and a candidate is retried, since
 /// waking it for every change would cost a scan of a team each time.
-pub(crate) const SKIRMISH: usize = 64;
+const SKIRMISH: usize = 64;
+/// How many lines of a long rotation are skipped together while they are all on cooldown.
+const BLOCK: usize = 32;
 
 /// What a fighter remembers of one line.
 #[derive(Clone, Copy, Debug, Default)]
@@ -37,18 +39,21 @@ pub(crate) struct Mind {
     lines: SmallVec<[Memory; 2]>,
     /// Its `enemy`, and the other that it last turned to when that would not do.
     foes: [Option<Entity>; 2],
+    /// For each block of a long rotation, a time before which none of its lines can be used.
+    blocks: Box<[Time]>,
     template: Option<TemplateId>,
     pub(crate) joined_at: Time,
 }
 
-const _: () = assert!(size_of::<Mind>() == 128);
+const _: () = assert!(size_of::<Mind>() <= 128);
 
 impl Mind {
     pub(crate) fn new(world: &World, plans: &Plans, entity: Entity) -> Self {
         let template = world.template(entity);
         let lines = template.and_then(|it| plans.of(it)).map_or(0, |plan| plan.lines.len());
+        let blocks = vec![Time::ZERO; if lines > BLOCK { lines.div_ceil(BLOCK) } else { 0 }].into();
         let lines = SmallVec::from_elem(Memory::default(), lines);
-        Self { template, joined_at: world.time(), foes: [None; 2], lines }
+        Self { template, joined_at: world.time(), foes: [None; 2], lines, blocks }
     }
 
     /// Whom its next turn is likely to read.
@@ -70,6 +75,7 @@ impl Mind {
     /// Its cooldowns may end sooner than it thought.
     pub(crate) fn forget_deadlines(&mut self) {
         self.lines.iter_mut().for_each(|memory| memory.ready_at = Time::ZERO);
+        self.blocks.fill(Time::ZERO);
     }
 
     pub(crate) fn leave_queue(&mut self, line: usize) {
@@ -158,38 +164,62 @@ impl<'a> Look<'a> {
         let (terms, searches) = Default::default();
         let mut obstacles = Obstacles { sleep, until: None, terms, searches };
         let is_busy = self.world.cast(entity).is_some();
-        for (place, line) in plan.lines.iter().enumerate() {
-            let reacts_at = self.mind.lines[place].reacts_at.take();
-            if is_busy && !line.while_busy {
-                obstacles.sleep.aspects |= Aspects::TIMERS;
-            } else if let Some(time) = self.ready_at(place, line, obstacles.until) {
+        for (block, lines) in plan.lines.chunks(BLOCK).enumerate() {
+            if let Some(&time) = self.mind.blocks.get(block).filter(|&&time| time > now) {
                 obstacles.wait_until(time);
-            } else if let Some(time) = reacts_at.filter(|&time| time > now) {
-                self.mind.lines[place].reacts_at = reacts_at;
-                obstacles.wait_until(time);
-            } else {
-                let must_react = plan.reaction > Time::ZERO && reacts_at.is_none();
-                match self.try_line(place, line, must_react, &mut obstacles) {
-                    Break(Outcome::Used(target)) => {
-                        self.pace(place, line, target);
+                continue;
+            }
+            let mut earliest = Time::from_flicks(i64::MAX);
+            for (place, line) in (block * BLOCK..).zip(lines) {
+                let reacts_at = self.mind.lines[place].reacts_at.take();
+                let mut waits_until = now;
+                if is_busy && !line.while_busy {
+                    obstacles.sleep.aspects |= Aspects::TIMERS;
+                } else if let Some(time) = self.ready_at(place, line, obstacles.until) {
+                    obstacles.wait_until(time);
+                    waits_until = time;
+                } else if let Some(time) = reacts_at.filter(|&time| time > now) {
+                    self.mind.lines[place].reacts_at = reacts_at;
+                    obstacles.wait_until(time);
+                } else {
+                    let reaction = if reacts_at.is_none() { plan.reaction } else { Time::ZERO };
+                    if self.use_line(place, line, reaction, &mut obstacles) {
                         return Turn::Used(place);
                     }
-                    Break(Outcome::Noticed) => {
-                        self.mind.lines[place].reacts_at = Some(now + plan.reaction);
-                        obstacles.wait_until(now + plan.reaction);
-                    }
-                    Break(Outcome::Missed(rest)) => {
-                        self.mind.lines[place].rests_until = now + rest;
-                        obstacles.wait_until(now + rest);
-                    }
-                    Break(Outcome::Refused(reason)) => {
-                        self.wait_out(place, line, reason, &mut obstacles)
-                    }
-                    Continue(()) => {}
                 }
+                earliest = earliest.min(waits_until);
             }
+            self.mind.blocks.get_mut(block).into_iter().for_each(|time| *time = earliest);
         }
         Turn::Sleeps(self.fall_asleep(&mut obstacles))
+    }
+
+    /// Uses a line that is off cooldown, once `reaction` has passed, or notes why not.
+    fn use_line(
+        &mut self,
+        place: usize,
+        line: &'a Line,
+        reaction: Time,
+        obstacles: &mut Obstacles<'a>,
+    ) -> bool {
+        let now = self.world.time();
+        match self.try_line(place, line, reaction > Time::ZERO, obstacles) {
+            Break(Outcome::Used(target)) => {
+                self.pace(place, line, target);
+                return true;
+            }
+            Break(Outcome::Noticed) => {
+                self.mind.lines[place].reacts_at = Some(now + reaction);
+                obstacles.wait_until(now + reaction);
+            }
+            Break(Outcome::Missed(rest)) => {
+                self.mind.lines[place].rests_until = now + rest;
+                obstacles.wait_until(now + rest);
+            }
+            Break(Outcome::Refused(reason)) => self.wait_out(place, line, reason, obstacles),
+            Continue(()) => {}
+        }
+        false
     }
 
     fn search(&mut self, query: QueryId) -> Search<'a> {

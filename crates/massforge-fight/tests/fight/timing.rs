@@ -219,6 +219,26 @@ fn one_wound_is_healed_once_by_an_army_of_idle_healers() {
 }
 
 #[test]
+fn each_line_of_a_long_rotation_keeps_its_own_cooldown() {
+    let abilities = (0..100)
+        .map(|n| format!("abilities.a{n} = {{ cooldown = '{}ms' }}\n", 1000 + n * 37 % 100));
+    let lines: Vec<_> = (0..100).map(|n| format!("{{ use = 'a{n}' }}")).collect();
+    let names: Vec<_> = (0..100).map(|n| format!("a{n}")).collect();
+    let mut arena = Arena::new(&format!(
+        "{}effects.focus = {{ duration = '500ms', on_expire = [{{ reduce_cooldown = 'a77', amount = '1h' }}] }}
+        templates.hero = {{ abilities = {names:?}, effects = ['focus'], rotation = [{}] }}",
+        abilities.collect::<String>(),
+        lines.join(", ")
+    ));
+    let script = arena.script("dummy", 1500);
+    let later = script.split(' ').filter_map(|used| used.split_once('@')?.1.parse().ok()).skip(100);
+    assert!(
+        later.eq([500].into_iter().chain(1000..1100).filter(|&millis| millis != 1049)),
+        "{script}"
+    );
+}
+
+#[test]
 fn a_granted_ability_is_used_at_once() {
     for gift in [r#"{ grant = "nova" }"#, r#"{ apply = "gift" }"#] {
         let mut arena = Arena::new(&format!(
