@@ -27,8 +27,8 @@ struct Memory {
     ready_at: Time,
     /// It has just been used, or has missed its chance, and is not tried before this.
     rests_until: Time,
-    /// It could be used at the last look, and the fighter's reaction to that comes then.
-    reacts_at: Option<Time>,
+    /// If it could be used at the last look, when the fighter reacts to that. Else zero.
+    reacts_at: Time,
     is_queued: bool,
 }
 
@@ -158,7 +158,7 @@ impl<'a> Look<'a> {
         let (entity, now) = (self.entity, self.world.time());
         let plan = self.mind.template.and_then(|template| self.plans.of(template));
         let Some(plan) = plan.filter(|_| self.world.is_alive(entity)) else {
-            self.mind.lines.iter_mut().for_each(|memory| memory.reacts_at = None);
+            self.mind.lines.iter_mut().for_each(|memory| memory.reacts_at = Time::ZERO);
             return Turn::Sleeps(Sleep { aspects: Aspects::LIFE, ..sleep });
         };
         let (terms, searches) = Default::default();
@@ -171,18 +171,18 @@ impl<'a> Look<'a> {
             }
             let mut earliest = Time::from_flicks(i64::MAX);
             for (place, line) in (block * BLOCK..).zip(lines) {
-                let reacts_at = self.mind.lines[place].reacts_at.take();
+                let reacts_at = std::mem::take(&mut self.mind.lines[place].reacts_at);
                 let mut waits_until = now;
                 if is_busy && !line.while_busy {
                     obstacles.sleep.aspects |= Aspects::TIMERS;
                 } else if let Some(time) = self.ready_at(place, line, obstacles.until) {
                     obstacles.wait_until(time);
                     waits_until = time;
-                } else if let Some(time) = reacts_at.filter(|&time| time > now) {
+                } else if reacts_at > now {
                     self.mind.lines[place].reacts_at = reacts_at;
-                    obstacles.wait_until(time);
+                    obstacles.wait_until(reacts_at);
                 } else {
-                    let reaction = if reacts_at.is_none() { plan.reaction } else { Time::ZERO };
+                    let reaction = if reacts_at == Time::ZERO { plan.reaction } else { Time::ZERO };
                     if self.use_line(place, line, reaction, &mut obstacles) {
                         return Turn::Used(place);
                     }
@@ -209,7 +209,7 @@ impl<'a> Look<'a> {
                 return true;
             }
             Break(Outcome::Noticed) => {
-                self.mind.lines[place].reacts_at = Some(now + reaction);
+                self.mind.lines[place].reacts_at = now + reaction;
                 obstacles.wait_until(now + reaction);
             }
             Break(Outcome::Missed(rest)) => {

@@ -1,7 +1,7 @@
 //! No fighter sleeps while it could act. A brawl is stopped at odd instants, and every line is tried
 //! on every candidate by brute force.
 
-use massforge::{Entity, Number, Time, Use, World};
+use massforge::{Entity, Event, EventKind, Formula, Number, Time, Use, World};
 
 use crate::support::Arena;
 
@@ -41,19 +41,24 @@ const LINES: [[&str; 3]; 9] = [
     ["smite", "weakest_enemy", "target.power < owner.power and target.health > 6 * owner.power"],
 ];
 
-fn could_act(world: &mut World, [ability, on, when]: [&str; 3], teams: [&[Entity]; 2]) -> bool {
-    let (ability, when) =
-        (world.rules().ability(ability).unwrap(), world.compile_formula(when, &mut ()).unwrap());
+fn could_act(
+    world: &World,
+    [ability, on, _]: [&str; 3],
+    when: &Formula,
+    teams: [&[Entity]; 2],
+) -> bool {
+    let ability = world.rules().ability(ability).unwrap();
+    let ready = teams[0].iter().filter(|&&fighter| world.ready_in(fighter, ability) == Time::ZERO);
     let candidates = teams[usize::from(on.ends_with("enemy"))];
-    let mut pairs =
-        teams[0].iter().flat_map(|&fighter| candidates.iter().map(move |&on| (fighter, on)));
-    pairs.any(|(fighter, on)| {
-        world.can_use(&Use::new(ability, fighter).on(on)).is_ok()
-            && world.evaluate(&when, Some(fighter), Some(on)) != Ok(Number::ZERO)
-    })
+    ready.flat_map(|&fighter| candidates.iter().map(move |&on| (fighter, on))).any(
+        |(fighter, on)| {
+            world.can_use(&Use::new(ability, fighter).on(on)).is_ok()
+                && world.evaluate(when, Some(fighter), Some(on)) != Ok(Number::ZERO)
+        },
+    )
 }
 
-fn brawl(seeds: u64, size: usize, exact: &[[&str; 3]]) {
+fn brawl(seeds: u64, size: usize, stride: usize, exact: &[[&str; 3]]) {
     let lines = LINES.map(|[ability, on, when]| {
         format!(r#"{{ use = "{ability}", on = "{on}", when = "{when}" }}"#)
     });
@@ -63,21 +68,19 @@ fn brawl(seeds: u64, size: usize, exact: &[[&str; 3]]) {
         arena.restart(seed);
         let [red, blue] = [(); 2].map(|()| arena.spawn("hero", size));
         let mut fight = arena.begin(&[red.clone(), blue.clone()]);
-        arena.world.record_events(massforge::EventKind::Activated);
-        while arena.world.time() < Time::from_secs(20) {
-            let note = |event: massforge::Event| _ = used.insert(event.origin());
-            fight.advance(&mut arena.world, Time::from_flicks(57_000_001), note).unwrap();
-            for (&line, teams) in
-                exact.iter().flat_map(|line| [(line, [&red[..], &blue]), (line, [&blue[..], &red])])
-            {
-                let now = arena.world.time();
-                assert!(
-                    fight.is_over() || !could_act(&mut arena.world, line, teams),
-                    "{line:?} at {now}, seed {seed}"
-                );
-            }
-            if fight.is_over() {
-                break;
+        let conditions =
+            LINES.map(|[.., when]| arena.world.compile_formula(when, &mut ()).unwrap());
+        arena.world.record_events(EventKind::Activated);
+        for frame in 0..300 {
+            let note = |event: Event| _ = used.insert(event.origin());
+            fight.advance(&mut arena.world, Time::from_flicks(37_000_001), note).unwrap();
+            // An army has a hundred times the pairs, so it takes turns among its lines.
+            let lines = exact.iter().zip(&conditions).skip(frame % stride).step_by(stride);
+            for (&line, when) in lines.filter(|_| !fight.is_over()) {
+                let sides = [[&red[..], &blue], [&blue[..], &red]];
+                let overslept =
+                    sides.into_iter().any(|teams| could_act(&arena.world, line, when, teams));
+                assert!(!overslept, "{line:?} at {}, seed {seed}", arena.world.time());
             }
         }
     }
@@ -86,10 +89,10 @@ fn brawl(seeds: u64, size: usize, exact: &[[&str; 3]]) {
 
 #[test]
 fn nobody_oversleeps_in_a_skirmish() {
-    brawl(4, 4, &LINES);
+    brawl(4, 4, 1, &LINES);
 }
 
 #[test]
 fn nobody_oversleeps_in_an_army_unless_the_condition_reads_both_parties() {
-    brawl(1, 33, &LINES[..8]);
+    brawl(1, 33, 8, &LINES[..8]);
 }

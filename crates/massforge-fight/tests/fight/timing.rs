@@ -231,7 +231,8 @@ fn each_line_of_a_long_rotation_keeps_its_own_cooldown() {
         lines.join(", ")
     ));
     let script = arena.script("dummy", 1500);
-    let later = script.split(' ').filter_map(|used| used.split_once('@')?.1.parse().ok()).skip(100);
+    let later =
+        script.split(' ').filter_map(|used| used.split_once('@')?.1.parse::<i32>().ok()).skip(100);
     assert!(
         later.eq([500].into_iter().chain(1000..1100).filter(|&millis| millis != 1049)),
         "{script}"
