@@ -159,6 +159,7 @@ impl Fight {
         drain: &mut dyn FnMut(&mut World),
     ) -> Result<(), FightError> {
         let mut stops = 0..world.rules().limits().advance_budget;
+        drain(world);
         self.pass(world, world.time(), drain)?;
         while !self.is_over() && world.time() < end {
             if world.time() >= self.opening {
@@ -261,7 +262,7 @@ impl Fight {
         loop {
             let mind = &mut self.minds[fighter.index()];
             if std::mem::take(&mut self.field.roster.members[fighter.index()].is_hastened) {
-                mind.forget_deadlines();
+                mind.forget_deadlines(world);
             }
             let (field, plans) = (&mut self.field, &*self.plans);
             match (Look { world, field, plans, mind, fighter, entity, last_used }).act() {

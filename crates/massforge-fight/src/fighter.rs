@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow::{self, Break, Continue};
 
-use massforge::{Aspects, Attempt, Entity, Refusal, TemplateId, Term, Time, World};
+use massforge::{Aspects, Attempt, Entity, Lockout, Refusal, TemplateId, Term, Time, World};
 use smallvec::SmallVec;
 
 use crate::plan::{Aim, Line, Plans, QueryId};
@@ -39,10 +39,18 @@ pub(crate) struct Mind {
     lines: SmallVec<[Memory; 2]>,
     /// Its `enemy`, and the other that it last turned to when that would not do.
     foes: [Option<Entity>; 2],
-    /// For each block of a long rotation, a time before which none of its lines can be used.
-    blocks: Box<[Time]>,
+    extras: Option<Box<Extras>>,
     template: Option<TemplateId>,
     pub(crate) joined_at: Time,
+}
+
+/// What few fighters have to remember.
+#[derive(Clone, Debug, Default)]
+struct Extras {
+    /// For each block of a long rotation, a time before which none of its lines can be used.
+    blocks: Vec<Time>,
+    /// The lines whose rests after a miss follow the fighter's clocks.
+    misses: Vec<(usize, Lockout)>,
 }
 
 const _: () = assert!(size_of::<Mind>() <= 128);
@@ -51,9 +59,11 @@ impl Mind {
     pub(crate) fn new(world: &World, plans: &Plans, entity: Entity) -> Self {
         let template = world.template(entity);
         let lines = template.and_then(|it| plans.of(it)).map_or(0, |plan| plan.lines.len());
-        let blocks = vec![Time::ZERO; if lines > BLOCK { lines.div_ceil(BLOCK) } else { 0 }].into();
+        let extras = (lines > BLOCK).then(|| {
+            Box::new(Extras { blocks: vec![Time::ZERO; lines.div_ceil(BLOCK)], misses: Vec::new() })
+        });
         let lines = SmallVec::from_elem(Memory::default(), lines);
-        Self { template, joined_at: world.time(), foes: [None; 2], lines, blocks }
+        Self { template, joined_at: world.time(), foes: [None; 2], lines, extras }
     }
 
     /// Whom its next turn is likely to read.
@@ -73,9 +83,34 @@ impl Mind {
     }
 
     /// Its cooldowns may end sooner than it thought.
-    pub(crate) fn forget_deadlines(&mut self) {
+    pub(crate) fn forget_deadlines(&mut self, world: &World) {
         self.lines.iter_mut().for_each(|memory| memory.ready_at = Time::ZERO);
-        self.blocks.fill(Time::ZERO);
+        let Some(Extras { blocks, misses }) = self.extras.as_deref_mut() else { return };
+        blocks.fill(Time::ZERO);
+        for (line, lockout) in misses {
+            self.lines[*line].rests_until = world.time() + world.lockout_left(lockout);
+        }
+    }
+
+    /// Rests a line that has missed its roll, and returns until when.
+    fn miss(&mut self, world: &World, line: usize, lockout: Lockout) -> Time {
+        let left = world.lockout_left(&lockout);
+        self.rest(line, world.time() + if left > Time::ZERO { left.max(LEAST_GAP) } else { RETRY });
+        if lockout.is_clocked() {
+            self.extras.get_or_insert_default().misses.push((line, lockout));
+        }
+        self.lines[line].rests_until
+    }
+
+    fn rest(&mut self, line: usize, until: Time) {
+        self.lines[line].rests_until = until;
+        if let Some(extras) = &mut self.extras {
+            extras.misses.retain(|&(missed, _)| missed != line);
+        }
+    }
+
+    fn block(&mut self, block: usize) -> Option<&mut Time> {
+        self.extras.as_mut()?.blocks.get_mut(block)
     }
 
     pub(crate) fn leave_queue(&mut self, line: usize) {
@@ -104,8 +139,8 @@ enum Outcome {
     Used(Option<Entity>),
     /// It can be used, and the fighter has yet to react.
     Noticed,
-    /// It missed its roll, and waits for this long.
-    Missed(Time),
+    /// It missed its roll for this target.
+    Missed(Option<Entity>),
     /// Whoever the target, for a reason that no term has.
     Refused(Refusal),
 }
@@ -165,7 +200,7 @@ impl<'a> Look<'a> {
         let mut obstacles = Obstacles { sleep, until: None, terms, searches };
         let is_busy = self.world.cast(entity).is_some();
         for (block, lines) in plan.lines.chunks(BLOCK).enumerate() {
-            if let Some(&time) = self.mind.blocks.get(block).filter(|&&time| time > now) {
+            if let Some(time) = self.mind.block(block).copied().filter(|&time| time > now) {
                 obstacles.wait_until(time);
                 continue;
             }
@@ -189,7 +224,7 @@ impl<'a> Look<'a> {
                 }
                 earliest = earliest.min(waits_until);
             }
-            self.mind.blocks.get_mut(block).into_iter().for_each(|time| *time = earliest);
+            self.mind.block(block).into_iter().for_each(|time| *time = earliest);
         }
         Turn::Sleeps(self.fall_asleep(&mut obstacles))
     }
@@ -212,9 +247,9 @@ impl<'a> Look<'a> {
                 self.mind.lines[place].reacts_at = now + reaction;
                 obstacles.wait_until(now + reaction);
             }
-            Break(Outcome::Missed(rest)) => {
-                self.mind.lines[place].rests_until = now + rest;
-                obstacles.wait_until(now + rest);
+            Break(Outcome::Missed(target)) => {
+                let lockout = self.world.lockout(&line.usage(self.entity, target));
+                obstacles.wait_until(self.mind.miss(self.world, place, lockout));
             }
             Break(Outcome::Refused(reason)) => self.wait_out(place, line, reason, obstacles),
             Continue(()) => {}
@@ -310,9 +345,8 @@ impl<'a> Look<'a> {
         let is_free = wait == Time::ZERO
             && self.world.cast(entity).is_none_or(|cast| cast.ability != line.ability)
             && self.world.can_use(&line.usage(entity, target)) != Err(Refusal::Cost);
-        let memory = &mut self.mind.lines[place];
-        memory.ready_at = now + wait;
-        memory.rests_until = now + if is_free { RETRY } else { LEAST_GAP };
+        self.mind.lines[place].ready_at = now + wait;
+        self.mind.rest(place, now + if is_free { RETRY } else { LEAST_GAP });
     }
 
     fn wait_out(
@@ -410,14 +444,6 @@ impl Attempts<'_> {
         target: Option<Entity>,
     ) -> ControlFlow<Outcome> {
         let (line, usage) = (self.line, self.line.usage(self.caster, target));
-        let missed = |world: &World| {
-            let lockout = world.lockout(&usage);
-            Break(Outcome::Missed(if lockout > Time::ZERO {
-                lockout.max(LEAST_GAP)
-            } else {
-                RETRY
-            }))
-        };
         // A query foresees the ability's own roll, which must not count until the attempt.
         let is_possible =
             || world.can_use(&usage).err().is_none_or(|it| line.gambles && it == Refusal::Blocked);
@@ -426,12 +452,12 @@ impl Attempts<'_> {
                 return Break(Outcome::Noticed);
             }
             if line.chance.is_some_and(|chance| !dice.chance(chance)) {
-                return missed(world);
+                return Break(Outcome::Missed(target));
             }
         }
         match world.try_use(&usage) {
             Attempt::Used(_) => Break(Outcome::Used(target)),
-            Attempt::Unlucky => missed(world),
+            Attempt::Unlucky => Break(Outcome::Missed(target)),
             Attempt::Refused(Refusal::RolledBack | Refusal::BadTarget) => Continue(()),
             Attempt::Refused(reason) => Break(Outcome::Refused(reason)),
         }

@@ -511,9 +511,12 @@ impl Use {
         self
     }
 
+    #[inline]
     pub(crate) fn request(&self, view: View) -> UseRequest {
         let (caster, target) = (view.who(Some(self.caster)), view.who(self.target));
-        UseRequest { ability: self.ability, caster, target, inputs: self.inputs.clone() }
+        // Cloning even an empty list takes a loop and a call.
+        let inputs = if self.inputs.is_empty() { Arguments::new() } else { self.inputs.clone() };
+        UseRequest { ability: self.ability, caster, target, inputs }
     }
 }
 

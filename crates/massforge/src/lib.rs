@@ -66,7 +66,7 @@ pub use symbols::NameError;
 pub use time::{Time, TimeError};
 pub use world::{
     Alarms, Attempt, CastPhase, CastStatus, ChangeFeed, Checkpoint, Countdown, EffectStatus,
-    Explanation, Inspection, Loaded, LoadedInPlace, ModifierShare, Progress, Reads, Spawn,
+    Explanation, Inspection, Loaded, LoadedInPlace, Lockout, ModifierShare, Progress, Reads, Spawn,
     Statistics, Term, World,
 };
 

@@ -67,13 +67,22 @@ fn brawl(seeds: u64, size: usize, stride: usize, exact: &[[&str; 3]]) {
     for seed in 0..seeds {
         arena.restart(seed);
         let [red, blue] = [(); 2].map(|()| arena.spawn("hero", size));
+        arena.kill(red[0]);
         let mut fight = arena.begin(&[red.clone(), blue.clone()]);
         let conditions =
             LINES.map(|[.., when]| arena.world.compile_formula(when, &mut ()).unwrap());
         arena.world.record_events(EventKind::Activated);
         for frame in 0..300 {
-            let note = |event: Event| _ = used.insert(event.origin());
+            let mut last_use = Time::ZERO;
+            let note = |event: Event| {
+                last_use = event.time();
+                used.insert(event.origin());
+            };
             fight.advance(&mut arena.world, Time::from_flicks(37_000_001), note).unwrap();
+            // No line is used twice within a millisecond.
+            if arena.world.time() - last_use <= Time::from_millis(1) {
+                continue;
+            }
             // An army has a hundred times the pairs, so it takes turns among its lines.
             let lines = exact.iter().zip(&conditions).skip(frame % stride).step_by(stride);
             for (&line, when) in lines.filter(|_| !fight.is_over()) {

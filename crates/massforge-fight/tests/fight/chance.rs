@@ -45,6 +45,12 @@ fn a_miss_lasts_as_long_as_the_use_would_have_kept_the_line_waiting() {
 }
 
 #[test]
+fn an_abilitys_own_roll_is_made_once_for_each_opportunity_too() {
+    assert_quartered("cooldown = '3s', usable_when = 'chance(0.25)'", "", 1000);
+    assert_quartered("cooldown = '3s', usable_when = 'chance(0.5)'", "chance = 0.5", 1000);
+}
+
+#[test]
 fn a_miss_leaves_the_turn_to_the_next_line() {
     let mut arena = Arena::new(
         r#"

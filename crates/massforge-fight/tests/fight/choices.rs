@@ -243,6 +243,19 @@ fn a_formula_chooses_the_highest_or_the_lowest() {
 }
 
 #[test]
+fn a_condition_can_ask_about_the_fighters_own_instances() {
+    let mut arena = Arena::new(
+        r#"
+        effects.mark = { duration = "1h", stacking.by = "source" }
+        abilities.hex = { targeting = "other", cooldown = "1s", on_execute = [{ apply = "mark" }] }
+        templates.hero = { abilities = ["hex"], rotation = [{ use = "hex", when = "stacks(target, mark, owner) == 0" }] }
+        "#,
+    );
+    let teams = [arena.spawn("hero", 3), arena.spawn("dummy", 4)];
+    assert_eq!(targets(&mut arena, &teams, 60).len(), 12);
+}
+
+#[test]
 fn a_formula_follows_what_time_alone_moves() {
     let mut arena = arena("any", "heal = 0", r#"on = "ally", highest = "target.health""#);
     let (troll, dummy) = (arena.wounded("troll", 20, 100), arena.wounded("dummy", 50, 100));

@@ -3,7 +3,9 @@
 mod alertness;
 mod chance;
 mod choices;
+mod clocks;
 mod fairness;
 mod mistakes;
+mod summons;
 mod support;
 mod timing;

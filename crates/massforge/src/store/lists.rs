@@ -193,13 +193,20 @@ impl<T> Default for SortedLists<T> {
 }
 
 /// Where the key is, or where it would go.
-#[inline]
+#[inline(always)]
 fn search<T: Keyed>(items: &[T], key: u32) -> Result<usize, usize> {
     const SHORT: usize = 8;
-    if items.len() <= SHORT {
-        let at = items.iter().take_while(|item| item.key() < key).count();
-        return if items.get(at).is_some_and(|item| item.key() == key) { Ok(at) } else { Err(at) };
+    if items.len() > SHORT {
+        return search_long(items, key);
     }
+    match items.iter().position(|item| item.key() >= key) {
+        Some(at) if items[at].key() == key => Ok(at),
+        at => Err(at.unwrap_or(items.len())),
+    }
+}
+
+#[inline(never)]
+fn search_long<T: Keyed>(items: &[T], key: u32) -> Result<usize, usize> {
     // Keys are distinct and mostly dense, so the two ends leave few places for one, and few lines to miss.
     let (first, last) = (items[0].key(), items[items.len() - 1].key());
     let (Some(above_first), Some(below_last)) = (key.checked_sub(first), last.checked_sub(key))
@@ -226,7 +233,7 @@ impl<T: Keyed> SortedLists<T> {
         self.rows.as_slice().iter().map(|&list| &self.lists[list])
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn find(&self, row: usize, key: u32) -> Option<&T> {
         let items = self.of(row);
         search(items, key).ok().map(|at| &items[at])

@@ -235,11 +235,18 @@ impl World {
             return Time::ZERO;
         };
         let def = &view.rules.abilities[ability];
-        let groups =
-            def.groups.iter().map(|&id| (view.rules.groups[id].clock, view.group(row, id)));
-        let waits = groups.chain([(def.cooldown_clock, view.own_wait(row, ability))]);
-        let running = waits.filter(|(_, wait)| wait.is_running());
-        running.map(|(clock, wait)| view.wait_for(row, clock, wait.ends)).max().unwrap_or_default()
+        let own = match def.charges {
+            None if def.cooldown_clock.is_none() => {
+                view.state.abilities.stored(row, ability).map(|it| it.cooldown).unwrap_or_default()
+            }
+            _ => view.own_wait(row, ability),
+        };
+        let wait = |clock, cooldown: Cooldown| match cooldown.is_running() {
+            true => view.wait_for(row, clock, cooldown.ends),
+            false => Time::ZERO,
+        };
+        let groups = def.groups.iter().map(|&id| wait(view.rules.groups[id].clock, view.group(row, id)));
+        groups.fold(wait(def.cooldown_clock, own), Time::max)
     }
 
     /// The entity's cast or channel, if it has one.

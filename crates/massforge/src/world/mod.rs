@@ -24,7 +24,7 @@ pub use explain::{Explanation, ModifierShare};
 pub use hud::{CastPhase, CastStatus, Countdown, EffectStatus};
 pub use inspect::Inspection;
 pub use saves::{Loaded, LoadedInPlace};
-pub use waiting::{Alarms, Attempt, ChangeFeed, Reads, Term};
+pub use waiting::{Alarms, Attempt, ChangeFeed, Lockout, Reads, Term};
 
 use crate::coordinator::{Driver, PassState};
 use crate::events::EventLog;

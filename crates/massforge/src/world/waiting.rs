@@ -15,14 +15,14 @@ use crate::action::Use;
 use crate::coordinator;
 use crate::formula::{Binary, Body, Code, Expr, Formula, Program, Query, Role, Subject, Unary};
 use crate::gameplay::Frame;
-use crate::handles::{Entity, Lifecycle, WorldId};
-use crate::ids::{AbilityId, AttributeId, Input};
+use crate::handles::{Entity, Lifecycle, Who, WorldId};
+use crate::ids::{AbilityId, AttributeId, ClockId, Input};
 use crate::number::Number;
 use crate::outcome::Refusal;
 use crate::rules::{Arguments, Commit, Definitions, Rules};
 use crate::schedule::{Entry, Revision, Schedule};
 use crate::state::{Aspects, Mark, UseRequest};
-use crate::time::{Time, TimeError};
+use crate::time::{ClockTime, Time, TimeError};
 
 /// How far ahead [`World::next_turn`] vouches for a term whose course it cannot foresee.
 const STRIDE: Time = Time::from_millis(100);
@@ -175,15 +175,30 @@ impl Term {
                 return self.note(subject, Aspects::ATTRIBUTES) || is_volatile(attribute);
             }
             Expr::Query(subject, query) => {
-                let (aspects, runs) = match query {
-                    Query::Alive | Query::Exists => (Aspects::LIFE, false),
-                    Query::Tag(_) | Query::Stacks(_) | Query::Instances(_) | Query::Shield => {
-                        (Aspects::STATUS, false)
+                let (aspects, runs, second) = match query {
+                    Query::Alive | Query::Exists => (Aspects::LIFE, false, None),
+                    Query::Same(other) => (Aspects::LIFE, false, Some(other)),
+                    Query::Base(_) => unreachable!("it is read as an attribute"),
+                    Query::Tag(_)
+                    | Query::Stacks(_)
+                    | Query::Instances(_)
+                    | Query::Shield
+                    | Query::Summons(_) => (Aspects::STATUS, false, None),
+                    Query::StacksFrom(_, from) | Query::InstancesFrom(_, from) => {
+                        (Aspects::STATUS, false, Some(from))
                     }
-                    Query::Remaining(_) => (Aspects::STATUS, true),
-                    _ => (Aspects::TIMERS, true),
+                    Query::Remaining(_) => (Aspects::STATUS, true, None),
+                    Query::RemainingFrom(_, from) => (Aspects::STATUS, true, Some(from)),
+                    Query::Channelling => (Aspects::TIMERS, false, None),
+                    Query::Cooldown(_)
+                    | Query::GroupCooldown(_)
+                    | Query::Charges(_)
+                    | Query::Casting
+                    | Query::CastingLabelled(_)
+                    | Query::CastElapsed => (Aspects::TIMERS, true, None),
                 };
-                return self.note(subject, aspects) || runs;
+                let parties = [Some(subject), second].into_iter().flatten();
+                return parties.fold(runs, |moves, party| self.note(party, aspects) || moves);
             }
             Expr::Variable(_) => {
                 let inputs = self.usage.take();
@@ -194,7 +209,7 @@ impl Term {
                 return moves;
             }
             Expr::Host(..) => return self.note(Subject::Named(None), Aspects::empty()),
-            Expr::Unary(Unary::Chance, _) | Expr::Binary(Binary::Random, _) => {
+            Expr::Unary(Unary::Chance, _) | Expr::Binary(Binary::Random | Binary::Roll, _) => {
                 self.reads.dice = true;
                 return false;
             }
@@ -240,7 +255,11 @@ impl Term {
         self.reads.aspects |= aspects;
         match subject {
             Subject::Role(Role::Owner | Role::Source) => self.reads.actor = true,
-            Subject::Role(Role::Target) => self.reads.target = true,
+            Subject::Role(Role::Target | Role::Chosen) => self.reads.target = true,
+            Subject::Role(Role::Summoner) => {
+                (self.reads.actor, self.is_erratic) = (true, true);
+                return true;
+            }
             _ => {
                 (self.reads.actor, self.reads.target, self.is_erratic) = (true, true, true);
                 return true;
@@ -282,6 +301,20 @@ pub enum Attempt {
     Unlucky,
 }
 
+/// The wait that a use would bring, as deadlines on its caster's clocks. See [`World::lockout`].
+#[derive(Clone, Debug)]
+pub struct Lockout {
+    caster: Who,
+    ends: Vec<(Option<ClockId>, ClockTime)>,
+}
+
+impl Lockout {
+    /// Whether its end can move in game time, since it is on a clock that the rules declare.
+    pub fn is_clocked(&self) -> bool {
+        self.ends.iter().any(|(clock, _)| clock.is_some())
+    }
+}
+
 impl Rules {
     /// Whether the two are clones of each other.
     pub fn is_same(&self, other: &Self) -> bool {
@@ -317,9 +350,12 @@ impl World {
     /// and not in that of their indices, which would favour whoever was spawned first.
     ///
     /// # Errors
-    /// If the time is past, or would overflow the clock. Nothing has changed then.
+    /// If the time is past or would overflow the clock, or too many events wait undrained. Nothing has changed then.
     pub fn advance_to(&mut self, time: Time, tie_break: u64) -> Result<Progress, TimeError> {
         let (start, banked) = (self.time(), self.state.clock.banked);
+        if self.events.is_backed_up() && !self.is_listening() {
+            return Err(TimeError::Undrained);
+        }
         if time < start {
             return Err(TimeError::Negative);
         }
@@ -353,12 +389,13 @@ impl World {
         }
     }
 
-    /// The game time for which a use now would keep its caster from the next: by its cast, channel,
-    /// cooldown and groups, the return of its charge, or the regeneration of its cost.
-    pub fn lockout(&self, usage: &Use) -> Time {
+    /// For how long a use now would keep its caster from the next: by its cast, channel, cooldown and
+    /// groups, the return of its charge, or the regeneration of its cost.
+    pub fn lockout(&self, usage: &Use) -> Lockout {
         let (view, request) = (self.view(), usage.request(self.view()));
+        let mut lockout = Lockout { caster: request.caster, ends: Vec::new() };
         let (Ok(()), Ok(row)) = (view.check_use(&request), view.living(request.caster)) else {
-            return Time::ZERO;
+            return lockout;
         };
         let def = &view.rules.abilities[request.ability];
         let read = |formula: &Formula| self.evaluator().read_for_use(formula, &request);
@@ -366,20 +403,40 @@ impl World {
             formula.map_or(Time::ZERO, |it| Time::from_secs_number(read(it)).max(Time::ZERO))
         };
         let cast = span(def.cast.as_ref());
+        let delay = if def.commit == Commit::Start { Time::ZERO } else { cast };
+        let mut add = |clock: Option<ClockId>, delay: Time, span: Time| {
+            if span > Time::ZERO {
+                lockout.ends.push((clock, view.reading(row, clock).after(delay + span)));
+            }
+        };
+        add(def.cast_clock, Time::ZERO, cast + span(def.channel.as_ref()));
         let recharge = span(def.charges.as_ref().map(|charges| &charges.recharge));
-        let refills = def.cost.iter().filter_map(|(attribute, cost)| {
-            let (rule, flow) = view.flows(row).find(|(rule, _)| rule.attribute == *attribute)?;
+        add(def.cooldown_clock, delay, span(def.cooldown.as_ref()).max(recharge));
+        for group in def.groups.iter().map(|&group| &view.rules.groups[group]) {
+            add(group.clock, Time::ZERO, span(Some(&group.cooldown)));
+        }
+        for (attribute, cost) in &def.cost {
+            let found = view.flows(row).find(|(rule, _)| rule.attribute == *attribute);
+            let Some((rule, flow)) = found else { continue };
             let has_min = view.rules.attributes[*attribute].min.is_some();
             let floor = if has_min { view.bounds(row, *attribute).min } else { Number::ZERO };
             let ((base, flow), cost) = (view.regenerated(row, rule, flow), read(cost));
             let short = (floor + cost - (base - cost)).millionths();
-            (short > 0 && flow.rate > Number::ZERO)
-                .then(|| flow.time_to_cover(rule.interval, short.unsigned_abs()))
-        });
-        let committed = refills.fold(span(def.cooldown.as_ref()).max(recharge), Time::max);
-        let committed = if def.commit == Commit::Start { committed } else { cast + committed };
-        let groups = def.groups.iter().map(|&group| span(Some(&view.rules.groups[group].cooldown)));
-        groups.fold(committed.max(cast + span(def.channel.as_ref())), Time::max)
+            if short > 0 && flow.rate > Number::ZERO {
+                add(rule.clock, delay, flow.time_to_cover(rule.interval, short.unsigned_abs()));
+            }
+        }
+        lockout
+    }
+
+    /// The game time until a lockout is over, at the present rates of its caster's clocks.
+    pub fn lockout_left(&self, lockout: &Lockout) -> Time {
+        let (view, Some(row)) = (self.view(), self.state.entities.find(lockout.caster)) else {
+            return Time::ZERO;
+        };
+        let is_known = |clock: &Option<ClockId>| clock.is_none_or(|id| view.rules.clocks.contains(id));
+        let ends = lockout.ends.iter().filter(|(clock, _)| is_known(clock));
+        ends.map(|&(clock, end)| view.wait_for(row, clock, end)).max().unwrap_or_default()
     }
 
     /// An attribute's bounds, where a missing one is [`Number::MIN`] or [`Number::MAX`]. `None` for a

@@ -72,7 +72,10 @@ impl Run<'_> {
 
         let clock = new(view.clock(row, Some(id)).anchored(now));
         self.state.entities.set_clock(row, self.rules.clock_fields(id), clock);
-        moving.into_iter().for_each(|slot| self.reschedule(slot));
+        for slot in moving {
+            self.reschedule(slot);
+            self.state.mark(self.state.instances[slot].owner, Aspects::STATUS);
+        }
         cast.into_iter().for_each(|slot| self.reschedule_cast(slot));
         self.state.mark(row, Aspects::HASTE);
     }
