@@ -35,7 +35,7 @@ const LINES: [[&str; 3]; 9] = [
     ["bash", "random_enemy", "casting(target) < 0.5"],
     ["guard", "first_ally", "shield(target) > 0 and shield(target) < 4 or target.health < 30"],
     ["cleanse", "random_ally", "stacks(target, bleed) == 3 and not tag(owner, 'stunned')"],
-    ["linger", "first_enemy", "remaining(target, bleed) > 0 and remaining(target, bleed) < 0.3"],
+    ["linger", "first_enemy", "remaining(target, bleed) > 2.2 and remaining(target, bleed) < 2.5"],
     ["rally", "random_ally", "cooldown(target, bash) > 2.5 or charges(target, guard) == 0"],
     ["rend", "enemy", "remaining(target, bleed) < 2"],
     ["smite", "weakest_enemy", "target.power < owner.power and target.health > 6 * owner.power"],

@@ -22,7 +22,8 @@ fn script(zap: &str, when: &str, action: &str) -> String {
 
 #[test]
 fn a_change_of_pace_moves_what_a_fighter_waits_for() {
-    let [haste, slow, stop] = ["2", "0.5", "0"].map(|pace| format!("{{ set = 'pace', amount = {pace} }}"));
+    let [haste, slow, stop] =
+        ["2", "0.5", "0"].map(|pace| format!("{{ set = 'pace', amount = {pace} }}"));
     assert_eq!(script("cooldown = '5s'", "1", &haste), "0 3000 5500 8000");
     assert_eq!(script("cooldown = '3s'", "1", &slow), "0 5000");
     assert_eq!(script("cooldown = '3s'", "1", &stop), "0");
@@ -44,7 +45,10 @@ fn control_of_casts_and_cooldowns_moves_the_next_use() {
     assert_eq!(script("cooldown = '4s'", "1", "{ start_cooldown = 'zap' }"), "0 5000");
     assert_eq!(script("cast = '4s'", "1", "{ delay_cast = 0.5 }"), "0 4500 8500");
     assert_eq!(script("cast = '6s'", "1", "{ finish_cast = true }"), "0 1000 7000");
-    assert_eq!(script("charges = 'pace', recharge = '1h'", "1", "{ set = 'pace', amount = 2 }"), "0 1000");
+    assert_eq!(
+        script("charges = 'pace', recharge = '1h'", "1", "{ set = 'pace', amount = 2 }"),
+        "0 1000"
+    );
 }
 
 #[test]

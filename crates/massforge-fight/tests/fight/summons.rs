@@ -29,11 +29,15 @@ fn a_summon_fights_by_its_own_rotation_from_the_instant_that_it_appears() {
     let teams = [arena.spawn("dummy", 1), arena.spawn("caller", 1)];
     let mut fight = arena.begin(&teams);
     let times: Vec<_> = arena.uses(&mut fight, 60_000).iter().map(|used| used.millis).collect();
-    assert_eq!((times, fight.winner(), fight.living(1)), (vec![0, 0, 1000, 2000, 3000], Some(1), 2));
+    assert_eq!(
+        (times, fight.winner(), fight.living(1)),
+        (vec![0, 0, 1000, 2000, 3000], Some(1), 2)
+    );
     let wolf = arena.world.as_view().summons(teams[1][0]).next().unwrap();
     assert_eq!(fight.sides().team_of(wolf), Some(1));
     let mana = arena.rules.attribute("mana").unwrap();
-    let howled = [teams[0][0], teams[1][0], wolf].map(|it| arena.world.attribute(it, mana).unwrap());
+    let howled =
+        [teams[0][0], teams[1][0], wolf].map(|it| arena.world.attribute(it, mana).unwrap());
     assert_eq!(howled, [0, 1, 1].map(Into::into));
 }
 
@@ -63,7 +67,10 @@ fn only_a_summon_that_is_not_linked_keeps_its_team_alive() {
 fn a_summon_is_a_target_and_is_in_its_teams_area() {
     for enemy in ["bomb", "wolf"] {
         let mut arena = Arena::new(RULES);
-        let teams = [arena.spawn("caller", 1), [arena.wounded("dummy", 9999, 9999), arena.spawn(enemy, 1)[0]].to_vec()];
+        let teams = [
+            arena.spawn("caller", 1),
+            [arena.wounded("dummy", 9999, 9999), arena.spawn(enemy, 1)[0]].to_vec(),
+        ];
         let mut fight = arena.begin(&teams);
         arena.uses(&mut fight, 60_000);
         assert_eq!(fight.winner(), Some(1), "{enemy}");
@@ -87,7 +94,10 @@ fn summons_come_and_go_and_are_rolled_back_with_the_fight() {
     arena.uses(&mut fight, 2500);
     let (checkpoint, mut copy) = (arena.world.checkpoint().unwrap(), fight.clone());
     let first = arena.uses(&mut fight, 60_000);
-    assert_eq!((fight.winner(), arena.world.time().as_secs_number()), (Some(0), Time::from_secs(33).as_secs_number()));
+    assert_eq!(
+        (fight.winner(), arena.world.time().as_secs_number()),
+        (Some(0), Time::from_secs(33).as_secs_number())
+    );
     arena.world.rollback(&checkpoint).unwrap();
     assert_eq!(arena.uses(&mut copy, 60_000), first);
 }

@@ -166,7 +166,11 @@ impl Abilities {
     }
 
     pub(super) fn prefetch_items(&self, row: Row) {
-        self.states.of(row.index()).iter().take(4).for_each(|state| crate::store::prefetch(Some(state)));
+        self.states
+            .of(row.index())
+            .iter()
+            .take(4)
+            .for_each(|state| crate::store::prefetch(Some(state)));
         self.groups.prefetch_items(row.index());
     }
 

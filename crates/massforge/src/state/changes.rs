@@ -53,7 +53,8 @@ impl State {
             self.instances.prefetch_holdings(who.row);
             self.abilities.prefetch_items(who.row);
         }
-        for held in parties.clone().flat_map(|who| self.instances.holdings(who.row).iter().take(4)) {
+        for held in parties.clone().flat_map(|who| self.instances.holdings(who.row).iter().take(4))
+        {
             self.instances.prefetch(held.slot);
             self.instances.prefetch_extras(held.slot);
         }

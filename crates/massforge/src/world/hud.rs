@@ -245,7 +245,8 @@ impl World {
             true => view.wait_for(row, clock, cooldown.ends),
             false => Time::ZERO,
         };
-        let groups = def.groups.iter().map(|&id| wait(view.rules.groups[id].clock, view.group(row, id)));
+        let groups =
+            def.groups.iter().map(|&id| wait(view.rules.groups[id].clock, view.group(row, id)));
         groups.fold(wait(def.cooldown_clock, own), Time::max)
     }
 

@@ -434,7 +434,8 @@ impl World {
         let (view, Some(row)) = (self.view(), self.state.entities.find(lockout.caster)) else {
             return Time::ZERO;
         };
-        let is_known = |clock: &Option<ClockId>| clock.is_none_or(|id| view.rules.clocks.contains(id));
+        let is_known =
+            |clock: &Option<ClockId>| clock.is_none_or(|id| view.rules.clocks.contains(id));
         let ends = lockout.ends.iter().filter(|(clock, _)| is_known(clock));
         ends.map(|&(clock, end)| view.wait_for(row, clock, end)).max().unwrap_or_default()
     }
