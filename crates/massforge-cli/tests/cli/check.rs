@@ -38,6 +38,14 @@ fn a_warning_fails_only_a_strict_check() {
 }
 
 #[test]
+fn what_changed_since_0_1_is_shown_only_on_request() {
+    let text = "host.uses = ['a']\n[abilities.a]\nusable_when = 'chance(0.5)'";
+    assert_eq!(check(text, &["--strict"]).status, Some(0));
+    let printed = check(text, &["--upgrade"]);
+    assert!(printed.stdout.contains("was repeated\n --> r.toml:3:1"), "{printed:?}");
+}
+
+#[test]
 fn mistakes_in_the_rules_and_the_scenario_come_together() {
     let printed = check("[effects.a]\ndurration = 1\n[scenario]\nsteps = [{ advanse = 1 }]", &[]);
     assert_eq!(printed.status, Some(2));

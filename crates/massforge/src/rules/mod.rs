@@ -19,8 +19,7 @@ pub(crate) use definitions::*;
 pub(crate) use derived::{
     AttributePlan, Bounds, ClockFields, EntityFlags, Field, FlowFields, Topic,
 };
-#[allow(unused_imports, reason = "saves are moving onto terms")]
-pub(crate) use operands::{Operand, OperandMut, Term, Unreadable};
+pub(crate) use operands::{Operand, Term, Unreadable};
 pub use query::{Id, Presented};
 pub use step::Cooldowns;
 pub(crate) use step::*;

@@ -1,5 +1,4 @@
 //! What a step is made of, for code that treats all verbs alike: checks, lints and saves.
-#![allow(dead_code, reason = "saves are moving onto terms")]
 
 use std::sync::Arc;
 
@@ -21,7 +20,6 @@ use crate::symbols::Symbols;
 /// Anything that a step holds.
 pub(super) trait Operands: Sized {
     fn visit<'a>(&'a self, _: &mut dyn FnMut(Operand<'a>)) {}
-    fn rewrite(&mut self, _: &mut dyn FnMut(OperandMut<'_>)) {}
     /// Only what may be absent, such as `None`, writes nothing at the writer's own path.
     fn write(&self, writer: &mut TermWriter);
     fn read(reader: &mut TermReader) -> Result<Self, Unreadable>;
@@ -36,26 +34,15 @@ macro_rules! definitions {
             Formula(&'a Formula),
             /// A tag, label, cue, input or area.
             Name(Symbol),
-            Role(Role),
             Local(LocalSlot),
             $($variant($id),)*
-        }
-
-        /// One leaf of a step, to be replaced.
-        #[derive(Debug)]
-        pub(crate) enum OperandMut<'a> {
-            Formula(&'a mut Formula),
-            Name(&'a mut Symbol),
-            Role(&'a mut Role),
-            Local(&'a mut LocalSlot),
-            $($variant(&'a mut $id),)*
         }
 
         impl Operand<'_> {
             /// Whether it means something under these rules and names.
             pub(super) fn is_known(self, rules: &Definitions, symbols: &Symbols) -> bool {
                 match self {
-                    Self::Step(_) | Self::Role(_) | Self::Local(_) => true,
+                    Self::Step(_) | Self::Local(_) => true,
                     Self::Formula(formula) => formula.suits(rules),
                     Self::Name(name) => symbols.contains(name),
                     $(Self::$variant(id) => rules.$catalog.contains(id),)*
@@ -66,10 +53,6 @@ macro_rules! definitions {
         $(impl Operands for $id {
             fn visit<'a>(&'a self, visit: &mut dyn FnMut(Operand<'a>)) {
                 visit(Operand::$variant(*self));
-            }
-
-            fn rewrite(&mut self, visit: &mut dyn FnMut(OperandMut<'_>)) {
-                visit(OperandMut::$variant(self));
             }
 
             fn write(&self, writer: &mut TermWriter) {
@@ -102,10 +85,6 @@ macro_rules! names {
                 visit(Operand::Name(self.0));
             }
 
-            fn rewrite(&mut self, visit: &mut dyn FnMut(OperandMut<'_>)) {
-                visit(OperandMut::Name(&mut self.0));
-            }
-
             fn write(&self, writer: &mut TermWriter) {
                 writer.name(writer.symbols.name(self.0));
             }
@@ -125,10 +104,6 @@ macro_rules! records {
         impl Operands for $record {
             fn visit<'a>(&'a self, visit: &mut dyn FnMut(Operand<'a>)) {
                 $(self.$field.visit(visit);)*
-            }
-
-            fn rewrite(&mut self, visit: &mut dyn FnMut(OperandMut<'_>)) {
-                $(self.$field.rewrite(visit);)*
             }
 
             fn write(&self, writer: &mut TermWriter) {
@@ -152,17 +127,9 @@ records! {
 macro_rules! unions {
     ($($union:ident { $($word:literal => $variant:ident $(($inner:ident))?),* })*) => {$(
         impl Operands for $union {
-            #[allow(unused_variables, reason = "no variant may hold anything")]
             fn visit<'a>(&'a self, visit: &mut dyn FnMut(Operand<'a>)) {
                 match self {
                     $(Self::$variant $(($inner))? => { $($inner.visit(visit);)? })*
-                }
-            }
-
-            #[allow(unused_variables, reason = "no variant may hold anything")]
-            fn rewrite(&mut self, visit: &mut dyn FnMut(OperandMut<'_>)) {
-                match self {
-                    $(Self::$variant $(($inner))? => { $($inner.rewrite(visit);)? })*
                 }
             }
 
@@ -198,14 +165,6 @@ impl Operands for Cooldowns {
             Self::Ability(ability) => ability.visit(visit),
             Self::Labelled(label) => label.visit(visit),
             Self::Group(group) => group.visit(visit),
-        }
-    }
-
-    fn rewrite(&mut self, visit: &mut dyn FnMut(OperandMut<'_>)) {
-        match self {
-            Self::Ability(ability) => ability.rewrite(visit),
-            Self::Labelled(label) => label.rewrite(visit),
-            Self::Group(group) => group.rewrite(visit),
         }
     }
 
@@ -288,16 +247,6 @@ impl Operands for Step {
         op.visit(visit);
     }
 
-    fn rewrite(&mut self, visit: &mut dyn FnMut(OperandMut<'_>)) {
-        let Self { op, when, times, on, take, shuffled: _, by } = self;
-        when.rewrite(visit);
-        times.rewrite(visit);
-        on.rewrite(visit);
-        take.rewrite(visit);
-        by.rewrite(visit);
-        op.rewrite(visit);
-    }
-
     fn write(&self, writer: &mut TermWriter) {
         let Self { op, when, times, on, take, shuffled, by } = self;
         op.write(writer);
@@ -327,10 +276,6 @@ impl Operands for Formula {
         visit(Operand::Formula(self));
     }
 
-    fn rewrite(&mut self, visit: &mut dyn FnMut(OperandMut<'_>)) {
-        visit(OperandMut::Formula(self));
-    }
-
     fn write(&self, writer: &mut TermWriter) {
         writer.term(Term::Formula(self.clone()));
     }
@@ -344,14 +289,6 @@ impl Operands for Formula {
 }
 
 impl Operands for Role {
-    fn visit<'a>(&'a self, visit: &mut dyn FnMut(Operand<'a>)) {
-        visit(Operand::Role(*self));
-    }
-
-    fn rewrite(&mut self, visit: &mut dyn FnMut(OperandMut<'_>)) {
-        visit(OperandMut::Role(self));
-    }
-
     fn write(&self, writer: &mut TermWriter) {
         writer.name(self.name());
     }
@@ -364,10 +301,6 @@ impl Operands for Role {
 impl Operands for LocalSlot {
     fn visit<'a>(&'a self, visit: &mut dyn FnMut(Operand<'a>)) {
         visit(Operand::Local(*self));
-    }
-
-    fn rewrite(&mut self, visit: &mut dyn FnMut(OperandMut<'_>)) {
-        visit(OperandMut::Local(self));
     }
 
     fn write(&self, writer: &mut TermWriter) {
@@ -409,10 +342,6 @@ impl<T: Operands> Operands for Option<T> {
         self.iter().for_each(|operand| operand.visit(visit));
     }
 
-    fn rewrite(&mut self, visit: &mut dyn FnMut(OperandMut<'_>)) {
-        self.iter_mut().for_each(|operand| operand.rewrite(visit));
-    }
-
     fn write(&self, writer: &mut TermWriter) {
         self.iter().for_each(|operand| operand.write(writer));
     }
@@ -426,11 +355,6 @@ impl<N: Operands> Operands for (N, Formula) {
     fn visit<'a>(&'a self, visit: &mut dyn FnMut(Operand<'a>)) {
         self.0.visit(visit);
         self.1.visit(visit);
-    }
-
-    fn rewrite(&mut self, visit: &mut dyn FnMut(OperandMut<'_>)) {
-        self.0.rewrite(visit);
-        self.1.rewrite(visit);
     }
 
     fn write(&self, writer: &mut TermWriter) {
@@ -448,10 +372,6 @@ macro_rules! lists {
         impl<$($generics)*> Operands for $list {
             fn visit<'a>(&'a self, visit: &mut dyn FnMut(Operand<'a>)) {
                 self.iter().for_each(|operand| operand.visit(visit));
-            }
-
-            fn rewrite(&mut self, visit: &mut dyn FnMut(OperandMut<'_>)) {
-                self.iter_mut().for_each(|operand| operand.rewrite(visit));
             }
 
             fn write(&self, writer: &mut TermWriter) {
@@ -605,11 +525,6 @@ impl Step {
     /// Visits this step, its operands, and those of the steps inside it.
     pub(crate) fn visit_operands<'a>(&'a self, mut visit: impl FnMut(Operand<'a>)) {
         self.visit(&mut visit);
-    }
-
-    /// Lets `visit` replace each operand, those of the steps inside included.
-    pub(crate) fn rewrite_operands(&mut self, mut visit: impl FnMut(OperandMut<'_>)) {
-        self.rewrite(&mut visit);
     }
 
     /// The step as a flat list of paths and names, such as `action.labels.0` and `fire`, in a fixed order.

@@ -3,7 +3,7 @@
 //! A new verb needs its keys in `spec/action.rs` and a row here. The compiler then asks for its
 //! arms in `compile/action.rs` and in the interpreter. Checks, queues and saves follow from the row.
 
-use super::operands::{Operand, OperandMut, Operands, TermReader, TermWriter, Unreadable};
+use super::operands::{Operand, Operands, TermReader, TermWriter, Unreadable};
 use super::step::{
     Arguments, Captured, Choice, Cooldowns, HitPart, Labels, Link, Selection, Step, Write,
 };
@@ -97,12 +97,6 @@ macro_rules! verbs {
             fn visit<'a>(&'a self, visit: &mut dyn FnMut(Operand<'a>)) {
                 match self {
                     $(Self::$op { $($($field),*)? } => { $($($field.visit(visit);)*)? })*
-                }
-            }
-
-            fn rewrite(&mut self, visit: &mut dyn FnMut(OperandMut<'_>)) {
-                match self {
-                    $(Self::$op { $($($field),*)? } => { $($($field.rewrite(visit);)*)? })*
                 }
             }
 
