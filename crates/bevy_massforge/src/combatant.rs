@@ -139,11 +139,10 @@ pub(crate) fn adopt(world: &mut World, entity: Entity, template: TemplateId) {
 pub(crate) fn adopt_summon(summoned: On<Summoned>, mut commands: Commands) {
     let Summoned { entity, template, .. } = *summoned;
     commands.queue(move |world: &mut World| {
-        // An observer that ran earlier may have despawned it, with no component to tell the engine.
-        if world.get_entity(entity).is_ok() {
-            adopt(world, entity, template)
-        } else {
-            unpair(world, entity)
+        adopt(world, entity, template);
+        // An earlier observer may have despawned or disabled it, with no component to tell the engine.
+        if !can_play(world, entity) {
+            unpair(world, entity);
         }
     });
 }

@@ -155,9 +155,7 @@ const fn place_of(field: &str) -> Place {
         b"after" => Place::After,
         b"attribute" | b"effect" | b"ability" | b"kind" | b"event" | b"tag" | b"cue"
         | b"template" => Place::ByType,
-        b"template" | b"instance" | b"lifecycle" | b"ticket" | b"key" | b"reason" | b"warning" => {
-            Place::ByType
-        }
+        b"instance" | b"lifecycle" | b"ticket" | b"key" | b"reason" | b"warning" => Place::ByType,
         _ => panic!("an event has a field with no place in `MfEvent`"),
     }
 }

@@ -104,3 +104,14 @@ fn turns_pass_only_when_the_game_says() {
         assert_eq!(game.gameplay().var(orc, "smoulder", "bank"), Ok(bank));
     }
 }
+
+#[test]
+fn a_summon_that_the_game_turns_down_leaves_the_engine_too() {
+    let mut game = Game::with(App::new(), MassforgePlugin::new(rules(RULES)));
+    game.0.add_observer(|summoned: On<Summoned>, mut commands: Commands| {
+        commands.entity(summoned.entity).despawn();
+    });
+    let shaman = game.spawn("orc");
+    game.apply(shaman, Application::new("pact").by(shaman));
+    assert_eq!(game.gameplay().engine().entity_count(), 1);
+}
