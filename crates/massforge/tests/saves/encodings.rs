@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 
 use massforge::{
-    AttributeSnapshot, EntitySnapshot, HostKey, Number, Restore, Save, SaveError, WorldSave,
+    AttributeSnapshot, EntitySnapshot, HostKey, Number, Restore, Save, SaveError, SavedEntity, WorldSave,
 };
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -36,12 +36,13 @@ struct Game {
     before: u8,
     saves: Vec<Save>,
     hero: EntitySnapshot,
+    leader: SavedEntity,
     after: String,
 }
 
 fn game() -> Game {
     let saves = awkward_samples();
-    Game { before: 1, hero: saves[4].clone().try_into().unwrap(), saves, after: "end".into() }
+    Game { before: 1, hero: saves[4].clone().try_into().unwrap(), leader: SavedEntity::new(3, 1), saves, after: "end".into() }
 }
 
 fn check_self_describing_formats<T: Debug + PartialEq + Serialize + DeserializeOwned>(value: &T) {

@@ -74,12 +74,21 @@ impl Serialize for SavedEntity {
 
 impl<'de> Deserialize<'de> for SavedEntity {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        if !deserializer.is_human_readable() {
-            return Deserialize::deserialize(deserializer)
-                .map(|(index, serial)| Self::new(index, serial));
+        /// A tagged or flattened type claims to be readable, whatever it is read from.
+        #[derive(Deserialize)]
+        #[serde(untagged, expecting = "an entity's index and serial, such as `3v1`")]
+        enum Either {
+            Text(String),
+            Parts(u32, u32),
         }
-        let text = String::deserialize(deserializer)?;
-        parse_entity(&text).ok_or_else(|| serde::de::Error::custom(not_an_entity(&text)))
+        let either = match deserializer.is_human_readable() {
+            true => Either::deserialize(deserializer)?,
+            false => Deserialize::deserialize(deserializer).map(|(index, serial)| Either::Parts(index, serial))?,
+        };
+        match either {
+            Either::Text(text) => parse_entity(&text).ok_or_else(|| serde::de::Error::custom(not_an_entity(&text))),
+            Either::Parts(index, serial) => Ok(Self::new(index, serial)),
+        }
     }
 }
 
