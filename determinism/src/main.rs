@@ -9,7 +9,7 @@ use std::process::ExitCode;
 use massforge::{EventKind, Number, OnMisfit, Rules, StateHash, Time, Use, World, WorldSave};
 
 /// It may change only with the hash itself or when a wrong result is corrected, and never from one target to another.
-const GOLDEN: u64 = 0x7e82_f27f_54b6_381e;
+const GOLDEN: u64 = 0xd1dc_0037_c0ed_f519;
 
 const SEED: u64 = 2026;
 const FIGHTERS: usize = 24;

@@ -7,7 +7,9 @@
 use std::fmt;
 
 use super::sections::mix::Mix;
-use super::sections::{abilities, attributes, casts, clock, effects, entities, tags};
+use super::sections::{
+    abilities, attributes, casts, clock, effects, entities, links, local_clocks, tags,
+};
 use super::world::requests;
 use crate::outcome::named;
 use crate::state::State;
@@ -16,12 +18,12 @@ use crate::view::View;
 named! {
     /// A part of the state that has a hash of its own, so that a desync can be located.
     HashSection {
-        Clock = "clock": "The time, banked time, dilation, pause and hold.",
+        Clock = "clock": "The time, banked time, dilation, pause and hold, and the fractions of entities' clocks.",
         Random = "random": "The generator.",
-        Entities = "entities": "Which entities exist, their templates, deaths and source IDs, and the free list.",
+        Entities = "entities": "Which entities exist, their templates, deaths, source IDs and summons, and the free list.",
         Attributes = "attributes": "Base values, regeneration remainders and held thresholds.",
         Tags = "tags": "Tag counts.",
-        Effects = "effects": "The instances of lasting effects.",
+        Effects = "effects": "The instances of lasting effects, and their links.",
         Abilities = "abilities": "Grants, cooldowns and charges.",
         Casts = "casts": "Casts and channels.",
         Requests = "requests": "Pending requests, death handling included.",
@@ -79,10 +81,11 @@ impl StateHash {
             clock,
             random,
             entities,
-            casts,
+            casts: _,
             tags: _,
             instances: _,
             links: _,
+
             abilities: _,
             requests: _,
             // Gameplay cannot see these, or they follow from the rest.
@@ -93,14 +96,16 @@ impl StateHash {
             changes: _,
         } = view.state;
         Self(std::array::from_fn(|index| match HashSection::ALL[index] {
-            HashSection::Clock => clock::hash(*clock),
+            HashSection::Clock => clock::hash(*clock).wrapping_add(local_clocks::hash(view)),
             HashSection::Random => Mix::default().word(random.0).end(),
-            HashSection::Entities => entities::hash(entities),
+            HashSection::Entities => {
+                entities::hash(entities).wrapping_add(links::hash_summons(view))
+            }
             HashSection::Attributes => attributes::hash(view),
             HashSection::Tags => tags::hash(view),
-            HashSection::Effects => effects::hash(view),
+            HashSection::Effects => effects::hash(view).wrapping_add(links::hash_parents(view)),
             HashSection::Abilities => abilities::hash(view),
-            HashSection::Casts => casts::hash(casts),
+            HashSection::Casts => casts::hash(view),
             HashSection::Requests => requests::hash(view),
         }))
     }

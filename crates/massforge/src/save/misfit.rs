@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use crate::ids::{
-    AbilityId, AttributeId, CooldownGroupId, CustomEventId, DamageKindId, DefinitionId, EffectId,
-    HostActionId, TemplateId,
+    AbilityId, AttributeId, ClockId, CooldownGroupId, CustomEventId, DamageKindId, DefinitionId,
+    EffectId, HostActionId, TemplateId,
 };
 use crate::outcome::named;
 
@@ -37,6 +37,7 @@ named! {
         Name = "name": "A tag, label, cue, input or area in a pending request.",
         Formula = "formula": "A formula in a pending request. The name is its text.",
         Request = "request": "A pending action or use. The name is the refusal that it would now get.",
+        Clock = "clock": "A clock in a pending request.",
     }
 }
 
@@ -52,6 +53,7 @@ named! {
         NoSlot = "no_slot": "It is beyond `effect_slots`.",
         Invalid = "invalid": "It is not valid under the rules.",
         Clipped = "clipped": "It was clipped to the rules' limits.",
+        LinkLost = "link_lost": "It has lost the instance, aura or source that it ends with.",
     }
 }
 
@@ -93,6 +95,7 @@ saved_by_name! {
     DamageKindId => DamageKind,
     CustomEventId => CustomEvent,
     HostActionId => HostAction,
+    ClockId => Clock,
 }
 
 /// Misfits as they are found, counted by name.

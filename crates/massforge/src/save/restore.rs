@@ -6,6 +6,8 @@ use super::sections::attributes::Bases;
 use super::sections::casts::{CastHandles, CastRecord};
 use super::sections::common::Party;
 use super::sections::context::{Install, NameReader};
+use super::sections::effects::EffectRecord;
+use super::sections::local_clocks;
 use super::sections::patch::Patches;
 use super::sections::record::{Fit, Placement};
 use super::sections::regeneration;
@@ -14,11 +16,11 @@ use super::wording::is_unchanged;
 use crate::events::Detail;
 use crate::gameplay::{Attribution, Run};
 use crate::handles::{Entity, Row, SourceId, Who};
-use crate::ids::{AbilityId, AttributeId};
+use crate::ids::{AbilityId, AttributeId, EffectId};
 use crate::number::Number;
 use crate::outcome::{CancelReason, Refusal, TicketStatus};
 use crate::rules::{EntityFlags, Targeting};
-use crate::state::{InstanceFlags, RestoreRequest};
+use crate::state::{InstanceFlags, InstanceSlots, RestoreRequest};
 use crate::view::View;
 
 /// A snapshot, and the entity that it is to be restored onto.
@@ -166,6 +168,17 @@ impl<'a> Resolved<'a> {
         let effects_fit = effects
             .all(|(saved, effect)| effect.is_some_and(|id| saved.has_shape_of(&rules.effects[id])));
         refuse_unless(effects_fit, Refusal::DefinitionChanged)?;
+        let keeps = |(saved, effect): (&EffectRecord, &Option<EffectId>)| {
+            let parent = saved
+                .parent
+                .filter(|_| saved.from_aura)
+                .and_then(|link| fit.effects[link.instance as usize - 1]);
+            parent.zip(*effect).is_none_or(|(parent, effect)| rules.is_aura_of(parent, effect))
+        };
+        refuse_unless(
+            record.effects.iter().zip(&fit.effects).all(keeps),
+            Refusal::DefinitionChanged,
+        )?;
         if let Some((cast, timing)) = record.cast.as_ref().zip(data.cast_timing.as_ref()) {
             let ability = fit.cast.ok_or(Refusal::DefinitionChanged)?;
             let def = &rules.abilities[ability];
@@ -176,6 +189,7 @@ impl<'a> Resolved<'a> {
             refuse_unless(self.finds_target(view, cast, ability), Refusal::UnresolvedTarget)?;
         }
         refuse_unless(record.effects.len() <= rules.limits.effect_slots as usize, Refusal::NoSlot)?;
+        state.check_room_for_instances(record.effects.len())?;
         Ok(FittedState { data, names, fit })
     }
 
@@ -199,39 +213,54 @@ impl<'a> Resolved<'a> {
             plan.map_err(|reason| run.refuse(reason, self.onto, Attribution::default()))?;
         let restored = run.raise(row, Attribution::default(), Detail::Restored {});
         let replace = |run: &mut Run| {
-            match &state {
-                Some(state) => self.replace_state(run, state, &bases),
-                None => {
-                    let change = &mut run.begin(row, Attribution::default());
-                    run.form_silently(change, &bases);
-                }
+            let mut ended = InstanceSlots::new();
+            if let Some(state) = &state {
+                ended = run.empty(row);
+                self.install(run, state, &bases);
+            } else {
+                let change = &mut run.begin(row, Attribution::default());
+                run.form_silently(change, &bases);
             }
             if run.view().has(row, EntityFlags::DEAD) {
-                run.judge_corpse(row, &bases);
+                ended.extend(run.judge_corpse(row, &bases));
             }
+            ended.into_iter().for_each(|parent| run.end_children(parent, Attribution::default()));
+            // Being silent, it only drops the children of those that are now suspended.
+            run.refresh_auras(row);
             run.check_deaths();
         };
         run.because(restored, |run| run.silently(replace));
         Ok(skipped.into_list())
     }
 
-    fn replace_state(
+    fn install(
         &self,
         run: &mut Run,
         FittedState { data, names, fit }: &FittedState,
         bases: &Bases,
     ) {
         let (row, record, anchor) = (self.onto.row, &data.state.record, run.now());
-        run.empty(row);
         let numbers = &Vec::from_iter(
             record.effects.iter().map(|_| run.state.instances.last_number.next().0),
         );
         let into = &mut Install { run, row, names };
+        if data.has(SnapshotFormat::V5) {
+            local_clocks::set_fractions(&record.clocks, into);
+        }
         let patches = &Patches::default();
         let outdated = record.install(
             into,
             Placement { fit, bases, anchor, numbers, patches, keeps_thresholds: false },
         );
+        let state = &mut *into.run.state;
+        let slots = state.instances.holdings(row);
+        for (child, link) in slots
+            .iter()
+            .zip(&record.effects)
+            .filter_map(|(held, saved)| Some((held.slot, saved.parent?)))
+        {
+            state.links.set_parent(child, Some(slots[link.instance as usize - 1].slot));
+        }
         into.run.revise(row, &outdated, bases);
         if let Some((cast, ability)) = record.cast.as_ref().zip(fit.cast) {
             let lifecycle = into.run.state.casts.last_lifecycle.next();
@@ -242,12 +271,15 @@ impl<'a> Resolved<'a> {
 }
 
 impl Run<'_> {
-    /// Takes away all that a snapshot replaces. Only a ticket hears of it.
-    fn empty(&mut self, row: Row) {
+    /// Takes away all that a snapshot replaces. Only a ticket hears of it. Returns the instances,
+    /// whose children elsewhere have yet to end.
+    fn empty(&mut self, row: Row) -> InstanceSlots {
         self.discard_cast(row);
-        self.view().choose(row, |_, _| true).into_iter().for_each(|slot| self.discard(slot));
+        let all = self.view().choose(row, |_, _| true);
+        all.iter().for_each(|&slot| self.discard(slot));
         self.clear_holdings(row);
         self.reset_fields(row);
+        all
     }
 
     fn discard_cast(&mut self, row: Row) {
@@ -259,19 +291,23 @@ impl Run<'_> {
     }
 
     /// A corpse lives again unless it meets the death rule. If it does, it does not die twice, but
-    /// keeps only what the dead may have.
-    fn judge_corpse(&mut self, row: Row, bases: &Bases) {
+    /// keeps only what the dead may have. Returns the instances that it lost.
+    fn judge_corpse(&mut self, row: Row, bases: &Bases) -> InstanceSlots {
+        let mut lost = InstanceSlots::new();
         let change = &mut self.begin(row, Attribution::default());
         if self.view().is_at_lethal_minimum(row) {
             self.discard_cast(row);
             self.state.entities[row].flags.insert(EntityFlags::FORMING);
-            let lost = self.view().choose(row, |instance, def| {
-                !def.survives_death || instance.flags.contains(InstanceFlags::HELD_BY_CAST)
+            lost = self.view().choose(row, |instance, def| {
+                !def.survives_death
+                    || def.ends_with_source && instance.source().row == row
+                    || instance.flags.contains(InstanceFlags::HELD_BY_CAST)
             });
-            lost.into_iter().for_each(|slot| self.retire(change, slot));
+            lost.iter().for_each(|&slot| self.retire(change, slot));
         } else {
             self.state.entities[row].flags.remove(EntityFlags::DEAD);
         }
         self.form_silently(change, bases);
+        lost
     }
 }

@@ -2,11 +2,14 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::codec::{Field, Map, Named, Names, Unpacker, record};
 use super::error::{Flaw, SaveError, ensure};
 use super::kind::{SaveKind, SnapshotFormat};
 use super::sections::common::{Holder, Party};
 use super::sections::context::NameReader;
+use super::sections::links::ensure_no_loop;
 use super::sections::record::EntityRecord;
 use crate::handles::SourceId;
 use crate::number::Number;
@@ -118,6 +121,17 @@ impl EntityData {
             "`cast` and `cast_timing` go together",
         )?;
         self.attributes.validate()?;
+        let (places, mut parents) = (1..=state.effects.len() as u64, FxHashMap::default());
+        for (place, link) in places
+            .clone()
+            .zip(&state.effects)
+            .filter_map(|(place, effect)| Some((place, effect.parent?)))
+        {
+            let is_own = link.owner.is_nobody() && places.contains(&link.instance);
+            ensure(is_own, "a `parent` must be the place of one of the snapshot's own effects")?;
+            parents.insert(place, link.instance);
+        }
+        ensure_no_loop(parents)?;
         state.validate(&NameReader::without_rules(&self.state.names), Holder::Snapshot)
     }
 }

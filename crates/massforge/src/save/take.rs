@@ -7,6 +7,7 @@ use super::kind::{SaveKind, SnapshotFormat};
 use super::legacy;
 use super::sections::common::Holder;
 use super::sections::context::{Capture, NameWriter};
+use super::sections::effects::EffectRecord;
 use super::sections::record::EntityRecord;
 use super::snapshot::{
     AttributeData, AttributeSnapshot, BasesByGroup, CastTiming, EntityData, EntitySnapshot,
@@ -80,7 +81,12 @@ impl EntityData {
 
     /// As much of it as an earlier format holds.
     fn cut_to(&self, format: SnapshotFormat) -> Self {
-        let mut data = Self { format: format.number(), ..legacy::EntitySnapshot::part_of(self) };
+        let mut data = self.clone();
+        let effects = &mut data.state.record.effects;
+        // Unlinked, these would never end. Their aura gives them again.
+        effects.retain(|effect| !effect.from_aura);
+        effects.iter_mut().for_each(EffectRecord::approximate);
+        let mut data = Self { format: format.number(), ..legacy::EntitySnapshot::part_of(&data) };
         let record = &mut data.state.record;
         if format < SnapshotFormat::V4 {
             (record.cast, data.cast_timing) = (None, None);
@@ -97,12 +103,29 @@ impl EntityData {
     }
 }
 
+impl EffectRecord {
+    /// Moves what only format 5 can tell apart to the nearest place that earlier ones have.
+    fn approximate(&mut self) {
+        if let Some(pulse) = &mut self.pulse {
+            pulse.owed = pulse
+                .debts
+                .drain(..)
+                .fold(pulse.owed, |owed, debt| owed.saturating_add(debt.pulses));
+        }
+        for capture in self.labelled_captures.drain(..) {
+            if self.captures.iter().all(|&(attribute, _)| attribute != capture.attribute) {
+                self.captures.push((capture.attribute, capture.value));
+            }
+        }
+    }
+}
+
 impl EntitySnapshot {
-    /// In format 4, which more releases read, unless that would lose something.
+    /// In format 4, which more releases read, unless the rules use what came later or it would lose something.
     pub(crate) fn capture(view: View, row: Row) -> Self {
         let whole = EntityData::capture(view, row);
-        let older = whole.cut_to(SnapshotFormat::V4);
-        Self(Arc::new(if older.state == whole.state { older } else { whole }))
+        let older = (!view.rules.needs_format_5).then(|| whole.cut_to(SnapshotFormat::V4));
+        Self(Arc::new(older.filter(|older| older.state == whole.state).unwrap_or(whole)))
     }
 
     pub(crate) fn capture_as(view: View, row: Row, format: SnapshotFormat) -> Self {

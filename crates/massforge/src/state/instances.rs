@@ -158,6 +158,22 @@ struct Holdings {
     indexed: bool,
 }
 
+/// All of an instance that gameplay can tell, but for its lists of timers and debts.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct InstanceState<'a> {
+    pub(crate) effect: EffectId,
+    pub(crate) owner: Row,
+    pub(crate) credit: Credit,
+    pub(crate) flags: InstanceFlags,
+    pub(crate) stacks: u32,
+    pub(crate) expires: ClockTime,
+    pub(crate) duration: Time,
+    pub(crate) next_pulse: ClockTime,
+    pub(crate) period: Time,
+    pub(crate) pulses: u32,
+    pub(crate) values: &'a [i64],
+}
+
 /// A place among an entity's instances that survives their coming and going. It never reaches one
 /// that began after it did.
 #[derive(Clone, Copy, Debug)]
@@ -240,6 +256,11 @@ impl Instances {
     /// Unlike the other stores, the aligned records are copied each time that they outgrow their room.
     pub(crate) fn reserve(&mut self, instances: usize) {
         self.records.reserve(instances);
+    }
+
+    /// How many more there is room for before the records grow.
+    pub(crate) fn spare(&self) -> usize {
+        self.records.spare()
     }
 
     /// Makes it its owner's newest instance.
@@ -330,12 +351,6 @@ impl Instances {
     /// Every instance, between causes, in an order that must never show.
     pub(crate) fn iter(&self) -> impl Iterator<Item = (InstanceSlot, &Instance)> {
         self.records.iter()
-    }
-
-    /// Every slot in turn. Those that are free hold retired instances.
-    #[inline]
-    pub(crate) fn slots(&self) -> impl Iterator<Item = (InstanceSlot, &Instance)> {
-        self.records.as_slice().iter().enumerate().map(|(at, record)| (Slot::at(at), record))
     }
 
     /// An entity's instances, oldest first.
@@ -753,5 +768,54 @@ impl IndexMut<InstanceSlot> for Instances {
     #[inline(always)]
     fn index_mut(&mut self, slot: InstanceSlot) -> &mut Instance {
         &mut self.records[slot]
+    }
+}
+
+/// Whole instances, for saves and the hash.
+impl Instances {
+    #[inline(always)]
+    pub(crate) fn state(&self, slot: InstanceSlot) -> InstanceState<'_> {
+        self.state_of(&self[slot], self.extras(slot))
+    }
+
+    /// Every slot in turn. Those that are free hold retired instances.
+    #[inline(always)]
+    pub(crate) fn states(&self) -> impl Iterator<Item = (InstanceSlot, InstanceState<'_>)> {
+        let all = self.records.as_slice().iter().zip(self.extras.as_slice()).enumerate();
+        all.map(|(at, (record, &extras))| (Slot::at(at), self.state_of(record, extras)))
+    }
+
+    #[inline(always)]
+    fn state_of(&self, record: &Instance, extras: Extras) -> InstanceState<'_> {
+        let Instance {
+            next_pulse,
+            expires,
+            period,
+            number: _,
+            source,
+            owner,
+            revision: _,
+            pulses,
+            stacks,
+            values,
+            effect,
+            flags,
+        } = *record;
+        let Extras { duration, source_id, value_count } = extras;
+        let (credit, values) =
+            (Credit { who: source, source_id }, self.values.get(values, value_count as usize));
+        InstanceState {
+            effect,
+            owner,
+            credit,
+            flags,
+            stacks,
+            expires,
+            duration,
+            next_pulse,
+            period,
+            pulses,
+            values,
+        }
     }
 }

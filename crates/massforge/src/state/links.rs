@@ -89,6 +89,20 @@ impl Links {
         self.tethers.pop(parent.index()).map(row)
     }
 
+    /// Each instance that has a parent, with that.
+    pub(crate) fn all_parents(&self) -> impl Iterator<Item = (InstanceSlot, InstanceSlot)> {
+        self.children.all_members().map(|(child, parent)| (Slot::at(child), Slot::at(parent)))
+    }
+
+    /// Each summon that ends with an instance, with that.
+    pub(crate) fn all_tethers(&self) -> impl Iterator<Item = (Row, InstanceSlot)> {
+        self.tethers.all_members().map(|(summon, parent)| (row(summon), Slot::at(parent)))
+    }
+
+    pub(crate) fn all_summoners(&self) -> impl Iterator<Item = Row> {
+        self.summons.all_groups().map(row)
+    }
+
     /// Cuts an entity off from its summoner, its parent instance and its summons.
     pub(crate) fn forget(&mut self, entity: Row) {
         self.summons.leave(entity.index());

@@ -23,7 +23,8 @@ pub(crate) use clock::{Clock, LocalClock};
 pub(crate) use entities::Entities;
 pub(crate) use fields::{Cells, Values, Written};
 pub(crate) use instances::{
-    Credit, Debt, Holding, Instance, InstanceFlags, InstanceSlot, InstanceSlots, Instances,
+    Credit, Debt, Holding, Instance, InstanceFlags, InstanceSlot, InstanceSlots, InstanceState,
+    Instances,
 };
 pub(crate) use links::Links;
 pub(crate) use regeneration::{Crossings, Flow};
@@ -126,6 +127,15 @@ impl State {
         Self::check_room(
             count.saturating_mul(footprint(rules, template)).saturating_add(self.size()),
         )
+    }
+
+    /// Whether there is room for so many more instances. Only a store that is about to grow asks.
+    pub(crate) fn check_room_for_instances(&self, count: usize) -> Result<(), Refusal> {
+        let total = self.instances.len() + count;
+        if count <= self.instances.spare() || total < SMALL_WORLD {
+            return Ok(());
+        }
+        Self::check_room(total.saturating_mul(size_of::<Instance>()))
     }
 
     /// Keeps each schedule within its bound. Call it between causes.

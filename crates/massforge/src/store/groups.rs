@@ -48,6 +48,18 @@ impl Groups {
         self.groups.get(group).first.is_none()
     }
 
+    /// Each member of any group, with its group.
+    pub(crate) fn all_members(&self) -> impl Iterator<Item = (usize, usize)> {
+        let all = self.members.as_slice().iter().enumerate();
+        all.filter_map(|(member, own)| Some((member, index(own.group)?)))
+    }
+
+    /// The groups that have a member.
+    pub(crate) fn all_groups(&self) -> impl Iterator<Item = usize> {
+        let all = self.groups.as_slice().iter().enumerate();
+        all.filter_map(|(group, ends)| ends.first.map(|_| group))
+    }
+
     /// In the order in which they joined.
     #[inline]
     pub(crate) fn members(&self, group: usize) -> impl Iterator<Item = usize> + Clone {

@@ -102,6 +102,10 @@ impl<T> Slab<T> {
         &self.records
     }
 
+    pub(crate) fn spare(&self) -> usize {
+        self.records.capacity() - self.len()
+    }
+
     pub(crate) fn reserve(&mut self, records: usize) {
         self.records.reserve(records);
     }

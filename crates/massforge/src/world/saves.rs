@@ -4,7 +4,7 @@ use super::World;
 use crate::coordinator::Driver;
 use crate::gameplay::Attribution;
 use crate::handles::{Entity, WorldId};
-use crate::outcome::{CancelReason, TicketStatus};
+use crate::outcome::{CancelReason, RemovalReason, TicketStatus};
 use crate::rules::Rules;
 use crate::save::{Destination, HandleMap, Misfit, OnMisfit, Rebuilt, SaveError, WorldSave};
 
@@ -137,10 +137,10 @@ impl World {
 
     /// Adopts a state, and runs as one cause the gameplay that changed rules call for in it.
     fn take_up(&mut self, rebuilt: Rebuilt) -> Report {
-        let Rebuilt { state, dropped, clipped, doomed, aimless, abandoned } = rebuilt;
+        let Rebuilt { state, dropped, clipped, doomed, orphans, aimless, abandoned } = rebuilt;
         self.state = state;
         // A death can set off others, so all who live are watched.
-        let is_eventful = !doomed.is_empty() || !aimless.is_empty();
+        let is_eventful = !doomed.is_empty() || !orphans.is_empty() || !aimless.is_empty();
         let watched = self.entities().take_while(|_| is_eventful);
         let mut died = Vec::from_iter(watched.filter(|&entity| self.is_alive(entity)));
         self.cause(|run| {
@@ -151,6 +151,11 @@ impl World {
                 if let Some(slot) = run.state.casts.with_lifecycle(lifecycle) {
                     run.cancel(slot, CancelReason::TargetDespawned);
                 }
+            }
+            orphans.summons.into_iter().for_each(|summon| run.dismiss(summon));
+            for slot in orphans.instances {
+                run.remove(slot, RemovalReason::Unlinked, Attribution::default());
+                run.check_deaths();
             }
             for row in doomed {
                 let change = &mut run.begin(row, Attribution::default());

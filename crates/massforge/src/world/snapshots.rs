@@ -48,7 +48,8 @@ impl World {
     /// # Errors
     /// The first of [`Refusal::Stale`], [`Schema`](Refusal::Schema), [`RegenMismatch`](Refusal::RegenMismatch),
     /// [`ActiveState`](Refusal::ActiveState), [`DefinitionChanged`](Refusal::DefinitionChanged),
-    /// [`UnresolvedTarget`](Refusal::UnresolvedTarget) and [`NoSlot`](Refusal::NoSlot). Nothing has changed then.
+    /// [`UnresolvedTarget`](Refusal::UnresolvedTarget), [`NoSlot`](Refusal::NoSlot) and
+    /// [`OutOfMemory`](Refusal::OutOfMemory). Nothing has changed then.
     pub fn restore(&mut self, restore: &Restore) -> Result<Vec<Misfit>, Refusal> {
         self.call(|run| restore.run(run))
     }

@@ -4,6 +4,7 @@ use massforge::{OnMisfit, Restore, Rules, Save, SaveError, World};
 use serde_json::{Value, json};
 
 use crate::fixtures::samples;
+use crate::mechanics;
 use crate::support::*;
 
 fn flipped(bytes: &[u8], bit: usize) -> Vec<u8> {
@@ -152,6 +153,61 @@ fn no_edit_of_one_field_breaks_a_world() {
             }
         }
         assert!(outcomes.iter().all(|&count| count > 100), "{outcomes:?}");
+    }
+}
+
+#[test]
+fn no_edit_of_a_clock_link_or_var_breaks_a_world() {
+    let rules = mechanics::rules();
+    let play = |json: Value| {
+        let mut world = mechanics::arena(&rules);
+        let [mage, ally] = ["mage"; 2].map(|name| world.add(name));
+        match serde_json::from_value(json).ok()? {
+            Save::Entity(state) => _ = world.restore(&restore_of(&state, mage, ally)).ok()?,
+            save => _ = world.load_in_place(&save.try_into().ok()?, OnMisfit::Drop).ok()?,
+        }
+        assert_eq!(world.reopen(&rules, OnMisfit::Refuse).world.state_hash(), world.state_hash());
+        for (call, span) in [(1, "20ms"), (2, "1h")] {
+            mechanics::call(&mut world, call);
+            let _ = world.tick(time(span));
+        }
+        Vec::from_iter(world.entities())
+            .into_iter()
+            .for_each(|entity| world.despawn(entity).unwrap());
+        assert_eq!(world.statistics().active_effects, 0);
+        Some(())
+    };
+    let keys = [
+        "clocks",
+        "parent",
+        "from_aura",
+        "summons",
+        "vars",
+        "elapsed",
+        "strength",
+        "followed",
+        "debts",
+        "prepaid",
+        "spent",
+        "delay",
+        "cut",
+        "labelled_captures",
+    ];
+    for (_, save) in mechanics::samples() {
+        let original = serde_json::to_value(save).unwrap();
+        let (mut found, mut outcomes) = (Vec::new(), [0; 2]);
+        pointers(&original, "", &mut found);
+        for pointer in
+            found.iter().filter(|pointer| pointer.split('/').any(|key| keys.contains(&key)))
+        {
+            for edit in edits_of(original.pointer(pointer).unwrap()).as_array().unwrap() {
+                let mut edited = original.clone();
+                *edited.pointer_mut(pointer).unwrap() = edit.clone();
+                println!("{pointer} = {edit}");
+                outcomes[usize::from(play(edited).is_some())] += 1;
+            }
+        }
+        assert!(outcomes.iter().all(|&count| count > 20), "{outcomes:?}");
     }
 }
 

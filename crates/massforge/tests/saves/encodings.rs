@@ -3,7 +3,8 @@
 use std::fmt::Debug;
 
 use massforge::{
-    AttributeSnapshot, EntitySnapshot, HostKey, Number, Restore, Save, SaveError, SavedEntity, WorldSave,
+    AttributeSnapshot, EntitySnapshot, HostKey, Number, Restore, Save, SaveError, SavedEntity,
+    WorldSave,
 };
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -28,7 +29,12 @@ fn awkward_samples() -> Vec<Save> {
     world.queue_restore(Restore::state(&unreferenced, orc)).unwrap();
     let own =
         [unreferenced.into(), world.snapshot(orc).unwrap().into(), world.save().unwrap().into()];
-    samples().into_iter().map(|sample| sample.1).chain(own).collect()
+    samples()
+        .into_iter()
+        .chain(crate::mechanics::samples())
+        .map(|sample| sample.1)
+        .chain(own)
+        .collect()
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -42,7 +48,13 @@ struct Game {
 
 fn game() -> Game {
     let saves = awkward_samples();
-    Game { before: 1, hero: saves[4].clone().try_into().unwrap(), leader: SavedEntity::new(3, 1), saves, after: "end".into() }
+    Game {
+        before: 1,
+        hero: saves[4].clone().try_into().unwrap(),
+        leader: SavedEntity::new(3, 1),
+        saves,
+        after: "end".into(),
+    }
 }
 
 fn check_self_describing_formats<T: Debug + PartialEq + Serialize + DeserializeOwned>(value: &T) {

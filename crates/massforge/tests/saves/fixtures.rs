@@ -7,6 +7,7 @@ use massforge::{
     SnapshotFormat, World, WorldSave,
 };
 
+use crate::mechanics;
 use crate::snapshots::check_veteran;
 use crate::support::*;
 use crate::worlds::queue_everything;
@@ -38,11 +39,11 @@ fn both_encodings(name: &str) -> [PathBuf; 2] {
 
 #[test]
 fn every_format_that_is_written_has_fixtures_that_agree() {
-    for (name, sample) in samples() {
+    for (name, sample) in samples().into_iter().chain(mechanics::samples()) {
         let [binary, json] = both_encodings(&name).map(|path| Save::read(path).unwrap());
         assert_eq!(
             (binary.kind(), binary.format(), binary.schema()),
-            (sample.kind(), sample.format(), 2)
+            (sample.kind(), sample.format(), sample.schema())
         );
         assert_eq!(binary.to_json().unwrap(), json.to_json().unwrap(), "{name}");
     }
@@ -121,6 +122,40 @@ fn world_saves_open() {
         world.rollback(&checkpoint).unwrap();
         (1..=25).for_each(|number| world.cancel_ticket(handles.ticket(number).unwrap()).unwrap());
         check_veteran(&mut world, mage, SnapshotFormat::V4);
+    }
+}
+
+#[test]
+fn entity_snapshots_with_clocks_links_and_vars_open() {
+    for path in both_encodings("entity-5-mechanics") {
+        let snapshot = EntitySnapshot::read(path).unwrap();
+        assert_eq!(snapshot.format(), SnapshotFormat::V5);
+        let mut world = mechanics::arena(&mechanics::rules());
+        world.wait("1h");
+        let [heir, target] = ["mage"; 2].map(|name| world.add(name));
+        world.restore(&restore_of(&snapshot, heir, target)).unwrap();
+        assert_eq!(world.snapshot(heir).unwrap(), snapshot);
+        mechanics::check_adept(&mut world, heir);
+    }
+}
+
+#[test]
+fn world_saves_with_clocks_links_and_summons_open() {
+    for path in both_encodings("world-2-mechanics") {
+        let (save, mut world) =
+            (WorldSave::read(path).unwrap(), mechanics::arena(&mechanics::rules()));
+        world.load_in_place(&save, OnMisfit::Refuse).unwrap();
+        assert!(world.save().unwrap() == save);
+        let [mage, ally] = [0, 1].map(|key| world.entity_with_key(HostKey(key)).unwrap());
+        world.expect(mage, "summons(owner, imp)", 2.0);
+        world.expect(
+            ally,
+            "owner.max_health + instances(owner, held) + instances(owner, inspired)",
+            263.0,
+        );
+        mechanics::check_adept(&mut world, mage);
+        world.expect(mage, "summons(owner, imp)", 0.0);
+        world.expect(ally, "instances(owner, held) + instances(owner, inspired)", 0.0);
     }
 }
 

@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use massforge::{HashSection, HostKey, Number, OnMisfit, Tag, Time, World, WorldSave};
 use serde_json::{Value, json};
 
+use crate::mechanics;
 use crate::support::*;
 
 #[test]
@@ -134,15 +135,14 @@ fn nudges(value: &Value, pointer: String, found: &mut Vec<(String, Value)>) {
     found.extend(nudged.into_iter().map(|other| (pointer.clone(), other)));
 }
 
-#[test]
-fn whatever_a_save_holds_shows_in_the_hash_except_handles_and_host_keys() {
-    let rules = rules();
+/// The keys of a world's save whose values can change while its hash does not, and how many changes did show.
+fn hidden_from_the_hash(world: &World) -> (Vec<String>, usize) {
     let as_json = |world: &World| serde_json::to_value(world.save().unwrap()).unwrap();
     let load = |json: Value| {
         let save = serde_json::from_value::<WorldSave>(json).ok()?;
-        Some(World::load(&rules, &save, OnMisfit::Refuse).ok()?.world)
+        Some(World::load(world.rules(), &save, OnMisfit::Refuse).ok()?.world)
     };
-    let world = load(as_json(&veteran(&rules).0)).unwrap();
+    let world = load(as_json(world)).unwrap();
     let (original, mut edits) = (as_json(&world), Vec::new());
     nudges(&original, String::new(), &mut edits);
     let (mut shown, mut hidden) = (0, BTreeSet::new());
@@ -158,11 +158,24 @@ fn whatever_a_save_holds_shows_in_the_hash_except_handles_and_host_keys() {
             shown += 1;
         }
     }
-    assert_eq!(
-        Vec::from_iter(hidden),
-        ["events", "instances", "key", "lifecycle", "lifecycles", "tickets"]
-    );
+    (Vec::from_iter(hidden), shown)
+}
+
+#[test]
+fn whatever_a_save_holds_shows_in_the_hash_except_handles_and_host_keys() {
+    let (hidden, shown) = hidden_from_the_hash(&veteran(&rules()).0);
+    assert_eq!(hidden, ["events", "instances", "key", "lifecycle", "lifecycles", "tickets"]);
     assert!(shown > 90, "only {shown} edits were tried");
+}
+
+#[test]
+fn clocks_links_and_vars_show_in_the_hash_but_not_how_a_clock_once_ran() {
+    let (mut hidden, shown) = hidden_from_the_hash(&mechanics::adepts(&mechanics::rules()).0);
+    hidden.retain(|key| {
+        !["events", "instances", "key", "lifecycle", "lifecycles", "tickets"].contains(&&**key)
+    });
+    assert_eq!(hidden, ["ago", "earlier_rate", "jump", "rate"]);
+    assert!(shown > 200, "only {shown} edits were tried");
 }
 
 /// Sums are weakest where the same small amounts only change places.

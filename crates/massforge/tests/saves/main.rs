@@ -7,6 +7,9 @@ mod encodings;
 mod files;
 mod fixtures;
 mod hashes;
+mod mechanics;
+#[cfg(target_os = "linux")]
+mod memory;
 mod netcode;
 mod patches;
 mod restores;

@@ -14,9 +14,13 @@ pub fn rules() -> Rules {
     patched(&[])
 }
 
-/// The rules with each text replaced wherever it stands.
 pub fn patched(edits: &[(&str, &str)]) -> Rules {
-    let text = edits.iter().fold(RULES.to_owned(), |text, (old, new)| {
+    edited(RULES, edits)
+}
+
+/// The rules with each text replaced wherever it stands.
+pub fn edited(rules: &str, edits: &[(&str, &str)]) -> Rules {
+    let text = edits.iter().fold(rules.to_owned(), |text, (old, new)| {
         assert!(text.contains(old), "the rules do not say {old}");
         text.replace(old, new)
     });
@@ -133,7 +137,7 @@ pub fn restore_of(snapshot: &EntitySnapshot, onto: Entity, target: Entity) -> Re
 }
 
 /// A number below `bound` that depends on nothing but the arguments.
-fn roll(seed: u64, die: u64, bound: usize) -> usize {
+pub fn roll(seed: u64, die: u64, bound: usize) -> usize {
     (SourceId::named(&format!("{seed} {die}")).to_bits() % bound as u64) as usize
 }
 

@@ -526,6 +526,11 @@ impl Run<'_> {
         }
     }
 
+    /// Only what it calls for on other entities: those that follow this one, and its auras' members.
+    pub(crate) fn follow_up_elsewhere(&mut self, aftermath: &Aftermath) {
+        aftermath.rare.iter().for_each(|rare| self.follow_up_rare(rare));
+    }
+
     #[cold]
     fn follow_up_rare(&mut self, rare: &Rare) {
         for &aura in &rare.auras {

@@ -11,9 +11,10 @@ use crate::save::codec::{Map, Name, Named, Names, Pairs};
 use crate::save::sections::abilities::{AbilityRecord, ChargesRecord};
 use crate::save::sections::casts::CastRecord;
 use crate::save::sections::common::{self, SavedEntity};
-use crate::save::sections::effects::{EffectRecord, ModifierRecord, PulseRecord};
+use crate::save::sections::effects::{EffectRecord, PulseRecord};
 use crate::save::sections::record::EntityRecord;
 use crate::save::sections::regeneration::FlowRecord;
+use crate::save::sections::values::ModifierRecord;
 use crate::save::snapshot::{AttributeData, BasesByGroup, CastTiming, EntityData};
 use crate::time::Time;
 

@@ -109,6 +109,7 @@ impl Row {
             instances,
             lifecycle,
             ticket,
+            ..Facts::default()
         };
         RowRecord {
             entity: self.entity.who(),

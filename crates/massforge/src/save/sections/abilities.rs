@@ -5,6 +5,8 @@ use std::hint::select_unpredictable;
 use super::common::Timer;
 use super::context::{Capture, Install};
 use super::mix::Mix;
+use crate::handles::Row;
+use crate::ids::{AbilityId, CooldownGroupId};
 use crate::save::codec::{Map, Name, record};
 use crate::save::error::{Flaw, ensure};
 use crate::state::{AbilityState, Cooldown};
@@ -25,6 +27,8 @@ record! {
     struct ChargesRecord {
         0 stored: u32,
         1 recharge: Timer,
+        /// Where the number of charges is a formula, it is this that stays.
+        2 spent?: Option<u32>,
     }
 }
 
@@ -50,6 +54,11 @@ pub(super) fn capture(abilities: &mut Abilities, groups: &mut Groups, from: &mut
         let charges = (spent > 0).then(|| ChargesRecord {
             stored: view.charges(row, ability),
             recharge: Timer::of(recharge, now),
+            spent: view.rules.abilities[ability]
+                .charges
+                .as_ref()
+                .and_then(|def| def.count_formula.as_ref())
+                .map(|_| spent),
         });
         let cooldown = (cooldown.ends > now).then(|| Timer::of(cooldown, now));
         (ability, AbilityRecord { granted, cooldown, charges })
@@ -70,19 +79,24 @@ impl AbilityRecord {
     }
 }
 
-/// Leaves out those that the rules lack.
+/// Leaves out those that the rules lack. The entity must be settled, for the number of its charges.
 #[inline]
 pub(super) fn install(abilities: &Abilities, groups: &Groups, into: &mut Install) {
     let (rules, row) = (into.run.rules, into.row);
     for &(name, AbilityRecord { granted, cooldown, charges }) in abilities.iter() {
         let Some(ability) = into.names.find(name) else { continue };
         let now = into.run.view().cooldown_reading(row, ability);
-        let full = rules.abilities[ability].charges.as_ref().map_or(0, |charges| charges.count);
-        let charges = charges.filter(|charges| charges.stored < full);
+        let spent =
+            charges.filter(|_| rules.abilities[ability].charges.is_some()).map_or(0, |charges| {
+                charges.spent.unwrap_or_else(|| {
+                    into.run.view().max_charges(row, ability).saturating_sub(charges.stored)
+                })
+            });
+        let charges = charges.filter(|_| spent > 0);
         *into.run.state.abilities.get_mut(row, ability, now) = AbilityState {
             ability,
             granted,
-            spent: charges.map_or(0, |charges| full - charges.stored),
+            spent,
             cooldown: cooldown.map(|timer| timer.cooldown(now)).unwrap_or_default(),
             recharge: charges.map(|charges| charges.recharge.cooldown(now)).unwrap_or_default(),
         };
@@ -94,15 +108,33 @@ pub(super) fn install(abilities: &Abilities, groups: &Groups, into: &mut Install
     }
 }
 
-/// Whether a cooldown runs is a coin toss in a fight, so nothing here branches on that.
 #[inline(never)]
 pub(in crate::save) fn hash(view: View) -> u64 {
-    let (abilities, now) = (&view.state.abilities, ClockTime::of_world(view.now()));
+    if view.rules.clocks.len() == 0 {
+        let now = ClockTime::of_world(view.now());
+        return hash_with(&view.state.abilities, |_, _| now, |_, _| now);
+    }
+    hash_with(
+        &view.state.abilities,
+        |row, id| view.cooldown_reading(row, id),
+        |row, id| view.group_reading(row, id),
+    )
+}
+
+/// Whether a cooldown runs is a coin toss in a fight, so nothing here branches on that.
+#[inline(always)]
+fn hash_with(
+    abilities: &crate::state::Abilities,
+    cooldown_reading: impl Fn(Row, AbilityId) -> ClockTime,
+    group_reading: impl Fn(Row, CooldownGroupId) -> ClockTime,
+) -> u64 {
+    let left = |ends: ClockTime, now: ClockTime| ends.flicks().wrapping_sub(now.flicks()) as u64;
     let mut total = 0_u64;
     for (row, groups) in abilities.groups_by_row() {
         for state in groups {
-            let Cooldown { ends, span } = state.cooldown;
-            let mix = Mix::new(row.0, !u32::from(state.group.0)).times(ends.in_world(), span);
+            let (Cooldown { ends, span }, now) = (state.cooldown, group_reading(row, state.group));
+            let mix = Mix::new(row.0, !u32::from(state.group.0))
+                .two(left(ends, now), span.flicks() as u64);
             total = total.wrapping_add(select_unpredictable(ends > now, mix.end(), 0));
         }
     }
@@ -115,12 +147,14 @@ pub(in crate::save) fn hash(view: View) -> u64 {
                 spent: _,
                 recharge: _,
             } = *state;
-            let while_running = |time| select_unpredictable(ends > now, time, Time::ZERO);
+            let now = cooldown_reading(row, ability);
+            let while_running = |word| select_unpredictable(ends > now, word, 0);
             let mix = Mix::new(row.0, u32::from(ability.0) << 1 | u32::from(granted))
-                .times(while_running(ends.in_world()), while_running(span));
+                .two(while_running(left(ends, now)), while_running(span.flicks() as u64));
             total = total.wrapping_add(select_unpredictable(granted | (ends > now), mix.end(), 0));
             if let (spent @ 1.., Cooldown { ends, span }) = state.charges_at(now) {
-                total = total.wrapping_add(mix.word(spent).times(ends.in_world(), span).end());
+                total = total
+                    .wrapping_add(mix.word(spent).two(left(ends, now), span.flicks() as u64).end());
             }
         }
     }

@@ -111,7 +111,14 @@ impl Run<'_> {
     /// Stores bases and settles the whole entity as one operation, which runs no action.
     pub(in crate::save) fn form_silently(&mut self, change: &mut Change, bases: &Bases) {
         // What the settling calls for is gameplay, which a restore does not run.
-        self.form(change, bases.iter().copied(), |run, change| drop(run.settle(change)));
+        let mut aftermath = None;
+        self.form(change, bases.iter().copied(), |run, change| {
+            aftermath = Some(run.settle(change))
+        });
+        // But a restore is in a running world, where others may follow this entity.
+        if let Some(aftermath) = aftermath.filter(|_| self.scratch.chain.silent) {
+            self.follow_up_elsewhere(&aftermath);
+        }
     }
 }
 

@@ -13,8 +13,9 @@ use crate::rules::Definitions;
 use crate::save::codec::{Map, Name, record};
 use crate::save::error::{Flaw, ensure};
 use crate::save::misfit::{MisfitKind, MisfitReason, Misfits};
-use crate::state::{Cast, CastSlot, Casts, Phase};
+use crate::state::{Cast, CastSlot, Phase};
 use crate::time::Time;
+use crate::view::View;
 
 record! {
     struct CastRecord {
@@ -31,6 +32,10 @@ record! {
         8 cast_ends: Time,
         9 pulses: u32,
         10 pulses_done: u32,
+        /// How much later the cast ends than its length says. It is negative if it was finished early.
+        11 delay?: Time,
+        /// How much sooner the channel ends than its length says.
+        12 cut?: Time,
     }
 }
 
@@ -62,9 +67,9 @@ impl CastRecord {
             committed,
             cast,
             channel,
-            began: _,
+            began,
             cast_ends,
-            channel_ends: _,
+            channel_ends,
             pulses,
             pulses_done,
             interrupters: _,
@@ -82,6 +87,8 @@ impl CastRecord {
             cast,
             channel,
             cast_ends: cast_ends - view.cast_reading(&casts[slot]),
+            delay: cast_ends - began - cast,
+            cut: channel - (channel_ends - cast_ends),
             pulses,
             pulses_done,
         }
@@ -103,6 +110,12 @@ impl CastRecord {
             "a channel must last at least 1ms for each pulse",
         )?;
         ensure(pulses_done <= pulses, "`pulses_done` cannot be above `pulses`")?;
+        ensure(self.delay >= Time::ZERO - cast, "`delay` cannot end the cast before it began")?;
+        let longest_cut = if self.channelling { channel } else { Time::ZERO };
+        ensure(
+            (Time::ZERO..=longest_cut).contains(&self.cut),
+            "`cut` must lie within a channel that is under way",
+        )?;
         if self.channelling {
             ensure(
                 self.committed && cast_ends <= Time::ZERO,
@@ -144,6 +157,8 @@ impl CastRecord {
             cast_ends,
             pulses,
             pulses_done,
+            delay,
+            cut,
         } = *self;
         let clock = into.run.rules.abilities[ability].cast_clock;
         let cast_ends = into.run.view().reading(into.row, clock).after(cast_ends);
@@ -157,9 +172,9 @@ impl CastRecord {
             committed,
             cast,
             channel,
-            began: cast_ends.after(Time::ZERO - cast),
+            began: cast_ends.before(cast + delay),
             cast_ends,
-            channel_ends: cast_ends.after(channel),
+            channel_ends: cast_ends.after(channel - cut),
             pulses,
             pulses_done,
             interrupters: 0,
@@ -181,7 +196,8 @@ impl WaitingCast {
 }
 
 #[inline(never)]
-pub(in crate::save) fn hash(casts: &Casts) -> u64 {
+pub(in crate::save) fn hash(view: View) -> u64 {
+    let casts = &view.state.casts;
     sum(casts.iter().map(|(slot, own)| {
         let Cast {
             caster,
@@ -193,9 +209,9 @@ pub(in crate::save) fn hash(casts: &Casts) -> u64 {
             committed,
             cast,
             channel,
-            began: _,
+            began,
             cast_ends,
-            channel_ends: _,
+            channel_ends,
             pulses,
             pulses_done,
             interrupters: _,
@@ -203,7 +219,8 @@ pub(in crate::save) fn hash(casts: &Casts) -> u64 {
         Mix::new(caster.0, ability.0)
             .two(phase == Phase::Channelling, committed)
             .times(cast, channel)
-            .two(cast_ends.flicks() as u64, target.to_bits())
+            .times(cast_ends - began, channel_ends - cast_ends)
+            .two((cast_ends - view.cast_reading(own)).flicks() as u64, target.to_bits())
             .two(pulses, pulses_done)
             .numbers(casts.inputs(slot))
     }))

@@ -83,10 +83,13 @@ impl<'de> Deserialize<'de> for SavedEntity {
         }
         let either = match deserializer.is_human_readable() {
             true => Either::deserialize(deserializer)?,
-            false => Deserialize::deserialize(deserializer).map(|(index, serial)| Either::Parts(index, serial))?,
+            false => Deserialize::deserialize(deserializer)
+                .map(|(index, serial)| Either::Parts(index, serial))?,
         };
         match either {
-            Either::Text(text) => parse_entity(&text).ok_or_else(|| serde::de::Error::custom(not_an_entity(&text))),
+            Either::Text(text) => {
+                parse_entity(&text).ok_or_else(|| serde::de::Error::custom(not_an_entity(&text)))
+            }
             Either::Parts(index, serial) => Ok(Self::new(index, serial)),
         }
     }

@@ -156,6 +156,7 @@ impl<'a> NameReader<'a> {
         reader.look_up(&rules.abilities);
         reader.look_up(&rules.groups);
         reader.look_up(&rules.templates);
+        reader.look_up(&rules.clocks);
         reader
     }
 
@@ -193,6 +194,11 @@ impl<'a> NameReader<'a> {
         self.meanings.get(name.0 as usize)?.symbol
     }
 
+    #[inline]
+    pub(super) fn value_of(&self, symbol: Symbol, saved: &[(Name, Number)]) -> Option<Number> {
+        saved.iter().find(|(name, _)| self.symbol(*name) == Some(symbol)).map(|&(_, value)| value)
+    }
+
     /// The saved value of each input, else its default.
     #[inline]
     pub(super) fn inputs(
@@ -200,10 +206,9 @@ impl<'a> NameReader<'a> {
         declared: &[(Input, Number)],
         saved: &[(Name, Number)],
     ) -> impl Iterator<Item = Number> {
-        declared.iter().map(move |&(input, default)| {
-            let found = saved.iter().find(|(name, _)| self.symbol(*name) == Some(input.0));
-            found.map_or(default, |&(_, value)| value)
-        })
+        declared
+            .iter()
+            .map(move |&(input, default)| self.value_of(input.0, saved).unwrap_or(default))
     }
 }
 

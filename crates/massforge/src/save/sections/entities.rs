@@ -1,8 +1,9 @@
 //! Who an entity is in its world, which a snapshot leaves out.
 
 use super::context::refill;
+use super::links::Link;
 use super::mix::{Mix, join, sum};
-use crate::handles::{HostKey, Row, SourceId};
+use crate::handles::{HostKey, Row, SourceId, Who};
 use crate::rules::{EntityFlags, FlowFields};
 use crate::save::codec::record;
 use crate::state::Entities;
@@ -23,14 +24,31 @@ record! {
         /// The numbers of the cast's handle, and of the request that began it.
         6 lifecycle?: Option<u64>,
         7 ticket?: Option<u64>,
+        /// The living and the dead, oldest first.
+        8 summons?: Vec<Who>,
+        /// The instance that it is dismissed with, if it is a summon.
+        9 parent?: Option<Link>,
+        /// The next death handling despawns it.
+        10 dismissed?: bool,
     }
 }
 
 impl Facts {
     #[inline]
     pub(in crate::save) fn capture(&mut self, view: View, row: Row) {
-        let Self { dead, unstable, key, source_id, regeneration_lag, instances, lifecycle, ticket } =
-            self;
+        let Self {
+            dead,
+            unstable,
+            key,
+            source_id,
+            regeneration_lag,
+            instances,
+            lifecycle,
+            ticket,
+            summons,
+            parent,
+            dismissed,
+        } = self;
         let (state, cells) = (view.state, view.cells(row));
         *dead = view.has(row, EntityFlags::DEAD);
         *unstable = view.has(row, EntityFlags::UNSTABLE);
@@ -42,12 +60,15 @@ impl Facts {
         *regeneration_lag =
             if waits { view.now() - cells.time(FlowFields::ANCHOR) } else { Time::ZERO };
         refill(instances, state.instances.holdings(row).iter().map(|held| held.number.0));
+        refill(summons, state.links.summons(row).map(|summon| state.entities.who(summon)));
+        *parent = state.links.tether(row).map(|slot| Link::to(view, slot));
+        *dismissed = view.has(row, EntityFlags::DISMISSED);
         let cast = state.casts.of(row).map(|slot| &state.casts[slot]);
         *lifecycle = cast.map(|cast| cast.lifecycle.0);
         *ticket = cast.and_then(|cast| cast.ticket).map(|ticket| ticket.0);
     }
 
-    /// The rest go with the entity's regeneration, effects and cast.
+    /// The rest go with the entity's regeneration, effects, cast and links.
     #[inline]
     pub(in crate::save) fn install(&self, entities: &mut Entities, row: Row) {
         let Self {
@@ -59,7 +80,11 @@ impl Facts {
             instances: _,
             lifecycle: _,
             ticket: _,
+            summons: _,
+            parent: _,
+            dismissed,
         } = *self;
+        entities[row].flags.set(EntityFlags::DISMISSED, dismissed);
         entities[row].flags.set(EntityFlags::DEAD, dead);
         entities[row].flags.set(EntityFlags::UNSTABLE, unstable);
         if key.is_some() {
@@ -75,7 +100,9 @@ impl Facts {
 #[inline(never)]
 pub(in crate::save) fn hash(entities: &Entities) -> u64 {
     let rows = (0..).map(Row).zip(&entities.headers).map(|(row, header)| {
-        let status = header.flags.intersection(EntityFlags::EXISTS | EntityFlags::DEAD);
+        let status = header
+            .flags
+            .intersection(EntityFlags::EXISTS | EntityFlags::DEAD | EntityFlags::DISMISSED);
         let template = if status.is_empty() { 0 } else { header.template().0 };
         let mix = Mix::new(join(header.serial, row.0), join(status.bits(), template.into()));
         entities.source_id(row).map_or(mix, |id| mix.two(0_u64, id.to_bits()))

@@ -9,11 +9,12 @@ use crate::formula::Formula;
 use crate::gameplay::{Attribution, Run};
 use crate::handles::Row;
 use crate::ids::EffectId;
-use crate::rules::{Definitions, EffectDef, ExpiryPolicy, Lifetime, Rhythm};
+use crate::rules::{Capture, Definitions, EffectDef, ExpiryPolicy, Lifetime, Rhythm};
 use crate::save::codec::record;
 use crate::save::wording::{has_dice, is_unchanged, wording};
 use crate::state::InstanceSlot;
 use crate::time::{ClockTime, Time};
+use crate::view::LabelSet;
 
 record! {
     /// The formulas that a world's instances of one effect took their numbers from.
@@ -140,6 +141,7 @@ pub(in crate::save) struct Outdated {
     pub(super) duration: bool,
     pub(super) period: bool,
     pub(super) shield: bool,
+    pub(super) strength: bool,
     pub(super) captures: Vec<usize>,
     pub(super) modifiers: Vec<usize>,
 }
@@ -147,8 +149,9 @@ pub(in crate::save) struct Outdated {
 impl Outdated {
     #[inline]
     pub(super) fn is_empty(&self) -> bool {
-        let Self { slot: _, duration, period, shield, ref captures, ref modifiers } = *self;
-        !(duration || period || shield) && captures.is_empty() && modifiers.is_empty()
+        let Self { slot: _, duration, period, shield, strength, ref captures, ref modifiers } =
+            *self;
+        !(duration || period || shield || strength) && captures.is_empty() && modifiers.is_empty()
     }
 }
 
@@ -175,8 +178,9 @@ impl Run<'_> {
         if let Some(source) = self.state.entities.find(self.state.instances[slot].source()) {
             let without = (source == self.state.instances[slot].owner).then_some(slot);
             for &index in &outdated.captures {
+                let Capture { attribute, ref labels } = def.captures[index];
                 let value =
-                    self.view().projected(source, def.captures[index].attribute, without).current;
+                    self.view().current_for(source, attribute, LabelSet::of(labels), without);
                 self.state.instances.set_value(slot, def.inputs.len() + index, value);
             }
         }
@@ -185,6 +189,11 @@ impl Run<'_> {
             let amount = self.eval(&def.modifiers[index].amount, &frame);
             self.state.instances.set_modifier(self.rules, slot, index, amount);
         }
+        if let Some(strength) = def.stacking.strength.as_ref().filter(|_| outdated.strength) {
+            let (strength, effect) =
+                (self.eval(strength, &frame), self.state.instances[slot].effect);
+            self.state.instances.set_value(slot, self.rules.effect_plan(effect).strength, strength);
+        }
         if outdated.shield {
             self.fill_shield(slot, def);
         }
@@ -192,7 +201,7 @@ impl Run<'_> {
 
     /// The time left stays. So does the next pulse, unless a new period from now is sooner.
     fn revise_timing(&mut self, outdated: &Outdated, def: &EffectDef) {
-        let (slot, now) = (outdated.slot, ClockTime::of_world(self.now()));
+        let (slot, [now, period_now]) = (outdated.slot, self.view().readings(outdated.slot));
         let frame = self.view().instance_frame(slot);
         let mut evaluate = |formula: Option<&Formula>, is_outdated: bool| {
             formula
@@ -220,7 +229,7 @@ impl Run<'_> {
         if let Some(period) = period.or(share) {
             let instance = &mut instances[slot];
             (instance.period, instance.next_pulse) =
-                (period, instance.next_pulse.min(now.after(period)));
+                (period, instance.next_pulse.min(period_now.after(period)));
         }
         self.reschedule(slot);
     }

@@ -3,6 +3,8 @@
 //! To read one that is valid, [`fit`](EntityRecord::fit) resolves it against the rules, which may
 //! have changed since. Only then does [`install`](EntityRecord::install) change the world.
 
+use std::borrow::Cow;
+
 use rustc_hash::FxHashSet;
 
 use super::abilities::{self, Abilities, Groups};
@@ -11,6 +13,8 @@ use super::casts::CastRecord;
 use super::common::Holder;
 use super::context::{Capture, Install, NameReader};
 use super::effects::{Arrival, EffectRecord};
+use super::links;
+use super::local_clocks::{self, Clocks};
 use super::patch::{Outdated, Patches};
 use super::regeneration::{self, Flows};
 use super::tags::{self, OwnTags};
@@ -34,6 +38,7 @@ record! {
         /// Oldest first.
         5 effects?: Vec<EffectRecord>,
         6 cast?: Option<CastRecord>,
+        7 clocks?: Clocks,
     }
 }
 
@@ -43,7 +48,7 @@ pub(in crate::save) struct Fit {
     pub(in crate::save) effects: Vec<Option<EffectId>>,
     pub(in crate::save) cast: Option<AbilityId>,
     /// The effects so far of which a target may have only one instance.
-    singles: FxHashSet<EffectId>,
+    singles: EffectSet,
 }
 
 /// What a record is installed with.
@@ -60,27 +65,51 @@ pub(in crate::save) struct Placement<'a> {
 
 impl EntityRecord {
     pub(in crate::save) fn capture(&mut self, from: &mut Capture) {
-        let Self { tags, thresholds, abilities, cooldown_groups, regeneration, effects, cast } =
-            self;
+        let Self {
+            tags,
+            thresholds,
+            abilities,
+            cooldown_groups,
+            regeneration,
+            effects,
+            cast,
+            clocks,
+        } = self;
+        local_clocks::capture(clocks, from);
         let state = from.view.state;
         tags::capture(tags, from);
         attributes::capture_thresholds(thresholds, from);
         abilities::capture(abilities, cooldown_groups, from);
         regeneration::capture(regeneration, from);
-        let holdings = state.instances.holdings(from.row);
+        let holdings = &*match from.holder {
+            Holder::World => Cow::Borrowed(state.instances.holdings(from.row)),
+            Holder::Snapshot => Cow::Owned(links::portable(from.view, from.row)),
+        };
         effects.resize_with(holdings.len(), EffectRecord::default);
-        effects.iter_mut().zip(holdings).for_each(|(effect, held)| effect.capture(from, held.slot));
+        effects
+            .iter_mut()
+            .zip(holdings)
+            .for_each(|(effect, held)| effect.capture(from, held.slot, holdings));
         *cast = state.casts.of(from.row).map(|slot| CastRecord::capture(from, slot));
     }
 
     /// The checks that need no rules. Gameplay relies on all of them.
     pub(in crate::save) fn validate(&self, names: &NameReader, holder: Holder) -> Result<(), Flaw> {
-        let Self { tags, thresholds: _, abilities, cooldown_groups, regeneration, effects, cast } =
-            self;
+        let Self {
+            tags,
+            thresholds: _,
+            abilities,
+            cooldown_groups,
+            regeneration,
+            effects,
+            cast,
+            clocks,
+        } = self;
         let at = |kind: &str, name: Name, checked: Result<(), Flaw>| {
             checked.map_err(|flaw| flaw.within(format_args!("{kind} `{}`", &names.table[name])))
         };
         tags::validate(tags, names)?;
+        clocks.iter().try_for_each(|&(name, clock)| at("clock", name, clock.validate(holder)))?;
         abilities
             .iter()
             .try_for_each(|&(name, ability)| at("ability", name, ability.validate()))?;
@@ -96,7 +125,7 @@ impl EntityRecord {
         cast.iter().try_for_each(|cast| at("cast of", cast.ability, cast.validate(holder)))
     }
 
-    /// Fills `fit`, and notes all that the rules have no place for or will clip.
+    /// Fills `fit`, and notes all that the rules have no place for.
     pub(in crate::save) fn fit(
         &self,
         fit: &mut Fit,
@@ -120,12 +149,12 @@ impl EntityRecord {
                 } else if saved.held_by_cast && !fit.cast.is_some_and(holds) {
                     // It would otherwise never end.
                     MisfitReason::CastLost
-                } else if def.stacking.by == StackBy::Target && fit.has_already(effect) {
+                } else if def.stacking.by == StackBy::Target
+                    && !saved.from_aura
+                    && !fit.singles.insert(effect)
+                {
                     MisfitReason::NowSingle
                 } else {
-                    if saved.stacks > def.stacking.limit {
-                        misfits.add(MisfitKind::Effect, name(), MisfitReason::Clipped, 1);
-                    }
                     return Some(effect);
                 };
                 misfits.reject(MisfitKind::Effect, name(), reason)
@@ -134,22 +163,31 @@ impl EntityRecord {
         }
     }
 
-    /// Gives an entity that has nothing all but the cast, and settles it. Returns what it has yet to
+    /// Gives an entity that has nothing but its clocks all but the cast and the links, and settles it.
+    /// Returns what it has yet to
     /// [evaluate](crate::gameplay::Run::revise).
     pub(in crate::save) fn install(
         &self,
         into: &mut Install,
         placement: Placement,
     ) -> Vec<Outdated> {
-        let Self { tags, thresholds, abilities, cooldown_groups, regeneration, effects, cast: _ } =
-            self;
+        let Self {
+            tags,
+            thresholds,
+            abilities,
+            cooldown_groups,
+            regeneration,
+            effects,
+            cast: _,
+            clocks: _,
+        } = self;
         let Placement { fit, bases, anchor, numbers, patches, keeps_thresholds } = placement;
         let change = &mut into.run.begin(into.row, Attribution::default());
         // No event reports the tags that come back.
         into.run.state.entities[into.row].flags.insert(EntityFlags::FORMING);
         tags::install(tags, into);
         attributes::install_thresholds(thresholds, change, into);
-        abilities::install(abilities, cooldown_groups, into);
+
         regeneration::install(regeneration, anchor, into);
         let mut outdated = Vec::new();
         for ((record, &effect), &number) in effects.iter().zip(&fit.effects).zip(numbers) {
@@ -163,19 +201,37 @@ impl EntityRecord {
         }
         change.keeps_thresholds = keeps_thresholds;
         into.run.form_silently(change, bases);
+        abilities::install(abilities, cooldown_groups, into);
         outdated
     }
 }
 
-impl Fit {
-    /// The most effects that are searched one by one.
+/// A set that hashes only once it is large.
+#[derive(Debug, Default)]
+struct EffectSet {
+    first: Vec<EffectId>,
+    rest: FxHashSet<EffectId>,
+}
+
+impl EffectSet {
     const FEW: usize = 16;
 
-    /// Whether an earlier instance is of this effect, which is about to be added if not.
     #[inline]
-    fn has_already(&mut self, effect: EffectId) -> bool {
-        let few = &self.effects[..self.effects.len().min(Self::FEW)];
-        few.contains(&Some(effect))
-            || self.effects.len() >= Self::FEW && !self.singles.insert(effect)
+    fn clear(&mut self) {
+        self.first.clear();
+        self.rest.clear();
+    }
+
+    /// Returns whether it is new.
+    #[inline]
+    fn insert(&mut self, effect: EffectId) -> bool {
+        if self.first.contains(&effect) {
+            false
+        } else if self.first.len() < Self::FEW {
+            self.first.push(effect);
+            true
+        } else {
+            self.rest.insert(effect)
+        }
     }
 }

@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::bases::{RowBases, SavedBases};
 use super::data::{WorldData, WorldSave};
+use super::links::{Orphans, Saved, WaitingLinks};
 use super::requests::RequestLoader;
 use super::rows::RowRecord;
 use crate::events::EventLog;
@@ -21,6 +22,7 @@ use crate::save::sections::casts::{CastHandles, WaitingCast};
 use crate::save::sections::common::{Holder, SavedEntity};
 use crate::save::sections::context::{Install, NameReader};
 use crate::save::sections::entities::Facts;
+use crate::save::sections::local_clocks;
 use crate::save::sections::patch::{Outdated, Patches};
 use crate::save::sections::record::{Fit, Placement};
 use crate::state::{Entities, State};
@@ -54,6 +56,7 @@ pub(crate) struct Rebuilt {
     pub(crate) clipped: Vec<Misfit>,
     /// The living that now meet the death rule.
     pub(crate) doomed: Vec<Row>,
+    pub(crate) orphans: Orphans,
     /// The casts whose targets were dropped.
     pub(crate) aimless: Vec<LifecycleNumber>,
     /// The tickets of dropped requests and casts, with whom each was about.
@@ -76,6 +79,8 @@ impl WorldSave {
         let mut loader =
             Loader::new(Run { rules, state: &mut state, events, callbacks, scratch }, data, names);
         loader.rows()?;
+        let orphans = loader.links()?;
+        loader.revise();
         let aimless = loader.casts()?;
         loader.requests()?;
         let Loader { misfits, abandoned, .. } = loader;
@@ -94,7 +99,7 @@ impl WorldSave {
         data.counters.install(&mut state);
         state.instances.free_retired();
         state.compact();
-        Ok(Rebuilt { state, dropped, clipped, doomed, aimless, abandoned })
+        Ok(Rebuilt { state, dropped, clipped, doomed, orphans, aimless, abandoned })
     }
 }
 
@@ -103,6 +108,7 @@ fn blank(destination: &Destination, data: &WorldData) -> Result<State, SaveError
     let &Destination { rules, symbols, world, .. } = destination;
     let indices = data.entities.len() + data.vacant.len();
     ensure(indices <= rules.entity_limit(), "there are more entities than these rules allow")?;
+    State::check_room(data.entities.footprint()).map_err(|_| SaveError::OutOfMemory)?;
     let (clock, random) = (data.clock.install(), Random(data.random));
     let mut state =
         State { world, clock, random, symbols: Arc::clone(symbols), ..State::new(rules, 0) };
@@ -159,6 +165,7 @@ struct Loader<'a> {
     lifecycles: Numbers,
     tickets: Numbers,
     unrevised: Vec<Unrevised>,
+    links: WaitingLinks,
     casts: Vec<WaitingCast>,
     dropped_entities: FxHashSet<Who>,
     abandoned: Vec<(TicketNumber, Who)>,
@@ -179,6 +186,7 @@ impl<'a> Loader<'a> {
             lifecycles: Numbers::new("lifecycle", data.counters.lifecycles),
             tickets: Numbers::new("ticket", data.counters.tickets),
             unrevised: Vec::new(),
+            links: WaitingLinks::default(),
             casts: Vec::new(),
             dropped_entities: FxHashSet::default(),
             abandoned: Vec::new(),
@@ -208,11 +216,22 @@ impl<'a> Loader<'a> {
             self.instance_numbers.is_sorted_by(|one, next| one < next),
             "two instances have the same number",
         )?;
+        Ok(())
+    }
+
+    fn links(&mut self) -> Result<Orphans, Flaw> {
+        let saved = Saved {
+            instance_numbers: &self.instance_numbers,
+            dropped_entities: &self.dropped_entities,
+        };
+        std::mem::take(&mut self.links).install(&mut self.run, &saved, &mut self.misfits)
+    }
+
+    fn revise(&mut self) {
         for Unrevised { row, outdated, bases } in std::mem::take(&mut self.unrevised) {
             self.run.revise(row, &outdated, &bases.all);
             bases.note_clipped(self.run.view(), row, &mut self.misfits);
         }
-        Ok(())
     }
 
     /// There are as many indices as entities and vacancies, so if none is taken twice, all are taken.
@@ -299,7 +318,21 @@ impl<'a> Loader<'a> {
             keeps_thresholds: facts.unstable,
         };
         let into = &mut Install { run: &mut self.run, row, names };
+        local_clocks::start(&record.clocks, into);
         let outdated = record.install(into, placement);
+        self.links.note_entity(row, facts);
+        let fitted = record.effects.iter().zip(&fit.effects).filter(|(_, effect)| effect.is_some());
+        for ((saved, _), held) in fitted.zip(into.run.state.instances.holdings(row)) {
+            self.links.note_instance(into.run, held.slot, saved.parent);
+            if into.run.state.instances[held.slot].stacks() < saved.stacks {
+                self.misfits.add(
+                    MisfitKind::Effect,
+                    &names.table[saved.effect],
+                    MisfitReason::Clipped,
+                    1,
+                );
+            }
+        }
         let ticket = facts.ticket.map(TicketNumber);
         if let (Some(cast), Some(ability), Some(number)) = (&record.cast, fit.cast, facts.lifecycle)
         {

@@ -34,11 +34,12 @@ record! {
         1 terms: Map<String, TermRecord>,
     }
 
-    /// It has one of the three.
+    /// It has one of the four.
     struct TermRecord {
         0 name?: Option<String>,
         1 count?: Option<u32>,
         2 value?: Option<FormulaRecord>,
+        3 entity?: Option<Who>,
     }
 
     struct UseRecord {
@@ -112,21 +113,21 @@ impl RequestRecord {
 
     pub(super) fn validate(&self) -> Result<(), SaveError> {
         let Self { ticket, subject: _, action, ability, restore } = self;
-        let one = |three: [bool; 3], otherwise| {
-            let given = three.into_iter().filter(|&is_given| is_given).count();
+        let one = |choices: &[bool], otherwise| {
+            let given = choices.iter().filter(|&&is_given| is_given).count();
             ensure(given == 1, otherwise)
                 .map_err(|flaw| flaw.within(format_args!("request {ticket}")))
         };
         one(
-            [action.is_some(), ability.is_some(), restore.is_some()],
+            &[action.is_some(), ability.is_some(), restore.is_some()],
             "it needs one of `action`, `ability` and `restore`",
         )?;
-        for (_, TermRecord { name, count, value }) in
+        for (_, TermRecord { name, count, value, entity }) in
             action.iter().flat_map(|action| &*action.terms)
         {
             one(
-                [name.is_some(), count.is_some(), value.is_some()],
-                "a term needs one of `name`, `count` and `value`",
+                &[name.is_some(), count.is_some(), value.is_some(), entity.is_some()],
+                "a term needs one of `name`, `count`, `value` and `entity`",
             )?;
         }
         restore.iter().try_for_each(|restore| Snapshot::checked(restore.snapshot.clone()).map(drop))
@@ -138,7 +139,7 @@ impl TermRecord {
         match term {
             Term::Name(name) => Self { name: Some(name), ..Self::default() },
             Term::Count(count) => Self { count: Some(count), ..Self::default() },
-            Term::Entity(_) => Self::default(),
+            Term::Entity(entity) => Self { entity: Some(view.who(entity)), ..Self::default() },
             Term::Formula(formula) => {
                 Self { value: Some(FormulaRecord::capture(view, &formula)), ..Self::default() }
             }
@@ -252,10 +253,11 @@ impl RequestLoader<'_> {
     }
 
     fn step(&mut self, terms: &[(String, TermRecord)]) -> Result<Option<Step>, Flaw> {
-        let terms = terms.iter().map(|(path, TermRecord { name, count, value })| {
-            let term = match (name, value) {
-                (Some(name), _) => Term::Name(name.clone()),
-                (_, Some(value)) => Term::Formula(self.formula(value)?),
+        let terms = terms.iter().map(|(path, TermRecord { name, count, value, entity })| {
+            let term = match (name, value, entity) {
+                (Some(name), ..) => Term::Name(name.clone()),
+                (_, Some(value), _) => Term::Formula(self.formula(value)?),
+                (.., Some(who)) => Term::Entity(who.in_world(self.state.world)),
                 _ => Term::Count(count.unwrap_or_default()),
             };
             Some((path.clone(), term))

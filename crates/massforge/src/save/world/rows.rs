@@ -46,6 +46,19 @@ impl Rows {
         self.effects as usize
     }
 
+    /// About the bytes of state that they load as.
+    pub(super) fn footprint(&self) -> usize {
+        const ENTITY: usize = 64;
+        const INSTANCE: usize = 64;
+        // Whatever else a row holds takes a few times the room that it is packed in.
+        const UNPACKED: usize = 2;
+        let parts =
+            [(self.len(), ENTITY), (self.effects(), INSTANCE), (self.packed.len(), UNPACKED)];
+        parts
+            .into_iter()
+            .fold(0, |sum, (count, size)| count.saturating_mul(size).saturating_add(sum))
+    }
+
     /// Checks what a loader sizes its tables by.
     pub(super) fn validate(&self) -> Result<(), Flaw> {
         let most = (self.packed.len() / Self::SHORTEST) as u64;
