@@ -84,6 +84,20 @@ fn summons_get_entities_even_if_the_rules_drop_events() {
 }
 
 #[test]
+fn a_summon_is_reconnected_by_a_load() {
+    let mut game = game(RULES);
+    let shaman = place(&mut game, "orc", 0);
+    game.apply(shaman, Application::new("pact").by(shaman));
+    let save = game.gameplay().engine().save().unwrap();
+    let totem = game.gameplay().summons(shaman).next().unwrap();
+    game.play(3);
+    let now = game.world().load_gameplay(&save, OnMisfit::Refuse, Some).unwrap().entities;
+    assert_eq!(game.gameplay().summoner(now[&totem]), Some(shaman));
+    game.play(3);
+    assert!(!game.exists(now[&totem]));
+}
+
+#[test]
 fn an_aura_follows_positions_when_it_is_refreshed() {
     let mut game = game(RULES);
     let (near, far) = (place(&mut game, "orc", 1), place(&mut game, "orc", 5));

@@ -39,6 +39,21 @@ static void turns_and_vars(void) {
     IS(mf_entity_var(world, orc, fire, "bank", &bank), MF_REFUSED_STALE);
 }
 
+static void a_snapshot_carries_vars(void) {
+    static uint8_t bytes[4096];
+    size_t length;
+    MfNumber bank;
+    MfSaveInfo info = {.size = sizeof info};
+    for (int i = 0; i < 2; i++) PERFORM(APPLY, .subject = ID(EFFECT, "smoulder"), .target = orc);
+    OK(mf_entity_snapshot(world, orc, 0, MF_ENCODING_BINARY, bytes, sizeof bytes, &length));
+    OK(mf_save_info(bytes, length, &info));
+    IS(info.format, 5);
+    const MfEntity twin = spawn("orc", 3);
+    OK(mf_world_restore(world, SIZED(MfRestore, .entity = twin, .bytes = bytes, .length = length)));
+    OK(mf_entity_var(world, twin, only_effect(twin).instance, "bank", &bank));
+    IS(bank, MF_NUMBER(7));
+}
+
 static void list_one(void *key, MfCall *call, MfId area) {
     (void)area;
     OK(mf_call_add_keys(call, key, 1));
@@ -107,6 +122,7 @@ int main(void) {
                                    summons_come_and_go,
                                    a_hook_negates_a_hit,
                                    a_killing_blow_names_its_victim_to_a_slow_reader,
+                                   a_snapshot_carries_vars,
                                    NULL};
     return run_under("mechanics.toml", tests);
 }
