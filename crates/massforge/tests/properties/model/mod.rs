@@ -115,7 +115,7 @@ pub struct Model<'r> {
     ended: Vec<Instance<'r>>,
     /// The deaths under way, each with how often the entity had been revived before it.
     dying: Vec<(Id, u32)>,
-    /// The instances and casts that an action has made due in this pass, and that wait for the next.
+    /// The instances and casts that an action has made due during their own step of a pass.
     woken: BTreeSet<u64>,
     free_places: Vec<Place>,
     seats: [Id; SEATS],

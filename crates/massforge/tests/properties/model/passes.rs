@@ -190,6 +190,7 @@ impl<'r> Model<'r> {
         for handle in self.in_order().into_iter().flat_map(due).collect::<Vec<_>>() {
             self.run_instance(handle);
         }
+        self.woken.clear();
         let casts: Vec<_> =
             self.in_order().into_iter().filter_map(|id| self.due_cast(id)).collect();
         casts.iter().for_each(|cast| self.run_cast(cast));
