@@ -151,3 +151,23 @@ fn a_name_with_no_near_match_is_answered_with_the_choices() {
 fn rules_with_no_scenario_point_to_the_file_that_includes_them() {
     Project::new("[templates.orc]").run(&[]).exits(2).says("or run the file that includes it");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_crowd_that_memory_cannot_hold_is_an_error() {
+    let project = Project::new(
+        r#"effects.might.duration = "10min"
+        templates.unit.effects = ["might"]
+        scenario.steps = [{ spawn = "unit", as = "all", count = 16000000 }]"#,
+    );
+    for (kilobytes, option) in [("1000000", "--json"), ("1000000", "--events"), ("300000", "--events")] {
+        let script = r#"ulimit -v "$1" && exec "$0" run main.toml "$2""#;
+        let output = std::process::Command::new("sh")
+            .args(["-c", script, env!("CARGO_BIN_EXE_massforge"), kilobytes, option])
+            .current_dir(project.path())
+            .output()
+            .unwrap();
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.code() == Some(2) && stderr.contains("memory"), "{stderr}");
+    }
+}

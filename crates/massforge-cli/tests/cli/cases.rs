@@ -39,7 +39,22 @@ macro_rules! folders {
     )*};
 }
 
-folders!(authoring, combat, core, saves, sheets);
+folders!(
+    authoring,
+    blows,
+    casts,
+    clocks,
+    combat,
+    core,
+    corrections,
+    hooks,
+    instances,
+    links,
+    loops,
+    reports,
+    saves,
+    sheets
+);
 
 #[test]
 fn examples() {

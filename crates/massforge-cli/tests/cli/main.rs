@@ -5,6 +5,7 @@ mod cases;
 mod check;
 mod cookbook;
 mod fights;
+mod mechanics;
 mod new;
 mod output;
 mod report;

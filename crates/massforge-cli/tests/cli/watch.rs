@@ -75,3 +75,20 @@ fn a_play_follows_the_rules_that_it_travels_to_and_nothing_else() {
     project.write("v2.toml", "templates.elf = {}");
     watching.shows("enters (elf)");
 }
+
+#[test]
+fn a_simulation_follows_its_includes_and_varies_their_params() {
+    let project = Project::new(
+        r#"include = ["params.toml"]
+        attributes.health = { default = "param.health * param.level", lethal = true }
+        templates.orc = {}
+        scenario.steps = [{ spawn = "orc", as = "a" }, { spawn = "orc", as = "b" },
+            { fight = { red = "a", blue = "b" }, limit = 1 }]"#,
+    );
+    project.write("params.toml", "params = { health = 111, level = 1 }");
+    let options = ["--runs", "2", "--vary", "params.level=1,3", "--measure", "left=a.health"];
+    let watching = Watching::start(&project, &[&["sim", "main.toml", "--watch"], &options[..]].concat());
+    watching.shows("333");
+    project.write("params.toml", "params = { health = 222, level = 1 }");
+    watching.shows("666");
+}

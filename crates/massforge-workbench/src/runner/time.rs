@@ -42,7 +42,7 @@ impl<'a> Runner<'a> {
         for delta in step.deltas() {
             let start = clock();
             self.frame(at, step.pace, delta)?;
-            self.world.drain_events().for_each(|event| _ = black_box(event.entity()));
+            self.drain_hits();
             frames.push(clock().saturating_sub(start));
             self.tell(|observer, scene| observer.progress(scene));
         }
@@ -50,6 +50,10 @@ impl<'a> Runner<'a> {
         let timing = Timing::of(frames);
         self.tell(|observer, scene| observer.timing(scene, &timing));
         Ok(())
+    }
+
+    fn drain_hits(&mut self) {
+        self.world.drain_events().for_each(|event| _ = black_box(event.entity()));
     }
 
     /// One call of `tick` or `advance`. Only a budget that the rules set leaves time for the next.
@@ -93,6 +97,8 @@ impl<'a> Runner<'a> {
             if !progress.out_of_budget {
                 return Ok(());
             }
+            // A timed frame records them, and a world with too many waiting refuses the next call.
+            self.drain_hits();
             self.check_headway(at, &mut stalls, progress.elapsed)?;
         }
     }
