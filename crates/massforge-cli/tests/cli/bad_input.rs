@@ -160,7 +160,9 @@ fn a_crowd_that_memory_cannot_hold_is_an_error() {
         templates.unit.effects = ["might"]
         scenario.steps = [{ spawn = "unit", as = "all", count = 16000000 }]"#,
     );
-    for (kilobytes, option) in [("1000000", "--json"), ("1000000", "--events"), ("300000", "--events")] {
+    for (kilobytes, option) in
+        [("1000000", "--json"), ("1000000", "--events"), ("300000", "--events")]
+    {
         let script = r#"ulimit -v "$1" && exec "$0" run main.toml "$2""#;
         let output = std::process::Command::new("sh")
             .args(["-c", script, env!("CARGO_BIN_EXE_massforge"), kilobytes, option])

@@ -87,7 +87,8 @@ fn a_simulation_follows_its_includes_and_varies_their_params() {
     );
     project.write("params.toml", "params = { health = 111, level = 1 }");
     let options = ["--runs", "2", "--vary", "params.level=1,3", "--measure", "left=a.health"];
-    let watching = Watching::start(&project, &[&["sim", "main.toml", "--watch"], &options[..]].concat());
+    let watching =
+        Watching::start(&project, &[&["sim", "main.toml", "--watch"], &options[..]].concat());
     watching.shows("333");
     project.write("params.toml", "params = { health = 222, level = 1 }");
     watching.shows("666");
