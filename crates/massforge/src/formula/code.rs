@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::curve::Curve;
-use super::expr::{Binary, Expr, Query, Role, Subject, Unary, Variable};
+use super::expr::{Binary, Expr, Query, Role, Subject, Unary, ValueSlot, Variable};
 use crate::handles::Entity;
 use crate::ids::{AttributeId, HostFunctionId};
 use crate::number::Number;
@@ -25,6 +25,8 @@ pub(super) enum Operand {
     Constant(Number),
     Attribute(Role, AttributeId),
     Amount,
+    /// An input or a capture.
+    Value(ValueSlot),
     Variable(Variable),
     NamedAttribute(Option<Entity>, AttributeId),
     Query(Subject, Query),
@@ -41,6 +43,11 @@ pub(super) enum Operation {
     Subtract,
     SubtractFrom,
     Multiply,
+    Compare(Comparison),
+    /// Rolls against the operand, whatever the accumulator holds.
+    Chance,
+    /// The operand if the accumulator is true, and else this.
+    Either(Number),
     /// Multiplies by the operand, and divides by this one.
     Ratio(Box<Operand>),
     Binary(Binary),
@@ -51,6 +58,33 @@ pub(super) enum Operation {
     /// The operand is the lower bound.
     Clamp(Box<Operand>),
     Curve(Arc<Curve>),
+}
+
+/// The orderings for which a comparison holds, as one bit each.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Comparison(u8);
+
+impl Comparison {
+    fn of(operator: Binary) -> Option<Self> {
+        Some(Self(match operator {
+            Binary::Less => 0b001,
+            Binary::LessOrEqual => 0b011,
+            Binary::Equal => 0b010,
+            Binary::NotEqual => 0b101,
+            Binary::GreaterOrEqual => 0b110,
+            Binary::Greater => 0b100,
+            _ => return None,
+        }))
+    }
+
+    fn mirrored(self) -> Self {
+        Self(self.0.reverse_bits() >> 5)
+    }
+
+    #[inline(always)]
+    pub(super) fn holds(self, left: Number, right: Number) -> bool {
+        self.0 >> (left.cmp(&right) as i8 + 1) & 1 != 0
+    }
 }
 
 impl Code {
@@ -67,6 +101,7 @@ fn operand(expr: &Expr) -> Operand {
         Expr::Attribute(Subject::Role(role), id) => Operand::Attribute(role, id),
         Expr::Attribute(Subject::Named(entity), id) => Operand::NamedAttribute(entity, id),
         Expr::Amount => Operand::Amount,
+        Expr::Variable(Variable::Value(slot)) => Operand::Value(slot),
         Expr::Variable(variable) => Operand::Variable(variable),
         Expr::Query(subject, query) => Operand::Query(subject, query),
         Expr::Host(id, ref arguments) => Operand::Host(id, arguments.iter().map(operand).collect()),
@@ -96,16 +131,29 @@ fn emit(expr: &Expr, code: &mut Vec<Instruction>) {
                 (Binary::Subtract, _) => (left, Operation::Subtract, operand(right)),
                 (Binary::Multiply, _) if swaps => (right, Operation::Multiply, operand(left)),
                 (Binary::Multiply, _) => (left, Operation::Multiply, operand(right)),
-                _ => (left, Operation::Binary(*operator), operand(right)),
+                _ => match Comparison::of(*operator) {
+                    Some(test) if swaps => {
+                        (right, Operation::Compare(test.mirrored()), operand(left))
+                    }
+                    Some(test) => (left, Operation::Compare(test), operand(right)),
+                    None => (left, Operation::Binary(*operator), operand(right)),
+                },
             }
+        }
+        Expr::Unary(Unary::Chance, odds) => {
+            return code.push(Instruction { operand: operand(odds), operation: Operation::Chance });
         }
         Expr::Unary(operator, inner) => (&**inner, Operation::Unary(*operator), unused()),
         Expr::And(pair) => (&pair[0], Operation::And(operand(&pair[1]).into()), unused()),
         Expr::Or(pair) => (&pair[0], Operation::Or(operand(&pair[1]).into()), unused()),
-        Expr::If(parts) => {
-            let branches = [operand(&parts[1]), operand(&parts[2])];
-            (&parts[0], Operation::Select(branches.into()), unused())
-        }
+        Expr::If(parts) => match &**parts {
+            [test, then, Expr::Constant(otherwise)] if is_leaf(then) => {
+                (test, Operation::Either(*otherwise), operand(then))
+            }
+            [test, then, otherwise] => {
+                (test, Operation::Select([operand(then), operand(otherwise)].into()), unused())
+            }
+        },
         Expr::Clamp(parts) => {
             (&parts[0], Operation::Clamp(operand(&parts[2]).into()), operand(&parts[1]))
         }

@@ -1,5 +1,7 @@
 //! The one formula evaluator, which also works out at load what does not depend on the world.
 
+use std::hint::select_unpredictable;
+
 use smallvec::SmallVec;
 
 use super::code::{Code, Instruction, Operand, Operation};
@@ -92,6 +94,7 @@ impl Evaluation {
                 Operand::Constant(value) => value,
                 Operand::Attribute(role, id) => env.attribute(Subject::Role(role), id),
                 Operand::Amount => env.amount(),
+                Operand::Value(slot) => env.variable(Variable::Value(slot)),
                 _ => self.read(operand, env),
             };
             value = match operation {
@@ -100,6 +103,11 @@ impl Evaluation {
                 Operation::Subtract => self.subtract(value, operand),
                 Operation::SubtractFrom => self.subtract(operand, value),
                 Operation::Multiply => self.multiply(value, operand),
+                Operation::Compare(test) => test.holds(value, operand).into(),
+                Operation::Chance => self.random.chance(operand).into(),
+                Operation::Either(otherwise) => {
+                    select_unpredictable(value.is_true(), operand, *otherwise)
+                }
                 _ => self.operate(operation, value, operand, env),
             };
         }
@@ -113,6 +121,7 @@ impl Evaluation {
             Operand::Attribute(role, id) => env.attribute(Subject::Role(role), id),
             Operand::NamedAttribute(entity, id) => env.attribute(Subject::Named(entity), id),
             Operand::Amount => env.amount(),
+            Operand::Value(slot) => env.variable(Variable::Value(slot)),
             Operand::Variable(variable) => env.variable(variable),
             Operand::Query(subject, query) => env.query(subject, query),
             Operand::Nested(ref code) => self.nested(code, env),
@@ -144,11 +153,14 @@ impl Evaluation {
         env: &impl Environment,
     ) -> Number {
         match operation {
-            Operation::Load => operand,
-            Operation::Add => self.binary(Binary::Add, value, operand),
-            Operation::Subtract => self.binary(Binary::Subtract, value, operand),
-            Operation::SubtractFrom => self.binary(Binary::Subtract, operand, value),
-            Operation::Multiply => self.binary(Binary::Multiply, value, operand),
+            Operation::Load
+            | Operation::Add
+            | Operation::Subtract
+            | Operation::SubtractFrom
+            | Operation::Multiply
+            | Operation::Compare(_)
+            | Operation::Chance
+            | Operation::Either(_) => unreachable!("it runs in line"),
             Operation::Ratio(divisor) => {
                 let divisor = self.read(divisor, env);
                 self.ratio(value, operand, divisor)
@@ -182,16 +194,16 @@ impl Evaluation {
     #[inline(always)]
     fn binary(&mut self, operator: Binary, left: Number, right: Number) -> Number {
         match operator {
-            Binary::Add => self.add(left, right),
-            Binary::Subtract => self.subtract(left, right),
-            Binary::Multiply => self.multiply(left, right),
+            Binary::Add
+            | Binary::Subtract
+            | Binary::Multiply
+            | Binary::Less
+            | Binary::LessOrEqual
+            | Binary::Equal
+            | Binary::NotEqual
+            | Binary::GreaterOrEqual
+            | Binary::Greater => unreachable!("it has an operation of its own"),
             Binary::Divide => self.divide(left, right),
-            Binary::Less => (left < right).into(),
-            Binary::LessOrEqual => (left <= right).into(),
-            Binary::Equal => (left == right).into(),
-            Binary::NotEqual => (left != right).into(),
-            Binary::GreaterOrEqual => (left >= right).into(),
-            Binary::Greater => (left > right).into(),
             Binary::Min => left.min(right),
             Binary::Max => left.max(right),
             Binary::Pow => self.checked(left.pow(right)),

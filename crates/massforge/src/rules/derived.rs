@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::Definitions;
 use super::definitions::{AttributeDef, ClockDef, EffectDef, ModifierDef, Side, TriggerEvent};
 use crate::formula::{Environment, Evaluation, Expr, Formula, Query, Subject};
-use crate::ids::{AbilityId, AttributeId, ClockId, EffectId};
+use crate::ids::{AbilityId, AttributeId, ClockId, DamageKindId, EffectId, Label};
 use crate::number::Number;
 use crate::random::Random;
 use crate::spec::choices::Operation;
@@ -329,8 +329,32 @@ impl EffectPlan {
     }
 }
 
+/// What a kind of damage, or the lack of one, comes to.
+#[derive(Debug)]
+pub(crate) struct DamagePlan {
+    pub(crate) kind: Option<DamageKindId>,
+    pub(crate) label: Option<Label>,
+    pub(crate) formula: Option<Formula>,
+    pub(crate) attribute: Option<AttributeId>,
+}
+
+impl DamagePlan {
+    fn of(rules: &Definitions, kind: Option<DamageKindId>) -> Self {
+        let kind = kind.or(rules.default_damage);
+        let def = kind.map(|kind| &rules.damage_kinds[kind]);
+        Self {
+            kind,
+            label: def.map(|def| def.label),
+            formula: def.and_then(|def| def.formula.clone()),
+            attribute: def.map_or(rules.lethal.first().copied(), |def| def.attribute),
+        }
+    }
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct Derived {
+    /// For damage of no kind, and then for each kind.
+    damage: Vec<DamagePlan>,
     attributes: Vec<AttributePlan>,
     effects: Vec<EffectPlan>,
     clocks: Vec<ClockFields>,
@@ -362,6 +386,11 @@ impl Definitions {
     #[inline(always)]
     pub(crate) fn effect_plan(&self, effect: EffectId) -> &EffectPlan {
         &self.derived.effects[effect.index()]
+    }
+
+    #[inline(always)]
+    pub(crate) fn damage_plan(&self, kind: Option<DamageKindId>) -> &DamagePlan {
+        &self.derived.damage[kind.map_or(0, |kind| kind.index() + 1)]
     }
 
     #[inline(always)]
@@ -502,7 +531,9 @@ impl Derived {
                 rules.attributes.iter().filter(|(id, def)| test(*id, def)).map(|it| it.0),
             )
         };
+        let kinds = std::iter::once(None).chain(rules.damage_kinds.ids().map(Some));
         Self {
+            damage: kinds.map(|kind| DamagePlan::of(rules, kind)).collect(),
             effects: rules.effects.iter().map(|(id, def)| EffectPlan::of(id, def)).collect(),
             clocks,
             trigger_priorities,

@@ -17,7 +17,7 @@ pub(crate) use catalog::Catalog;
 pub(crate) use compile::{compile_host_formula, compile_host_step, compile_stored_formula};
 pub(crate) use definitions::*;
 pub(crate) use derived::{
-    AttributePlan, Bounds, ClockFields, EntityFlags, Field, FlowFields, Topic,
+    AttributePlan, Bounds, ClockFields, DamagePlan, EntityFlags, Field, FlowFields, Topic,
 };
 pub(crate) use operands::{Operand, Term, Unreadable};
 pub use query::{Id, Presented};

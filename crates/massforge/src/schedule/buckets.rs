@@ -148,13 +148,22 @@ impl<K: Copy> Default for Buckets<K> {
 }
 
 impl<K: Copy> Buckets<K> {
+    /// Adds an entry if it has the deadline of the last one, for which all else is known already.
     #[inline(always)]
-    pub(super) fn push(&mut self, entry: Entry<K>, now: Time) {
-        let slot = match self.recent {
-            Some((deadline, slot)) if deadline == { entry.deadline } => slot,
-            _ => self.bucket_for(entry.deadline, entry.record, now),
+    pub(super) fn push_if_like_last(&mut self, entry: Entry<K>) -> bool {
+        let Some((_, slot)) = self.recent.filter(|recent| recent.0 == { entry.deadline }) else {
+            return false;
         };
         self.chunks.append(&mut self.buckets[slot].chain, entry);
+        true
+    }
+
+    #[inline(always)]
+    pub(super) fn push(&mut self, entry: Entry<K>, now: Time) {
+        if !self.push_if_like_last(entry) {
+            let slot = self.bucket_for(entry.deadline, entry.record, now);
+            self.chunks.append(&mut self.buckets[slot].chain, entry);
+        }
     }
 
     #[inline(never)]

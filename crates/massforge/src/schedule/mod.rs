@@ -109,9 +109,16 @@ impl<K: Copy> Schedule<K> {
     #[inline(always)]
     pub(crate) fn push(&mut self, entry: Entry<K>, now: Time) {
         let deadline = entry.deadline;
-        if deadline == Time::NEVER {
-            return;
+        if self.buckets.push_if_like_last(entry) {
+            self.len += 1;
+        } else if deadline != Time::NEVER {
+            self.place(entry, now);
         }
+    }
+
+    #[inline]
+    fn place(&mut self, entry: Entry<K>, now: Time) {
+        let deadline = entry.deadline;
         self.len += 1;
         self.soonest = self.soonest.min(deadline);
         if deadline < self.horizon {

@@ -236,6 +236,12 @@ impl CellsMut<'_> {
         Cells { layout: self.layout, block: self.block }
     }
 
+    /// Sets a field that is in the template's layout from the start.
+    #[inline(always)]
+    pub(crate) fn set_laid_out(&mut self, field: Field, value: i64) {
+        self.block[self.layout[field.index as usize] as usize] = value.wrapping_sub(field.usual);
+    }
+
     /// Returns false if the value needs a cell that the entity lacks.
     #[inline(always)]
     pub(crate) fn try_set(&mut self, field: Field, value: i64) -> bool {

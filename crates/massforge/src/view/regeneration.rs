@@ -1,10 +1,12 @@
 //! Where regeneration has got to, and when it will next matter.
 
+use std::ops::Range;
+
 use super::View;
 use crate::handles::Row;
 use crate::ids::AttributeId;
 use crate::number::{Number, saturate};
-use crate::rules::{AttributePlan, EntityFlags, FlowFields, RegenDef};
+use crate::rules::{AttributePlan, ClockFields, Definitions, EntityFlags, FlowFields, RegenDef};
 use crate::state::{Cells, Flow};
 use crate::time::Time;
 
@@ -16,10 +18,19 @@ impl Cells<'_> {
         Flow { rate: self.number(fields.rate), carry: self.get(fields.carry) }
     }
 
-    /// The world time that the flows have run to.
+    /// How far a rule's clock runs in a span of world time.
     #[inline(always)]
-    pub(crate) fn flows_until(self, now: Time) -> Time {
-        now.min(self.time(FlowFields::WAKE))
+    pub(crate) fn flow_time(self, rules: &Definitions, rule: &RegenDef, span: Range<Time>) -> Time {
+        match rule.clock {
+            None => Time::from_flicks(span.end.flicks() - span.start.flicks()),
+            Some(clock) => self.clock_time(rules.clock_fields(clock), span),
+        }
+    }
+
+    #[inline(never)]
+    fn clock_time(self, fields: &ClockFields, span: Range<Time>) -> Time {
+        let clock = self.clock(fields);
+        clock.at(span.end) - clock.at(span.start)
     }
 
     /// The base and the flow, `elapsed` after the anchor.
@@ -67,27 +78,12 @@ impl<'a> View<'a> {
         rules.map(move |(place, rule)| (rule, cells.flow(place, rule)))
     }
 
-    /// How far a rule's clock has run from the anchor to a time.
-    #[inline(always)]
-    pub(crate) fn flow_time(self, cells: Cells, rule: &RegenDef, until: Time) -> Time {
-        let anchor = cells.time(FlowFields::ANCHOR);
-        let Some(clock) = rule.clock else {
-            return Time::from_flicks(until.flicks() - anchor.flicks());
-        };
-        let clock = self.declared_clock(cells, clock);
-        clock.at(until) - clock.at(anchor)
-    }
-
     /// The base and the flow as of now.
     #[inline]
     pub(crate) fn regenerated(self, row: Row, rule: &RegenDef, flow: Flow) -> (Number, Flow) {
         let (cells, plan) = (self.cells(row), self.rules.attribute_plan(rule.attribute));
-        cells.regenerated(
-            plan,
-            rule,
-            flow,
-            self.flow_time(cells, rule, cells.flows_until(self.now())),
-        )
+        let span = cells.time(FlowFields::ANCHOR)..self.now().min(cells.time(FlowFields::WAKE));
+        cells.regenerated(plan, rule, flow, cells.flow_time(self.rules, rule, span))
     }
 
     #[inline]

@@ -6,7 +6,7 @@ use crate::ids::{AbilityId, ClockId, CooldownGroupId};
 use crate::number::Number;
 use crate::rules::EffectClock;
 use crate::state::{
-    AbilityState, Cast, Cells, Cooldown, Instance, InstanceFlags, InstanceSlot, LocalClock, Phase,
+    AbilityState, Cast, Cooldown, Instance, InstanceFlags, InstanceSlot, LocalClock, Phase,
 };
 use crate::time::{ClockTime, Time};
 
@@ -22,6 +22,12 @@ pub(crate) struct InstanceClocks {
 }
 
 impl InstanceClocks {
+    #[inline]
+    pub(crate) fn readings(&self, time: Time) -> [ClockTime; 2] {
+        let duration = self.duration.at(time);
+        [duration, if self.is_one { duration } else { self.period.at(time) }]
+    }
+
     /// When the instance next pulses or runs out, in world time.
     #[inline]
     pub(crate) fn deadline(&self, instance: &Instance) -> Time {
@@ -49,12 +55,12 @@ impl InstanceClocks {
 impl View<'_> {
     #[inline]
     pub(crate) fn clock(self, row: Row, clock: Option<ClockId>) -> LocalClock {
-        clock.map_or(LocalClock::WORLD, |clock| self.declared_clock(self.cells(row), clock))
+        clock.map_or(LocalClock::WORLD, |clock| self.declared_clock(row, clock))
     }
 
     #[inline(never)]
-    pub(crate) fn declared_clock(self, cells: Cells, clock: ClockId) -> LocalClock {
-        cells.clock(self.rules.clock_fields(clock))
+    fn declared_clock(self, row: Row, clock: ClockId) -> LocalClock {
+        self.cells(row).clock(self.rules.clock_fields(clock))
     }
 
     /// What an entity's clock reads now.
@@ -123,8 +129,7 @@ impl View<'_> {
         if !self.is_clocked(slot) {
             return [ClockTime::of_world(self.now()); 2];
         }
-        let clocks = self.instance_clocks(slot);
-        [clocks.duration.at(self.now()), clocks.period.at(self.now())]
+        self.instance_clocks(slot).readings(self.now())
     }
 
     /// When it next has work to do, in world time.

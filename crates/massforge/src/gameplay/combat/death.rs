@@ -26,7 +26,7 @@ impl Run<'_> {
     }
 
     /// Names an event that is raised only after its write as the cause of the entity's death, if it dies.
-    #[inline(always)]
+    #[cold]
     pub(crate) fn trace_doom_to(&mut self, row: Row, event: EventId) {
         if let Some(doom) = self.scratch.doomed.iter_mut().find(|doom| doom.row == row) {
             doom.cause = Some(event);

@@ -1,5 +1,8 @@
 //! The pipeline for damage and healing. A [`Hit`] passes through the attacker's hooks, the formula,
 //! the victim's hooks and shields, the attribute, the event and the triggers.
+//!
+//! A stage that can run actions is behind one test of the parties' flags, and out of line. The victim's
+//! death check waits for the whole hit, so each such stage shelters it.
 
 use smallvec::SmallVec;
 
@@ -7,12 +10,12 @@ use crate::events::{Detail, EventId};
 use crate::formula::{Body, Formula, Role};
 use crate::gameplay::execution::frame::{Attribution, Bindings, Frame, Hit};
 use crate::gameplay::execution::run::Run;
-use crate::handles::Who;
+use crate::handles::{Row, Who};
 use crate::ids::{AttributeId, DamageKindId, EffectId, Label};
 use crate::number::Number;
 use crate::outcome::{Refusal, RemovalReason};
-use crate::rules::{Captured, Definitions, EntityFlags, HitPart, Topic, TriggerEvent};
-use crate::state::{Aspects, InstanceSlot};
+use crate::rules::{Captured, DamagePlan, EntityFlags, HitPart, Topic, TriggerEvent};
+use crate::state::{Aspects, InstanceSlot, Written};
 
 /// A hit, a part of a blow or a heal, as its action has it.
 #[derive(Clone, Copy)]
@@ -34,39 +37,19 @@ impl HitPart {
     }
 }
 
-/// What a kind of damage, or the lack of one, comes to.
+/// The parties to a hit or a heal, and the frame whose action it is.
 #[derive(Clone, Copy)]
-struct DamageType<'a> {
-    kind: Option<DamageKindId>,
-    label: Option<Label>,
-    formula: Option<&'a Formula>,
-    attribute: Option<AttributeId>,
-}
-
-impl<'a> DamageType<'a> {
-    #[inline(always)]
-    fn of(rules: &'a Definitions, kind: Option<DamageKindId>) -> Self {
-        match kind.or(rules.default_damage).map(|kind| (kind, &rules.damage_kinds[kind])) {
-            Some((kind, def)) => {
-                let (label, formula) = (Some(def.label), def.formula.as_ref());
-                Self { kind: Some(kind), label, formula, attribute: def.attribute }
-            }
-            None => Self {
-                kind: None,
-                label: None,
-                formula: None,
-                attribute: rules.lethal.first().copied(),
-            },
-        }
-    }
-}
-
-/// The parties to a hit or a heal, and the instance whose action it is.
-#[derive(Clone, Copy)]
-struct Parties {
+struct Parties<'a> {
     recipient: Who,
-    attribution: Attribution,
-    instance: Option<InstanceSlot>,
+    by: Who,
+    frame: &'a Frame<'a>,
+}
+
+impl Parties<'_> {
+    #[inline(always)]
+    fn attribution(self) -> Attribution {
+        Attribution { by: self.by, origin: self.frame.origin }
+    }
 }
 
 /// `whole - part`, where both are known not to be negative.
@@ -86,13 +69,11 @@ impl Run<'_> {
         victim: Who,
     ) -> Result<Number, Refusal> {
         let parties = self.parties(frame, by, victim)?;
-        let damage = DamageType::of(self.rules, strike.kind);
+        let damage = self.rules.damage_plan(strike.kind);
         let hit = &mut self.prepare_hit(strike, damage.label, frame);
-        self.sheltering(victim.row, |run| {
-            let damaged = run.land(hit, damage, strike.captured, parties)?;
-            run.answer_damage(damaged, hit, parties);
-            Ok(hit.amount.get())
-        })
+        let damaged = self.land(hit, damage, strike.captured, parties)?;
+        self.answer_damage(damaged, hit, parties);
+        Ok(hit.amount.get())
     }
 
     /// Lands several parts as one blow, and returns what the attributes lost.
@@ -104,28 +85,26 @@ impl Run<'_> {
         victim: Who,
     ) -> Result<Number, Refusal> {
         let (parties, rules) = (self.parties(frame, by, victim)?, self.rules);
-        let damage_of = |part: &HitPart| DamageType::of(rules, part.kind);
+        let damage_of = |part: &HitPart| rules.damage_plan(part.kind);
         let hits =
             parts.iter().map(|part| self.prepare_hit(part.strike(), damage_of(part).label, frame));
         let hits: SmallVec<[Hit; 3]> = hits.collect();
-        self.sheltering(victim.row, |run| {
-            let (mut sum, mut labels) = (Hit::default(), SmallVec::<[Label; 8]>::new());
-            let mut last = Err(Refusal::Negated);
-            for (part, mut hit) in parts.iter().zip(hits) {
-                let landed = run.land(&mut hit, damage_of(part), &part.captured, parties);
-                if landed.is_ok() {
-                    sum.amount.update(|amount| amount + hit.amount.get());
-                    sum.raw += hit.raw;
-                    sum.absorbed += hit.absorbed;
-                    sum.excess += hit.excess;
-                    labels.extend(hit.labels.iter().copied().chain(hit.kind));
-                }
-                last = landed.or_else(|reason| last.or(Err(reason)));
+        let (mut sum, mut labels) = (Hit::default(), SmallVec::<[Label; 8]>::new());
+        let mut last = Err(Refusal::Negated);
+        for (part, mut hit) in parts.iter().zip(hits) {
+            let landed = self.land(&mut hit, damage_of(part), &part.captured, parties);
+            if landed.is_ok() {
+                sum.amount.update(|amount| amount + hit.amount.get());
+                sum.raw += hit.raw;
+                sum.absorbed += hit.absorbed;
+                sum.excess += hit.excess;
+                labels.extend(hit.labels.iter().copied().chain(hit.kind));
             }
-            let sum = Hit { labels: &labels, ..sum };
-            run.answer_damage(last?, &sum, parties);
-            Ok(sum.amount.get())
-        })
+            last = landed.or_else(|reason| last.or(Err(reason)));
+        }
+        let sum = Hit { labels: &labels, ..sum };
+        self.answer_damage(last?, &sum, parties);
+        Ok(sum.amount.get())
     }
 
     /// Heals a living entity, and returns what its attribute gained.
@@ -138,7 +117,8 @@ impl Run<'_> {
         by: Role,
         patient: Who,
     ) -> Result<Number, Refusal> {
-        let parties @ Parties { attribution, .. } = self.parties(frame, by, patient)?;
+        let parties = self.parties(frame, by, patient)?;
+        let attribution = parties.attribution();
         // A killing blow is not undone by accident.
         let beyond_help = if prevents_death {
             EntityFlags::DEAD
@@ -174,13 +154,14 @@ impl Run<'_> {
 /// The stages.
 impl Run<'_> {
     #[inline(always)]
-    fn parties(&self, frame: &Frame, by: Role, recipient: Who) -> Result<Parties, Refusal> {
+    fn parties<'a>(
+        &self,
+        frame: &'a Frame,
+        by: Role,
+        recipient: Who,
+    ) -> Result<Parties<'a>, Refusal> {
         self.view().living(recipient)?;
-        Ok(Parties {
-            recipient,
-            attribution: self.view().attribution(frame, by),
-            instance: frame.instance,
-        })
+        Ok(Parties { recipient, by: self.view().role(frame, by), frame })
     }
 
     /// Evaluates the amount.
@@ -206,43 +187,89 @@ impl Run<'_> {
     fn land(
         &mut self,
         hit: &mut Hit,
-        damage: DamageType,
+        damage: &DamagePlan,
         captured: &Captured,
         parties: Parties,
     ) -> Result<EventId, Refusal> {
         const DEFENCES: EntityFlags = EntityFlags::SHIELDS
             .union(TriggerEvent::BeforeDamage.flag())
             .union(TriggerEvent::BeforeLoss.flag());
-        let Parties { recipient: victim, attribution, .. } = parties;
+        let victim = parties.recipient;
         let attribute = damage.attribute.ok_or(Refusal::NotWritable)?;
-        self.hook(attribution.by, TriggerEvent::BeforeDealing, victim, hit)?;
+        if self.state.entities.listens(parties.by, TriggerEvent::BeforeDealing.flag()) {
+            self.wind_up(hit, victim, parties.by)?;
+        }
         hit.raw = hit.amount.get();
-        self.mitigate(hit, damage.formula, captured, parties);
+        self.mitigate(hit, damage.formula.as_ref(), captured, parties);
         if self.view().has(victim.row, DEFENCES) {
-            self.defend(hit, damage.kind, parties)?;
+            self.defend(hit, damage.kind, victim, parties.attribution())?;
         }
 
-        let (through, was_doomed) =
-            (hit.amount.get(), self.view().has(victim.row, EntityFlags::DOOMED));
-        let written = self.write_base(victim.row, attribute, attribution, |base| base - through);
+        let through = hit.amount.get();
+        let quiet = self.write_quietly(
+            victim.row,
+            attribute,
+            || parties.attribution(),
+            |base| base.checked_sub(through),
+        );
+        let (written, is_fatal) = match quiet {
+            Some(written) => (written, false),
+            None => self.settle_loss(victim.row, attribute, through, parties.attribution()),
+        };
         let amount = written.before - written.after;
         hit.amount.set(amount);
         hit.excess = rest(through, amount);
 
         let (kind, absorbed, overkill) = (damage.kind, hit.absorbed, hit.excess);
         let detail = Detail::Damaged { kind, amount, absorbed, overkill };
-        let damaged = self.raise_about(victim, attribution, detail);
-        if !was_doomed {
+        let damaged = self.raise_about(victim, parties.attribution(), detail);
+        if is_fatal {
             self.trace_doom_to(victim.row, damaged);
         }
         Ok(damaged)
     }
 
+    /// The attacker's hooks.
+    #[inline(never)]
+    fn wind_up(&mut self, hit: &Hit, victim: Who, attacker: Who) -> Result<bool, Refusal> {
+        self.sheltering(victim.row, |run| {
+            run.hook(attacker, TriggerEvent::BeforeDealing, victim, hit)
+        })
+    }
+
+    /// A loss that may cross a threshold or kill. Also returns whether it is this that dooms the victim.
+    #[cold]
+    fn settle_loss(
+        &mut self,
+        victim: Row,
+        attribute: AttributeId,
+        loss: Number,
+        attribution: Attribution,
+    ) -> (Written, bool) {
+        let was_doomed = self.view().has(victim, EntityFlags::DOOMED);
+        let written = self.sheltering(victim, |run| {
+            run.write_and_settle(victim, attribute, attribution, &|base| base - loss)
+        });
+        (written, !was_doomed && self.view().has(victim, EntityFlags::DOOMED))
+    }
+
     #[inline(always)]
     fn answer_damage(&mut self, damaged: EventId, hit: &Hit, parties: Parties) {
-        let (victim, attacker) = (parties.recipient, parties.attribution.by);
-        self.fire_after(damaged, victim, TriggerEvent::Damaged, attacker, hit);
-        self.fire_after(damaged, attacker, TriggerEvent::DealtDamage, victim, hit);
+        let (Parties { recipient: victim, by: attacker, .. }, entities) =
+            (parties, &self.state.entities);
+        if entities.has(victim.row, TriggerEvent::Damaged.flag())
+            || entities.listens(attacker, TriggerEvent::DealtDamage.flag())
+        {
+            self.fire_damage_triggers(damaged, hit, victim, attacker);
+        }
+    }
+
+    #[inline(never)]
+    fn fire_damage_triggers(&mut self, damaged: EventId, hit: &Hit, victim: Who, attacker: Who) {
+        self.sheltering(victim.row, |run| {
+            run.fire_after(damaged, victim, TriggerEvent::Damaged, attacker, hit);
+            run.fire_after(damaged, attacker, TriggerEvent::DealtDamage, victim, hit);
+        });
     }
 
     /// Puts the amount through the damage kind's formula, or the heal formula.
@@ -255,13 +282,13 @@ impl Run<'_> {
         parties: Parties,
     ) {
         let Some(formula) = formula else { return };
-        let Parties { recipient, attribution, instance } = parties;
-        let mut frame = Frame::between(attribution.by, recipient).with_origin(attribution.origin);
+        let Parties { recipient, by, frame: outer } = parties;
+        let mut frame = Frame::between(by, recipient).with_origin(outer.origin);
         let bindings;
         if self.rules.derived.has_labelled_modifiers || !captured.0.is_empty() {
             let Hit { labels, kind, .. } = *hit;
             bindings = Bindings { labels, kind, captured: &captured.0, ..Bindings::NONE };
-            (frame.bindings, frame.instance) = (Some(&bindings), instance);
+            (frame.bindings, frame.instance) = (Some(&bindings), outer.instance);
         }
         (frame.hit, frame.is_mitigation) = (Some(hit), true);
         hit.amount.set(self.eval(formula, &frame).max(Number::ZERO));
@@ -273,27 +300,30 @@ impl Run<'_> {
         &mut self,
         hit: &mut Hit,
         kind: Option<DamageKindId>,
-        parties: Parties,
+        victim: Who,
+        attribution: Attribution,
     ) -> Result<(), Refusal> {
-        let (victim, attacker, rules) = (parties.recipient, parties.attribution.by, self.rules);
-        self.hook(victim, TriggerEvent::BeforeDamage, attacker, hit)?;
-        if self.view().has(victim.row, EntityFlags::SHIELDS) && hit.amount.get() > Number::ZERO {
-            let covers = |effect: EffectId, priority: i32| {
-                rules.effects[effect].shield.as_ref().is_some_and(|shield| {
-                    shield.priority == priority
-                        && (shield.kinds.is_empty()
-                            || kind.is_some_and(|it| shield.kinds.contains(&it)))
-                })
-            };
-            self.by_priority(victim.row, Topic::Shield, covers, |run, held, _| {
-                run.absorb(held.slot, hit, parties.attribution);
-                hit.amount.get() > Number::ZERO
-            });
-        }
-        if hit.amount.get() > Number::ZERO {
-            self.hook(victim, TriggerEvent::BeforeLoss, attacker, hit)?;
-        }
-        Ok(())
+        let (attacker, rules) = (attribution.by, self.rules);
+        self.sheltering(victim.row, |run| {
+            run.hook(victim, TriggerEvent::BeforeDamage, attacker, hit)?;
+            if run.view().has(victim.row, EntityFlags::SHIELDS) && hit.amount.get() > Number::ZERO {
+                let covers = |effect: EffectId, priority: i32| {
+                    rules.effects[effect].shield.as_ref().is_some_and(|shield| {
+                        shield.priority == priority
+                            && (shield.kinds.is_empty()
+                                || kind.is_some_and(|it| shield.kinds.contains(&it)))
+                    })
+                };
+                run.by_priority(victim.row, Topic::Shield, covers, |run, held, _| {
+                    run.absorb(held.slot, hit, attribution);
+                    hit.amount.get() > Number::ZERO
+                });
+            }
+            if hit.amount.get() > Number::ZERO {
+                run.hook(victim, TriggerEvent::BeforeLoss, attacker, hit)?;
+            }
+            Ok(())
+        })
     }
 
     /// Lets one shield take what it can.

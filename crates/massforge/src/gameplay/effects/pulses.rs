@@ -60,37 +60,72 @@ impl<'a> DueInstances<'a> {
 impl Run<'_> {
     /// Gives each due instance its turn. Returns true if it has stopped for the listener, and must be
     /// called again.
+    #[inline(never)]
     pub(crate) fn take_turns(&mut self, due: &mut DueInstances) -> bool {
-        let mut paused = due.paused.take();
-        loop {
-            let Some(mut turn) = paused.take().or_else(|| self.next_turn(due)) else {
-                return false;
-            };
-            while self.cross_boundary(&mut turn) {
-                if !self.events.unheard.is_empty() {
-                    due.paused = Some(turn);
-                    return true;
-                }
-            }
+        if due.paused.take().is_some_and(|turn| self.finish_turn(turn, due)) {
+            return true;
         }
-    }
-
-    #[inline(always)]
-    fn next_turn(&mut self, due: &mut DueInstances) -> Option<Turn> {
-        loop {
-            let entry = *due.entries.get(due.next)?;
+        while let Some(&entry) = due.entries.get(due.next) {
             if !due.contiguous {
                 self.fetch_ahead(due);
             }
             due.next += 1;
-            if self.state.instances.is_current(entry) {
-                return Some(Turn {
-                    entry,
-                    number: self.state.instances[entry.record].number,
-                    pulses: 0,
-                });
+            if !self.state.instances.is_current(entry) {
+                due.stale += 1;
+            } else if self.take_turn(entry, due) {
+                return true;
             }
-            due.stale += 1;
+        }
+        false
+    }
+
+    /// Most turns are one whole pulse on the world's clock, and need look no further.
+    #[inline(always)]
+    fn take_turn(&mut self, entry: Entry<InstanceSlot>, due: &mut DueInstances) -> bool {
+        let (slot, now) = (entry.record, self.now());
+        let instance = &mut self.state.instances[slot];
+        let mut turn = Turn { entry, number: instance.number, pulses: 0 };
+        if instance.is_usual()
+            && instance.next_pulse <= instance.expires.min(ClockTime::of_world(now))
+        {
+            instance.next_pulse = instance.next_pulse.after(instance.period);
+            let number = turn.count_pulse(instance);
+            self.scratch.chain = Chain::START;
+            self.pulse(slot, number, None);
+            self.scratch.work += 1;
+            self.close_cause();
+            if !self.events.unheard.is_empty() {
+                due.paused = Some(turn);
+                return true;
+            }
+            let instance = &self.state.instances[slot];
+            let deadline = instance.next_pulse.min(instance.expires).in_world();
+            if instance.is_usual() && deadline > now {
+                self.state.instances.reschedule(slot, deadline, now);
+                return false;
+            }
+        }
+        self.finish_turn(turn, due)
+    }
+
+    /// Handles the instance's boundaries, each as one cause, until it stops for the listener.
+    #[inline(never)]
+    fn finish_turn(&mut self, mut turn: Turn, due: &mut DueInstances) -> bool {
+        loop {
+            let instance = &self.state.instances[turn.entry.record];
+            if instance.number != turn.number || instance.is_retired() {
+                return false;
+            }
+            self.scratch.chain = Chain::START;
+            if !self.cross_boundary(&mut turn) {
+                return false;
+            }
+            self.scratch.work += 1;
+            self.close_cause();
+            if !self.events.unheard.is_empty() {
+                due.paused = Some(turn);
+                return true;
+            }
         }
     }
 
@@ -113,54 +148,26 @@ impl Run<'_> {
         }
     }
 
-    /// Handles the instance's next boundary as one cause. If this turn has none left, it schedules
-    /// the rest for a later pass and returns false.
+    /// Handles the instance's next boundary. If this turn has none left, it schedules the rest for a
+    /// later pass and returns false.
     #[inline(always)]
     fn cross_boundary(&mut self, turn: &mut Turn) -> bool {
-        const UNUSUAL: InstanceFlags = InstanceFlags::OWES
-            .union(InstanceFlags::SUSPENDED)
-            .union(InstanceFlags::CLOCKED)
-            .union(InstanceFlags::PREPAID)
-            .union(InstanceFlags::PART_PAID);
-        let (slot, now) = (turn.entry.record, self.now());
-        let instance = &mut self.state.instances[slot];
-        if instance.number != turn.number || instance.is_retired() {
-            return false;
-        }
-        let is_usual = !instance.flags.intersects(UNUSUAL);
-        let deadline = instance.next_pulse.min(instance.expires).in_world();
-        if is_usual && deadline > now {
-            self.state.instances.reschedule(slot, deadline, now);
-            return false;
-        }
-        self.scratch.chain = Chain::default();
-        if is_usual && instance.next_pulse <= instance.expires && turn.pulses < CATCH_UP {
-            instance.next_pulse = instance.next_pulse.after(instance.period);
-            let number = turn.count_pulse(instance);
-            self.pulse(slot, number, None);
-        } else if !self.cross_other_boundary(turn) {
-            return false;
-        }
-        self.scratch.work += 1;
-        self.close_cause();
-        true
-    }
-
-    /// The same for all that is not a whole pulse on the world's clock.
-    #[inline(never)]
-    fn cross_other_boundary(&mut self, turn: &mut Turn) -> bool {
         let (slot, time, rules) = (turn.entry.record, self.now(), self.rules);
         let instance = self.state.instances[slot];
+        let is_clocked = instance.flags.contains(InstanceFlags::CLOCKED);
         // Its own pulse has moved its clock, and what that makes due waits a pass.
-        if instance.flags.contains(InstanceFlags::CLOCKED)
-            && !self.state.instances.is_current(turn.entry)
-        {
+        if is_clocked && !self.state.instances.is_current(turn.entry) {
             return false;
         }
-        let clocks = self.view().instance_clocks(slot);
-        let (has_expired, period_now) =
-            (instance.expires <= clocks.duration.at(time), clocks.period.at(time));
-        let horizon = if has_expired { clocks.horizon(instance.expires) } else { period_now };
+        let clocks = is_clocked.then(|| self.view().instance_clocks(slot));
+        let [now, period_now] =
+            clocks.as_ref().map_or([ClockTime::of_world(time); 2], |it| it.readings(time));
+        let has_expired = instance.expires <= now;
+        let horizon = match &clocks {
+            _ if !has_expired => period_now,
+            Some(clocks) => clocks.horizon(instance.expires),
+            None => instance.expires,
+        };
         let (owes, may_pulse) =
             (instance.flags.contains(InstanceFlags::OWES), turn.pulses < CATCH_UP);
 
@@ -204,7 +211,11 @@ impl Run<'_> {
                 return true;
             }
         }
-        let deadline = if owes { Time::ZERO } else { clocks.deadline(&instance) };
+        let deadline = match &clocks {
+            _ if owes => Time::ZERO,
+            Some(clocks) => clocks.deadline(&instance),
+            None => instance.next_pulse.min(instance.expires).in_world(),
+        };
         self.state.instances.reschedule(slot, deadline, time);
         false
     }
@@ -217,16 +228,20 @@ impl Run<'_> {
 
     #[inline(always)]
     fn pulse(&mut self, slot: InstanceSlot, number: u32, bindings: Option<&Bindings>) {
+        let Instance { effect, number: instance, .. } = self.state.instances[slot];
         let mut frame: Frame = self.view().instance_frame(slot);
         (frame.bindings, frame.is_pulse) = (bindings, true);
-        let Instance { effect, number: instance, .. } = self.state.instances[slot];
         let (def, instance) = (&self.rules.effects[effect], instance.in_world(self.state.world));
         let detail = Detail::Pulse { effect, instance, number };
         let pulse = self.raise_about(frame.owner(), frame.attribution(), detail);
-        self.because(pulse, |run| {
-            run.read_aura(slot, def);
-            run.run_list(&def.on_pulse, &frame);
-        });
+        self.because(
+            pulse,
+            #[inline(always)]
+            |run| {
+                run.read_aura(slot, def);
+                run.run_list(&def.on_pulse, &frame);
+            },
+        );
     }
 
     /// Passes over the pulses that a suspended instance owes, or has up to `horizon`.

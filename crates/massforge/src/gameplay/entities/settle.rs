@@ -46,11 +46,6 @@ impl RankSet {
     pub(crate) fn pop(&mut self, rules: &Definitions) -> Option<AttributeId> {
         self.0.0.pop().map(|rank| rules.attribute_order[usize::from(rank)])
     }
-
-    #[inline]
-    pub(crate) fn is_empty(&self) -> bool {
-        self.0.0.is_empty()
-    }
 }
 
 /// One operation on one entity, from [`Run::begin`] to [`Run::settle`].
@@ -178,7 +173,8 @@ impl Run<'_> {
     #[inline(never)]
     fn prepare(&mut self, change: &mut Change) {
         let row = change.row;
-        let crossed = self.view().has(row, EntityFlags::REGENERATES) && self.catch_up(row);
+        let crossed =
+            self.view().has(row, EntityFlags::REGENERATES) && self.catch_up(row) <= self.now();
         if crossed || self.view().has(row, EntityFlags::UNSTABLE) {
             change.doubt_all(self.rules);
         }

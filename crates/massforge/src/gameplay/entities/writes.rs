@@ -9,14 +9,11 @@ use crate::handles::Row;
 use crate::ids::{AttributeId, Tag};
 use crate::number::Number;
 use crate::rules::{AttributePlan, EntityFlags, FlowFields, RegenDef};
-use crate::state::{Aspects, Values, Written};
+use crate::state::{Aspects, Cells, Values, Written};
 use crate::time::Time;
-use crate::view::View;
 
 impl Run<'_> {
     /// Writes a base and runs the threshold actions.
-    ///
-    /// Most writes leave the value in its quiet interval, and so have nothing to settle.
     #[inline(always)]
     pub(crate) fn write_base(
         &mut self,
@@ -25,19 +22,49 @@ impl Run<'_> {
         attribution: Attribution,
         new: impl Fn(Number) -> Number,
     ) -> Written {
+        let quiet = self.write_quietly(row, attribute, || attribution, |base| Some(new(base)));
+        quiet.unwrap_or_else(|| self.write_and_settle(row, attribute, attribution, &new))
+    }
+
+    /// Writes a base if that leaves the value in its quiet interval, as most writes do, and so has
+    /// nothing to settle.
+    #[inline(always)]
+    pub(crate) fn write_quietly(
+        &mut self,
+        row: Row,
+        attribute: AttributeId,
+        attribution: impl Fn() -> Attribution,
+        new: impl Fn(Number) -> Option<Number>,
+    ) -> Option<Written> {
         let (plan, flags) = (self.rules.attribute_plan(attribute), self.state.entities[row].flags);
-        let regenerates = flags.intersects(plan.moves_under);
-        if !flags.intersects(plan.settles_under)
-            && !(regenerates && self.catch_up(row))
-            && let Some(written) = self.store_quietly(row, plan, &new)
-        {
-            if regenerates {
-                self.schedule_crossing(row);
-            }
-            self.state.mark(row, Aspects::ATTRIBUTES);
-            self.report_attribute(row, attribute, written, attribution);
-            return written;
+        if flags.intersects(plan.settles_under) {
+            return None;
         }
+        let wake =
+            if flags.intersects(plan.moves_under) { self.catch_up(row) } else { Time::NEVER };
+        if wake <= self.now() {
+            return None;
+        }
+        let written = self.store_quietly(row, plan, new)?;
+        // Whether a crossing comes depends on the rates and the bounds. Only its time depends on the value.
+        if wake != Time::NEVER {
+            self.schedule_crossing(row);
+        }
+        self.state.mark(row, Aspects::ATTRIBUTES);
+        if self.reports(row, EventKind::AttributeChanged) {
+            self.raise_attribute_changed(row, attribute, written, attribution());
+        }
+        Some(written)
+    }
+
+    #[inline(never)]
+    pub(crate) fn write_and_settle(
+        &mut self,
+        row: Row,
+        attribute: AttributeId,
+        attribution: Attribution,
+        new: &dyn Fn(Number) -> Number,
+    ) -> Written {
         let change = &mut self.begin(row, attribution);
         let before = self.view().stored(row, attribute).base;
         let after = self.view().bounds(row, attribute).clamp(new(before));
@@ -52,12 +79,12 @@ impl Run<'_> {
         &mut self,
         row: Row,
         plan: &AttributePlan,
-        new: impl Fn(Number) -> Number,
+        new: impl Fn(Number) -> Option<Number>,
     ) -> Option<Written> {
         let mut cells = self.state.entities.cells_mut(row);
         let (stored, before) = (cells.read(), cells.read().number(plan.current));
         debug_assert_eq!(stored.values(plan).base, before);
-        let wanted = new(before);
+        let wanted = new(before)?;
         // The old value is inside both intervals, so only the ends that it moves towards can matter.
         let after = if wanted < before {
             Some(wanted.max(stored.number(plan.min)))
@@ -149,42 +176,45 @@ impl Run<'_> {
         }
     }
 
-    /// Stores what reads already project, so nothing that can be observed changes. Returns whether
-    /// that stopped at a crossing which has yet to be settled.
+    /// Stores what reads already project, so nothing that can be observed changes. Returns the time
+    /// of the next crossing, at which that stops if it has yet to be settled.
     #[inline(never)]
-    pub(crate) fn catch_up(&mut self, row: Row) -> bool {
-        let (now, cells) = (self.now(), self.view().cells(row));
-        let (until, wake) = (cells.flows_until(now), cells.time(FlowFields::WAKE));
-        self.regenerate(row, |view, rule| view.flow_time(view.cells(row), rule, until));
-        self.state.entities.set(row, FlowFields::ANCHOR, until.flicks());
-        wake <= now
+    pub(crate) fn catch_up(&mut self, row: Row) -> Time {
+        let (rules, now, mut cells) = (self.rules, self.now(), self.state.entities.cells_mut(row));
+        let (anchor, wake) =
+            (cells.read().time(FlowFields::ANCHOR), cells.read().time(FlowFields::WAKE));
+        let until = now.min(wake);
+        cells.set_laid_out(FlowFields::ANCHOR, until.flicks());
+        self.regenerate(row, |cells, rule| cells.flow_time(rules, rule, anchor..until));
+        wake
     }
 
     /// Runs each of an entity's flows for some time of its clock.
     #[inline(always)]
-    pub(crate) fn regenerate(&mut self, row: Row, time: impl Fn(View, &RegenDef) -> Time) {
+    pub(crate) fn regenerate(&mut self, row: Row, time: impl Fn(Cells, &RegenDef) -> Time) {
         let (rules, header) = (self.rules, self.state.entities[row]);
-        let mut readers = RankSet::default();
+        let (mut cells, mut is_read) = (self.state.entities.cells_mut(row), false);
         for (place, rule) in rules.templates[header.template()].regen.iter().enumerate() {
-            let (plan, cells) =
-                (rules.attribute_plan(rule.attribute), self.state.entities.cells(row));
+            let (plan, stored) = (rules.attribute_plan(rule.attribute), cells.read());
             let (base, flow) =
-                cells.regenerated(plan, rule, cells.flow(place, rule), time(self.view(), rule));
-            self.state.entities.set(row, FlowFields::of(place, &rule.amount).carry, flow.carry);
-            self.store_values(row, plan, Values { base, current: base });
-            if header.flags.intersects(plan.settles_under) {
-                readers.insert(rules, rule.attribute);
-            }
+                stored.regenerated(plan, rule, stored.flow(place, rule), time(stored, rule));
+            cells.set_laid_out(
+                plan.current,
+                base.millionths().wrapping_add(stored.get(plan.shaping)),
+            );
+            cells.set_laid_out(FlowFields::of(place, &rule.amount).carry, flow.carry);
+            is_read |= header.flags.intersects(plan.settles_under);
         }
-        if !readers.is_empty() {
-            self.follow_regeneration(row, &mut readers);
+        if is_read {
+            self.follow_regeneration(row);
         }
     }
 
     /// Derives again the attributes that regeneration has moved, and those that read them.
     #[inline(never)]
-    fn follow_regeneration(&mut self, row: Row, pending: &mut RankSet) {
-        let rules = self.rules;
+    fn follow_regeneration(&mut self, row: Row) {
+        let (rules, mut pending) = (self.rules, RankSet::default());
+        self.view().regeneration(row).iter().for_each(|rule| pending.insert(rules, rule.attribute));
         while let Some(attribute) = pending.pop(rules) {
             let view = self.view();
             let (base, bounds) = (view.stored(row, attribute).base, view.bounds(row, attribute));

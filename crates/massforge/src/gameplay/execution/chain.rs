@@ -31,7 +31,7 @@ impl Run<'_> {
     pub(crate) fn cause<T>(&mut self, body: impl FnOnce(&mut Self) -> T) -> T {
         let chain = &mut self.scratch.chain;
         match self.scratch.hearing {
-            None => *chain = Chain::default(),
+            None => *chain = Chain::START,
             Some(Hearing { event, depth }) => (chain.cause, chain.depth) = (Some(event), depth + 1),
         }
         let result = body(self);

@@ -153,7 +153,7 @@ impl Environment for InFrame<'_> {
         self.frame.hit.map_or(Number::ZERO, |hit| hit.amount.get())
     }
 
-    #[inline]
+    #[inline(always)]
     fn variable(&self, variable: Variable) -> Number {
         let (view, frame) = (self.evaluator.view, self.frame);
         let excess = |heals| frame.hit.filter(|hit| hit.heals == heals).map(|hit| hit.excess);

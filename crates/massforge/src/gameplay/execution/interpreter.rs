@@ -59,7 +59,11 @@ impl Run<'_> {
     #[inline(always)]
     pub(crate) fn run_list(&mut self, list: &StepList, frame: &Frame) {
         if !list.is_empty() {
-            self.nested(frame.owner(), |run| run.run_body(list, frame));
+            self.nested(
+                frame.owner(),
+                #[inline(always)]
+                |run| run.run_body(list, frame),
+            );
         }
     }
 
@@ -83,25 +87,29 @@ impl Run<'_> {
         body(self, &frame.with_bindings(&Bindings { locals: &locals, ..*frame.bound() }))
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn run_steps(&mut self, steps: &[Step], frame: &Frame) {
-        for step in steps {
-            if step.is_required() {
-                continue;
-            }
-            if !self.spend_action(frame.owner()) {
-                break;
-            }
-            // A refusal has raised its event, and does not stop the list.
-            match step.on {
-                Recipient::Role(role) if step.times.is_none() => {
-                    if self.holds(step.when.as_ref(), frame) {
-                        let _ = self.act(step, frame, self.view().role(frame, role));
-                    }
-                }
-                _ => drop(self.perform_in(step, frame)),
-            }
+        steps.iter().all(|step| self.run_step(step, frame));
+    }
+
+    /// Returns whether the list goes on. A refusal has raised its event, and does not stop it.
+    #[inline(never)]
+    fn run_step(&mut self, step: &Step, frame: &Frame) -> bool {
+        if step.is_required() {
+            return true;
         }
+        if !self.spend_action(frame.owner()) {
+            return false;
+        }
+        match step.on {
+            Recipient::Role(role) if step.times.is_none() => {
+                if self.holds(step.when.as_ref(), frame) {
+                    _ = self.act(step, frame, self.view().role(frame, role));
+                }
+            }
+            _ => _ = self.perform_in(step, frame),
+        }
+        true
     }
 
     /// Runs the list of a `do` or of one choice, as part of the list around it.

@@ -36,6 +36,11 @@ pub(crate) struct Chain {
     pub(crate) cause: Option<EventId>,
 }
 
+impl Chain {
+    pub(crate) const START: Self =
+        Self { depth: 0, actions: 0, crowd: 0, warned: false, silent: false, cause: None };
+}
+
 /// The event that the listener is hearing, and how deep in its chain that was raised.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Hearing {
