@@ -62,7 +62,7 @@ impl AbilityState {
             return (0, Cooldown::default());
         }
         let returned = if ends > now { 0 } else { (now - ends).flicks() / span.flicks() + 1 };
-        if returned >= self.spent.into() {
+        if returned >= i64::from(self.spent) {
             return (0, Cooldown::default());
         }
         (self.spent - returned as u32, Cooldown { ends: ends.after(span.times(returned)), span })

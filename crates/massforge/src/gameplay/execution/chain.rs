@@ -90,7 +90,7 @@ impl Run<'_> {
     /// Whether one more action may run.
     #[inline(always)]
     pub(crate) fn spend_action(&mut self, owner: Who) -> bool {
-        let allowed = self.scratch.chain.actions < self.rules.limits.chain_actions.into();
+        let allowed = self.scratch.chain.actions < i64::from(self.rules.limits.chain_actions);
         if allowed {
             self.scratch.chain.actions += 1;
         } else {

@@ -9,7 +9,7 @@ const LARGEST_SHORT: u8 = 247;
 
 #[inline(always)]
 pub(in crate::save) fn pack_uint(value: u64, out: &mut Vec<u8>) {
-    if value <= LARGEST_SHORT.into() {
+    if value <= u64::from(LARGEST_SHORT) {
         return out.push(value as u8);
     }
     let spare = value.leading_zeros() as usize / 8;
