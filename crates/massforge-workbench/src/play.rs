@@ -1,18 +1,19 @@
 //! One play of a scenario, from its options to its results.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
-use massforge::{Diagnostic, WorldSave};
+use massforge::{Diagnostic, KeyPath, WorldSave};
 use serde::Serialize;
 
 use crate::error::Error;
 use crate::json::JsonLines;
-use crate::log::{Log, Verbosity};
+use crate::log::{self, Log, Verbosity};
 use crate::output::Output;
 use crate::project::Project;
 use crate::report::{self, Recorder, Subject};
-use crate::runner::{Clock, Observer, Resume, Runner, Scene, Summary, Tracer};
-use crate::scenario::Step;
+use crate::runner::{Check, Clock, Observer, Resume, Runner, Scene, Summary, Tracer};
+use crate::scenario::{Scenario, Step};
 
 /// Hears how far a play has come.
 #[expect(unused_variables, reason = "the names document the methods that do nothing by default")]
@@ -28,6 +29,9 @@ pub trait Progress: Send {
 
     /// Something that does not fail the play, but that its author should know.
     fn warning(&mut self, warning: &Diagnostic) {}
+
+    /// A check has failed. One that is repeated is told of once.
+    fn failure(&mut self, failure: &Diagnostic) {}
 
     /// Only the summary is left to be written.
     fn end(&mut self) {}
@@ -97,7 +101,8 @@ impl Play {
         let mut observers: Vec<Box<dyn Observer>> = Vec::new();
         if let Some(mut progress) = self.progress {
             progress.begin(scenario.calls());
-            observers.push(Box::new(Relay(progress)));
+            let (scenario, failed) = (Arc::clone(&scenario), HashSet::new());
+            observers.push(Box::new(Relay { progress, scenario, failed }));
         }
         let verbosity = match (self.all_events, self.clock) {
             (true, _) => Verbosity::Everything,
@@ -149,23 +154,33 @@ impl std::fmt::Debug for Play {
     }
 }
 
-struct Relay(Box<dyn Progress>);
+struct Relay {
+    progress: Box<dyn Progress>,
+    scenario: Arc<Scenario>,
+    failed: HashSet<KeyPath>,
+}
 
 impl Observer for Relay {
     fn step_begun(&mut self, _: Scene<'_>, step: &Step) {
-        self.0.step(&step.title);
+        self.progress.step(&step.title);
     }
 
     fn progress(&mut self, _: Scene<'_>) {
-        self.0.frame();
+        self.progress.frame();
+    }
+
+    fn check(&mut self, _: Scene<'_>, check: &Check<'_>) {
+        if !check.held() && self.failed.insert(check.step.path.clone()) {
+            self.progress.failure(&log::failure(check, &self.scenario));
+        }
     }
 
     fn warning(&mut self, warning: &Diagnostic) {
-        self.0.warning(warning);
+        self.progress.warning(warning);
     }
 
     fn finish(&mut self, _: Scene<'_>, _: &Summary) -> Result<(), Error> {
-        self.0.end();
+        self.progress.end();
         Ok(())
     }
 }

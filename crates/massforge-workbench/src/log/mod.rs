@@ -94,27 +94,26 @@ impl Log {
         self.print_story();
     }
 
-    fn failed(&mut self, check: &Check<'_>) {
-        let (key, message) = match check.finding {
-            Finding::Formula { value, expected: Some(expected), .. } => {
-                ("expect", format!("is {value}, not {expected}"))
-            }
-            Finding::Formula { expected: None, .. } => ("expect", "is false".to_owned()),
-            Finding::Outcome { answer, expected } => {
-                ("outcome", format!("gave `{answer}`, not `{expected}`"))
-            }
-        };
-        let message = format!("check failed: `{}` {message}", check.subject());
-        let failure =
-            self.scenario.document.locate(Diagnostic::error(check.step.path.key(key), message));
-        self.show(&failure);
-    }
-
     fn show(&mut self, failure: &Diagnostic) {
         let text = if self.out.has_colour() { format!("{failure:#}") } else { failure.to_string() };
         self.out.print(text);
         self.lines += 1;
     }
+}
+
+/// A check that did not hold, at its place in the file.
+pub fn failure(check: &Check<'_>, scenario: &Scenario) -> Diagnostic {
+    let (key, message) = match check.finding {
+        Finding::Formula { value, expected: Some(expected), .. } => {
+            ("expect", format!("is {value}, not {expected}"))
+        }
+        Finding::Formula { expected: None, .. } => ("expect", "is false".to_owned()),
+        Finding::Outcome { answer, expected } => {
+            ("outcome", format!("gave `{answer}`, not `{expected}`"))
+        }
+    };
+    let message = format!("check failed: `{}` {message}", check.subject());
+    scenario.document.locate(Diagnostic::error(check.step.path.key(key), message))
 }
 
 impl Observer for Log {
@@ -177,7 +176,7 @@ impl Observer for Log {
         }
         self.print_tally(scene);
         let result = match check.finding {
-            _ if !check.held() => return self.failed(check),
+            _ if !check.held() => return self.show(&failure(check, &self.scenario)),
             Finding::Formula { expected: None, .. } => String::new(),
             Finding::Formula { value, .. } => format!(" is {}", grouped(value)),
             Finding::Outcome { answer, .. } => format!(" gives {answer}"),

@@ -85,6 +85,11 @@ impl Location {
     pub fn column(&self) -> usize {
         self.column
     }
+
+    /// How many characters to underline from there. They are all on the one line.
+    pub fn length(&self) -> usize {
+        self.excerpt[self.marked.clone()].chars().count()
+    }
 }
 
 impl fmt::Display for Location {

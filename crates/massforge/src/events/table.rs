@@ -38,6 +38,13 @@ macro_rules! events {
                     $(Self::$kind => &[$(stringify!($field)),*],)*
                 }
             }
+
+            /// The Rust type of each of those fields, such as `"Option<HostKey>"`, to generate a binding's types.
+            pub const fn field_types(self) -> &'static [&'static str] {
+                match self {
+                    $(Self::$kind => &[$(stringify!($type)),*],)*
+                }
+            }
         }
 
         /// What an [`Event`](crate::Event) says, beyond when and to whom. Match it with `..`.
