@@ -1,4 +1,4 @@
-//! The workloads on massforge, through its public API. Every frame drains its `damaged` events.
+//! The workloads on massforge, through its public API. Every frame drains its hits and heals.
 
 use anyhow::{Result, ensure};
 use massforge::{Action, Detail, Entity, EventKind, Progress, Rules, Time, TimeError, Use, World};
@@ -35,8 +35,10 @@ const QUIET_BATCH: usize = 100;
 /// [`World::advance`] or [`World::tick`].
 pub type MoveTime = fn(&mut World, Time) -> Result<Progress, TimeError>;
 
+pub const RULES: &str = include_str!("../rules.toml");
+
 pub fn rules() -> Result<Rules> {
-    Ok(Rules::from_toml(include_str!("../rules.toml"))?)
+    Ok(Rules::from_toml(RULES)?)
 }
 
 /// A world full of one template.
@@ -44,15 +46,18 @@ pub struct Crowd {
     pub rules: Rules,
     pub world: World,
     pub members: Vec<Entity>,
-    /// The `damaged` events drained so far.
+    /// The hits and heals drained so far, but for those that an entity gave itself.
     pub hits: usize,
 }
 
 impl Crowd {
     pub fn spawn(template: &str, load: Load) -> Result<Self> {
-        let rules = rules()?;
+        Self::under(rules()?, template, load)
+    }
+
+    pub fn under(rules: Rules, template: &str, load: Load) -> Result<Self> {
         let mut world = World::new(&rules, 0);
-        world.record_events(EventKind::Damaged);
+        world.record_events(EventKind::Damaged | EventKind::Healed);
         let members = world.spawn_batch(rules.template(template)?, load.entities)?;
         Ok(Self { rules, world, members, hits: 0 })
     }
@@ -67,6 +72,9 @@ impl Crowd {
         let events = self.world.drain_events();
         self.hits += jobs::read(events.filter_map(|hit| match *hit.detail() {
             Detail::Damaged { amount, .. } => Some((hit.entity(), amount)),
+            Detail::Healed { amount, .. } if hit.entity() != hit.other() => {
+                Some((hit.entity(), amount))
+            }
             _ => None,
         }));
         Ok(())

@@ -10,6 +10,7 @@ mod peers;
 mod plugin;
 mod rows;
 mod saves;
+mod shapes;
 mod table;
 mod workload;
 

@@ -6,7 +6,7 @@ use crate::table::Metric::{self, Allocations, Max, Mean, Median, P99, Peak};
 use crate::table::Target::{AtMost, TimesAtMost, TimesFaster};
 use crate::table::{Figure, Row};
 use crate::workload::{FPS, Workload};
-use crate::{engine, fight, plugin, saves};
+use crate::{engine, fight, plugin, saves, shapes};
 
 const SMALL: usize = 1000;
 const NETWORKED: usize = 10_000;
@@ -14,7 +14,8 @@ const LARGE: usize = 100_000;
 const MILLION: usize = 1_000_000;
 
 /// The workloads that must scale and stay off the heap, each with the frame that it is judged by.
-const STEADY: [(&Workload, Metric); 9] = [
+const STEADY: [(&Workload, Metric); 10] = [
+    (&shapes::ALL, Mean),
     (&engine::DENSE_ADVANCE, Mean),
     (&engine::DENSE_TICK, Mean),
     (&engine::SPARSE, Mean),
@@ -28,6 +29,7 @@ const STEADY: [(&Workload, Metric); 9] = [
 
 pub fn all() -> Vec<Row> {
     let mut rows = Vec::new();
+    rows.extend(real_rules());
     rows.extend(dense());
     rows.extend(other_schedules());
     rows.extend(nothing_due());
@@ -39,14 +41,48 @@ pub fn all() -> Vec<Row> {
     rows
 }
 
+fn real_rules() -> Vec<Row> {
+    use shapes::*;
+    let timers = Figure::of(&timers::DENSE, MILLION);
+    let against_timers = |least: f64| {
+        move |workload: &'static Workload| {
+            let name = format!("Real rules, `{}` 1M, against Timers", workload.name);
+            Row::new(name, Figure::of(workload, MILLION), TimesFaster(least, timers))
+        }
+    };
+    let mut rows = vec![against_timers(4.0)(&ALL)];
+    rows.extend(
+        [&CRIT, &HEAL, &PASSIVE, &TWO_ACTIONS, &THRESHOLD, &REGEN].map(against_timers(6.0)),
+    );
+    rows.extend([&CONDITION, &SHIELD, &LIFESTEAL].map(against_timers(4.0)));
+    rows.extend([
+        Row::new(
+            "Real rules, `wide` 1M, peak memory",
+            Figure::of(&WIDE, MILLION).with(Peak),
+            AtMost(350.0),
+        ),
+        Row::new(
+            "Real rules, `auras` 100k, against `all`",
+            Figure::of(&AURAS, LARGE),
+            TimesAtMost(2.0, Figure::of(&ALL, LARGE)),
+        ),
+        Row::new(
+            "Real rules, `rate-changes` among 100k, against 1k",
+            Figure::of(&RATE_CHANGES, LARGE),
+            TimesAtMost(2.0, Figure::of(&RATE_CHANGES, SMALL)),
+        ),
+    ]);
+    rows
+}
+
 fn dense() -> Vec<Row> {
     let mut rows = Vec::new();
-    for entities in [MILLION, LARGE] {
+    for (entities, least) in [(MILLION, 10.0), (LARGE, 5.0)] {
         for (call, workload) in [("advance", &engine::DENSE_ADVANCE), ("tick", &engine::DENSE_TICK)]
         {
             let name = format!("Dense {} by `{call}`", abbreviate(entities));
             let ours = Figure::of(workload, entities);
-            let speed = TimesFaster(5.0, Figure::of(&timers::DENSE, entities));
+            let speed = TimesFaster(least, Figure::of(&timers::DENSE, entities));
             let steadiness = TimesAtMost(2.0, ours.with(Median));
             rows.push(Row::new(format!("{name}, against Timers"), ours, speed));
             rows.push(Row::new(format!("{name}, p99 against median"), ours.with(P99), steadiness));
