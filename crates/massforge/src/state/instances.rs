@@ -115,13 +115,12 @@ impl Instance {
         self.flags.contains(InstanceFlags::RETIRED)
     }
 
-    /// Whether it runs on the world's clock, and its next pulse is a whole one on its grid.
+    /// Whether its next pulse is a whole one on its grid.
     #[inline]
     pub(crate) fn is_usual(&self) -> bool {
         const UNUSUAL: InstanceFlags = InstanceFlags::RETIRED
             .union(InstanceFlags::SUSPENDED)
             .union(InstanceFlags::OWES)
-            .union(InstanceFlags::CLOCKED)
             .union(InstanceFlags::PREPAID)
             .union(InstanceFlags::PART_PAID);
         !self.flags.intersects(UNUSUAL)

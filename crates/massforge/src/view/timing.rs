@@ -5,52 +5,11 @@ use crate::handles::Row;
 use crate::ids::{AbilityId, ClockId, CooldownGroupId};
 use crate::number::Number;
 use crate::rules::EffectClock;
-use crate::state::{
-    AbilityState, Cast, Cooldown, Instance, InstanceFlags, InstanceSlot, LocalClock, Phase,
-};
+use crate::state::{AbilityState, Cast, Cooldown, InstanceFlags, InstanceSlot, LocalClock, Phase};
 use crate::time::{ClockTime, Time};
 
 /// One entity's reading of a clock that the rules declare. `None` stands for the world's.
 pub(crate) type ClockRef = Option<(Row, ClockId)>;
-
-/// The two clocks of an instance.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct InstanceClocks {
-    pub(crate) duration: LocalClock,
-    pub(crate) period: LocalClock,
-    is_one: bool,
-}
-
-impl InstanceClocks {
-    #[inline]
-    pub(crate) fn readings(&self, time: Time) -> [ClockTime; 2] {
-        let duration = self.duration.at(time);
-        [duration, if self.is_one { duration } else { self.period.at(time) }]
-    }
-
-    /// When the instance next pulses or runs out, in world time.
-    #[inline]
-    pub(crate) fn deadline(&self, instance: &Instance) -> Time {
-        match self.is_one {
-            true => self.duration.when(instance.next_pulse.min(instance.expires)),
-            false => {
-                self.period.when(instance.next_pulse).min(self.duration.when(instance.expires))
-            }
-        }
-    }
-
-    /// The latest reading of the pulses' clock at which a pulse still comes before an expiry.
-    #[inline]
-    pub(crate) fn horizon(&self, expiry: ClockTime) -> ClockTime {
-        if self.is_one {
-            return expiry;
-        }
-        match self.duration.when(expiry) {
-            Time::NEVER => ClockTime::NEVER,
-            reached => self.period.at(reached),
-        }
-    }
-}
 
 impl View<'_> {
     #[inline]
@@ -104,17 +63,20 @@ impl View<'_> {
         [self.resolve(slot, def.clock), self.resolve(slot, def.period_clock)]
     }
 
+    /// The latest reading of the pulses' clock at which a pulse still comes before an expiry.
     #[inline]
-    pub(crate) fn instance_clocks(self, slot: InstanceSlot) -> InstanceClocks {
+    pub(crate) fn horizon(self, slot: InstanceSlot, expiry: ClockTime) -> ClockTime {
+        let [duration, period] =
+            if self.is_clocked(slot) { self.clock_refs(slot) } else { [None; 2] };
+        if duration == period {
+            return expiry;
+        }
         let read = |clock: ClockRef| {
             clock.map_or(LocalClock::WORLD, |(row, id)| self.clock(row, Some(id)))
         };
-        let [duration, period] = self.clock_refs(slot);
-        let (is_one, clock) = (duration == period, read(duration));
-        InstanceClocks {
-            duration: clock,
-            period: if is_one { clock } else { read(period) },
-            is_one,
+        match read(duration).when(expiry) {
+            Time::NEVER => ClockTime::NEVER,
+            reached => read(period).at(reached),
         }
     }
 
@@ -124,25 +86,59 @@ impl View<'_> {
     }
 
     /// What the clocks of its duration and of its pulses read now.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn readings(self, slot: InstanceSlot) -> [ClockTime; 2] {
         if !self.is_clocked(slot) {
             return [ClockTime::of_world(self.now()); 2];
         }
-        self.instance_clocks(slot).readings(self.now())
+        self.clocked_readings(slot)
+    }
+
+    #[inline(never)]
+    fn clocked_readings(self, slot: InstanceSlot) -> [ClockTime; 2] {
+        let [duration, period] = self.clock_refs(slot);
+        let read = |clock: ClockRef| match clock {
+            Some((row, id)) => self.cells(row).clock(self.rules.clock_fields(id)).at(self.now()),
+            None => ClockTime::of_world(self.now()),
+        };
+        let reading = read(duration);
+        [reading, if period == duration { reading } else { read(period) }]
+    }
+
+    /// Whether a whole pulse is due, with no expiry that could come before it.
+    #[inline(always)]
+    pub(crate) fn begins_with_whole_pulse(self, slot: InstanceSlot) -> bool {
+        let instance = &self.state.instances[slot];
+        instance.is_usual() && {
+            let [now, period_now] = self.readings(slot);
+            instance.next_pulse <= period_now && now < instance.expires
+        }
     }
 
     /// When it next has work to do, in world time.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn deadline(self, slot: InstanceSlot) -> Time {
         let instance = &self.state.instances[slot];
         if instance.flags.contains(InstanceFlags::OWES) {
             Time::ZERO
         } else if self.is_clocked(slot) {
-            self.instance_clocks(slot).deadline(instance)
+            self.clocked_deadline(slot)
         } else {
             instance.next_pulse.min(instance.expires).in_world()
         }
+    }
+
+    #[inline(never)]
+    fn clocked_deadline(self, slot: InstanceSlot) -> Time {
+        let (instance, [duration, period]) = (&self.state.instances[slot], self.clock_refs(slot));
+        let when = |clock: ClockRef, deadline: ClockTime| match clock {
+            Some((row, id)) => self.cells(row).clock(self.rules.clock_fields(id)).when(deadline),
+            None => deadline.in_world(),
+        };
+        if duration == period {
+            return when(duration, instance.next_pulse.min(instance.expires));
+        }
+        when(period, instance.next_pulse).min(when(duration, instance.expires))
     }
 
     /// On its own clock. `None` if it is infinite.

@@ -20,8 +20,8 @@ fn asking_draws_no_random_number_and_raises_no_event() {
                 game.event_count(EventKind::Refused) + game.event_count(EventKind::Warning),
                 0
             );
-            assert_eq!(game.use_ability(&usage), Err(Refusal::Cost));
         }
+        assert_eq!(game.use_ability(&usage), Err(Refusal::Cost));
         game.apply("roll", mage);
         game.value(mage, "health")
     };
@@ -43,9 +43,10 @@ fn cooldowns_and_recharges_give_their_fractions() {
     );
     game.begin("dash", mage, None);
     game.wait("1s");
+    // With no charge left, the wait for one outlasts the cooldown.
     let waits =
         [game.cooldown(mage, dash), game.group_cooldown(mage, global), game.recharge(mage, dash)];
-    assert_eq!(waits.map(Countdown::fraction_left), ["0.75", "0.5", "0.9"].map(number));
+    assert_eq!(waits.map(Countdown::fraction_left), ["0.9", "0.5", "0.9"].map(number));
     assert_eq!((game.charges(mage, dash), game.ready_in(mage, dash)), (0, time("9s")));
     game.wait("9s");
     assert!(game.recharge(mage, dash).is_over() && game.can_use(&Use::new(dash, mage)).is_ok());

@@ -107,7 +107,7 @@ fn each_cue_keeps_its_own_numbers() {
 }
 
 #[test]
-fn the_specialised_pulse_raises_what_the_general_one_does() {
+fn a_listener_changes_nothing_about_a_crowd_s_pulses() {
     let play = |listens: bool, recorded: EventKinds| {
         let mut game = Game::new(
             r#"attributes.armor = {}

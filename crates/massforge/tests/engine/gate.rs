@@ -39,7 +39,7 @@ const SEALED: [&str; 4] = ["schedule", "store", "time", "number"];
 fn reach(source: &str, depth: usize) -> BTreeSet<String> {
     let code = source.lines().map(|line| line.split("//").next().unwrap_or_default());
     let code: String = code.flat_map(str::split_whitespace).collect();
-    let (code, _tests) = code.split_once("#[cfg(test)]modtests{").unwrap_or((&code, ""));
+    let (code, _tests) = code.split_once(")]modtests{").unwrap_or((&code, ""));
     let roots = ["crate::".to_owned(), "super::".repeat(depth)];
     let paths = roots.iter().flat_map(|root| code.split(root.as_str()).skip(1));
     // A glob or a group straight under the root gives an empty name, which is not sealed either.

@@ -79,15 +79,13 @@ impl Run<'_> {
         false
     }
 
-    /// Most turns are one whole pulse on the world's clock, and need look no further.
+    /// Most turns are one whole pulse, and need look no further.
     #[inline(always)]
     fn take_turn(&mut self, entry: Entry<InstanceSlot>, due: &mut DueInstances) -> bool {
         let (slot, now) = (entry.record, self.now());
-        let instance = &mut self.state.instances[slot];
-        let mut turn = Turn { entry, number: instance.number, pulses: 0 };
-        if instance.is_usual()
-            && instance.next_pulse <= instance.expires.min(ClockTime::of_world(now))
-        {
+        let mut turn = Turn { entry, number: self.state.instances[slot].number, pulses: 0 };
+        if self.view().begins_with_whole_pulse(slot) {
+            let instance = &mut self.state.instances[slot];
             instance.next_pulse = instance.next_pulse.after(instance.period);
             let number = turn.count_pulse(instance);
             self.scratch.chain = Chain::START;
@@ -98,9 +96,10 @@ impl Run<'_> {
                 due.paused = Some(turn);
                 return true;
             }
-            let instance = &self.state.instances[slot];
-            let deadline = instance.next_pulse.min(instance.expires).in_world();
-            if instance.is_usual() && deadline > now {
+            if self.state.instances[slot].is_usual()
+                && let deadline = self.view().deadline(slot)
+                && deadline > now
+            {
                 self.state.instances.reschedule(slot, deadline, now);
                 return false;
             }
@@ -159,15 +158,10 @@ impl Run<'_> {
         if is_clocked && !self.state.instances.is_current(turn.entry) {
             return false;
         }
-        let clocks = is_clocked.then(|| self.view().instance_clocks(slot));
-        let [now, period_now] =
-            clocks.as_ref().map_or([ClockTime::of_world(time); 2], |it| it.readings(time));
+        let [now, period_now] = self.view().readings(slot);
         let has_expired = instance.expires <= now;
-        let horizon = match &clocks {
-            _ if !has_expired => period_now,
-            Some(clocks) => clocks.horizon(instance.expires),
-            None => instance.expires,
-        };
+        let horizon =
+            if has_expired { self.view().horizon(slot, instance.expires) } else { period_now };
         let (owes, may_pulse) =
             (instance.flags.contains(InstanceFlags::OWES), turn.pulses < CATCH_UP);
 
@@ -211,11 +205,7 @@ impl Run<'_> {
                 return true;
             }
         }
-        let deadline = match &clocks {
-            _ if owes => Time::ZERO,
-            Some(clocks) => clocks.deadline(&instance),
-            None => instance.next_pulse.min(instance.expires).in_world(),
-        };
+        let deadline = self.view().deadline(slot);
         self.state.instances.reschedule(slot, deadline, time);
         false
     }

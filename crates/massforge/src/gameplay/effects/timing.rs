@@ -219,8 +219,7 @@ impl Run<'_> {
     /// Follows the stacks through the expiries that have been reached, without dropping any.
     #[inline(never)]
     fn earn(&mut self, slot: InstanceSlot) {
-        let (clocks, [now, period_now]) =
-            (self.view().instance_clocks(slot), self.view().readings(slot));
+        let [now, period_now] = self.view().readings(slot);
         let (instances, rules) = (&self.state.instances, self.rules);
         let (Instance { effect, expires, .. }, all) = (instances[slot], instances[slot].stacks());
         let mut timers = SmallVec::<[_; 8]>::from_slice(instances.timers(slot));
@@ -235,7 +234,8 @@ impl Run<'_> {
                 ExpiryPolicy::Each => timers[skipped as usize],
                 _ => expires.after(duration.times(skipped.into())),
             };
-            let horizon = if end > now { period_now } else { clocks.horizon(end).min(period_now) };
+            let horizon =
+                if end > now { period_now } else { self.view().horizon(slot, end).min(period_now) };
             let earned = self.state.instances[slot].pulses_by(horizon);
             if earned > 0 {
                 let prepaid = self.pass_over(slot, earned);
