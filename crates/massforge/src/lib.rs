@@ -65,9 +65,9 @@ pub use state::Aspects;
 pub use symbols::NameError;
 pub use time::{Time, TimeError};
 pub use world::{
-    Alarms, Attempt, CastPhase, CastStatus, ChangeFeed, Checkpoint, Countdown, EffectStatus,
-    Explanation, Inspection, Loaded, LoadedInPlace, Lockout, ModifierShare, Progress, Reads, Spawn,
-    Statistics, Term, World,
+    AbilityStatus, Alarms, Attempt, Blocker, Buff, CastPhase, CastStatus, ChangeFeed, Checkpoint,
+    Cost, Countdown, EffectStatus, Explanation, Inspection, Loaded, LoadedInPlace, Lockout,
+    ModifierShare, Progress, Reads, Spawn, Statistics, Term, World,
 };
 
 #[cfg(doctest)]

@@ -184,6 +184,7 @@ impl Runner<'_> {
             Query::FightTime => {
                 self.last_fight.as_ref().map_or(Number::ZERO, |it| it.length.as_secs_number())
             }
+            Query::Bar(query) => query.answer(world, |name| members(name).next()),
             Query::Time => world.time().as_secs_number(),
             Query::Living(name) => number(members(name).filter(|&it| world.is_alive(it)).count()),
             Query::Sum(name, attribute) => {

@@ -1,5 +1,6 @@
 //! Scenarios: read and checked once, then played any number of times.
 
+mod bars;
 mod check;
 mod edition;
 mod mistakes;

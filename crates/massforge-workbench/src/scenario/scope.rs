@@ -5,10 +5,11 @@ use massforge::{
     Statistics,
 };
 
+use super::bars::BarQuery;
 use super::mistakes::listing;
 
 /// Each added name, and how it is written.
-const FORMS: [(&str, &str); 7] = [
+const FORMS: [(&str, &str); 12] = [
     ("time", "`time`"),
     ("living", "`living(crowd)`"),
     ("sum", "`sum(crowd.attribute)`"),
@@ -16,6 +17,11 @@ const FORMS: [(&str, &str); 7] = [
     ("stat", "`stat(name)`"),
     ("won", "`won(team)`"),
     ("fight_time", "`fight_time`"),
+    ("wait", "`wait(entity, ability)`"),
+    ("cost", "`cost(entity, ability, attribute)`, with an optional target last"),
+    ("blockers", "`blockers(entity, ability)`, with an optional target last"),
+    ("blocks", "`blocks(reason, entity, ability)`, with an optional target last"),
+    ("next_drop", "`next_drop(entity, effect)`"),
 ];
 
 const EVENT_KIND: &str = "kind of event";
@@ -58,6 +64,7 @@ pub enum Query {
     Stat(Statistic),
     Won(String),
     FightTime,
+    Bar(BarQuery),
 }
 
 /// The scope of a scenario's formulas.
@@ -107,7 +114,8 @@ impl<'a> StepScope<'a> {
             ("events", [kind]) => events(kind, None),
             ("events", [kind, of]) => events(kind, Some(of)),
             ("stat", [name]) => choose(STATISTIC, name, STATISTICS.into_iter()).map(Query::Stat),
-            _ => return None,
+            _ => BarQuery::read(name, arguments, |name| self.crowd(name), &self.rules)?
+                .map(Query::Bar),
         })
     }
 }
@@ -160,6 +168,10 @@ impl Scope for StepScope<'_> {
             self.misused.push((name.to_owned(), format!("`{name}` is written {form}")));
             return Some(Ok(Number::ZERO));
         };
+        if let Ok(Query::Bar(query)) = &query {
+            // It takes single entities, and `entity` notes a crowd.
+            query.parties().for_each(|party| _ = self.entity(party));
+        }
         let answer = self.answers.get(self.asked.len()).copied().unwrap_or_default();
         Some(query.map(|query| self.asked.push(query)).map(|()| answer))
     }

@@ -49,6 +49,29 @@ impl Formula {
         }
     }
 
+    /// A formula of a tree that has no text of its own.
+    pub(crate) fn of(root: Expr, fingerprint: u64) -> Self {
+        let (code, (text, bindings)) = (Code::of(&root), Default::default());
+        Self(Body::Program(Arc::new(Program { root, code, text, bindings, fingerprint })))
+    }
+
+    /// The operands of the outermost `and`s.
+    pub(crate) fn conjuncts(&self) -> Vec<Self> {
+        match self.program() {
+            Some(Program { root: Expr::And(pair), fingerprint, .. }) => {
+                let (mut rest, mut parts) = (vec![&pair[1], &pair[0]], Vec::new());
+                while let Some(expr) = rest.pop() {
+                    match expr {
+                        Expr::And(pair) => rest.extend(pair.iter().rev()),
+                        _ => parts.push(Self::of(expr.clone(), *fingerprint)),
+                    }
+                }
+                parts
+            }
+            _ => vec![self.clone()],
+        }
+    }
+
     /// Calls `visit` on every node, unless it is a constant.
     pub(crate) fn walk(&self, visit: &mut impl FnMut(&Expr)) {
         self.program().inspect(|program| program.root.walk(visit));

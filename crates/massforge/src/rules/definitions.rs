@@ -331,6 +331,8 @@ pub(crate) struct AbilityDef {
     pub(crate) requires: Vec<Tag>,
     pub(crate) blocked_by: Vec<Tag>,
     pub(crate) usable_when: Option<Formula>,
+    /// `usable_when`, cut at its outermost `and`s.
+    pub(crate) conditions: Vec<Formula>,
     /// If set, `usable_when` throws no dice.
     pub(crate) recheck: bool,
     /// At most 64, since a cast keeps one bit for each.

@@ -20,7 +20,7 @@ pub struct Countdown {
 }
 
 impl Countdown {
-    fn of(cooldown: Cooldown, now: ClockTime) -> Self {
+    pub(super) fn of(cooldown: Cooldown, now: ClockTime) -> Self {
         Self { remaining: cooldown.ends.left_at(now), total: cooldown.span }
     }
 
@@ -47,6 +47,9 @@ pub struct EffectStatus {
     pub stacks: u32,
     /// Its time left, or `None` if it is infinite.
     pub duration: Option<Countdown>,
+    /// The time until it next loses a stack, or `None` if it is infinite. It is less than `duration`
+    /// only where each stack has its own timer.
+    pub next_drop: Option<Countdown>,
     /// The time to its next pulse, or `None` if it does not pulse.
     pub next_pulse: Option<Time>,
     /// Who applied it last. The handle may be stale.
@@ -103,7 +106,7 @@ impl World {
         view.row(entity).into_iter().flat_map(move |row| view.instances(row)).map(
             move |(slot, instance, _)| {
                 let extras = view.state.instances.extras(slot);
-                let ([_, now], instances) = (view.readings(slot), &view.state.instances);
+                let ([own_now, now], instances) = (view.readings(slot), &view.state.instances);
                 let next_pulse = if instances.owed(slot) > 0 { now } else { instance.next_pulse };
                 let parent = view.state.links.parent(slot).map(|parent| &instances[parent]);
                 EffectStatus {
@@ -113,6 +116,12 @@ impl World {
                     duration: view
                         .time_left(slot)
                         .map(|remaining| Countdown { remaining, total: extras.duration }),
+                    next_drop: (instance.expires != ClockTime::NEVER).then(|| {
+                        Countdown::of(
+                            Cooldown { ends: instance.expires, span: extras.duration },
+                            own_now,
+                        )
+                    }),
                     next_pulse: (next_pulse != ClockTime::NEVER).then(|| next_pulse.left_at(now)),
                     source: instance.source().in_world(world),
                     source_id: view.state.instances.credit(slot).source_id,
@@ -175,7 +184,7 @@ impl World {
         std::iter::successors(after(None), move |&(last, _)| after(Some(last)))
     }
 
-    fn ability_row(&self, entity: Entity, ability: AbilityId) -> Option<Row> {
+    pub(super) fn ability_row(&self, entity: Entity, ability: AbilityId) -> Option<Row> {
         self.view().row(entity).filter(|_| self.rules.0.abilities.contains(ability))
     }
 
@@ -226,28 +235,6 @@ impl World {
     /// The return of the next charge. It is over when none is missing.
     pub fn recharge(&self, entity: Entity, ability: AbilityId) -> Countdown {
         self.countdown(entity, ability, |row| self.view().ability(row, ability).recharge)
-    }
-
-    /// The game time until the ability's cooldown, groups and charges all allow a use, at its clocks'
-    /// present rates, so that an AI can sleep until then. It is centuries if one of them stands still.
-    pub fn ready_in(&self, entity: Entity, ability: AbilityId) -> Time {
-        let (view, Some(row)) = (self.view(), self.ability_row(entity, ability)) else {
-            return Time::ZERO;
-        };
-        let def = &view.rules.abilities[ability];
-        let own = match def.charges {
-            None if def.cooldown_clock.is_none() => {
-                view.state.abilities.stored(row, ability).map(|it| it.cooldown).unwrap_or_default()
-            }
-            _ => view.own_wait(row, ability),
-        };
-        let wait = |clock, cooldown: Cooldown| match cooldown.is_running() {
-            true => view.wait_for(row, clock, cooldown.ends),
-            false => Time::ZERO,
-        };
-        let groups =
-            def.groups.iter().map(|&id| wait(view.rules.groups[id].clock, view.group(row, id)));
-        groups.fold(wait(def.cooldown_clock, own), Time::max)
     }
 
     /// The entity's cast or channel, if it has one.

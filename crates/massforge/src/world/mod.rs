@@ -1,5 +1,6 @@
 //! The public front of the engine. Each file here is one group of [`World`]'s methods.
 
+mod bars;
 mod calls;
 mod checkpoints;
 mod clock;
@@ -17,6 +18,7 @@ mod waiting;
 
 use std::fmt;
 
+pub use bars::{AbilityStatus, Blocker, Buff, Cost};
 pub use checkpoints::Checkpoint;
 pub use clock::{Progress, Statistics};
 pub use entities::Spawn;

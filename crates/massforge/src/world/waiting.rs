@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 use super::{Progress, World};
 use crate::action::Use;
 use crate::coordinator;
-use crate::formula::{Binary, Body, Code, Expr, Formula, Program, Query, Role, Subject, Unary};
+use crate::formula::{Binary, Body, Expr, Formula, Query, Role, Subject, Unary};
 use crate::gameplay::Frame;
 use crate::handles::{Entity, Lifecycle, Who, WorldId};
 use crate::ids::{AbilityId, AttributeId, ClockId, Input};
@@ -153,7 +153,7 @@ impl Term {
     }
 
     fn new(rules: &Definitions, root: &Expr, usage: Option<(AbilityId, Arguments)>) -> Self {
-        let formula = formula_of(rules, root.clone());
+        let formula = Formula::of(root.clone(), rules.fingerprint);
         let (reads, margins) = Default::default();
         let mut term = Self { formula, usage, reads, margins, is_erratic: false };
         term.reads.time = term.survey(rules, root);
@@ -215,7 +215,9 @@ impl Term {
             }
             _ if moving.is_empty() => return false,
             Expr::And(_) | Expr::Or(_) | Expr::If(_) | Expr::Unary(Unary::Not | Unary::Abs, _) => {
-                self.margins.extend(moving.iter().map(|&part| formula_of(rules, part.clone())));
+                self.margins.extend(
+                    moving.iter().map(|&part| Formula::of(part.clone(), rules.fingerprint)),
+                );
                 return true;
             }
             Expr::Binary(Binary::Equal | Binary::NotEqual, ref pair) => {
@@ -246,7 +248,7 @@ impl Term {
         };
         // Two moving parts can overtake each other twice.
         self.is_erratic |= moving.len() > 1;
-        self.margins.extend(tested.map(|margin| formula_of(rules, margin)));
+        self.margins.extend(tested.map(|margin| Formula::of(margin, rules.fingerprint)));
         true
     }
 
@@ -269,24 +271,10 @@ impl Term {
     }
 }
 
-fn formula_of(rules: &Definitions, root: Expr) -> Formula {
-    let (code, fingerprint, (text, bindings)) =
-        (Code::of(&root), rules.fingerprint, Default::default());
-    Formula(Body::Program(Arc::new(Program { root, code, text, bindings, fingerprint })))
-}
-
 fn expr_of(formula: &Formula) -> Expr {
     match &formula.0 {
         Body::Constant(value) => Expr::Constant(*value),
         Body::Program(program) => program.root.clone(),
-    }
-}
-
-/// The operands of the outermost `and`s.
-fn conjuncts(expr: &Expr) -> Vec<&Expr> {
-    match expr {
-        Expr::And(pair) => pair.iter().flat_map(conjuncts).collect(),
-        _ => vec![expr],
     }
 }
 
@@ -418,10 +406,9 @@ impl World {
         for (attribute, cost) in &def.cost {
             let found = view.flows(row).find(|(rule, _)| rule.attribute == *attribute);
             let Some((rule, flow)) = found else { continue };
-            let has_min = view.rules.attributes[*attribute].min.is_some();
-            let floor = if has_min { view.bounds(row, *attribute).min } else { Number::ZERO };
-            let ((base, flow), cost) = (view.regenerated(row, rule, flow), read(cost));
-            let short = (floor + cost - (base - cost)).millionths();
+            let (_, flow) = view.regenerated(row, rule, flow);
+            let cost = read(cost);
+            let short = (cost - (view.spendable(row, *attribute) - cost)).millionths();
             if short > 0 && flow.rate > Number::ZERO {
                 add(rule.clock, delay, flow.time_to_cover(rule.interval, short.unsigned_abs()));
             }
@@ -477,8 +464,8 @@ impl World {
     /// [`Refusal::UnknownId`] if it was compiled under other rules.
     pub fn terms(&self, condition: &Formula) -> Result<Vec<Term>, Refusal> {
         self.view().check_formula(condition)?;
-        let root = expr_of(condition);
-        Ok(conjuncts(&root).into_iter().map(|part| Term::new(&self.rules.0, part, None)).collect())
+        let term = |part: &Formula| Term::new(&self.rules.0, &expr_of(part), None);
+        Ok(condition.conjuncts().iter().map(term).collect())
     }
 
     /// The terms that must hold for a use with these inputs: its `usable_when`, and that it can pay
@@ -494,14 +481,13 @@ impl World {
         let rules = &*self.rules.0;
         let def = rules.abilities.get(ability).ok_or(Refusal::UnknownId)?;
         inputs.iter().try_for_each(|(_, value)| self.view().check_formula(value))?;
-        let condition = def.usable_when.as_ref().map(expr_of);
         let costs = def.cost.iter().map(|(attribute, cost)| {
             let base = Expr::Query(Subject::Role(Role::Owner), Query::Base(*attribute));
             let left = Expr::Binary(Binary::Subtract, Box::new([base, expr_of(cost)]));
             let floor = rules.attributes[*attribute].min.clone().unwrap_or_else(|| 0.into());
             Expr::Binary(Binary::GreaterOrEqual, Box::new([left, expr_of(&floor)]))
         });
-        let parts = condition.iter().flat_map(conjuncts).cloned().chain(costs);
+        let parts = def.conditions.iter().map(expr_of).chain(costs);
         Ok(parts.map(|part| Term::new(rules, &part, Some((ability, inputs.into())))).collect())
     }
 

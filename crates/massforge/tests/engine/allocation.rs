@@ -77,8 +77,9 @@ fn hud_queries_allocate_nothing() {
     let (bolt, mana) = (game.ability("bolt"), game.attr("mana"));
     let counts = measure(|| {
         for mage in game.entities() {
-            seen +=
-                game.effects(mage).count() + game.tags(mage).count() + game.abilities(mage).count();
+            seen += game.buff_bar(mage, None).count()
+                + game.tags(mage).count()
+                + game.action_bar(mage, None).count();
             let usable = game.can_use(&Use::new(bolt, mage).on(arena.mages[0]));
             let timers =
                 (game.cooldown(mage, bolt), game.recharge(mage, bolt), game.ready_in(mage, bolt));

@@ -2,6 +2,7 @@
 
 mod abilities;
 mod allocation;
+mod bars;
 mod bounds;
 mod calls;
 mod clock;

@@ -1,12 +1,12 @@
 //! A query or a refused call changes nothing.
 
-use massforge::{EventKind, Refusal};
+use massforge::{EventKind, Refusal, Use, World};
 
 use crate::campaign::check;
 use crate::case::{Call, Case, Group, Verb};
 use crate::driver::Driver;
 use crate::generate::Style;
-use crate::observed::{same, same_lists};
+use crate::observed::{Verdict, same, same_lists};
 use crate::twins::Twins;
 
 /// Asks what draws on the generator or projects regeneration.
@@ -16,9 +16,20 @@ fn interrogate(driver: &mut Driver) {
     let world = &driver.world;
     for entity in world.entities() {
         world.evaluate(&formula, Some(entity), None).unwrap();
+        world.action_bar(entity, None).for_each(drop);
         world.inspect(entity).unwrap();
         world.snapshot(entity).unwrap();
     }
+}
+
+/// A button's first blocker is the use's refusal.
+fn button_agrees(world: &World, usage: &Use) -> Verdict {
+    let first = match world.ability_status(usage) {
+        Ok(status) if status.needs_target => return Ok(()),
+        Ok(status) => status.blockers().first().map(|it| it.refusal()),
+        Err(reason) => Some(reason),
+    };
+    same("the first blocker", first, world.can_use(usage).err())
 }
 
 /// Whether a refusal may come after a hook, an earlier turn, or a draw that is kept.
@@ -48,7 +59,11 @@ fn queries_and_refused_calls_change_nothing() {
             interrogate(subject);
             let forecast = match *call {
                 Call::Use { ability, by, on, queued: false } => {
-                    Some(subject.world.can_use(&subject.usage(ability, by, on)))
+                    let usage = subject.usage(ability, by, on);
+                    if !case.rules.abilities[ability].gambles() {
+                        button_agrees(&subject.world, &usage)?;
+                    }
+                    Some(subject.world.can_use(&usage))
                 }
                 _ => None,
             };

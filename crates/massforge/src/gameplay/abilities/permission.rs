@@ -10,7 +10,7 @@ use crate::gameplay::execution::frame::{Attribution, Bindings, Frame, Inputs};
 use crate::gameplay::execution::interpreter::Visit;
 use crate::gameplay::execution::run::Run;
 use crate::handles::{Row, Who};
-use crate::ids::{AbilityId, EffectId, Tag};
+use crate::ids::{AbilityId, AttributeId, EffectId, Tag};
 use crate::number::Number;
 use crate::outcome::Refusal;
 use crate::random::Random;
@@ -69,6 +69,14 @@ impl View<'_> {
             Targeting::Dead => (dead == Some(true), target),
         };
         if fits { Ok(chosen) } else { Err(Refusal::BadTarget) }
+    }
+
+    /// The most that a cost can take from an attribute: its base, down to its min or else to 0.
+    #[inline]
+    pub(crate) fn spendable(self, row: Row, attribute: AttributeId) -> Number {
+        let has_min = self.rules.attributes[attribute].min.is_some();
+        let floor = if has_min { self.bounds(row, attribute).min } else { Number::ZERO };
+        self.values(row, attribute).base - floor
     }
 
     /// The target that a `use` action passes on, which an ability that takes none ignores.
@@ -202,9 +210,7 @@ impl Evaluator<'_> {
         let (view, mut costs) = (self.view, Costs::new());
         for (attribute, formula) in &def.cost {
             let cost = self.read(formula, frame, evaluation);
-            let has_min = view.rules.attributes[*attribute].min.is_some();
-            let floor = if has_min { view.bounds(row, *attribute).min } else { Number::ZERO };
-            costs.push((view.values(row, *attribute).base - cost >= floor).then_some(cost)?);
+            costs.push((cost <= view.spendable(row, *attribute)).then_some(cost)?);
         }
         Some(costs)
     }

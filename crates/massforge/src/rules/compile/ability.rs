@@ -34,7 +34,7 @@ impl Compiler<'_> {
         if spec.pulses.is_some_and(|pulses| pulses > 0) && spec.channel.is_none() {
             self.report.key_error(at.key("pulses"), "`pulses` needs a `channel`");
         }
-        AbilityDef {
+        let mut def = AbilityDef {
             version: spec.version.unwrap_or(1),
             labels: labels.clone(),
             targeting: spec.targeting,
@@ -53,6 +53,7 @@ impl Compiler<'_> {
             requires: self.tags(at.key("requires"), &spec.requires, Usage::Needs),
             blocked_by: self.tags(at.key("blocked_by"), &spec.blocked_by, Usage::Needs),
             usable_when: self.usable_when(at.key("usable_when"), site, spec),
+            conditions: Vec::new(),
             recheck: spec.recheck,
             interrupted_by: self.interrupters(at.key("interrupted_by"), spec),
             uninterruptible: spec.uninterruptible,
@@ -64,7 +65,9 @@ impl Compiler<'_> {
             ),
             on_pulse: self.steps(at.key("on_pulse"), site, &spec.on_pulse),
             presentation: self.presentation(at, new_site(), &spec.text, &spec.meta),
-        }
+        };
+        def.conditions.extend(def.usable_when.iter().flat_map(Formula::conjuncts));
+        def
     }
 
     pub(super) fn cooldown_group(&mut self, at: At, spec: &CooldownGroupSpec) -> GroupDef {
