@@ -47,6 +47,7 @@ folders!(
     combat,
     core,
     corrections,
+    fine_points,
     hooks,
     instances,
     links,
