@@ -267,6 +267,12 @@ fn describe<'a>(scene: Scene<'a>, event: &Event) -> IndexMap<&'a str, Value<'a>>
     line
 }
 
+/// The name that JSON gives an event's field, if that is a definition, a tag, a cue or a reason.
+pub fn field_name(world: &World, field: FieldValue) -> Option<&str> {
+    let Value::Text(name) = value(world, field)? else { return None };
+    Some(name)
+}
+
 fn value(world: &World, field: FieldValue) -> Option<Value<'_>> {
     let rules = world.rules();
     Some(match field {

@@ -46,7 +46,7 @@ pub mod text;
 
 pub use error::Error;
 pub use html::is_report;
-pub use json::{write_errors, write_warnings};
+pub use json::{field_name, write_errors, write_warnings};
 pub use output::Output;
 pub use play::{Format, Play, Played, Progress};
 pub use project::Project;

@@ -100,6 +100,7 @@ impl<'a> Runner<'a> {
             // A timed frame records them, and a world with too many waiting refuses the next call.
             self.drain_hits();
             self.check_headway(at, &mut stalls, progress.elapsed)?;
+            self.tell(|observer, scene| observer.progress(scene));
         }
     }
 

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use massforge::{Diagnostic, EventKinds, KeyPath, RulesError, Time};
+use massforge::{Diagnostic, Event, EventKinds, KeyPath, RulesError, Time};
 use serde::{Deserialize, Serialize};
 
 use super::batch::{Batch, Runs};
@@ -13,7 +13,7 @@ use super::study::{Grouping, NamedFormula};
 use super::tournament::{Stagings, Tournament};
 use crate::error::Error;
 use crate::project::Project;
-use crate::runner::Runner;
+use crate::runner::{Observer, Runner, Scene};
 use crate::scenario::{self, FightStep, Op, Probe, Scenario, Sizes, Step};
 use crate::setting::Setting;
 
@@ -66,12 +66,56 @@ pub struct Measured {
     units: Grouping,
 }
 
+type Beat = Arc<dyn Fn() + Send + Sync>;
+
+/// Calls back with each event that a run's figures need, and with each frame.
+struct Heartbeat {
+    beat: Beat,
+    kinds: EventKinds,
+}
+
+impl Observer for Heartbeat {
+    fn wants(&self) -> EventKinds {
+        self.kinds
+    }
+
+    fn follows_progress(&self) -> bool {
+        false
+    }
+
+    fn names_entities(&self) -> bool {
+        false
+    }
+
+    fn progress(&mut self, _: Scene<'_>) {
+        (self.beat)();
+    }
+
+    fn event(&mut self, _: Scene<'_>, _: &Event) {
+        (self.beat)();
+    }
+}
+
 impl Measured {
-    fn play(&self, task: &Task, options: &str, on_run: &dyn Fn()) -> Result<Batch, Error> {
+    fn play(
+        &self,
+        task: &Task,
+        options: &str,
+        beat: Option<&Beat>,
+        on_run: &dyn Fn(),
+    ) -> Result<Batch, Error> {
         let Task { runs, describes, .. } = *task;
         let fights = count_fights(&self.scenario.steps);
         let meter = || Meter::new(runs, self.kinds, fights, self.units, describes);
-        let start = |seed, meter| Runner::new(&self.scenario, seed, vec![Box::new(meter) as _]);
+        let start = |seed, meter| {
+            let heartbeat =
+                beat.cloned().map(|beat| Box::new(Heartbeat { beat, kinds: self.kinds }) as _);
+            Runner::new(
+                &self.scenario,
+                seed,
+                [Box::new(meter) as _].into_iter().chain(heartbeat).collect(),
+            )
+        };
         let explain = |seed, error: Error| error.with_options(format!(" --seed {seed}{options}"));
         let (mut runner, mut opening) = (start(runs.first_seed, meter()), None);
         if runs.count >= FEWEST_SHARING_RUNS {
@@ -114,13 +158,21 @@ pub struct Worker {
     baseline: Option<Arc<Project>>,
     compiled: Option<Arc<Compiled>>,
     stagings: Stagings,
+    beat: Option<Beat>,
 }
 
 impl Worker {
     /// It takes the projects that the [`Simulation`](super::Simulation) was given.
     pub fn new(project: Project, baseline: Option<Project>) -> Self {
         let (project, baseline) = (Arc::new(project), baseline.map(Arc::new));
-        Self { project, baseline, compiled: None, stagings: Stagings::default() }
+        Self { project, baseline, compiled: None, stagings: Stagings::default(), beat: None }
+    }
+
+    /// Has it call `beat` after each run, and often during a long one. To stop the work, unwind
+    /// from there and drop the worker.
+    #[must_use]
+    pub fn with_heartbeat(self, beat: impl Fn() + Send + Sync + 'static) -> Self {
+        Self { beat: Some(Arc::new(beat)), ..self }
     }
 
     /// It calls `on_run` after each run.
@@ -129,8 +181,13 @@ impl Worker {
     /// If the variant's rules have a mistake; else those of the first run that fails.
     pub fn play(&mut self, task: &Task, on_run: &dyn Fn()) -> Result<Batch, Error> {
         let compiled = self.compile(&task.variant)?;
+        let beat = self.beat.as_ref();
+        let on_run = &|| {
+            beat.inspect(|beat| beat());
+            on_run();
+        };
         match &compiled.stage {
-            Stage::Scenario(measured) => measured.play(task, &compiled.options, on_run),
+            Stage::Scenario(measured) => measured.play(task, &compiled.options, beat, on_run),
             Stage::Tournament(tournament) => {
                 let batch = tournament.play(task.runs, task.describes, &mut self.stagings, on_run);
                 batch.map_err(|error| error.with_options(compiled.options.clone()))

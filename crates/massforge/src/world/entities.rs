@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::World;
 use crate::coordinator::Driver;
 use crate::gameplay::{Birth, Run};
-use crate::handles::{Entity, HostKey, SourceId};
+use crate::handles::{Entity, HostKey, Row, SourceId, Who};
 use crate::ids::{AttributeId, Tag, TemplateId};
 use crate::number::Number;
 use crate::outcome::Refusal;
@@ -121,6 +121,12 @@ impl World {
     /// Every entity, in index order.
     pub fn entities(&self) -> impl Iterator<Item = Entity> {
         self.state.entities.rows().map(|row| self.view().entity(row))
+    }
+
+    /// This world's handle for an [`index`](Entity::index) and a [`serial`](Entity::serial), which
+    /// unlike a handle stay the same through a save. It may be stale, and the serial 0 gives `None`.
+    pub fn handle(&self, index: u32, serial: u32) -> Option<Entity> {
+        Who { row: Row(index), serial }.in_world(self.state.world)
     }
 
     /// Whether the entity is in this world, alive or dead.
