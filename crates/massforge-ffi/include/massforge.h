@@ -285,6 +285,33 @@
 // A function was given a number outside its domain, and gave 0.
 #define MF_WARNING_DOMAIN 7
 
+// The time, banked time, dilation, pause and hold, and the fractions of entities' clocks.
+#define MF_HASH_CLOCK 0
+
+// The generator.
+#define MF_HASH_RANDOM 1
+
+// Which entities exist, their templates, deaths, source IDs and summons, and the free list.
+#define MF_HASH_ENTITIES 2
+
+// Base values, regeneration remainders and held thresholds.
+#define MF_HASH_ATTRIBUTES 3
+
+// Tag counts.
+#define MF_HASH_TAGS 4
+
+// The instances of lasting effects, and their links.
+#define MF_HASH_EFFECTS 5
+
+// Grants, cooldowns and charges.
+#define MF_HASH_ABILITIES 6
+
+// Casts and channels.
+#define MF_HASH_CASTS 7
+
+// Pending requests, death handling included.
+#define MF_HASH_REQUESTS 8
+
 
 // Where in an ID its kind is.
 #define MF_KIND_SHIFT 26
@@ -301,6 +328,12 @@ typedef struct MfCheckpoint MfCheckpoint;
 
 // An action that was compiled from text. It never changes, so threads can share it.
 typedef struct MfCompiledAction MfCompiledAction;
+
+// Rules files that have been parsed, and can be changed and checked before they are compiled.
+typedef struct MfDocument MfDocument;
+
+// A formula that was compiled from text. It never changes, so threads can share it.
+typedef struct MfFormula MfFormula;
 
 // Compiled rules. They never change, so any number of worlds and threads can share them.
 typedef struct MfRules MfRules;
@@ -339,9 +372,11 @@ typedef uint32_t MfBool;
 
 // An input or an attribute, and a number for it. It will never grow.
 typedef struct MfValue {
+    // The input or attribute.
     MfId id;
     // Zero.
     uint32_t reserved;
+    // Its number.
     MfNumber value;
 } MfValue;
 
@@ -392,6 +427,7 @@ typedef int64_t MfTime;
 typedef struct MfContext {
     uint32_t size;
     uint32_t reserved;
+    // The game time.
     MfTime time;
     // The entity that has the effect, or the caster.
     MfEntity owner;
@@ -412,10 +448,14 @@ typedef uint64_t MfSourceId;
 // The facts about an entity that exists.
 typedef struct MfEntityInfo {
     uint32_t size;
+    // Whether it lives.
     MfBool alive;
+    // What it was spawned from.
     MfId template_id;
     uint32_t reserved;
+    // The host's key for it.
     MfKey key;
+    // Its stable identity.
     MfSourceId source_id;
     // Who summoned it, for as long as both exist.
     MfEntity summoner;
@@ -454,12 +494,18 @@ typedef struct MfProgress {
 // The clock and its controls.
 typedef struct MfClock {
     uint32_t size;
+    // Whether time is dropped.
     MfBool paused;
+    // Whether time is banked.
     MfBool held;
     uint32_t reserved;
     // The game time since the world began.
     MfTime now;
+    // What every delta is scaled by.
     MfNumber dilation;
+    // A span before whose end nothing falls due, or `MF_NEVER` if nothing ever will.
+    // It may end before the next deadline, so it must not steer gameplay.
+    MfTime idle_for;
 } MfClock;
 
 // Counters for diagnosis. Those named `last_tick` total the last call that moved time.
@@ -484,7 +530,18 @@ typedef struct MfStatistics {
     uint64_t pending_requests;
     // Events that were lost to an `event_capacity` that the rules set.
     uint64_t dropped_events;
+    // The most entities that may exist at once under these rules.
+    uint64_t entity_limit;
 } MfStatistics;
+
+// One rules file in memory, or one attachment of a save. It will never grow.
+typedef struct MfSource {
+    // Its path, with `/`. An include is relative to the file that names it.
+    const char *name;
+    // Its contents, which need no NUL.
+    const uint8_t *bytes;
+    size_t length;
+} MfSource;
 
 // A template, and what a new entity has differently.
 typedef struct MfSpawn {
@@ -499,7 +556,9 @@ typedef struct MfSpawn {
 
 // A tag and its count, apart from its children's. It will never grow.
 typedef struct MfTagCount {
+    // The tag.
     MfId tag;
+    // How many times it is held.
     uint32_t count;
 } MfTagCount;
 
@@ -523,7 +582,9 @@ typedef struct MfTicket {
 
 // Something that happened. A field that its kind does not use is zero.
 typedef struct MfEvent {
+    // What happened: one `MF_EVENT_*`.
     MfEventKinds kind;
+    // The game time at which it was raised.
     MfTime time;
     // Its place in the world's order, from 1.
     uint64_t id;
@@ -576,8 +637,11 @@ typedef struct MfCountdown {
 
 // One instance of a lasting effect.
 typedef struct MfEffectStatus {
+    // The effect.
     MfId effect;
+    // The stacks that it has.
     uint32_t stacks;
+    // The instance.
     MfInstance instance;
     // Both parts are `MF_NEVER` if it is infinite.
     MfCountdown duration;
@@ -585,6 +649,7 @@ typedef struct MfEffectStatus {
     MfTime next_pulse;
     // Who applied it last. The handle may be stale.
     MfEntity source;
+    // The stable identity of its source.
     MfSourceId source_id;
     // What its shield can still absorb.
     MfNumber shield;
@@ -593,12 +658,14 @@ typedef struct MfEffectStatus {
     uint32_t reserved;
     // The instance that it ends with, if it is linked to one.
     MfInstance parent;
+    // The entity that has `parent`.
     MfEntity parent_owner;
 } MfEffectStatus;
 
 // One entity's standing with one ability.
 typedef struct MfAbilityStatus {
     uint32_t size;
+    // Whether the entity has the ability.
     MfBool granted;
     // The charges that are ready.
     uint32_t charges;
@@ -618,12 +685,17 @@ typedef uint32_t MfPhase;
 // A cast or channel in progress.
 typedef struct MfCastStatus {
     uint32_t size;
+    // The part that is running.
     MfPhase phase;
+    // The ability.
     MfId ability;
     // Whether the cost, cooldown and charge have been taken.
     MfBool committed;
+    // The use.
     MfLifecycle lifecycle;
+    // Who uses it.
     MfEntity caster;
+    // Whom it is aimed at.
     MfEntity target;
     // The time of the present phase.
     MfCountdown progress;
@@ -632,6 +704,69 @@ typedef struct MfCastStatus {
     // The channel's pulses in all.
     uint32_t pulses;
 } MfCastStatus;
+
+// An attribute of an entity, as something with these labels reads it.
+typedef struct MfExplain {
+    uint32_t size;
+    MfId attribute;
+    MfEntity entity;
+    // With none, the modifiers that ask for labels are left out, as they are from the current value.
+    const MfId *labels;
+    size_t label_count;
+} MfExplain;
+
+// An attribute's way from its base to its current value.
+typedef struct MfExplanation {
+    uint32_t size;
+    // Whether it has a lower bound.
+    MfBool has_min;
+    // Whether it has an upper bound.
+    MfBool has_max;
+    uint32_t reserved;
+    // The value before modifiers.
+    MfNumber base;
+    // The value after modifiers and before the bounds.
+    MfNumber unclamped;
+    // The lower bound, or the least number.
+    MfNumber min;
+    // The upper bound, or the greatest number.
+    MfNumber max;
+    // The value that counts.
+    MfNumber current;
+} MfExplanation;
+
+// How a modifier shapes a value: an `MF_OPERATION_*`.
+typedef uint32_t MfOperation;
+
+// One modifier's part in a value.
+typedef struct MfModifierShare {
+    // The effect behind it.
+    MfId effect;
+    // What it does.
+    MfOperation operation;
+    // That effect's instance.
+    MfInstance instance;
+    // By how much.
+    MfNumber amount;
+    // It lost to a stronger one with the same `strongest_of`, and does not count.
+    MfBool beaten;
+    // An override has replaced it, and it does not count.
+    MfBool overridden;
+} MfModifierShare;
+
+// Gives JSON about an entity, or null if it knows nothing of it. The library copies the string before it
+// calls or returns to the host again. The callback may query the world, since it runs under a query.
+typedef const char *(*MfInspector)(void *user, MfEntity entity);
+
+// Hears an event, and may query and change the world through `world`. That pointer is not the one that
+// the host made, which is in use. It and `event` are valid until the callback returns.
+typedef void (*MfListener)(void *user, MfWorld *world, const MfEvent *event);
+
+// Sees an event of one use. It cannot call the world.
+typedef void (*MfObserver)(void *user, const MfEvent *event);
+
+// Is told, once, that the library has finished with `user`. It cannot call the world.
+typedef void (*MfRelease)(void *user);
 
 // One entity's use of an ability.
 typedef struct MfUse {
@@ -650,6 +785,7 @@ typedef uint32_t MfTicketState;
 // Where a queued request stands, and how it ended.
 typedef struct MfTicketStatus {
     uint32_t size;
+    // Where it stands.
     MfTicketState state;
     // The `MF_REFUSED_*` or `MF_CANCELLED_*` that ended it.
     MfReason reason;
@@ -662,17 +798,56 @@ typedef struct MfTicketStatus {
     MfInstance instance;
 } MfTicketStatus;
 
-// One rules file in memory. It will never grow.
-typedef struct MfSource {
-    // Its path, with `/`. An include is relative to the file that names it.
-    const char *name;
-    // Its contents, which need no NUL.
-    const uint8_t *bytes;
-    size_t length;
-} MfSource;
-
 // What an `MfId` stands for: an `MF_KIND_*`. `MF_KIND_OF(id)` gives it.
 typedef uint32_t MfKind;
+
+// The rules' own `schema`, and their `limits`.
+typedef struct MfRulesInfo {
+    uint32_t size;
+    // The project's own version of its rules, which saves store.
+    uint32_t schema;
+    // Lasting instances on one entity.
+    uint32_t effect_slots;
+    // Pending requests in one queue.
+    uint32_t queue_capacity;
+    // Requests run from one queue in one pass.
+    uint32_t queue_budget;
+    // Action lists nested under one cause.
+    uint32_t chain_depth;
+    // Actions under one cause. Unless the rules set it, a large area adds to it.
+    uint32_t chain_actions;
+    // Undrained events, past which later ones are dropped. It holds only if the rules set it.
+    uint32_t event_capacity;
+    // Pulses, expiries, crossings and requests in one advance.
+    uint64_t advance_budget;
+} MfRulesInfo;
+
+// How snapshots and inspection arrange an attribute: an `MF_GROUP_*`.
+typedef uint32_t MfAttributeGroup;
+
+// Whom an ability can be used on: an `MF_TARGETING_*`.
+typedef uint32_t MfTargeting;
+
+// What the rules say of an attribute, an effect or an ability. The fields of the other two are zero.
+typedef struct MfDefinition {
+    uint32_t size;
+    // An attribute's group.
+    MfAttributeGroup group;
+    // An attribute's base value where a template gives none.
+    MfNumber default_value;
+    // Whether an entity dies when the attribute is at its lower bound.
+    MfBool lethal;
+    // Whether a formula gives the attribute's base, which then cannot be written.
+    MfBool derived;
+    // Whether an effect has no duration, and so leaves no instance.
+    MfBool instant;
+    // The most stacks that an effect can have, whatever its formula gives.
+    uint32_t stack_limit;
+    // Whom an ability can be used on.
+    MfTargeting targeting;
+    // The most charges that an ability can have, whatever its formula gives.
+    uint32_t max_charges;
+} MfDefinition;
 
 // How a save or a snapshot is written: an `MF_ENCODING_*`. Reading takes either.
 typedef uint32_t MfEncoding;
@@ -697,6 +872,7 @@ typedef uint32_t MfSaveKind;
 // What can be said of a save or a snapshot without a world.
 typedef struct MfSaveInfo {
     uint32_t size;
+    // What it holds.
     MfSaveKind kind;
     // The format's number, which each kind counts for itself.
     uint32_t format;
@@ -828,6 +1004,21 @@ typedef struct MfSaveInfo {
 // A clock that the rules declare.
 #define MF_KIND_CLOCK 14
 
+// Added to the base.
+#define MF_OPERATION_ADD 1
+
+// Summed with the other percentages, then applied.
+#define MF_OPERATION_PERCENT 2
+
+// Multiplied in, oldest first.
+#define MF_OPERATION_MULTIPLY 3
+
+// Added last.
+#define MF_OPERATION_ADD_FINAL 4
+
+// Replaces the value. The newest instance wins.
+#define MF_OPERATION_OVERRIDE 5
+
 // It waits in its queue.
 #define MF_TICKET_PENDING 1
 
@@ -842,6 +1033,30 @@ typedef struct MfSaveInfo {
 
 // It was withdrawn, or its cast or channel was cancelled.
 #define MF_TICKET_CANCELLED 5
+
+// Pools such as health and mana.
+#define MF_GROUP_VITAL 1
+
+// Values that fights read, such as power and armour.
+#define MF_GROUP_COMBAT 2
+
+// Everything else.
+#define MF_GROUP_SUPPORT 3
+
+// Nobody.
+#define MF_TARGETING_NONE 0
+
+// The caster.
+#define MF_TARGETING_SELF 1
+
+// A living entity other than the caster.
+#define MF_TARGETING_OTHER 2
+
+// Any living entity, and the caster if none is given.
+#define MF_TARGETING_ANY 3
+
+// A corpse.
+#define MF_TARGETING_DEAD 4
 
 // Compact, with a checksum.
 #define MF_ENCODING_BINARY 0
@@ -952,6 +1167,13 @@ MfStatus mf_call_attribute(const MfCall *call,
 // As `mf_entity_tag_count`.
 MfStatus mf_call_tag_count(const MfCall *call, MfEntity entity, MfId tag, uint32_t *count);
 
+// As `mf_entity_summons`.
+MfStatus mf_call_summons(const MfCall *call,
+                         MfEntity entity,
+                         MfEntity *summons,
+                         size_t capacity,
+                         size_t *count);
+
 // In an area callback, appends members. Null handles are left out.
 MfStatus mf_call_add_members(MfCall *call, const MfEntity *entities, size_t count);
 
@@ -1014,6 +1236,40 @@ MfStatus mf_entity_clock_rate(const MfWorld *world,
 // Reads the counters.
 MfStatus mf_world_statistics(const MfWorld *world, MfStatistics *statistics);
 
+// Parses a rules file and those that it includes.
+MfStatus mf_document_load(const char *path, MfDocument **document);
+
+// Parses files that the host has read itself. The first is the main one.
+MfStatus mf_document_from_sources(const MfSource *sources,
+                                  size_t count,
+                                  MfDocument **document);
+
+// Sets the value that `count` keys lead to, such as `effects`, `poison` and `duration`, to one TOML value,
+// such as `"8s"` with its quotes. In a list, the key is a number from 0.
+MfStatus mf_document_set(MfDocument *document,
+                         const char *const *keys,
+                         size_t count,
+                         const char *toml);
+
+// The names of the files that were read, one a line, the main one first. The length counts the NUL.
+MfStatus mf_document_files(const MfDocument *document,
+                           char *text,
+                           size_t capacity,
+                           size_t *length);
+
+// Its errors, or if it has none its warnings, as a JSON array. Each has `severity`, `code`, `message`,
+// `help`, `path`, `file`, `line` and `column`. The length counts the NUL.
+MfStatus mf_document_check(const MfDocument *document,
+                           char *text,
+                           size_t capacity,
+                           size_t *length);
+
+// Compiles it as it is now.
+MfStatus mf_document_compile(const MfDocument *document, MfRules **rules);
+
+// Frees a document. Null is allowed.
+MfStatus mf_document_destroy(MfDocument *document);
+
 // The source ID for a name, which is the same on every machine and in every release.
 MfStatus mf_source_id_named(const char *name, MfSourceId *id);
 
@@ -1066,6 +1322,9 @@ MfStatus mf_entity_summons(const MfWorld *world,
                            size_t capacity,
                            size_t *count);
 
+// Whether an entity is a summon that ends with an instance, or has been dismissed.
+MfStatus mf_entity_is_linked(const MfWorld *world, MfEntity entity, MfBool *linked);
+
 // Gives an entity a key, or with zero takes its key away.
 MfStatus mf_entity_set_key(MfWorld *world, MfEntity entity, MfKey key);
 
@@ -1087,6 +1346,13 @@ MfStatus mf_entity_is_regenerating(const MfWorld *world,
                                    MfId attribute,
                                    MfBool *regenerating);
 
+// Whether `mf_entity_is_regenerating` can ever hold. A rate may start with no event, so a display
+// has to watch each entity for which this does.
+MfStatus mf_entity_can_regenerate(const MfWorld *world,
+                                  MfEntity entity,
+                                  MfId attribute,
+                                  MfBool *can);
+
 // The count of a tag and of all those under it.
 MfStatus mf_entity_tag_count(const MfWorld *world,
                              MfEntity entity,
@@ -1102,6 +1368,12 @@ MfStatus mf_entity_tags(const MfWorld *world,
 
 // Chooses the kinds of event that are buffered. At first none is.
 MfStatus mf_world_record_events(MfWorld *world, MfEventKinds kinds);
+
+// The kinds of event that are buffered.
+MfStatus mf_world_recorded_events(const MfWorld *world, MfEventKinds *kinds);
+
+// How many events of these kinds have been raised, recorded or not. A rollback does not lower it.
+MfStatus mf_world_event_count(const MfWorld *world, MfEventKinds kinds, uint64_t *count);
 
 // Raises `MF_EVENT_ATTRIBUTE_CHANGED` only for these attributes. With none, it is raised for all,
 // as at first.
@@ -1119,11 +1391,33 @@ MfStatus mf_world_drain_events(MfWorld *world,
                                size_t *left);
 
 // The inputs of a cue, by its event's `id`. That goes stale at the next `mf_world_drain_events`.
+// A listener can ask about the event that it hears.
 MfStatus mf_world_cue_inputs(const MfWorld *world,
                              uint64_t event_id,
                              MfValue *inputs,
                              size_t capacity,
                              size_t *count);
+
+// Compiles a formula and gives its value now, changing no gameplay state. `actor` is its owner and
+// source, and its target too if that is nobody.
+MfStatus mf_world_evaluate(MfWorld *world,
+                           const char *formula,
+                           MfEntity actor,
+                           MfEntity target,
+                           MfNumber *value);
+
+// Compiles a formula once, for a host that asks it often in this world.
+MfStatus mf_formula_compile(MfWorld *world, const char *text, MfFormula **formula);
+
+// A compiled formula's value now, with the roles of `mf_world_evaluate`.
+MfStatus mf_formula_evaluate(const MfWorld *world,
+                             const MfFormula *formula,
+                             MfEntity actor,
+                             MfEntity target,
+                             MfNumber *value);
+
+// Frees a compiled formula. Null is allowed.
+MfStatus mf_formula_destroy(MfFormula *formula);
 
 // An entity's lasting instances, oldest first. `element_size` is `sizeof(MfEffectStatus)`.
 MfStatus mf_entity_effects(const MfWorld *world,
@@ -1192,6 +1486,54 @@ MfStatus mf_world_tooltip(const MfWorld *world,
                           size_t capacity,
                           size_t *length);
 
+// The breakdown of an attribute, and the modifiers of the instances that are not suspended, oldest first.
+//
+// `element_size` is `sizeof(MfModifierShare)`. `explanation` is written even if the buffer is short.
+MfStatus mf_world_explain(const MfWorld *world,
+                          const MfExplain *question,
+                          MfExplanation *explanation,
+                          MfModifierShare *modifiers,
+                          size_t capacity,
+                          size_t element_size,
+                          size_t *count);
+
+// An entity's whole state as a JSON object, with everything by name. The length counts the NUL.
+//
+// It has `entity`, `template`, `alive`, `key`, `source_id`, `attributes`, `tags`, `effects`, `abilities`,
+// `cooldown_groups`, `cast`, `regeneration`, `clocks`, `summoner`, `summons` and `host`.
+MfStatus mf_entity_inspect(const MfWorld *world,
+                           MfEntity entity,
+                           char *text,
+                           size_t capacity,
+                           size_t *length);
+
+// Adds a section of the host's own under `host` in `mf_entity_inspect`, in place of any other of
+// that name. An answer that is not JSON shows as an `error`.
+MfStatus mf_world_add_inspector(MfWorld *world,
+                                const char *section,
+                                MfInspector callback,
+                                void *user);
+
+// Sets the one listener, which hears these kinds of event after each direct call, request, pulse,
+// expiry or cast boundary. A null callback removes it.
+//
+// It sees complete state. The events that it causes reach it after it returns, and time that it
+// passes is banked. It cannot save, load, roll back or drain. Draining is faster in a crowd.
+MfStatus mf_world_set_listener(MfWorld *world,
+                               MfEventKinds kinds,
+                               MfListener callback,
+                               void *user);
+
+// Shows the remaining events of one cast or channel to a callback.
+//
+// `release`, which may be null, is called exactly once: after the last event, when a load, a rollback or
+// `mf_world_destroy` discards the use, or at once if this call fails.
+MfStatus mf_world_observe(MfWorld *world,
+                          MfLifecycle lifecycle,
+                          MfObserver callback,
+                          MfRelease release,
+                          void *user);
+
 // Uses an ability now. An instant one has completed on return. `lifecycle` may be null.
 MfStatus mf_world_use(MfWorld *world, const MfUse *usage, MfLifecycle *lifecycle);
 
@@ -1216,6 +1558,35 @@ MfStatus mf_world_ticket(const MfWorld *world,
 
 // Withdraws a pending request, or cancels the cast or channel that it began.
 MfStatus mf_world_cancel_ticket(MfWorld *world, MfTicket ticket);
+
+// The hash of the gameplay state, which is the same on every machine.
+MfStatus mf_world_hash(const MfWorld *world, uint64_t *hash);
+
+// The hash of each part of the state, indexed by `MF_HASH_*`, to find where two peers differ.
+// Later releases may add parts.
+MfStatus mf_world_hash_sections(const MfWorld *world,
+                                uint64_t *hashes,
+                                size_t capacity,
+                                size_t *count);
+
+// Takes a new checkpoint.
+MfStatus mf_checkpoint_create(const MfWorld *world, MfCheckpoint **checkpoint);
+
+// Takes a checkpoint over an earlier one. It allocates only if the state has outgrown that.
+MfStatus mf_checkpoint_update(const MfWorld *world, MfCheckpoint *checkpoint);
+
+// When a checkpoint was taken, and how many bytes taking or restoring it copies. Either may be null.
+MfStatus mf_checkpoint_info(const MfCheckpoint *checkpoint,
+                            MfTime *time,
+                            size_t *bytes);
+
+// Becomes exactly the world that the checkpoint was taken of, rules and handles included.
+//
+// Handles made since will be given out again, so forget them. Callbacks and buffered events stay.
+MfStatus mf_world_rollback(MfWorld *world, const MfCheckpoint *checkpoint);
+
+// Frees a checkpoint. Null is allowed.
+MfStatus mf_checkpoint_destroy(MfCheckpoint *checkpoint);
 
 // Loads a rules file and those that it includes.
 MfStatus mf_rules_load(const char *path, MfRules **rules);
@@ -1256,12 +1627,35 @@ MfStatus mf_rules_meta(const MfRules *rules,
                        size_t capacity,
                        size_t *length);
 
+// The schema and the limits.
+MfStatus mf_rules_info(const MfRules *rules, MfRulesInfo *info);
+
+// What the rules say of an attribute, an effect or an ability.
+MfStatus mf_rules_definition(const MfRules *rules, MfId id, MfDefinition *definition);
+
 // Saves the whole world. Asking for the size costs as much as saving, so keep the buffer.
 MfStatus mf_world_save(const MfWorld *world,
                        MfEncoding encoding,
                        uint8_t *bytes,
                        size_t capacity,
                        size_t *length);
+
+// The same, with named bytes of the host's own in the save, under the same checksum.
+MfStatus mf_world_save_with(const MfWorld *world,
+                            MfEncoding encoding,
+                            const MfSource *attachments,
+                            size_t count,
+                            uint8_t *bytes,
+                            size_t capacity,
+                            size_t *length);
+
+// What a world's save has attached under a name. If nothing, that is `MF_ERROR_NAME`.
+MfStatus mf_save_attachment(const uint8_t *save,
+                            size_t save_length,
+                            const char *name,
+                            uint8_t *bytes,
+                            size_t capacity,
+                            size_t *length);
 
 // Becomes the saved world, under this one's rules, which may have been patched since. A failure
 // changes nothing.
@@ -1272,6 +1666,21 @@ MfStatus mf_world_load(MfWorld *world,
                        const uint8_t *bytes,
                        size_t length,
                        MfOnMisfit on_misfit);
+
+// After a load, the new handle for an entity of the world that was saved. One that came after the
+// save is `MF_REFUSED_STALE`.
+MfStatus mf_world_loaded_entity(const MfWorld *world, MfEntity saved, MfEntity *now);
+
+// The same for an instance.
+MfStatus mf_world_loaded_instance(const MfWorld *world, MfInstance saved, MfInstance *now);
+
+// The same for a use.
+MfStatus mf_world_loaded_lifecycle(const MfWorld *world,
+                                   MfLifecycle saved,
+                                   MfLifecycle *now);
+
+// The same for a ticket.
+MfStatus mf_world_loaded_ticket(const MfWorld *world, MfTicket saved, MfTicket *now);
 
 // Changes the rules of a running world. A failure changes nothing.
 //
@@ -1322,23 +1731,6 @@ MfStatus mf_save_info(const uint8_t *bytes, size_t length, MfSaveInfo *info);
 // Replaces a file, so that a crash or a full disk leaves either the old contents or the new.
 MfStatus mf_write_file(const char *path, const uint8_t *bytes, size_t length);
 
-// The hash of the gameplay state, which is the same on every machine.
-MfStatus mf_world_hash(const MfWorld *world, uint64_t *hash);
-
-// Takes a new checkpoint.
-MfStatus mf_checkpoint_create(const MfWorld *world, MfCheckpoint **checkpoint);
-
-// Takes a checkpoint over an earlier one. It allocates only if the state has outgrown that.
-MfStatus mf_checkpoint_update(const MfWorld *world, MfCheckpoint *checkpoint);
-
-// Becomes exactly the world that the checkpoint was taken of, rules and handles included.
-//
-// Handles made since will be given out again, so forget them. Callbacks and buffered events stay.
-MfStatus mf_world_rollback(MfWorld *world, const MfCheckpoint *checkpoint);
-
-// Frees a checkpoint. Null is allowed.
-MfStatus mf_checkpoint_destroy(MfCheckpoint *checkpoint);
-
 // Why this thread's last failed call failed, or an empty string. It is never null, and is valid
 // until the thread's next failed call.
 const char *mf_last_error(void);
@@ -1364,8 +1756,8 @@ double mf_time_to_seconds(MfTime time);
 // An empty world at time zero, whose randomness all comes from `seed`.
 MfStatus mf_world_create(const MfRules *rules, uint64_t seed, MfWorld **world);
 
-// Frees a world, even a poisoned one, and calls no callback. Null is allowed. From one of the
-// world's own callbacks it fails with `MF_ERROR_IN_USE`.
+// Frees a world, even a poisoned one, and calls no callback but an `MfRelease`. Null is allowed.
+// From one of the world's own callbacks it fails with `MF_ERROR_IN_USE`.
 MfStatus mf_world_destroy(MfWorld *world);
 
 // The ID of a tag, label, cue, input or area, whether or not the rules mention it. A new one belongs
@@ -1382,13 +1774,15 @@ MfStatus mf_world_name(const MfWorld *world,
                        size_t capacity,
                        size_t *length);
 
-// Compiles a formula and gives its value now, changing no gameplay state. `actor` is its owner and
-// source, and its target too if that is nobody.
-MfStatus mf_world_evaluate(MfWorld *world,
-                           const char *formula,
-                           MfEntity actor,
-                           MfEntity target,
-                           MfNumber *value);
+// As `mf_world_intern`, but it gives zero for a name that neither the rules nor the host have used.
+MfStatus mf_world_find_name(const MfWorld *world, MfKind kind, const char *name, MfId *id);
+
+// The rules that a world has now, as an object of their own to destroy.
+MfStatus mf_world_rules(const MfWorld *world, MfRules **rules);
+
+// Starts the generator again, as a new world's. After a rollback, it plays the same moment with other luck.
+MfStatus mf_world_reseed(MfWorld *world,
+                         uint64_t seed);
 
 #ifdef __cplusplus
 }  // extern "C"

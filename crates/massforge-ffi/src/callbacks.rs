@@ -11,7 +11,7 @@ use massforge::{Action, ActionContext, Context, Entity, Number, Outcome, Refusal
 use crate::actions::{MfAction, MfOutcome};
 use crate::entities::{MfEntityInfo, Reading};
 use crate::ids::{Identified, MfId, MfValue};
-use crate::pointers::{Count, In, InArray, Mut, Out, OutSized, Ref, Text, growing};
+use crate::pointers::{Count, In, InArray, Mut, Out, OutArray, OutSized, Ref, Text, growing};
 use crate::status::{Error, MF_ERROR_NULL, MfStatus, Result, guard};
 use crate::values::{MfBool, MfEntity, MfKey, MfNumber, MfTime, host_key, key_bits};
 use crate::world::{MfWorld, SharedRules};
@@ -97,6 +97,7 @@ impl Mut<MfCall<'_>> {
 pub struct MfContext {
     size: u32,
     reserved: u32,
+    /// The game time.
     time: MfTime,
     /// The entity that has the effect, or the caster.
     owner: MfEntity,
@@ -164,6 +165,21 @@ pub extern "C" fn mf_call_tag_count(
     count: Out<u32>,
 ) -> MfStatus {
     call.reading(|world| world.tag_count(entity, tag, count))
+}
+
+/// As `mf_entity_summons`.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_call_summons(
+    call: Ref<MfCall>,
+    entity: MfEntity,
+    summons: OutArray<MfEntity>,
+    capacity: Count,
+    count: Out<usize>,
+) -> MfStatus {
+    call.reading(|world| {
+        let found = world.0.summons(world.existing(entity)?).map(Into::into);
+        summons.buffer(capacity, "summons")?.fill(found, count)
+    })
 }
 
 /// In an area callback, appends members. Null handles are left out.
@@ -252,13 +268,13 @@ unsafe impl Send for UserData {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for UserData {}
 
-impl Mut<MfWorld> {
-    fn hook(self, body: impl FnOnce(&mut World, SharedRules) -> Result) -> MfStatus {
+impl Mut<MfWorld<'_>> {
+    pub(crate) fn hook(self, body: impl FnOnce(&mut World, SharedRules) -> Result) -> MfStatus {
         self.write_hosted(|hosted| body(&mut hosted.world, hosted.shared_rules.clone()))
     }
 }
 
-fn required<F>(callback: Option<F>) -> Result<F> {
+pub(crate) fn required<F>(callback: Option<F>) -> Result<F> {
     callback.ok_or_else(|| Error::new(MF_ERROR_NULL, "`callback` is null"))
 }
 

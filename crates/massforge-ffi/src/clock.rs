@@ -2,6 +2,7 @@
 
 use massforge::{ClockId, Number, Progress, Refusal, Time, TimeError, World};
 
+use crate::hud::MF_NEVER;
 use crate::ids::{Identified, MfId};
 use crate::pointers::{Mut, Out, OutSized, Ref, growing};
 use crate::status::MfStatus;
@@ -28,12 +29,18 @@ growing!(MfProgress);
 #[repr(C)]
 pub struct MfClock {
     size: u32,
+    /// Whether time is dropped.
     paused: MfBool,
+    /// Whether time is banked.
     held: MfBool,
     reserved: u32,
     /// The game time since the world began.
     now: MfTime,
+    /// What every delta is scaled by.
     dilation: MfNumber,
+    /// A span before whose end nothing falls due, or `MF_NEVER` if nothing ever will.
+    /// It may end before the next deadline, so it must not steer gameplay.
+    idle_for: MfTime,
 }
 
 growing!(MfClock);
@@ -62,6 +69,8 @@ pub struct MfStatistics {
     pending_requests: u64,
     /// Events that were lost to an `event_capacity` that the rules set.
     dropped_events: u64,
+    /// The most entities that may exist at once under these rules.
+    entity_limit: u64,
 }
 
 growing!(MfStatistics);
@@ -139,6 +148,7 @@ pub extern "C" fn mf_world_clock(world: Ref<MfWorld>, clock: OutSized<MfClock>) 
         held: world.is_held().into(),
         now: world.time().flicks(),
         dilation: world.dilation().millionths(),
+        idle_for: world.idle_for().map_or(MF_NEVER, Time::flicks),
         ..MfClock::default()
     };
     world.read(|world| clock.answer("clock", read(world)))
@@ -180,6 +190,7 @@ impl MfStatistics {
             stale_entries_last_tick: counted.stale_entries_last_tick,
             pending_requests: counted.pending_requests,
             dropped_events: world.dropped_events(),
+            entity_limit: world.entity_limit() as u64,
             ..Self::default()
         }
     }

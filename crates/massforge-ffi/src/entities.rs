@@ -1,6 +1,8 @@
 //! Spawning, despawning and finding entities, and reading their attributes and tags.
 
-use massforge::{AttributeId, Number, Refusal, Rules, SourceId, Spawn, Tag, TemplateId, WorldView};
+use massforge::{
+    AttributeId, Entity, Number, Refusal, Rules, SourceId, Spawn, Tag, TemplateId, WorldView,
+};
 
 use crate::ids::{Identified, MfId, MfValue};
 use crate::pointers::{Count, In, InArray, Mut, Out, OutArray, OutSized, Ref, Text, growing};
@@ -42,10 +44,14 @@ impl MfSpawn {
 #[repr(C)]
 pub struct MfEntityInfo {
     size: u32,
+    /// Whether it lives.
     alive: MfBool,
+    /// What it was spawned from.
     template_id: MfId,
     reserved: u32,
+    /// The host's key for it.
     key: MfKey,
+    /// Its stable identity.
     source_id: MfSourceId,
     /// Who summoned it, for as long as both exist.
     summoner: MfEntity,
@@ -56,7 +62,9 @@ growing!(MfEntityInfo);
 /// A tag and its count, apart from its children's. It will never grow.
 #[repr(C)]
 pub struct MfTagCount {
+    /// The tag.
     tag: MfId,
+    /// How many times it is held.
     count: u32,
 }
 
@@ -64,6 +72,10 @@ pub struct MfTagCount {
 pub(crate) struct Reading<'a>(pub(crate) WorldView<'a>, pub(crate) &'a Rules);
 
 impl Reading<'_> {
+    pub(crate) fn existing(&self, entity: MfEntity) -> Result<Entity> {
+        Ok(Some(entity.get()?).filter(|&it| self.0.exists(it)).ok_or(Refusal::Stale)?)
+    }
+
     pub(crate) fn info(self, entity: MfEntity, info: OutSized<MfEntityInfo>) -> Result {
         let (view, entity) = (self.0, entity.get()?);
         let facts = MfEntityInfo {
@@ -87,12 +99,12 @@ impl Reading<'_> {
     }
 
     pub(crate) fn tag_count(self, entity: MfEntity, tag: MfId, count: Out<u32>) -> Result {
-        let entity = Some(entity.get()?).filter(|&it| self.0.exists(it)).ok_or(Refusal::Stale)?;
+        let entity = self.existing(entity)?;
         count.answer("count", self.0.tag_count(entity, Tag::resolve(tag, self.1)?))
     }
 }
 
-impl Ref<MfWorld> {
+impl Ref<MfWorld<'_>> {
     fn reading(self, body: impl FnOnce(Reading) -> Result) -> MfStatus {
         self.read(|world| body(Reading(world.as_view(), world.rules())))
     }
@@ -232,6 +244,16 @@ pub extern "C" fn mf_entity_summons(
     })
 }
 
+/// Whether an entity is a summon that ends with an instance, or has been dismissed.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_entity_is_linked(
+    world: Ref<MfWorld>,
+    entity: MfEntity,
+    linked: Out<MfBool>,
+) -> MfStatus {
+    world.about(entity, |world, entity| linked.answer("linked", world.is_linked(entity).into()))
+}
+
 /// Gives an entity a key, or with zero takes its key away.
 #[unsafe(no_mangle)]
 pub extern "C" fn mf_entity_set_key(world: Mut<MfWorld>, entity: MfEntity, key: MfKey) -> MfStatus {
@@ -274,6 +296,21 @@ pub extern "C" fn mf_entity_is_regenerating(
     world.about(entity, |world, entity| {
         let attribute = AttributeId::resolve(attribute, world.rules())?;
         regenerating.answer("regenerating", world.is_regenerating(entity, attribute).into())
+    })
+}
+
+/// Whether `mf_entity_is_regenerating` can ever hold. A rate may start with no event, so a display
+/// has to watch each entity for which this does.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_entity_can_regenerate(
+    world: Ref<MfWorld>,
+    entity: MfEntity,
+    attribute: MfId,
+    can: Out<MfBool>,
+) -> MfStatus {
+    world.about(entity, |world, entity| {
+        let attribute = AttributeId::resolve(attribute, world.rules())?;
+        can.answer("can", world.can_regenerate(entity, attribute).into())
     })
 }
 

@@ -18,7 +18,9 @@ pub type MfReason = i32;
 #[derive(Default)]
 #[repr(C)]
 pub struct MfEvent {
+    /// What happened: one `MF_EVENT_*`.
     kind: MfEventKinds,
+    /// The game time at which it was raised.
     time: MfTime,
     /// Its place in the world's order, from 1.
     id: u64,
@@ -65,8 +67,13 @@ fn bit(kind: EventKind) -> MfEventKinds {
     1 << kind.code()
 }
 
+/// The kinds that this version of the library knows.
+pub(crate) fn chosen(kinds: MfEventKinds) -> EventKinds {
+    EventKinds::ALL.iter().filter(|&kind| kinds & bit(kind) != 0).collect()
+}
+
 impl MfEvent {
-    fn of(Keyed { event, entity_key, other_key }: &Keyed) -> Self {
+    pub(crate) fn of(Keyed { event, entity_key, other_key }: &Keyed) -> Self {
         let mut flat = Self {
             kind: bit(event.kind()),
             time: event.time().flicks(),
@@ -176,8 +183,28 @@ const _: () = {
 /// Chooses the kinds of event that are buffered. At first none is.
 #[unsafe(no_mangle)]
 pub extern "C" fn mf_world_record_events(world: Mut<MfWorld>, kinds: MfEventKinds) -> MfStatus {
-    let chosen = EventKinds::ALL.iter().filter(|&kind| kinds & bit(kind) != 0);
-    world.change(|world| world.record_events(chosen.collect::<EventKinds>()))
+    world.change(|world| world.record_events(chosen(kinds)))
+}
+
+/// The kinds of event that are buffered.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_world_recorded_events(
+    world: Ref<MfWorld>,
+    kinds: Out<MfEventKinds>,
+) -> MfStatus {
+    world.read(|world| kinds.answer("kinds", world.recorded_events().iter().map(bit).sum()))
+}
+
+/// How many events of these kinds have been raised, recorded or not. A rollback does not lower it.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_world_event_count(
+    world: Ref<MfWorld>,
+    kinds: MfEventKinds,
+    count: Out<u64>,
+) -> MfStatus {
+    world.read(|world| {
+        count.answer("count", chosen(kinds).iter().map(|kind| world.event_count(kind)).sum())
+    })
 }
 
 /// Raises `MF_EVENT_ATTRIBUTE_CHANGED` only for these attributes. With none, it is raised for all,
@@ -210,7 +237,9 @@ pub extern "C" fn mf_world_drain_events(
     count: Out<usize>,
     left: Out<usize>,
 ) -> MfStatus {
-    world.write_hosted(|Hosted { world, mailbox, .. }| {
+    world.write_hosted(|hosted| {
+        hosted.require_own("drain events")?;
+        let Hosted { world, mailbox, .. } = hosted;
         let mut events = events.sized_buffer(capacity, element_size, "events")?;
         let take = |event: &Keyed| events.push(MfEvent::of(event));
         count.required("count")?.put(mailbox.drain(world, capacity.get(), take));
@@ -220,6 +249,7 @@ pub extern "C" fn mf_world_drain_events(
 }
 
 /// The inputs of a cue, by its event's `id`. That goes stale at the next `mf_world_drain_events`.
+/// A listener can ask about the event that it hears.
 #[unsafe(no_mangle)]
 pub extern "C" fn mf_world_cue_inputs(
     world: Ref<MfWorld>,

@@ -35,8 +35,11 @@ impl From<Countdown> for MfCountdown {
 /// One instance of a lasting effect.
 #[repr(C)]
 pub struct MfEffectStatus {
+    /// The effect.
     effect: MfId,
+    /// The stacks that it has.
     stacks: u32,
+    /// The instance.
     instance: MfInstance,
     /// Both parts are `MF_NEVER` if it is infinite.
     duration: MfCountdown,
@@ -44,6 +47,7 @@ pub struct MfEffectStatus {
     next_pulse: MfTime,
     /// Who applied it last. The handle may be stale.
     source: MfEntity,
+    /// The stable identity of its source.
     source_id: MfSourceId,
     /// What its shield can still absorb.
     shield: MfNumber,
@@ -52,6 +56,7 @@ pub struct MfEffectStatus {
     reserved: u32,
     /// The instance that it ends with, if it is linked to one.
     parent: MfInstance,
+    /// The entity that has `parent`.
     parent_owner: MfEntity,
 }
 
@@ -80,6 +85,7 @@ impl From<EffectStatus> for MfEffectStatus {
 #[repr(C)]
 pub struct MfAbilityStatus {
     size: u32,
+    /// Whether the entity has the ability.
     granted: MfBool,
     /// The charges that are ready.
     charges: u32,
@@ -124,12 +130,17 @@ pub const MF_PHASE_CHANNEL: MfPhase = 2;
 #[repr(C)]
 pub struct MfCastStatus {
     size: u32,
+    /// The part that is running.
     phase: MfPhase,
+    /// The ability.
     ability: MfId,
     /// Whether the cost, cooldown and charge have been taken.
     committed: MfBool,
+    /// The use.
     lifecycle: MfLifecycle,
+    /// Who uses it.
     caster: MfEntity,
+    /// Whom it is aimed at.
     target: MfEntity,
     /// The time of the present phase.
     progress: MfCountdown,

@@ -55,9 +55,11 @@ const INDEX_MASK: u32 = (1 << MF_KIND_SHIFT) - 1;
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct MfValue {
+    /// The input or attribute.
     id: MfId,
     /// Zero.
     reserved: u32,
+    /// Its number.
     value: MfNumber,
 }
 
@@ -104,7 +106,7 @@ fn unpack(id: MfId, kind: MfKind) -> Result<u32> {
     Err(Error::argument(format_args!("expected the ID of {expected}, but {id} is that of {found}")))
 }
 
-fn wrong_kind(kind: MfKind, expected: &str) -> Error {
+pub(crate) fn wrong_kind(kind: MfKind, expected: &str) -> Error {
     Error::argument(format_args!("expected {expected}, but kind {kind} is that of {}", noun(kind)))
 }
 
@@ -159,6 +161,13 @@ macro_rules! kinds {
         pub(crate) fn intern(world: &mut World, kind: MfKind, name: &str) -> Result<MfId> {
             match kind {
                 $($name_kind => Ok(world.intern::<$name>(name)?.id()),)*
+                _ => Err(wrong_kind(kind, "a kind of name")),
+            }
+        }
+
+        pub(crate) fn find_name(world: &World, kind: MfKind, name: &str) -> Result<MfId> {
+            match kind {
+                $($name_kind => Ok(world.find_name::<$name>(name).map_or(0, Identified::id)),)*
                 _ => Err(wrong_kind(kind, "a kind of name")),
             }
         }

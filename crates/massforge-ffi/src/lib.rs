@@ -2,8 +2,8 @@
 //! source; Rust programs use the `massforge` crate instead.
 //!
 //! Every pointer arrives as one of the types in `pointers`, which only a foreign caller can make and
-//! which carry that caller's promises. All the `unsafe` code is there, and where `callbacks`
-//! calls out.
+//! which carry that caller's promises. All the `unsafe` code is there, and where a callback is
+//! called.
 
 #![allow(unsafe_code)]
 #![deny(clippy::undocumented_unsafe_blocks)]
@@ -11,12 +11,17 @@
 mod actions;
 mod callbacks;
 mod clock;
+mod documents;
 mod entities;
 mod events;
+mod formulas;
 mod hud;
 mod ids;
+mod inspection;
+mod listeners;
 mod pointers;
 mod requests;
+mod rollback;
 mod rules;
 mod saves;
 mod status;

@@ -54,6 +54,7 @@ pub const MF_TICKET_CANCELLED: MfTicketState = 5;
 #[repr(C)]
 pub struct MfTicketStatus {
     size: u32,
+    /// Where it stands.
     state: MfTicketState,
     /// The `MF_REFUSED_*` or `MF_CANCELLED_*` that ended it.
     reason: MfReason,
@@ -88,7 +89,7 @@ impl From<TicketStatus> for MfTicketStatus {
     }
 }
 
-impl Mut<MfWorld> {
+impl Mut<MfWorld<'_>> {
     pub(crate) fn queue(
         self,
         ticket: Out<MfTicket>,

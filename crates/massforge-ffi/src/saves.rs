@@ -1,17 +1,16 @@
-//! Saves and snapshots as bytes, checkpoints in memory, and changing the rules of a running world.
+//! Saves and snapshots as bytes, and changing the rules of a running world.
 
 use std::ffi::c_char;
-use std::sync::RwLock;
 
-use massforge::{Checkpoint, Misfit, OnMisfit, Restore, Save, SnapshotFormat, SourceId, WorldSave};
-
-use crate::pointers::{
-    Count, In, InArray, Mut, Out, OutArray, OutObject, OutSized, Owned, Ref, Text, growing,
+use massforge::{
+    HandleMap, Misfit, OnMisfit, Refusal, Restore, Save, SnapshotFormat, SourceId, WorldSave,
 };
-use crate::rules::MfRules;
-use crate::status::{Error, MF_ERROR_SAVE, MfStatus, Result, guard};
-use crate::values::{MfBool, MfEntity, MfSourceId, MfTicket, MfTime};
-use crate::world::{MfWorld, unused};
+
+use crate::pointers::{Count, In, InArray, Mut, Out, OutArray, OutSized, Ref, Text, growing};
+use crate::rules::{MfRules, MfSource};
+use crate::status::{Error, MF_ERROR_NAME, MF_ERROR_SAVE, MfStatus, Result, guard};
+use crate::values::{MfBool, MfEntity, MfInstance, MfLifecycle, MfSourceId, MfTicket, MfTime};
+use crate::world::MfWorld;
 
 /// How a save or a snapshot is written: an `MF_ENCODING_*`. Reading takes either.
 pub type MfEncoding = u32;
@@ -44,6 +43,7 @@ pub const MF_SAVE_WORLD: MfSaveKind = 3;
 #[repr(C)]
 pub struct MfSaveInfo {
     size: u32,
+    /// What it holds.
     kind: MfSaveKind,
     /// The format's number, which each kind counts for itself.
     format: u32,
@@ -146,6 +146,44 @@ pub extern "C" fn mf_world_save(
     world.read(|world| bytes.encode(Save::World(world.save()?), encoding, capacity, length))
 }
 
+/// The same, with named bytes of the host's own in the save, under the same checksum.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_world_save_with(
+    world: Ref<MfWorld>,
+    encoding: MfEncoding,
+    attachments: InArray<MfSource>,
+    count: Count,
+    bytes: OutArray<u8>,
+    capacity: Count,
+    length: Out<usize>,
+) -> MfStatus {
+    world.read(|world| {
+        let mut save = world.save()?;
+        for attachment in attachments.read(count, "attachments")? {
+            attachment.read().map(|(name, contents)| save.attach(name, contents))?;
+        }
+        bytes.encode(Save::World(save), encoding, capacity, length)
+    })
+}
+
+/// What a world's save has attached under a name. If nothing, that is `MF_ERROR_NAME`.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_save_attachment(
+    save: InArray<u8>,
+    save_length: Count,
+    name: Text,
+    bytes: OutArray<u8>,
+    capacity: Count,
+    length: Out<usize>,
+) -> MfStatus {
+    guard(|| {
+        let (save, name) =
+            (WorldSave::from_bytes(&save.to_vec(save_length, "save")?)?, name.read("name")?);
+        let missing = || Error::new(MF_ERROR_NAME, format!("the save has no attachment `{name}`"));
+        bytes.buffer(capacity, "bytes")?.copy(save.attachment(name).ok_or_else(missing)?, length)
+    })
+}
+
 /// Becomes the saved world, under this one's rules, which may have been patched since. A failure
 /// changes nothing.
 ///
@@ -162,9 +200,64 @@ pub extern "C" fn mf_world_load(
         let save = WorldSave::from_bytes(&bytes.to_vec(length, "bytes")?)?;
         let loaded = hosted.world.load_in_place(&save, policy(on_misfit)?)?;
         hosted.dropped = [loaded.dropped, loaded.clipped].concat();
+        hosted.loaded = Some(loaded.handles);
         hosted.follow_replacement();
         Ok(())
     })
+}
+
+impl Ref<MfWorld<'_>> {
+    fn loaded<N, F: From<N>>(
+        self,
+        handle: Out<F>,
+        find: impl FnOnce(&HandleMap) -> Result<Option<N>>,
+    ) -> MfStatus {
+        self.read_hosted(|hosted| {
+            let map = hosted.loaded.as_ref().ok_or(Refusal::Stale)?;
+            handle.answer("now", find(map)?.ok_or(Refusal::Stale)?.into())
+        })
+    }
+}
+
+/// After a load, the new handle for an entity of the world that was saved. One that came after the
+/// save is `MF_REFUSED_STALE`.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_world_loaded_entity(
+    world: Ref<MfWorld>,
+    saved: MfEntity,
+    now: Out<MfEntity>,
+) -> MfStatus {
+    world.loaded(now, |map| Ok(map.entity(saved.get()?)))
+}
+
+/// The same for an instance.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_world_loaded_instance(
+    world: Ref<MfWorld>,
+    saved: MfInstance,
+    now: Out<MfInstance>,
+) -> MfStatus {
+    world.loaded(now, |map| Ok(map.instance(saved.get()?.number())))
+}
+
+/// The same for a use.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_world_loaded_lifecycle(
+    world: Ref<MfWorld>,
+    saved: MfLifecycle,
+    now: Out<MfLifecycle>,
+) -> MfStatus {
+    world.loaded(now, |map| Ok(map.lifecycle(saved.get()?.number())))
+}
+
+/// The same for a ticket.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_world_loaded_ticket(
+    world: Ref<MfWorld>,
+    saved: MfTicket,
+    now: Out<MfTicket>,
+) -> MfStatus {
+    world.loaded(now, |map| Ok(map.ticket(saved.get()?.number())))
 }
 
 /// Changes the rules of a running world. A failure changes nothing.
@@ -282,55 +375,4 @@ pub extern "C" fn mf_save_info(
 #[unsafe(no_mangle)]
 pub extern "C" fn mf_write_file(path: Text, bytes: InArray<u8>, length: Count) -> MfStatus {
     guard(|| Ok(massforge::write_atomically(path.read("path")?, &bytes.to_vec(length, "bytes")?)?))
-}
-
-/// An exact copy of a world's state in memory, handles included.
-pub struct MfCheckpoint(RwLock<Checkpoint>);
-
-/// The hash of the gameplay state, which is the same on every machine.
-#[unsafe(no_mangle)]
-pub extern "C" fn mf_world_hash(world: Ref<MfWorld>, hash: Out<u64>) -> MfStatus {
-    world.read(|world| hash.answer("hash", world.state_hash().value()))
-}
-
-/// Takes a new checkpoint.
-#[unsafe(no_mangle)]
-pub extern "C" fn mf_checkpoint_create(
-    world: Ref<MfWorld>,
-    checkpoint: OutObject<MfCheckpoint>,
-) -> MfStatus {
-    let take = || Ok(MfCheckpoint(world.get("world")?.hosted()?.world.checkpoint()?.into()));
-    guard(|| checkpoint.give("checkpoint", take))
-}
-
-/// Takes a checkpoint over an earlier one. It allocates only if the state has outgrown that.
-#[unsafe(no_mangle)]
-pub extern "C" fn mf_checkpoint_update(
-    world: Ref<MfWorld>,
-    checkpoint: Mut<MfCheckpoint>,
-) -> MfStatus {
-    world.read(|world| {
-        Ok(world.checkpoint_into(&mut *checkpoint.get("checkpoint")?.0.try_write()?)?)
-    })
-}
-
-/// Becomes exactly the world that the checkpoint was taken of, rules and handles included.
-///
-/// Handles made since will be given out again, so forget them. Callbacks and buffered events stay.
-#[unsafe(no_mangle)]
-pub extern "C" fn mf_world_rollback(
-    world: Mut<MfWorld>,
-    checkpoint: Ref<MfCheckpoint>,
-) -> MfStatus {
-    world.write_hosted(|hosted| {
-        hosted.world.rollback(&*checkpoint.get("checkpoint")?.0.try_read()?)?;
-        hosted.follow_replacement();
-        Ok(())
-    })
-}
-
-/// Frees a checkpoint. Null is allowed.
-#[unsafe(no_mangle)]
-pub extern "C" fn mf_checkpoint_destroy(checkpoint: Owned<MfCheckpoint>) -> MfStatus {
-    guard(|| checkpoint.destroy(|checkpoint| unused(&checkpoint.0)))
 }

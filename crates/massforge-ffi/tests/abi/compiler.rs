@@ -35,11 +35,16 @@ pub fn output(command: &mut Command) -> String {
 
 /// The command that compiles a source file, by `CC` or `CXX` if they are set.
 pub fn compile(source: &Path) -> Command {
+    compile_with(&Path::new(ROOT).join("include"), source)
+}
+
+/// The same, with the headers of another folder.
+pub fn compile_with(headers: &Path, source: &Path) -> Command {
     let is_c = source.extension().is_some_and(|extension| extension == "c");
     let (variable, default, standard) =
         if is_c { ("CC", "cc", "-std=c99") } else { ("CXX", "c++", "-std=c++17") };
     let mut command = Command::new(env::var_os(variable).unwrap_or(default.into()));
-    command.args([standard, "-g", "-pthread", "-I"]).arg(Path::new(ROOT).join("include"));
+    command.args([standard, "-g", "-pthread", "-I"]).arg(headers);
     command.args(WARNINGS.split(' ')).arg(source);
     command
 }
@@ -54,7 +59,17 @@ pub fn run_under(runner: &[&str], source: impl AsRef<Path>, link: Link) -> Strin
     let source = Path::new(ROOT).join(source);
     let name = source.file_name().unwrap().to_string_lossy().replace('.', "-");
     let program = scratch(&format!("{name}-{}", runner.first().unwrap_or(&"alone")));
-    let mut build = compile(&source);
+    build_and_run(compile(&source), link, &program, runner, source.parent().unwrap())
+}
+
+/// Finishes a command from [`compile`] as `program`, and runs that in `folder`.
+pub fn build_and_run(
+    mut build: Command,
+    link: Link,
+    program: &Path,
+    runner: &[&str],
+    folder: &Path,
+) -> String {
     match link {
         Link::Static => {
             build.arg(libraries().join("libmassforge_ffi.a")).args(["-lpthread", "-ldl", "-lm"])
@@ -64,11 +79,11 @@ pub fn run_under(runner: &[&str], source: impl AsRef<Path>, link: Link) -> Strin
             build.arg("-L").arg(libraries()).args(["-lmassforge_ffi", &search])
         }
     };
-    output(build.arg("-o").arg(&program));
+    output(build.arg("-o").arg(program));
 
-    let mut words = runner.iter().map(Path::new).chain([&*program]);
+    let mut words = runner.iter().map(Path::new).chain([program]);
     let mut command = Command::new(words.next().unwrap());
     // Cargo's search path could lead to an older build of the shared library.
-    command.env_remove("LD_LIBRARY_PATH").args(words).current_dir(source.parent().unwrap());
+    command.env_remove("LD_LIBRARY_PATH").args(words).current_dir(folder);
     output(&mut command)
 }

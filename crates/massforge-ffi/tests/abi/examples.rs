@@ -7,7 +7,7 @@ use massforge::{Action, EventKind, HostKey, Rules, Spawn, Time, Use, World};
 
 use crate::compiler::{Link, ROOT, compile, output, run};
 
-fn fight_in_rust() -> String {
+pub fn fight_in_rust() -> String {
     let rules = Rules::load(Path::new(ROOT).join("examples/fight.toml")).unwrap();
     let mut world = World::new(&rules, 7);
     let [mage, orcs @ ..] = [(1, "mage"), (2, "orc"), (3, "orc"), (4, "orc")].map(|(key, name)| {

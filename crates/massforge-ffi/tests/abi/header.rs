@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use massforge::{CancelReason, EventKind, Refusal, RemovalReason, Warning};
+use massforge::{CancelReason, EventKind, HashSection, Refusal, RemovalReason, Warning};
 
 /// How C spells each of the crate's pointer types. `T` stands for the parameter.
 const SPELLINGS: [(&str, &str); 12] = [
@@ -25,6 +25,7 @@ fn spell_pointers(line: &str) -> String {
     if line.trim_start().starts_with("//") {
         return format!("{line}\n");
     }
+    let line = line.replace("InArray<Text> ", "const char *const *");
     let spell = |word: &str| {
         let (name, parameter) = word.trim_end_matches([' ', '>']).split_once('<').unzip();
         let name = name.unwrap_or(word.trim_end());
@@ -46,30 +47,38 @@ macro_rules! constants {
     };
 }
 
-fn generate(root: &Path) -> String {
+/// The header, with the crate's own names for its pointers, which say more than C can.
+pub fn declarations() -> String {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let mut config = cbindgen::Config::from_file(root.join("cbindgen.toml")).unwrap();
     let from_one = |index| index + 1;
     let constants = constants!(Refusal, "REFUSED", from_one)
         .chain(constants!(EventKind, "EVENT", |index| format!("(UINT64_C(1) << {index})")))
         .chain(constants!(CancelReason, "CANCELLED", from_one))
         .chain(constants!(RemovalReason, "REMOVED", from_one))
-        .chain(constants!(Warning, "WARNING", from_one));
+        .chain(constants!(Warning, "WARNING", from_one))
+        .chain(constants!(HashSection, "HASH", |index| index));
     config.after_includes.get_or_insert_default().extend(constants);
 
     let builder = cbindgen::Builder::new().with_config(config).with_src(root.join("src/lib.rs"));
     let mut header = Vec::new();
     builder.generate().unwrap().write(&mut header);
-    String::from_utf8(header).unwrap().lines().map(spell_pointers).collect()
+    String::from_utf8(header).unwrap()
+}
+
+/// Compares a generated file with the one in the repository, after replacing that if asked to.
+pub fn check_generated(path: &str, generated: &str) {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(path);
+    if std::env::var_os("MASSFORGE_BLESS").is_some() {
+        fs::write(&path, generated).unwrap();
+    }
+    let stored = fs::read_to_string(&path).unwrap().replace("\r\n", "\n");
+    let first = stored.lines().zip(generated.lines()).find(|(stored, fresh)| stored != fresh);
+    assert!(stored == generated, "regenerate {path:?} with MASSFORGE_BLESS=1: {first:?}");
 }
 
 #[test]
 fn the_header_has_not_drifted() {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let (path, generated) = (root.join("include/massforge.h"), generate(root));
-    if std::env::var_os("MASSFORGE_BLESS").is_some() {
-        fs::write(&path, &generated).unwrap();
-    }
-    let stored = fs::read_to_string(&path).unwrap().replace("\r\n", "\n");
-    let first = stored.lines().zip(generated.lines()).find(|(stored, fresh)| stored != fresh);
-    assert!(stored == generated, "regenerate the header with MASSFORGE_BLESS=1: {first:?}");
+    let header: String = declarations().lines().map(spell_pointers).collect();
+    check_generated("include/massforge.h", &header);
 }

@@ -1,9 +1,12 @@
 //! The C ABI as its users meet it: through the header, a compiler and the built libraries.
 
+mod csharp;
 mod header;
 mod panics;
 
 // These drive a compiler that takes GCC's options.
+#[cfg(unix)]
+mod cmake;
 #[cfg(unix)]
 mod compiler;
 #[cfg(unix)]
@@ -12,3 +15,5 @@ mod examples;
 mod guide;
 #[cfg(unix)]
 mod programs;
+#[cfg(unix)]
+mod releases;

@@ -19,6 +19,8 @@ programs! {
     gameplay: "gameplay.c",
     events_and_callbacks: "events.c",
     mechanics: "mechanics.c",
+    listeners: "listeners.c",
+    inspection: "inspection.c",
     undrained_events: "backlog.c",
     mistakes: "mistakes.c",
     saves: "saves.c",
@@ -33,7 +35,8 @@ fn the_c_programs_are_clean_under_valgrind() {
     let leaks = "--errors-for-leak-kinds=definite";
     let valgrind = ["valgrind", "--error-exitcode=1", "--leak-check=full", leaks];
     run_under(&valgrind, "examples/fight.c", Link::Shared);
-    for name in ["gameplay", "events", "mechanics", "mistakes", "saves"] {
+    for name in ["gameplay", "events", "listeners", "inspection", "mechanics", "mistakes", "saves"]
+    {
         run_under(&valgrind, format!("tests/programs/{name}.c"), Link::Shared);
     }
 }
