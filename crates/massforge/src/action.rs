@@ -376,7 +376,7 @@ impl Action {
     }
 
     /// Touches only the instances that the entity given to [`by`](Self::by) applied.
-    pub fn only_from_source(mut self) -> Self {
+    pub fn only_applied_by(mut self) -> Self {
         match &mut self.step.op {
             Op::Remove { selection, .. }
             | Op::Refresh { selection }

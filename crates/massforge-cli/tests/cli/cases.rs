@@ -10,8 +10,18 @@ fn starts_with_a_large_count(text: &str) -> bool {
     text.bytes().take_while(u8::is_ascii_digit).count() > 4
 }
 
+/// Even one play of a million does.
+const MILLION: &str = "count = 1000000 }";
+
 fn fault(case: &Path) -> Option<String> {
     let text = std::fs::read_to_string(case).unwrap();
+    if cfg!(debug_assertions) && text.contains(MILLION) {
+        Project::new(&text.replace(MILLION, "count = 3000 }"))
+            .run(&["--verify"])
+            .exits(0)
+            .says("✓");
+        return None;
+    }
     let mut arguments = vec!["run", case.to_str().unwrap()];
     if !(cfg!(debug_assertions) && text.split("count = ").skip(1).any(starts_with_a_large_count)) {
         arguments.push("--verify");

@@ -408,7 +408,7 @@ impl Instances {
     }
 
     /// Those of them that one source applied, in no order.
-    pub(crate) fn from_source(
+    pub(crate) fn applied_by(
         &self,
         owner: Row,
         effect: EffectId,

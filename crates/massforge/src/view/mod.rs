@@ -168,7 +168,7 @@ impl<'a> View<'a> {
         credit: impl Fn(Subject) -> Credit,
     ) -> Number {
         let instances = &self.state.instances;
-        let from = |effect, source| instances.from_source(row, effect, credit(source));
+        let from = |effect, source| instances.applied_by(row, effect, credit(source));
         let casting = |wanted: &dyn Fn(AbilityId) -> bool| {
             let cast = self.cast_of(row).filter(|cast| wanted(cast.ability));
             cast.map_or(Number::ZERO, |cast| self.phase_left(cast).as_secs_number())

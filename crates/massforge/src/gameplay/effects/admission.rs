@@ -108,7 +108,7 @@ impl View<'_> {
             _ if application.manner == Manner::Aura => None,
             StackBy::Target => instances.of_effect(row, effect).find(matches),
             StackBy::Source => {
-                let own = instances.from_source(row, effect, by).filter(matches);
+                let own = instances.applied_by(row, effect, by).filter(matches);
                 own.min_by_key(|&slot| instances[slot].number)
             }
             StackBy::None => None,

@@ -41,7 +41,7 @@ impl View<'_> {
         let instances = &self.state.instances;
         match (selection.effect, selection.from.map(|role| self.credit(frame, role))) {
             (Some(effect), None) => instances.of_effect(row, effect).collect(),
-            (Some(effect), Some(from)) => self.by_age(instances.from_source(row, effect, from)),
+            (Some(effect), Some(from)) => self.by_age(instances.applied_by(row, effect, from)),
             (None, from) => {
                 let is_from =
                     |&slot: &_| from.is_none_or(|from| instances.credit(slot).matches(from));
