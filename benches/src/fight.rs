@@ -1,16 +1,22 @@
 //! Two armies with rotations, stacking effects and triggers. Every frame drains its `damaged` events.
 
+use std::fs::{self, File};
 use std::hint::black_box;
+use std::{env, process};
 
 use anyhow::{Result, ensure};
-use massforge::{Detail, Document, Entity, EventKind, Number, Rules, World};
+use massforge::{
+    Detail, Document, Entity, EventKind, Number, Recorder, Recording, Replay, Rules, World,
+};
 use massforge_fight::{Fight, Rotations};
 
 use crate::engine::FRAME;
 use crate::workload::{FPS, Load, Sample, Workload, check, time_frames};
 
 /// Each army is four soldiers to one mage.
-pub const ARMIES: Workload = Workload { name: "fight", run: armies };
+pub const ARMIES: Workload = Workload { name: "fight", run: |load| armies(load, None) };
+/// The same, streamed to a file.
+pub const RECORDED: Workload = Workload { name: "fight-recorded", run: recorded };
 
 /// Long enough for everyone to have begun, and for stacks to have built up.
 pub const WARM_UP: usize = 10 * FPS;
@@ -33,8 +39,21 @@ pub fn muster(load: Load) -> Result<(World, [Vec<Entity>; 2], Fight)> {
     Ok((world, teams, fight))
 }
 
-fn armies(load: Load) -> Result<Sample> {
+fn recorded(load: Load) -> Result<Sample> {
+    let path = env::temp_dir().join(format!("massforge-benches-{}.rec", process::id()));
+    let sample = armies(load, Some(Recorder::to_writer(File::create_new(&path)?)));
+    let bytes = fs::read(&path);
+    fs::remove_file(&path)?;
+    let (sample, mut replay) = (sample?, Replay::new(&Recording::from_bytes(bytes?)?)?);
+    replay.play()?;
+    let found = replay.findings();
+    ensure!(found.divergence.is_none() && found.hashes >= 3, "the replay found {found:?}");
+    Ok(sample)
+}
+
+fn armies(load: Load, recorder: Option<Recorder>) -> Result<Sample> {
     let (mut world, teams, mut fight) = muster(load)?;
+    recorder.map(|recorder| world.start_recording(recorder)).transpose()?;
     let health = world.rules().attribute("health")?;
     let total = |world: &World| -> Number {
         teams.iter().flat_map(|team| world.attribute_batch(team, health)).flatten().sum()
@@ -47,6 +66,9 @@ fn armies(load: Load) -> Result<Sample> {
             _ => {}
         })?)
     })?;
+    if world.is_recording() {
+        world.stop_recording()?;
+    }
     check("the total health", total(&world), expected)?;
     // Nobody takes over 2 seconds for one use.
     let uses = world.event_count(EventKind::Activated) as usize;

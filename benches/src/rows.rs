@@ -34,6 +34,7 @@ pub fn all() -> Vec<Row> {
     rows.extend(other_schedules());
     rows.extend(nothing_due());
     rows.push(realistic());
+    rows.push(recording());
     rows.extend(through_the_plugin());
     rows.extend(rollback());
     rows.extend(saving());
@@ -137,6 +138,14 @@ fn nothing_due() -> [Row; 3] {
 fn realistic() -> Row {
     let name = "Fight of 100k with rotations, stacking effects and triggers, within a frame";
     Row::new(name, Figure::of(&fight::ARMIES, LARGE), AtMost(1e3 / FPS as f64))
+}
+
+fn recording() -> Row {
+    Row::new(
+        "Recording a fight of 10k to a file, against not recording",
+        Figure::of(&fight::RECORDED, NETWORKED),
+        TimesAtMost(1.1, Figure::of(&fight::ARMIES, NETWORKED)),
+    )
 }
 
 fn through_the_plugin() -> [Row; 2] {

@@ -2,10 +2,10 @@
 
 use std::fmt::Display;
 use std::fs::{self, File};
-use std::io::{self, BufReader, Read};
+use std::io::{self, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 
-use massforge::{Diagnostic, Document, KeyPath, Save, SaveError, SaveKind};
+use massforge::{Diagnostic, Document, KeyPath, Recording, Save, SaveError, SaveKind, WorldSave};
 use massforge_workbench::sim::is_findings;
 use massforge_workbench::{Error, Project, is_report};
 use serde::Deserialize;
@@ -34,11 +34,15 @@ pub fn project(path: &Path) -> Result<Project, Error> {
 
 pub fn document(path: &Path) -> Result<Document, Error> {
     Document::load(path).map_err(|error| {
-        if !head(path).is_ok_and(|head| is_save(&head)) {
-            return Error::from(error);
-        }
-        let message = format!("`{}` is a save, not a rules file", path.display());
-        let help = "`massforge run RULES --load SAVE` plays on from it, and `massforge inspect SAVE` shows it";
+        let (what, help) = match head(path) {
+            Ok(head) if is_save(&head) => (
+                "a save",
+                "`massforge run RULES --load SAVE` plays on from it, and `massforge inspect SAVE` shows it",
+            ),
+            Ok(head) if Recording::begins_with(&head) => ("a recording", "`massforge replay FILE` plays it"),
+            _ => return Error::from(error),
+        };
+        let message = format!("`{}` is {what}, not a rules file", path.display());
         Diagnostic::error(KeyPath::root(), message).with_help(help).into()
     })
 }
@@ -53,6 +57,7 @@ pub fn write(path: &Path, text: &str) -> Result<(), Error> {
 pub enum Kind {
     Report,
     Save,
+    Recording,
     Schema,
     /// The JSON or CSV of a simulation.
     Findings,
@@ -72,6 +77,10 @@ impl Kind {
                 (is_report(&head), "it exists, and only a massforge report is replaced")
             }
             Self::Save => (is_save(&head), "it exists, and only a massforge save is replaced"),
+            Self::Recording => (
+                Recording::begins_with(&head),
+                "it exists, and only a massforge recording is replaced",
+            ),
             Self::Schema => (is_schema(path), "it exists, and only a massforge schema is replaced"),
             Self::Findings => {
                 (is_findings(&head), "it exists, and only a result of `massforge sim` is replaced")
@@ -91,12 +100,72 @@ impl Kind {
     }
 }
 
-/// `page` is where the same play's report goes.
-pub fn check_save(path: &Path, page: Option<&Path>) -> Result<(), Error> {
-    if page.is_some_and(|page| resolved(page) == resolved(path)) {
-        return Err(error("write", path, "`--save` and `--report` name the same file"));
+/// The files that one play writes.
+#[derive(Clone, Copy)]
+pub struct Destinations<'a> {
+    pub save: Option<&'a Path>,
+    pub report: Option<&'a Path>,
+    pub recording: Option<&'a Path>,
+}
+
+impl Destinations<'_> {
+    /// Whether each can be written, and is a file of its own.
+    pub fn check(self) -> Result<(), Error> {
+        let all = [
+            ("--save", Kind::Save, self.save),
+            ("--report", Kind::Report, self.report),
+            ("--record", Kind::Recording, self.recording),
+        ];
+        for (place, (option, kind, path)) in all.into_iter().enumerate() {
+            let Some(path) = path else { continue };
+            let is_same = |other: &Path| resolved(other) == resolved(path);
+            if let Some((other, ..)) = all[place + 1..].iter().find(|it| it.2.is_some_and(is_same))
+            {
+                return Err(error(
+                    "write",
+                    path,
+                    format!("`{option}` and `{other}` name the same file"),
+                ));
+            }
+            kind.check(path)?;
+        }
+        Ok(())
     }
-    Kind::Save.check(path)
+
+    /// The play may have taken long, so one result's failure must not lose the other.
+    pub fn write(self, save: Option<&WorldSave>, page: Option<&str>) -> Result<(), Error> {
+        let saved = self.save.zip(save).map_or(Ok(()), |(path, save)| {
+            save.write(path).map_err(|error| save_error("write", path, error))
+        });
+        saved.and(self.report.zip(page).map_or(Ok(()), |(path, page)| write(path, page)))
+    }
+}
+
+/// A file that is written as the play goes. One that was there stays until the first write, so a
+/// mistake in the rules does not cost it.
+pub struct Stream {
+    path: PathBuf,
+    file: Option<File>,
+}
+
+impl Stream {
+    pub fn to(path: &Path) -> Self {
+        Self { path: path.to_owned(), file: None }
+    }
+}
+
+impl Write for Stream {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let written = match &mut self.file {
+            Some(file) => file.write(bytes),
+            None => File::create(&self.path).and_then(|file| self.file.insert(file).write(bytes)),
+        };
+        written.map_err(|it| io::Error::new(it.kind(), format!("`{}`: {it}", self.path.display())))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 /// Whether there is a file with something in it.

@@ -3,7 +3,10 @@
 use std::io::{self, Write};
 
 use indexmap::IndexMap;
-use massforge::{Diagnostic, Event, EventKinds, FieldValue, Number, Origin, Time, World};
+use massforge::{
+    Culprit, Diagnostic, Event, EventKinds, FieldValue, Findings, HashSection, Number, Origin,
+    Time, World,
+};
 use serde::ser::Error as _;
 use serde::{Serialize, Serializer};
 use serde_json::ser::Formatter;
@@ -12,7 +15,8 @@ use serde_json::value::RawValue;
 use crate::error::Error;
 use crate::output::Output;
 use crate::runner::{
-    Battle, Check, Comparison, Ending, Finding, Observer, Replay, Scene, Summary, Timing,
+    Battle, Check, Comparison, Ending, Finding, Observer, Replay, ReplaySummary, Scene, Summary,
+    Timing,
 };
 use crate::scenario::Step;
 use crate::text::escape_controls;
@@ -31,6 +35,11 @@ enum Line<'a> {
         living: IndexMap<&'a str, usize>,
     },
     Timing(&'a Timing),
+    Note {
+        time: Value<'a>,
+        text: &'a str,
+    },
+    Replay(ReplayLine<'a>),
     Summary {
         time: Value<'a>,
         checks: u64,
@@ -89,6 +98,58 @@ struct VerifyLine<'a> {
     message: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     line: Option<usize>,
+}
+
+#[derive(Serialize)]
+struct ReplayLine<'a> {
+    ok: bool,
+    time: Value<'a>,
+    commands: u64,
+    hashes: u64,
+    newly_refused: u64,
+    unanswered: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    divergence: Option<DivergenceLine<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ending: Option<massforge::Ending>,
+    message: String,
+    remarks: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct DivergenceLine<'a> {
+    from: Value<'a>,
+    to: Value<'a>,
+    sections: &'a [HashSection],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    command: Option<Culprit>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    recorded_by: Option<&'a str>,
+}
+
+impl<'a> From<&'a ReplaySummary> for ReplayLine<'a> {
+    fn from(summary: &'a ReplaySummary) -> Self {
+        let Findings { commands, hashes, newly_refused, unanswered, .. } = summary.findings;
+        let divergence = summary.findings.divergence.as_ref().map(|found| DivergenceLine {
+            from: Value::Seconds(found.from),
+            to: Value::Seconds(found.to),
+            sections: &found.sections,
+            command: found.command,
+            recorded_by: found.recorded_by.as_deref(),
+        });
+        Self {
+            ok: summary.passed(),
+            time: Value::Seconds(summary.time),
+            commands,
+            hashes,
+            newly_refused,
+            unanswered,
+            divergence,
+            ending: summary.ending,
+            message: summary.verdict(),
+            remarks: summary.remarks(),
+        }
+    }
 }
 
 #[derive(Serialize)]
@@ -229,6 +290,14 @@ impl Observer for JsonLines {
             }
         }
         write(&mut *self.out, &line);
+    }
+
+    fn noted(&mut self, scene: Scene<'_>, text: &str) {
+        write(&mut *self.out, &Line::Note { time: Value::Seconds(scene.world.time()), text });
+    }
+
+    fn replay_ended(&mut self, _: Scene<'_>, summary: &ReplaySummary) {
+        write(&mut *self.out, &Line::Replay(summary.into()));
     }
 
     fn finish(&mut self, scene: Scene<'_>, summary: &Summary) -> Result<(), Error> {

@@ -2,6 +2,7 @@
 //!
 //! It touches no disk, clock, thread or terminal, so it runs wherever the engine does. A job that
 //! needs one is given it. Start from a [`Project`], and [`Play`] it or [`sim`]ulate it.
+//! A [`Playback`] replays a recording.
 //!
 //! ```
 //! use massforge::Sources;
@@ -36,6 +37,7 @@ mod json;
 mod log;
 mod output;
 mod play;
+mod playback;
 mod project;
 mod report;
 mod runner;
@@ -49,7 +51,8 @@ pub use html::is_report;
 pub use json::{field_name, write_errors, write_warnings};
 pub use output::Output;
 pub use play::{Format, Play, Played, Progress};
+pub use playback::{Playback, PlayedBack};
 pub use project::Project;
-pub use runner::{Clock, Resume, Summary};
+pub use runner::{Clock, ReplaySummary, Resume, Summary};
 pub use scenario::schema;
 pub use setting::Setting;

@@ -72,6 +72,8 @@ pub struct Play {
     pub save: bool,
     /// Replays with reloads, rollbacks and other slices of time. A divergence fails the play.
     pub verify: bool,
+    /// Records the play, for a [`Playback`](crate::Playback).
+    pub record: Option<massforge::Recorder>,
 }
 
 /// What a play leaves.
@@ -84,7 +86,9 @@ pub struct Played {
     pub report: Option<String>,
     /// The final world and its names, if they were asked for.
     pub save: Option<WorldSave>,
-    /// Why the output is incomplete, if it is. The other results are whole.
+    /// The recording, if one was asked for. It is empty if it went to a writer.
+    pub recording: Option<Vec<u8>>,
+    /// Why the output or the recording is incomplete, if it is. The other results are whole.
     #[serde(skip)]
     pub output_error: Option<Error>,
 }
@@ -111,7 +115,7 @@ impl Play {
         };
         match (self.output, self.format) {
             (Some(out), Format::Log) => {
-                observers.push(Box::new(Log::new(out, &scenario, verbosity)))
+                observers.push(Box::new(Log::new(out, Some(&scenario), verbosity)))
             }
             (Some(out), Format::Json) => {
                 observers.push(Box::new(JsonLines::new(out, self.all_events)))
@@ -129,7 +133,10 @@ impl Play {
         if let Some(start) = &self.start {
             runner.resume(start)?;
         }
-        runner.play().map_err(|error| project.explain(error))?;
+        self.record.map(|recorder| runner.start_recording(recorder)).transpose()?;
+        // The recording of a play that failed is closed too.
+        let (outcome, recording) = (runner.play(), runner.stop_recording().transpose());
+        outcome.map_err(|error| project.explain(error))?;
         let save = self.save.then(|| runner.save_play()).transpose()?;
         if self.verify {
             runner.verify()?;
@@ -139,12 +146,16 @@ impl Play {
             self.report.zip(runner.take_observer::<Recorder>()).map(|(title, recorder)| {
                 let seed = self.start.is_none().then_some(seed);
                 report::page(
-                    &Subject { title, seed, settings: project.settings() },
+                    &Subject { title, seed, settings: project.settings(), replay: None },
                     recorder,
                     &summary,
                 )
             });
-        Ok(Played { summary, report: report.transpose()?, save, output_error })
+        let (recording, output_error) = match recording {
+            Ok(recording) => (recording, output_error),
+            Err(error) => (None, Some(error)),
+        };
+        Ok(Played { summary, report: report.transpose()?, save, recording, output_error })
     }
 }
 

@@ -9,6 +9,7 @@
 //! | Run them | [`World`], which has an example; [`Action`] and [`Use`] are what you ask of it |
 //! | Hear what happened | [`World::drain_events`] and [`Event`] |
 //! | Save and roll back | [`World::save`], [`World::snapshot`] and [`World::checkpoint`] |
+//! | Send calls, record and replay | [`Command`], [`World::start_recording`] and [`Replay`] |
 
 #![forbid(unsafe_code)]
 
@@ -29,6 +30,7 @@ mod rules;
 mod save;
 mod scalar_serde;
 mod schedule;
+mod spawn;
 pub mod spec;
 mod state;
 mod store;
@@ -55,10 +57,11 @@ pub use rules::{Cooldowns, Id, Limits, Presented, Rules};
 #[cfg(feature = "files")]
 pub use save::write_atomically;
 pub use save::{
-    AttributeSnapshot, EntitySnapshot, HandleMap, HashSection, Misfit, MisfitKind, MisfitReason,
-    OnMisfit, Restore, Save, SaveError, SaveKind, SavedEntity, SnapshotFormat, StateHash,
-    WorldSave,
+    AttributeSnapshot, Command, Ending, EntitySnapshot, HandleMap, HashSection, Hashes, Misfit,
+    MisfitKind, MisfitReason, OnMisfit, Recorder, Recording, RecordingError, Restore, Save,
+    SaveError, SaveKind, SavedCommand, SavedEntity, SnapshotFormat, StateHash, WorldSave,
 };
+pub use spawn::Spawn;
 pub use spec::Meta;
 pub use spec::choices::{AttributeGroup, Choose, Operation, Targeting};
 pub use state::Aspects;
@@ -66,8 +69,9 @@ pub use symbols::NameError;
 pub use time::{Time, TimeError};
 pub use world::{
     AbilityStatus, Alarms, Attempt, Blocker, Buff, CastPhase, CastStatus, ChangeFeed, Checkpoint,
-    Cost, Countdown, EffectStatus, Explanation, Inspection, Loaded, LoadedInPlace, Lockout,
-    ModifierShare, Progress, Reads, Spawn, Statistics, Term, World,
+    CommandError, Cost, Countdown, Culprit, Divergence, EffectStatus, Explanation, Findings,
+    Inspection, Loaded, LoadedInPlace, Lockout, ModifierShare, Passage, Progress, Reads, Replay,
+    Reply, Statistics, Term, World,
 };
 
 #[cfg(doctest)]
@@ -82,4 +86,6 @@ mod guides {
     struct Time;
     #[doc = include_str!("../../../docs/saves.md")]
     struct Saves;
+    #[doc = include_str!("../../../docs/recordings.md")]
+    struct Recordings;
 }

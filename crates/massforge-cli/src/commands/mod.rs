@@ -3,6 +3,7 @@
 mod check;
 mod inspect;
 mod new;
+mod replay;
 mod run;
 mod schema;
 mod show;
@@ -37,6 +38,7 @@ enum Command {
     New(new::New),
     Run(run::Run),
     Demo(run::Demo),
+    Replay(replay::Replay),
     Sim(Box<sim::Sim>),
     Check(check::Check),
     Show(show::Show),
@@ -56,6 +58,7 @@ impl Cli {
             Command::New(new) => new.execute(),
             Command::Run(run) => run.execute(),
             Command::Demo(demo) => demo.execute(),
+            Command::Replay(replay) => replay.execute(),
             Command::Sim(sim) => sim.execute(),
             Command::Check(check) => check.execute(),
             Command::Show(show) => show.execute(),

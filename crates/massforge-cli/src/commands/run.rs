@@ -5,11 +5,11 @@ use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use clap::{Args, ValueHint};
-use massforge::{OnMisfit, Sources, WorldSave};
+use massforge::{Hashes, OnMisfit, Recorder, Sources, WorldSave};
 use massforge_workbench::{Clock, Error, Format, Play, Project, Resume, Setting};
 
 use crate::exit::Verdict;
-use crate::files::{self, Kind};
+use crate::files::{self, Destinations, Kind, Stream};
 use crate::terminal::{self, PlayProgress, Stdout};
 use crate::watch;
 
@@ -83,6 +83,12 @@ struct Options {
     /// Replay with reloads, with rollbacks and with time sliced differently, and report the first divergence
     #[arg(long, conflicts_with = "timings")]
     verify: bool,
+    /// Record the play for `massforge replay`. Only a recording is replaced
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    record: Option<PathBuf>,
+    /// Hash the state after each command, so that a replay can name the one at which it differs
+    #[arg(long, requires = "record")]
+    hash_each: bool,
 }
 
 impl Run {
@@ -105,7 +111,12 @@ impl Demo {
 
 impl Options {
     fn play(&self, mut project: Project, file: &Path) -> Result<Verdict, Error> {
-        self.check_destinations()?;
+        let destinations = Destinations {
+            save: self.save.as_deref(),
+            report: self.report.as_deref(),
+            recording: self.record.as_deref(),
+        };
+        destinations.check()?;
         self.set.iter().try_for_each(|setting| project.set(setting).map(drop))?;
         let title = file.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let mut play = Play::default();
@@ -117,16 +128,14 @@ impl Options {
         play.report = self.report.is_some().then_some(title);
         play.save = self.save.is_some();
         play.verify = self.verify;
+        let hashes = if self.hash_each { Hashes::EachCommand } else { Hashes::default() };
+        play.record =
+            destinations.recording.map(|it| Recorder::to_writer(Stream::to(it)).hashes(hashes));
         let bar = terminal::progress_bar(1, "{wide_msg}");
         play.output = Some(Box::new(Stdout::beside(bar.clone())));
         play.progress = Some(Box::new(PlayProgress(bar)));
         let played = play.run(&project)?;
-        // The play may have taken long, so one result's failure must not lose another.
-        let saved = self.save.iter().zip(&played.save).try_for_each(|(path, save)| {
-            save.write(path).map_err(|error| files::save_error("write", path, error))
-        });
-        let mut pages = self.report.iter().zip(&played.report);
-        saved.and(pages.try_for_each(|(path, page)| files::write(path, page)))?;
+        destinations.write(played.save.as_ref(), played.report.as_deref())?;
         let verdict = if played.summary.passed() { Verdict::Held } else { Verdict::Failed };
         played.output_error.map_or(Ok(verdict), Err)
     }
@@ -134,12 +143,6 @@ impl Options {
     fn resume(&self, path: &Path) -> Result<Resume, Error> {
         let save = WorldSave::read(path).map_err(|error| files::save_error("load", path, error))?;
         Resume::new(save, if self.drop_misfits { OnMisfit::Drop } else { OnMisfit::Refuse })
-    }
-
-    fn check_destinations(&self) -> Result<(), Error> {
-        let page = self.report.as_deref();
-        self.save.iter().try_for_each(|save| files::check_save(save, page))?;
-        page.map_or(Ok(()), |page| Kind::Report.check(page))
     }
 
     /// A program that reads the JSON gets the mistakes there too.

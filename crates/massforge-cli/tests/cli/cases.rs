@@ -6,8 +6,9 @@ use std::path::Path;
 use crate::support::{CRATE, Project, massforge, scenarios_in};
 
 /// Replaying such a crowd takes minutes unoptimised, so only `cargo test --release` does it at full size.
-fn starts_with_a_large_count(text: &str) -> bool {
-    text.bytes().take_while(u8::is_ascii_digit).count() > 4
+pub fn is_crowded(scenario: &str) -> bool {
+    let is_large = |count: &str| count.bytes().take_while(u8::is_ascii_digit).count() > 4;
+    scenario.split("count = ").skip(1).any(is_large)
 }
 
 /// Even one play of a million does.
@@ -23,7 +24,7 @@ fn fault(case: &Path) -> Option<String> {
         return None;
     }
     let mut arguments = vec!["run", case.to_str().unwrap()];
-    if !(cfg!(debug_assertions) && text.split("count = ").skip(1).any(starts_with_a_large_count)) {
+    if !(cfg!(debug_assertions) && is_crowded(&text)) {
         arguments.push("--verify");
     }
     let printed = massforge(Path::new(CRATE), &arguments);

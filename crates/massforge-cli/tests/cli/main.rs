@@ -8,6 +8,7 @@ mod fights;
 mod mechanics;
 mod new;
 mod output;
+mod replay;
 mod report;
 mod saves;
 mod settings;

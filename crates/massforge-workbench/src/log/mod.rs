@@ -8,14 +8,15 @@ use std::sync::Arc;
 
 use anstyle::Style;
 use massforge::{
-    AttributeGroup, Diagnostic, Entity, Event, EventKinds, KeyPath, Number, Time, World,
+    AttributeGroup, Command, Diagnostic, Entity, Event, EventKinds, KeyPath, Number, Time, World,
 };
 use rustc_hash::FxHashSet;
 
 use crate::error::Error;
 use crate::output::Output;
 use crate::runner::{
-    Battle, Check, Comparison, Ending, Finding, Observer, Replay, Scene, Summary, Timing,
+    Battle, Check, Comparison, Ending, Finding, Observer, Replay, ReplaySummary, Scene, Summary,
+    Timing,
 };
 use crate::scenario::{Op, Scenario, Step};
 use crate::text::{clock, counted, grouped, printable};
@@ -25,6 +26,8 @@ use story::{Line, Story};
 
 /// Past this many lines in one step of the scenario, all its events are summed.
 const LINES_PER_STEP: usize = 400;
+/// A replay has no steps, so it has that many lines for each such stretch of game time.
+const STRETCH: Time = Time::from_secs(10);
 /// The most names whose state the summary gives.
 const STANDINGS: usize = 40;
 
@@ -39,7 +42,12 @@ pub enum Verbosity {
 
 pub struct Log {
     out: Box<dyn Output>,
-    scenario: Arc<Scenario>,
+    /// A replay has none.
+    scenario: Option<Arc<Scenario>>,
+    /// The result of a replay, which stands in place of the checks.
+    replay: Option<ReplaySummary>,
+    /// When a replay last had its lines counted anew.
+    stretch: Time,
     verbosity: Verbosity,
     story: Story,
     /// The checks that have failed so far.
@@ -51,11 +59,16 @@ pub struct Log {
 }
 
 impl Log {
-    pub fn new(out: Box<dyn Output>, scenario: &Arc<Scenario>, verbosity: Verbosity) -> Self {
-        let scenario = Arc::clone(scenario);
+    pub fn new(
+        out: Box<dyn Output>,
+        scenario: Option<&Arc<Scenario>>,
+        verbosity: Verbosity,
+    ) -> Self {
         Self {
             out,
-            scenario,
+            scenario: scenario.cloned(),
+            replay: None,
+            stretch: Time::ZERO,
             verbosity,
             story: Story::default(),
             failed: FxHashSet::default(),
@@ -92,6 +105,21 @@ impl Log {
     fn print_tally(&mut self, scene: Scene<'_>) {
         self.story.sum_up(scene);
         self.print_story();
+    }
+
+    fn print_verdict(&mut self, summary: &Summary) {
+        let checks = counted(summary.checks, "check");
+        let verdict = match summary.failed {
+            0 => self.out.paint(GOOD, format_args!("{checks} held")),
+            failed => {
+                self.out.paint(BAD.bold(), format_args!("{} of {checks} failed", grouped(failed)))
+            }
+        };
+        self.out
+            .print(format_args!("\n{verdict} in {}s of game time", summary.time.as_secs_number()));
+        if summary.diverged {
+            self.out.print(self.out.paint(BAD.bold(), "a replay diverged"));
+        }
     }
 
     fn show(&mut self, failure: &Diagnostic) {
@@ -153,7 +181,12 @@ impl Observer for Log {
     }
 
     fn progress(&mut self, scene: Scene<'_>) {
-        self.story.reach(scene, scene.world.time());
+        let now = scene.world.time();
+        if self.scenario.is_none() && !(Time::ZERO..STRETCH).contains(&(now - self.stretch)) {
+            self.print_tally(scene);
+            (self.lines, self.story.is_brief, self.stretch) = (0, false, now);
+        }
+        self.story.reach(scene, now);
         self.print_story();
         self.out.flush();
     }
@@ -176,7 +209,10 @@ impl Observer for Log {
         }
         self.print_tally(scene);
         let result = match check.finding {
-            _ if !check.held() => return self.show(&failure(check, &self.scenario)),
+            _ if !check.held() => {
+                let failure = self.scenario.as_ref().map(|scenario| failure(check, scenario));
+                return failure.iter().for_each(|failure| self.show(failure));
+            }
             Finding::Formula { expected: None, .. } => String::new(),
             Finding::Formula { value, .. } => format!(" is {}", grouped(value)),
             Finding::Outcome { answer, .. } => format!(" gives {answer}"),
@@ -221,6 +257,44 @@ impl Observer for Log {
         self.out.flush();
     }
 
+    fn noted(&mut self, scene: Scene<'_>, text: &str) {
+        self.print_tally(scene);
+        self.line(scene.world.time(), "", Style::new().bold(), text);
+    }
+
+    fn entered(&mut self, scene: Scene<'_>, entities: &[Entity]) {
+        let Some(member) = entities.first().and_then(|&it| scene.directory.member(it)) else {
+            return;
+        };
+        let template =
+            scene.world.template(entities[0]).map_or("", |it| scene.world.rules().name(it));
+        let who = match entities {
+            // The summary tells of a crowd that comes one by one.
+            [_] if story::is_in_crowd(scene, Some(member)) => return,
+            [_] => scene.directory.label(member),
+            _ => scene.directory.group(member.group).name.clone(),
+        };
+        if self.has_room() {
+            self.print_tally(scene);
+            self.line(scene.world.time(), &who, QUIET, &entrance(entities.len(), template));
+        }
+    }
+
+    fn replacing(&mut self, scene: Scene<'_>) {
+        self.print_tally(scene);
+    }
+
+    fn replaced(&mut self, scene: Scene<'_>, cause: &str) {
+        if self.has_room() {
+            self.line(scene.world.time(), "", QUIET, cause);
+        }
+    }
+
+    fn replay_ended(&mut self, scene: Scene<'_>, summary: &ReplaySummary) {
+        self.print_tally(scene);
+        self.replay = Some(summary.clone());
+    }
+
     fn finish(&mut self, scene: Scene<'_>, summary: &Summary) -> Result<(), Error> {
         self.out.print("");
         for (name, members) in scene.roster.iter().take(STANDINGS) {
@@ -230,17 +304,13 @@ impl Observer for Log {
         if let more @ 1.. = scene.roster.iter().len().saturating_sub(STANDINGS) {
             self.out.print(format_args!("and {}", counted(more as u64, "more name")));
         }
-        let checks = counted(summary.checks, "check");
-        let verdict = match summary.failed {
-            0 => self.out.paint(GOOD, format_args!("{checks} held")),
-            failed => {
-                self.out.paint(BAD.bold(), format_args!("{} of {checks} failed", grouped(failed)))
+        match self.replay.take() {
+            Some(replay) => {
+                let style = if replay.passed() { GOOD } else { BAD.bold() };
+                self.out.print(self.out.paint(style, format_args!("\n{}", replay.verdict())));
+                replay.remarks().iter().for_each(|remark| self.out.print(printable(remark)));
             }
-        };
-        self.out
-            .print(format_args!("\n{verdict} in {}s of game time", summary.time.as_secs_number()));
-        if summary.diverged {
-            self.out.print(self.out.paint(BAD.bold(), "a replay diverged"));
+            None => self.print_verdict(summary),
         }
         self.out
             .print(self.out.paint(QUIET, format_args!("state hash {}", scene.world.state_hash())));
@@ -248,36 +318,40 @@ impl Observer for Log {
     }
 }
 
+fn entrance(count: usize, template: &str) -> String {
+    match count {
+        1 => format!("enters ({template})"),
+        _ => format!("enters ({} × {template})", grouped(count)),
+    }
+}
+
 /// Who and what, for a step that raises no event to tell of it.
 fn direction(step: &Step) -> Option<(&str, String)> {
     Some(match &step.op {
-        Op::Spawn(spawn) => {
-            let count = if spawn.count() == 1 {
-                String::new()
-            } else {
-                format!("{} × ", grouped(spawn.count()))
-            };
-            (
-                spawn.name.as_ref().unwrap_or(&spawn.template),
-                format!("enters ({count}{})", spawn.template),
-            )
-        }
+        Op::Spawn(spawn) => (
+            spawn.name.as_ref().unwrap_or(&spawn.template),
+            entrance(spawn.count(), &spawn.template),
+        ),
         Op::Fight(fight) => {
             let teams: Vec<_> = fight.teams.iter().map(|team| team.name.as_str()).collect();
             ("", format!("fight: {}", teams.join(" against ")))
         }
-        Op::Despawn(name) => (name, "leaves".to_owned()),
+        Op::OnEach(each) if each.key == "despawn" => (&each.crowd, "leaves".to_owned()),
         Op::Vanish(name) => (name, "vanishes".to_owned()),
-        Op::Pause(paused) => ("", if *paused { "paused" } else { "unpaused" }.to_owned()),
-        Op::Hold(held) => ("", if *held { "held" } else { "released" }.to_owned()),
-        Op::Dilation(dilation) => ("", format!("time runs at ×{dilation}")),
+        Op::Command(command) => match **command {
+            Command::SetPaused(paused) => {
+                ("", if paused { "paused" } else { "unpaused" }.to_owned())
+            }
+            Command::SetHeld(held) => ("", if held { "held" } else { "released" }.to_owned()),
+            Command::SetDilation(dilation) => ("", format!("time runs at ×{dilation}")),
+            _ => return None,
+        },
         Op::Act(_)
         | Op::Use(_)
         | Op::Time(_)
-        | Op::Flush
         | Op::Repeat { .. }
         | Op::Expect(_)
-        | Op::RefreshAuras(_)
+        | Op::OnEach(_)
         | Op::SummonsOf(_)
         | Op::Restore(_) => {
             return None;

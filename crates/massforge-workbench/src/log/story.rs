@@ -45,7 +45,7 @@ pub struct Story {
     instant: Time,
 }
 
-fn is_in_crowd(scene: Scene<'_>, member: Option<Member>) -> bool {
+pub fn is_in_crowd(scene: Scene<'_>, member: Option<Member>) -> bool {
     member.is_some_and(|member| scene.directory.group(member.group).size > LARGEST_PARTY)
 }
 

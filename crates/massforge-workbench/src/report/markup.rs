@@ -7,7 +7,7 @@ use super::recorder::Recorder;
 use super::teams;
 use crate::error::Error;
 use crate::html;
-use crate::runner::Summary;
+use crate::runner::{ReplaySummary, Summary};
 use crate::setting::Setting;
 use crate::text::{counted, grouped, printable};
 
@@ -29,7 +29,7 @@ pub fn page(about: &Subject<'_>, recorder: Recorder, summary: &Summary) -> Resul
     let body = html! {
         header.masthead {
             div {
-                p.eyebrow { "massforge run" @if let Some(seed) = about.seed { " · seed " (seed) } }
+                p.eyebrow { "massforge " (if about.replay.is_some() { "replay" } else { "run" }) @if let Some(seed) = about.seed { " · seed " (seed) } }
                 h1 { (about.title) " " (verdict(summary)) }
                 @if !about.settings.is_empty() {
                     p #settings { "With " @for setting in about.settings { code { (printable(&setting.to_string())) } " " } }
@@ -39,6 +39,7 @@ pub fn page(about: &Subject<'_>, recorder: Recorder, summary: &Summary) -> Resul
         }
         noscript { p.card { "This report needs JavaScript." } }
         main {
+            @if let Some(replay) = about.replay { (findings(replay)) }
             @if !data.teams.is_empty() { (teams::card(&data.teams, &data.attributes, &data.names)) }
             (timeline())
             @if !data.omissions.is_empty() {
@@ -80,6 +81,15 @@ fn verdict(summary: &Summary) -> Markup {
             a.pill.bad href="#checks" { (grouped(summary.failed)) " of " (checks) " failed" }
         } @else if summary.checks > 0 {
             a.pill.good href="#checks" { (checks) " held" }
+        }
+    }
+}
+
+fn findings(replay: &ReplaySummary) -> Markup {
+    html! {
+        section.card #replay {
+            h2 { "Replay " @if !replay.passed() { span.pill.bad { "differs" } } }
+            ul { li { (replay.verdict()) } @for remark in replay.remarks() { li { (remark) } } }
         }
     }
 }
@@ -146,4 +156,5 @@ pub struct Subject<'a> {
     pub title: String,
     /// A loaded world has none: its generator is the save's.
     pub seed: Option<u64>,
+    pub replay: Option<&'a ReplaySummary>,
 }

@@ -45,6 +45,8 @@ pub struct Recorder {
     pub fought: Moment,
     begun: bool,
     fighting: bool,
+    /// The events of a reload are about rules that it has yet to take in.
+    is_replacing: bool,
     pub texts: Texts,
     pub charted: Charted,
     pub population: Population,
@@ -278,6 +280,25 @@ impl Observer for Recorder {
         self.poll_if_due(scene);
     }
 
+    fn replay_begun(&mut self, scene: Scene<'_>) {
+        self.begin(scene);
+    }
+
+    fn noted(&mut self, scene: Scene<'_>, text: &str) {
+        self.set_time(scene.world.time());
+        self.mark(text);
+    }
+
+    fn replacing(&mut self, scene: Scene<'_>) {
+        self.poll(scene);
+        self.is_replacing = true;
+    }
+
+    fn replaced(&mut self, scene: Scene<'_>, cause: &str) {
+        self.is_replacing = false;
+        self.resettle(scene, cause);
+    }
+
     fn fight_begun(&mut self, scene: Scene<'_>, step: &FightStep, _: &Sides) {
         self.teams = teams::muster(scene, step, &self.charted, &mut self.texts);
         self.set_time(scene.world.time());
@@ -294,6 +315,9 @@ impl Observer for Recorder {
     }
 
     fn event(&mut self, scene: Scene<'_>, event: &Event) {
+        if self.is_replacing {
+            return;
+        }
         self.begin(scene);
         self.set_time(event.time());
         self.deaths += u64::from(event.kind() == EventKind::Died);

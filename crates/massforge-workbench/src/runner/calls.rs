@@ -6,12 +6,13 @@ use std::sync::Arc;
 
 use massforge::spec::Value;
 use massforge::{
-    Action, Entity, EventKind, Formula, Input, Number, Refusal, RulesError, SourceId, Spawn, Use,
-    World,
+    Action, Command, CommandError, Entity, EventKind, Formula, Input, Number, Refusal, RulesError,
+    SourceId, Spawn, Use, World,
 };
 
 use super::host::Host;
 use super::names::Crowd;
+use super::notes::{Note, note};
 use super::observer::Battle;
 use super::state::Runner;
 use crate::error::Error;
@@ -19,12 +20,23 @@ use crate::scenario::{
     ActStep, Answer, Names, Query, SpawnStep, Step, StepScope, SummonsStep, UseStep, area_name,
 };
 
-/// Makes every call, and answers with the first refusal.
-pub(super) fn each<T>(calls: impl Iterator<Item = Result<T, Refusal>>) -> Answer {
-    Answer(calls.map(|call| call.map(drop)).fold(Ok(()), Result::and))
-}
-
 impl Runner<'_> {
+    /// Executes every command, and answers with the first refusal.
+    pub(super) fn execute(
+        &mut self,
+        commands: impl IntoIterator<Item = Command>,
+    ) -> Result<Answer, Error> {
+        let mut answer = Ok(());
+        for command in commands {
+            match self.world.execute(command) {
+                Ok(_) => {}
+                Err(CommandError::Refused(refusal)) => answer = answer.and(Err(refusal)),
+                Err(error) => return Err(Error::new(error)),
+            }
+        }
+        Ok(Answer(answer))
+    }
+
     /// The members of a crowd, or the living ones for `area:NAME`.
     pub(super) fn crowd(&self, name: &str) -> Crowd {
         let Some(name) = area_name(name) else { return self.host.lock().roster.crowd(name) };
@@ -46,24 +58,30 @@ impl Runner<'_> {
             (Some(casters), Some(_)) => self.crowd(casters).iter().copied().map(Some).collect(),
             (by, _) => vec![self.entity(by.as_deref())],
         };
-        let world = &mut self.world;
-        Ok(each(sources.into_iter().map(|source| {
+        let mut answer = Ok(());
+        for source in sources {
             // A host's action is owned by its target, and summons are the owner's.
             let owner = source.filter(|_| on_summons.is_some());
             let action = owner.into_iter().fold(action.clone().by(source), Action::on);
-            match (&targets, step.queued) {
-                (None, false) => world.perform(&action).map(drop),
-                (None, true) => world.queue(action).map(drop),
-                (Some(targets), false) => world.perform_batch(&action, targets),
-                (Some(targets), true) => {
-                    each(targets.iter().map(|&on| world.queue(action.clone().on(on)))).0
+            let Answer(own) = match (&targets, step.queued) {
+                (None, false) => self.execute([Command::Perform(action)]),
+                (None, true) => self.execute([Command::Queue(action)]),
+                (Some(all), false) => self.execute([Command::PerformBatch(action, all.to_vec())]),
+                (Some(all), true) => {
+                    self.execute(all.iter().map(|&on| Command::Queue(action.clone().on(on))))
                 }
-            }
-        })))
+            }?;
+            answer = answer.and(own);
+        }
+        Ok(Answer(answer))
     }
 
-    pub(super) fn refresh_auras(&mut self, name: &str) -> Answer {
-        each(self.crowd(name).iter().map(|&entity| self.world.refresh_auras(entity)))
+    pub(super) fn on_each(
+        &mut self,
+        crowd: &str,
+        command: fn(Entity) -> Command,
+    ) -> Result<Answer, Error> {
+        self.execute(self.crowd(crowd).iter().copied().map(command))
     }
 
     pub(super) fn use_ability(&mut self, step: &UseStep) -> Result<Answer, Error> {
@@ -79,16 +97,11 @@ impl Runner<'_> {
         };
         let casters = self.crowd(&step.by);
         let pairs = casters.iter().flat_map(|&caster| targets.iter().map(move |&on| (caster, on)));
-        Ok(each(pairs.map(|(caster, on)| {
+        let command = if step.queued { Command::QueueUse } else { Command::UseAbility };
+        self.execute(pairs.map(|(caster, on)| {
             let bare = Use::new(ability, caster).on(on);
-            let usage =
-                inputs.iter().cloned().fold(bare, |it, (input, value)| it.input(input, value));
-            if step.queued {
-                self.world.queue_use(&usage).map(drop)
-            } else {
-                self.world.use_ability(&usage).map(drop)
-            }
-        })))
+            command(inputs.iter().cloned().fold(bare, |it, (input, value)| it.input(input, value)))
+        }))
     }
 
     pub(super) fn spawn(&mut self, at: &Step, step: &SpawnStep) -> Result<Answer, Error> {
@@ -105,6 +118,8 @@ impl Runner<'_> {
             self.world.entity_count() + step.count(),
         );
         self.host.lock().expect(name, step.count(), population)?;
+        let (count, binds) = (step.count(), step.name.is_some());
+        note(&mut self.world, || Note::Spawn { name: name.clone(), count, binds });
         let members = self.world.spawn_batch(spawn, step.count()).map_err(|refusal| {
             let error = self.scenario.error(at, refusal.description());
             match refusal {
@@ -127,18 +142,15 @@ impl Runner<'_> {
         self.host.lock().bind(world, &step.name, living);
     }
 
-    pub(super) fn despawn(&mut self, name: &str) -> Answer {
-        each(self.crowd(name).iter().map(|&entity| self.world.despawn(entity)))
-    }
-
-    pub(super) fn vanish(&mut self, name: &str) {
+    pub(super) fn vanish(&mut self, name: &str) -> Result<(), Error> {
         if self.scenario.host_owns_entities {
             let crowd = self.crowd(name);
             self.any_vanished = true;
             self.host.lock().vanished.extend(crowd.iter());
         } else {
-            self.despawn(name);
+            self.on_each(name, Command::Despawn)?;
         }
+        Ok(())
     }
 }
 

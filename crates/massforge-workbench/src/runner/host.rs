@@ -124,7 +124,7 @@ impl Host {
     }
 
     #[inline]
-    fn hear(&mut self, world: &World, event: &Event) {
+    pub(super) fn hear(&mut self, world: &World, event: &Event) {
         let kind = event.kind();
         // A template's effects raise events before `spawn` has returned the handle.
         if kind == EventKind::Spawned && self.keeps_directory {
@@ -164,10 +164,9 @@ impl Host {
 pub(super) struct SharedHost(Arc<Mutex<Host>>);
 
 impl SharedHost {
-    pub(super) fn new(scenario: &Scenario, observers: Vec<Box<dyn Observer>>) -> Self {
+    pub(super) fn new(counted_by_entity: EventKinds, observers: Vec<Box<dyn Observer>>) -> Self {
         let observers: Vec<_> = observers.into_iter().map(|it| (it.wants(), it)).collect();
         let observed = observers.iter().fold(EventKinds::NONE, |all, (wants, _)| all | *wants);
-        let counted_by_entity = scenario.counted.by_entity;
         Self(Arc::new(Mutex::new(Host {
             counted_by_entity,
             keeps_directory: observers.iter().any(|(_, observer)| observer.names_entities()),
@@ -205,8 +204,13 @@ impl SharedHost {
     fn heard(&self, scenario: &Scenario) -> EventKinds {
         // The world counts the other kinds whether or not anybody listens.
         let counted = scenario.counted.in_all.without(gameplay_events()).iter();
+        counted.collect::<EventKinds>() | self.observed()
+    }
+
+    /// What it needs to hear for its observers and its own counts.
+    pub(super) fn observed(&self) -> EventKinds {
         let host = self.lock();
         let spawns = host.keeps_directory.then_some(EventKind::Spawned);
-        counted.chain(spawns).collect::<EventKinds>() | host.observed | host.counted_by_entity
+        spawns.into_iter().collect::<EventKinds>() | host.observed | host.counted_by_entity
     }
 }

@@ -151,7 +151,7 @@ pub struct Member {
 /// The entities that exist, and the departed ones that an event can still mention.
 #[derive(Clone, Debug, Default)]
 pub struct Directory {
-    /// Each with the number of its members so far, if they are summons.
+    /// Each with the number of its members so far, if it grows one by one.
     groups: IndexMap<Group, u32, FxBuildHasher>,
     /// The latest entity of each index. A crowd's events look up millions, which a map would slow.
     latest: Vec<Option<(Entity, Member)>>,
@@ -176,6 +176,14 @@ impl Directory {
         let group = self.intern(Group { name: name.to_owned(), size, owner: None });
         self.next = Some(Member { group, number: 1 });
         Ok(())
+    }
+
+    /// Makes the next entity to be enrolled one more of a group that grows one by one.
+    pub(super) fn open_another(&mut self, name: &str, size: usize) {
+        let group = self.intern(Group { name: name.to_owned(), size, owner: None });
+        let count = &mut self.groups[group.0 as usize];
+        *count = count.saturating_add(1);
+        self.next = Some(Member { group, number: *count });
     }
 
     fn intern(&mut self, group: Group) -> GroupId {
@@ -206,7 +214,10 @@ impl Directory {
     }
 
     pub(super) fn enrol(&mut self, entity: Entity) {
-        let has_room = |next: &Member| next.number as usize <= self.group(next.group).size;
+        let has_room = |next: &Member| {
+            let most = self.group(next.group).size.max(self.groups[next.group.0 as usize] as usize);
+            next.number as usize <= most
+        };
         let Some(member) = self.next.filter(has_room) else { return };
         self.next = Some(Member { number: member.number + 1, ..member });
         self.insert(entity, member);

@@ -3,11 +3,12 @@
 use std::any::Any;
 
 use massforge::spec::Value;
-use massforge::{Diagnostic, Event, EventKind, EventKinds, Number, Time, World};
+use massforge::{Diagnostic, Entity, Event, EventKind, EventKinds, Number, Time, World};
 use massforge_fight::Sides;
 use serde::Serialize;
 
 use super::names::{Directory, Roster};
+use super::outcome::ReplaySummary;
 use crate::error::Error;
 use crate::scenario::{Answer, FightStep, Step};
 
@@ -77,6 +78,24 @@ pub trait Observer: Any + Send {
 
     /// One replay of `--verify` has ended.
     fn replayed(&mut self, scene: Scene<'_>, replay: &Replay) {}
+
+    /// A recording is about to be played from this world. It has no steps, and these calls instead.
+    fn replay_begun(&mut self, scene: Scene<'_>) {}
+
+    /// The recorded host left a text.
+    fn noted(&mut self, scene: Scene<'_>, text: &str) {}
+
+    /// A recorded command has been played, and has spawned these, if any.
+    fn entered(&mut self, scene: Scene<'_>, entities: &[Entity]) {}
+
+    /// The world's state or rules are about to be swapped for others.
+    fn replacing(&mut self, scene: Scene<'_>) {}
+
+    /// They have been, by a `load` for example.
+    fn replaced(&mut self, scene: Scene<'_>, cause: &str) {}
+
+    /// Only `finish` follows.
+    fn replay_ended(&mut self, scene: Scene<'_>, summary: &ReplaySummary) {}
 
     /// The last call, unless the play stopped on an error.
     fn finish(&mut self, scene: Scene<'_>, summary: &Summary) -> Result<(), Error> {

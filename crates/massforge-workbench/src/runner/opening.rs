@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use massforge::spec::Value;
-use massforge::{Checkpoint, Entity, EventKind, Refusal};
+use massforge::{Checkpoint, Command, Entity, EventKind, Refusal};
 use rustc_hash::FxHashMap;
 
 use super::names::{Directory, Roster};
@@ -33,7 +33,8 @@ pub struct Opening {
 fn may_open(step: &Step) -> bool {
     let is_sure = |formula: &Value| DICE.iter().all(|die| !formula.to_string().contains(die));
     match &step.op {
-        Op::Act(_) | Op::Spawn(_) | Op::Despawn(_) | Op::Time(_) | Op::Flush => true,
+        Op::Act(_) | Op::Spawn(_) | Op::OnEach(_) | Op::Time(_) => true,
+        Op::Command(command) => matches!(**command, Command::Flush),
         Op::Use(usage) => usage.inputs.values().all(is_sure),
         Op::Expect(check) => is_sure(&check.expect),
         _ => false,

@@ -45,6 +45,15 @@ pub(super) fn members(runs: &[Run], handles: &HandleMap, stale: Entity) -> Vec<E
     places.map(|place| place.and_then(find).unwrap_or(stale)).collect()
 }
 
+/// The index and serial of each member.
+pub(super) fn places(runs: &[Run]) -> impl Iterator<Item = (u32, u32)> {
+    let members = |run: &Run| {
+        let run = *run;
+        (0..run.length).map_while(move |offset| run.member(offset))
+    };
+    runs.iter().flat_map(members).take(MAX_MEMBERS as usize)
+}
+
 fn size(runs: &[Run]) -> u64 {
     runs.iter().map(|run| u64::from(run.length)).sum()
 }

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use massforge::{
-    AttributeSnapshot, Diagnostic, Entity, EntitySnapshot, KeyPath, OnMisfit, Refusal, Restore,
-    SaveError, World, WorldSave,
+    AttributeSnapshot, Command, Diagnostic, Entity, EntitySnapshot, KeyPath, OnMisfit, Refusal,
+    Restore, SaveError, World, WorldSave,
 };
 
-use super::calls::each;
 use super::host::Host;
+use super::notes::{Note, note};
 use super::resume::{Attachment, Resume, members, runs};
 use super::state::{Moment, Runner, Snapshot};
 use crate::error::Error;
@@ -52,26 +52,21 @@ impl<'a> Runner<'a> {
         })
     }
 
-    pub(super) fn restore(&mut self, at: &'a Step, step: &RestoreStep) -> Answer {
+    pub(super) fn restore(&mut self, at: &'a Step, step: &RestoreStep) -> Result<Answer, Error> {
         let (crowd, target) = (self.crowd(&step.on), self.entity(step.target.as_deref()));
         let snapshot = &self.snapshots[step.restore.as_str()];
-        let mut skipped = Vec::new();
-        let answer = each(crowd.iter().map(|&entity| {
-            let restore = match (snapshot, target) {
-                (Snapshot::Attributes(values), _) => Restore::attributes(values, entity),
-                (Snapshot::State(state), None) => Restore::state(state, entity),
-                (Snapshot::State(state), Some(target)) => {
-                    Restore::state(state, entity).target(state.target_reference(), target)
-                }
-            };
-            if step.queued {
-                // What is skipped depends on the rules, which cannot change before its turn.
-                skipped = self.world.can_restore(&restore).unwrap_or(std::mem::take(&mut skipped));
-                self.world.queue_restore(restore).map(drop)
-            } else {
-                self.world.restore(&restore).map(|misfits| skipped = misfits)
+        let restores = Vec::from_iter(crowd.iter().map(|&entity| match (snapshot, target) {
+            (Snapshot::Attributes(values), _) => Restore::attributes(values, entity),
+            (Snapshot::State(state), None) => Restore::state(state, entity),
+            (Snapshot::State(state), Some(target)) => {
+                Restore::state(state, entity).target(state.target_reference(), target)
             }
         }));
+        // What is skipped depends only on the snapshot and the rules.
+        let skipped =
+            restores.iter().find_map(|it| self.world.can_restore(it).ok()).unwrap_or_default();
+        let command = if step.queued { Command::QueueRestore } else { Command::Restore };
+        let answer = self.execute(restores.into_iter().map(command));
         if !skipped.is_empty() {
             let skipped: Vec<_> = skipped.iter().map(ToString::to_string).collect();
             let message = format!("part of `{}` was skipped: {}", step.restore, skipped.join("; "));
@@ -95,6 +90,7 @@ impl<'a> Runner<'a> {
     }
 
     pub(super) fn checkpoint(&mut self, name: &'a str) -> Result<(), SaveError> {
+        note(&mut self.world, || Note::Checkpoint(name.to_owned()));
         let host = self.host.lock();
         let moment = Moment {
             world: self.world.checkpoint()?,
@@ -111,6 +107,7 @@ impl<'a> Runner<'a> {
     }
 
     pub(super) fn rollback(&mut self, name: &'a str) -> Result<(), Error> {
+        note(&mut self.world, || Note::Rollback(name.to_owned()));
         let moment = &self.checkpoints[name];
         self.world.rollback(&moment.world).map_err(Error::new)?;
         self.edition = moment.edition;

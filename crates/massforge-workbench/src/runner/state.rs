@@ -84,7 +84,7 @@ impl<'a> Runner<'a> {
             world: World::new(&scenario.rules, seed),
             edition: &scenario.edition,
             last_fight: None,
-            host: SharedHost::new(scenario, observers),
+            host: SharedHost::new(scenario.counted.by_entity, observers),
             clock: None,
             earlier_events: FxHashMap::default(),
             snapshots: FxHashMap::default(),
@@ -151,7 +151,8 @@ impl<'a> Runner<'a> {
 
     /// Drops the present world for another.
     pub(super) fn move_to(&mut self, world: World) {
-        let former = std::mem::replace(&mut self.world, world);
+        let mut former = std::mem::replace(&mut self.world, world);
+        self.world.take_over_recording(&mut former).expect("no step runs in a listener");
         for &kind in EventKind::ALL {
             *self.earlier_events.entry(kind).or_default() += i128::from(former.event_count(kind));
         }

@@ -1,7 +1,7 @@
 //! Runs the steps in order, and makes their checks.
 
 use massforge::spec::Value;
-use massforge::{Number, World};
+use massforge::{Command, Number, World};
 
 use super::observer::{Check, Finding};
 use super::state::Runner;
@@ -49,15 +49,11 @@ impl<'a> Runner<'a> {
             Op::Use(usage) => return self.use_ability(usage),
             Op::Spawn(spawn) => return self.spawn(step, spawn),
             Op::SummonsOf(summons) => self.name_summons(summons),
-            Op::RefreshAuras(name) => return Ok(self.refresh_auras(name)),
-            Op::Despawn(name) => return Ok(self.despawn(name)),
-            Op::Vanish(name) => self.vanish(name),
+            Op::OnEach(each) => return self.on_each(&each.crowd, each.command),
+            Op::Vanish(name) => self.vanish(name)?,
             Op::Time(time) => self.pass_time(step, time)?,
             Op::Fight(fight) => self.fight(step, fight)?,
-            Op::Pause(paused) => self.world.set_paused(*paused),
-            Op::Hold(held) => self.world.set_held(*held),
-            Op::Dilation(dilation) => self.world.set_dilation(*dilation).map_err(Error::new)?,
-            Op::Flush => self.world.flush(),
+            Op::Command(command) => return self.execute([Command::clone(command)]),
             Op::Repeat { times, steps } => (0..*times).try_for_each(|_| {
                 self.tell(|observer, scene| observer.progress(scene));
                 self.steps(steps)
@@ -69,7 +65,7 @@ impl<'a> Runner<'a> {
             }
             Op::Save(save) => self.save(step, save)?,
             Op::SaveAttributes(save) => self.save_attributes(step, save)?,
-            Op::Restore(restore) => return Ok(self.restore(step, restore)),
+            Op::Restore(restore) => return self.restore(step, restore),
             Op::Reload => self.reload().map_err(|error| self.scenario.error(step, error))?,
             Op::Checkpoint(name) => self.checkpoint(name).map_err(Error::new)?,
             Op::Rollback(name) => self.rollback(name)?,

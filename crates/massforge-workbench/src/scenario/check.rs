@@ -121,8 +121,7 @@ impl<'a> Checker<'a> {
                 self.bind(path, &summons.name, 1);
             }
             Op::Fight(fight) => self.fight(fight),
-            Op::RefreshAuras(name) => _ = self.crowd(path.key("refresh_auras"), name),
-            Op::Despawn(name) => _ = self.crowd(path.key("despawn"), name),
+            Op::OnEach(each) => _ = self.crowd(path.key(each.key), &each.crowd),
             Op::Vanish(name) => _ = self.crowd(path.key("vanish"), name),
             Op::Repeat { times, steps } => self.repeat(*times, steps),
             Op::Travel(Some(edition)) => self.enter(edition),
@@ -135,8 +134,7 @@ impl<'a> Checker<'a> {
             Op::Checkpoint(name) => self.checkpoint(name),
             Op::Rollback(name) => self.rollback(path, name),
             Op::Expect(check) => self.formula(&path.key("expect"), &check.expect),
-            Op::Time(_) | Op::Pause(_) | Op::Hold(_) | Op::Dilation(_) => {}
-            Op::Flush | Op::Travel(None) | Op::Reload => {}
+            Op::Time(_) | Op::Command(_) | Op::Travel(None) | Op::Reload => {}
         }
     }
 

@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use massforge::spec::ActionSpec;
-use massforge::{Diagnostic, Document, KeyPath, NameError, Number, RulesError, Time};
+use massforge::{
+    Command, Diagnostic, Document, Entity, KeyPath, NameError, Number, RulesError, Time,
+};
 use massforge_fight::Fight;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
@@ -12,7 +14,9 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 
 use super::edition::Edition;
 use super::mistakes::{Mistakes, listing};
-use super::step::{ActStep, Answer, FightStep, Op, Pace, Step, Team, TimeStep, area_name};
+use super::step::{
+    ActStep, Answer, EachStep, FightStep, Op, Pace, Step, Team, TimeStep, area_name,
+};
 
 /// The most steps, frames and turns of loops that one play may have.
 const MAX_CALLS: u64 = 100_000_000;
@@ -33,16 +37,16 @@ const STEPS: &[(&str, Reading)] = &[
     ("use", |reader, table| reader.usage(table)),
     ("spawn", |reader, table| reader.rest(table, &["outcome"]).map(Op::Spawn)),
     ("summons_of", |reader, table| reader.rest(table, &[]).map(Op::SummonsOf)),
-    ("refresh_auras", |reader, table| reader.sole(table, &["outcome"]).map(Op::RefreshAuras)),
-    ("despawn", |reader, table| reader.sole(table, &["outcome"]).map(Op::Despawn)),
+    ("refresh_auras", |reader, table| reader.each(table, "refresh_auras", Command::RefreshAuras)),
+    ("despawn", |reader, table| reader.each(table, "despawn", Command::Despawn)),
     ("vanish", |reader, table| reader.sole(table, &[]).map(Op::Vanish)),
     ("tick", |reader, table| reader.time(table, Pace::Tick)),
     ("advance", |reader, table| reader.time(table, Pace::Advance)),
     ("fight", |reader, table| reader.fight(table)),
-    ("pause", |reader, table| reader.sole(table, &[]).map(Op::Pause)),
-    ("hold", |reader, table| reader.sole(table, &[]).map(Op::Hold)),
+    ("pause", |reader, table| reader.sole(table, &[]).map(Command::SetPaused).map(Op::from)),
+    ("hold", |reader, table| reader.sole(table, &[]).map(Command::SetHeld).map(Op::from)),
     ("dilation", |reader, table| reader.dilation(table)),
-    ("flush", |reader, table| reader.switch(table, &[]).map(|()| Op::Flush)),
+    ("flush", |reader, table| reader.switch(table, &[]).map(|()| Command::Flush.into())),
     ("repeat", |reader, table| reader.repeat(table)),
     ("travel", |reader, table| reader.travel(table)),
     ("save", |reader, table| reader.rest(table, &[]).map(Op::Save)),
@@ -280,12 +284,21 @@ impl Reader<'_> {
         Some(Op::Fight(FightStep::read(self.document, table.path, &options, self.mistakes)))
     }
 
+    fn each(
+        &mut self,
+        table: &Table,
+        key: &'static str,
+        command: fn(Entity) -> Command,
+    ) -> Option<Op> {
+        self.sole(table, &["outcome"]).map(|crowd| Op::OnEach(EachStep { key, crowd, command }))
+    }
+
     fn dilation(&mut self, table: &Table) -> Option<Op> {
         let dilation = self.sole(table, &[])?;
         if dilation < Number::ZERO {
             self.mistakes.error(table.at_verb(), "the dilation cannot be negative");
         }
-        Some(Op::Dilation(dilation))
+        Some(Command::SetDilation(dilation).into())
     }
 
     fn repeat(&mut self, table: &Table) -> Option<Op> {

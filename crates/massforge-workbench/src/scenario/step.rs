@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 use massforge::spec::{ActionSpec, Map, Value};
-use massforge::{KeyPath, Number, Refusal, SnapshotFormat, Time};
+use massforge::{Command, Entity, KeyPath, Number, Refusal, SnapshotFormat, Time};
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
@@ -28,16 +28,16 @@ pub enum Op {
     Use(UseStep),
     Spawn(SpawnStep),
     SummonsOf(SummonsStep),
-    RefreshAuras(String),
-    Despawn(String),
+    OnEach(EachStep),
     Vanish(String),
     Time(TimeStep),
     Fight(FightStep),
-    Pause(bool),
-    Hold(bool),
-    Dilation(Number),
-    Flush,
-    Repeat { times: u32, steps: Vec<Step> },
+    /// A call that has no name or formula to resolve.
+    Command(Box<Command>),
+    Repeat {
+        times: u32,
+        steps: Vec<Step>,
+    },
     Travel(Option<Arc<Edition>>),
     Save(SaveStep),
     SaveAttributes(SaveAttributesStep),
@@ -66,6 +66,21 @@ impl fmt::Display for Answer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.name())
     }
+}
+
+impl From<Command> for Op {
+    fn from(command: Command) -> Self {
+        Self::Command(Box::new(command))
+    }
+}
+
+/// A call on each member of a crowd.
+#[derive(Debug)]
+pub struct EachStep {
+    /// The step's key, which is the command's name.
+    pub key: &'static str,
+    pub crowd: String,
+    pub command: fn(Entity) -> Command,
 }
 
 /// Any action of the rules, as a call from the host.

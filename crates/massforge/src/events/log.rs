@@ -22,6 +22,8 @@ pub(crate) struct Unheard {
     pub(crate) record: EventRecord,
     pub(crate) inputs: CueInputs,
     pub(crate) depth: u32,
+    /// How many of its kind had been raised, with it.
+    pub(crate) nth: u64,
 }
 
 /// No part of the gameplay state: it is neither hashed, saved nor rolled back.
@@ -38,6 +40,8 @@ pub(crate) struct EventLog {
     pub(crate) unheard: VecDeque<Unheard>,
     /// The attributes whose changes raise events. `None` means all.
     pub(crate) watched: Option<Vec<AttributeId>>,
+    /// A replay needs them all for now, whatever its host watches.
+    pub(crate) watches_all: bool,
     counts: [u64; EventKind::ALL.len()],
     dropped: u64,
 }
@@ -92,7 +96,7 @@ impl EventLog {
     }
 
     pub(crate) fn watches(&self, attribute: AttributeId) -> bool {
-        self.watched.as_ref().is_none_or(|watched| watched.contains(&attribute))
+        self.watched.as_ref().is_none_or(|watched| self.watches_all || watched.contains(&attribute))
     }
 
     #[inline(always)]
@@ -117,7 +121,8 @@ impl EventLog {
 
     #[inline(never)]
     fn tell(&mut self, record: EventRecord, depth: u32) {
-        self.unheard.push_back(Unheard { record, inputs: CueInputs::new(), depth });
+        let nth = self.count(record.detail.kind());
+        self.unheard.push_back(Unheard { record, inputs: CueInputs::new(), depth, nth });
     }
 
     /// How many events wait for each of the host and the listener.
@@ -138,6 +143,10 @@ impl EventLog {
 
     pub(crate) fn count(&self, kind: EventKind) -> u64 {
         self.counts[kind as usize]
+    }
+
+    pub(crate) fn counts(&self) -> [u64; EventKind::ALL.len()] {
+        self.counts
     }
 
     #[inline]

@@ -8,5 +8,5 @@ mod table;
 pub use buffer::Drain;
 pub(crate) use event::{CueInputs, EventRecord};
 pub use event::{Event, EventId, Origin};
-pub(crate) use log::EventLog;
+pub(crate) use log::{EventLog, Unheard};
 pub use table::{Detail, EventKind, EventKinds, FieldValue};

@@ -33,6 +33,8 @@ mod entities {
 }
 
 mod execution {
+    pub(super) mod aliases;
+    pub(super) mod callbacks;
     pub(super) mod chain;
     pub(super) mod dispatch;
     pub(super) mod evaluator;
@@ -45,8 +47,10 @@ mod execution {
 pub(crate) use effects::pulses::DueInstances;
 pub(crate) use entities::population::Birth;
 pub(crate) use entities::settle::Change;
+pub(crate) use execution::aliases::{Aliases, HandleKind, NO_HANDLE};
+pub(crate) use execution::callbacks::{Answer, Answers, Callbacks, Question, Script, Transcript};
 pub(crate) use execution::evaluator::Evaluator;
 pub(crate) use execution::frame::{Attribution, Bindings, Frame};
 pub use execution::host::{Context, WorldView};
 pub use execution::run::ActionContext;
-pub(crate) use execution::run::{CATCH_UP, Callbacks, Hearing, Run, Scratch};
+pub(crate) use execution::run::{CATCH_UP, Hearing, Run, Scratch};

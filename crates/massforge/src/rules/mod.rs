@@ -67,6 +67,8 @@ pub(crate) struct ExplicitLimits {
 
 #[derive(Debug)]
 pub(crate) struct Definitions {
+    /// What they were compiled from, which a recording stores.
+    pub(crate) spec: Arc<crate::spec::RulesSpec>,
     pub(crate) schema: u32,
     pub(crate) limits: Limits,
     /// A hash of every definition's name in ID order: equal where the IDs mean the same.

@@ -1,4 +1,4 @@
-//! Snapshots, world saves, their encodings and the state hash.
+//! Snapshots, world saves, commands and recordings, their encodings, and the state hash.
 //!
 //! Each module uses only those before it:
 //!
@@ -10,8 +10,10 @@
 //! | `snapshot`, `restore`, `world`, `hash` | One entity, and a whole world |
 //! | `legacy` | The layouts that go by position, as conversions |
 //! | `take`, `payload`, `embedded`, `encodings` | Choosing a format, and reading and writing it |
+//! | `command`, `recording` | A host's calls, and a play as a list of them |
 
 mod codec;
+mod command;
 mod embedded;
 mod encodings;
 mod error;
@@ -22,6 +24,7 @@ mod kind;
 mod legacy;
 mod misfit;
 mod payload;
+mod recording;
 mod restore;
 mod sections;
 mod snapshot;
@@ -29,6 +32,8 @@ mod take;
 mod wording;
 mod world;
 
+pub(crate) use command::Resolver;
+pub use command::{Command, SavedCommand};
 pub use encodings::Save;
 pub use error::SaveError;
 #[cfg(feature = "files")]
@@ -36,6 +41,10 @@ pub use files::write_atomically;
 pub use hash::{HashSection, StateHash};
 pub use kind::{SaveKind, SnapshotFormat};
 pub use misfit::{Misfit, MisfitKind, MisfitReason};
+pub(crate) use recording::{
+    Bookmark, Change, Cursor, Entry, Place, RELEASE, RecordedCall, Verdict,
+};
+pub use recording::{Ending, Hashes, Recorder, Recording, RecordingError};
 pub use restore::Restore;
 pub use sections::common::SavedEntity;
 pub use snapshot::{AttributeSnapshot, EntitySnapshot};

@@ -108,6 +108,11 @@ impl<'de> Visitor<'de> for MetaVisitor {
         Ok(Meta::Float(value))
     }
 
+    /// JSON writes a float that is not finite as null.
+    fn visit_unit<E: de::Error>(self) -> Result<Meta, E> {
+        Ok(Meta::Float(f64::NAN))
+    }
+
     fn visit_str<E: de::Error>(self, value: &str) -> Result<Meta, E> {
         Ok(Meta::Text(value.to_owned()))
     }

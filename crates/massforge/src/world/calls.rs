@@ -7,6 +7,7 @@ use crate::events::Origin;
 use crate::gameplay::{Attribution, Run};
 use crate::handles::{Entity, InstanceHandle, Lifecycle, Ticket};
 use crate::outcome::{CancelReason, Outcome, Refusal, RemovalReason, TicketStatus};
+use crate::save::Command;
 use crate::state::{Call, Request, UseRequest, Work};
 
 fn checked_use(usage: &Use, run: &mut Run) -> Result<UseRequest, Refusal> {
@@ -37,7 +38,11 @@ impl World {
     /// # Errors
     /// Why it was refused, in which case nothing has changed. A nested action's refusal only raises an event.
     pub fn perform(&mut self, action: &Action) -> Result<Outcome, Refusal> {
-        self.call(|run| run.admit_action(action).and_then(|call| run.perform(action.step(), call)))
+        self.enter(|| Command::Perform(action.clone())).run(|world| {
+            world.call(|run| {
+                run.admit_action(action).and_then(|call| run.perform(action.step(), call))
+            })
+        })
     }
 
     /// Performs an action on each target in turn, as that many calls of [`perform`](Self::perform) would.
@@ -45,13 +50,16 @@ impl World {
     /// # Errors
     /// The first refusal. The other targets have still had their turns.
     pub fn perform_batch(&mut self, action: &Action, targets: &[Entity]) -> Result<(), Refusal> {
-        let call = self.call(|run| run.admit_action(action))?;
-        let mut first = Ok(());
-        for &target in targets {
-            let call = Call { target: self.view().who(Some(target)), ..call };
-            first = first.and(self.continue_call(|run| run.perform(action.step(), call)).map(drop));
-        }
-        first
+        self.enter(|| Command::PerformBatch(action.clone(), targets.to_vec())).run(|world| {
+            let call = world.call(|run| run.admit_action(action))?;
+            let mut first = Ok(());
+            for &target in targets {
+                let call = Call { target: world.view().who(Some(target)), ..call };
+                first = first
+                    .and(world.continue_call(|run| run.perform(action.step(), call)).map(drop));
+            }
+            first
+        })
     }
 
     /// Queues an action for the next pass. It then does what [`perform`](Self::perform) would at that moment.
@@ -59,9 +67,11 @@ impl World {
     /// # Errors
     /// [`Refusal::QueueFull`], or the reason why the action does not suit the rules.
     pub fn queue(&mut self, action: Action) -> Result<Ticket, Refusal> {
-        self.call(|run| {
-            run.admit_action(&action)
-                .and_then(|call| enqueue(run, Work::Action(action.into_step(), call)))
+        self.enter(|| Command::Queue(action.clone())).run(|world| {
+            world.call(|run| {
+                run.admit_action(&action)
+                    .and_then(|call| enqueue(run, Work::Action(action.into_step(), call)))
+            })
         })
     }
 
@@ -70,10 +80,12 @@ impl World {
     /// # Errors
     /// The first reason that holds, in which case nothing has changed.
     pub fn use_ability(&mut self, usage: &Use) -> Result<Lifecycle, Refusal> {
-        let number = self.call(|run| {
-            checked_use(usage, run).and_then(|request| run.use_ability(&request, None))
-        })?;
-        Ok(number.in_world(self.state.world))
+        self.enter(|| Command::UseAbility(usage.clone())).run(|world| {
+            let number = world.call(|run| {
+                checked_use(usage, run).and_then(|request| run.use_ability(&request, None))
+            })?;
+            Ok(number.in_world(world.state.world))
+        })
     }
 
     /// Whether [`use_ability`](Self::use_ability) would be accepted. It changes nothing and raises no event.
@@ -91,8 +103,10 @@ impl World {
     /// # Errors
     /// [`Refusal::QueueFull`], or the reason why the use does not suit the rules.
     pub fn queue_use(&mut self, usage: &Use) -> Result<Ticket, Refusal> {
-        self.call(|run| {
-            checked_use(usage, run).and_then(|request| enqueue(run, Work::Use(request)))
+        self.enter(|| Command::QueueUse(usage.clone())).run(|world| {
+            world.call(|run| {
+                checked_use(usage, run).and_then(|request| enqueue(run, Work::Use(request)))
+            })
         })
     }
 
@@ -107,16 +121,16 @@ impl World {
     /// # Errors
     /// [`Refusal::Stale`] if it has finished, or is another world's.
     pub fn cancel_ticket(&mut self, ticket: Ticket) -> Result<(), Refusal> {
-        match self.ticket(ticket) {
-            Some(TicketStatus::Running(lifecycle)) => self.cancel_lifecycle(lifecycle),
-            Some(TicketStatus::Pending) => self.cause(|run| {
+        self.enter(|| Command::CancelTicket(ticket)).run(|world| match world.ticket(ticket) {
+            Some(TicketStatus::Running(lifecycle)) => world.cancel_lifecycle(lifecycle),
+            Some(TicketStatus::Pending) => world.cause(|run| {
                 let request = run.state.requests.withdraw(ticket.number).ok_or(Refusal::Stale)?;
                 let status = TicketStatus::Cancelled(CancelReason::Withdrawn);
                 run.finish_ticket(request.ticket, request.work.subject(), status);
                 Ok(())
             }),
             _ => Err(Refusal::Stale),
-        }
+        })
     }
 
     /// Cancels a cast or channel, even an uninterruptible one. No `interrupted` trigger fires.
@@ -124,9 +138,11 @@ impl World {
     /// # Errors
     /// [`Refusal::Stale`] if it has ended, or is another world's.
     pub fn cancel_lifecycle(&mut self, lifecycle: Lifecycle) -> Result<(), Refusal> {
-        let slot = self.running(lifecycle).ok_or(Refusal::Stale)?;
-        self.cause(|run| run.cancel(slot, CancelReason::Withdrawn));
-        Ok(())
+        self.enter(|| Command::CancelLifecycle(lifecycle)).run(|world| {
+            let slot = world.running(lifecycle).ok_or(Refusal::Stale)?;
+            world.cause(|run| run.cancel(slot, CancelReason::Withdrawn));
+            Ok(())
+        })
     }
 
     /// Reads the members of each of the entity's auras now, as their next pulses would.
@@ -134,10 +150,12 @@ impl World {
     /// # Errors
     /// [`Refusal::Stale`].
     pub fn refresh_auras(&mut self, entity: Entity) -> Result<(), Refusal> {
-        let row = self.view().row(entity).ok_or(Refusal::Stale)?;
-        self.call(|run| {
-            run.refresh_auras(row);
-            Ok(())
+        self.enter(|| Command::RefreshAuras(entity)).run(|world| {
+            let row = world.view().row(entity).ok_or(Refusal::Stale)?;
+            world.call(|run| {
+                run.refresh_auras(row);
+                Ok(())
+            })
         })
     }
 
@@ -150,12 +168,14 @@ impl World {
         owner: Entity,
         instance: InstanceHandle,
     ) -> Result<(), Refusal> {
-        let row = self.view().row(owner).filter(|_| instance.world == self.state.world);
-        let found = row.and_then(|row| self.state.instances.with_number(row, instance.number));
-        let slot = found.ok_or(Refusal::Stale)?;
-        self.call(|run| {
-            run.remove(slot, RemovalReason::Removed, Attribution::default());
-            Ok(())
+        self.enter(|| Command::RemoveInstance(owner, instance)).run(|world| {
+            let row = world.view().row(owner).filter(|_| instance.world == world.state.world);
+            let found = row.and_then(|row| world.state.instances.with_number(row, instance.number));
+            let slot = found.ok_or(Refusal::Stale)?;
+            world.call(|run| {
+                run.remove(slot, RemovalReason::Removed, Attribution::default());
+                Ok(())
+            })
         })
     }
 }

@@ -4,8 +4,9 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::World;
+use super::gate::Open;
 use crate::rules::Rules;
-use crate::save::{SaveError, StateHash};
+use crate::save::{Bookmark, Recorder, SaveError, StateHash};
 use crate::state::State;
 use crate::store::Flat;
 use crate::time::Time;
@@ -17,6 +18,8 @@ use crate::time::Time;
 pub struct Checkpoint {
     rules: Rules,
     state: Box<State>,
+    /// Where a replay can take the same one, if the world was being recorded.
+    bookmark: Option<Bookmark>,
 }
 
 impl Checkpoint {
@@ -52,7 +55,8 @@ impl World {
     /// [`SaveError::Listening`] from inside the listener.
     pub fn checkpoint(&self) -> Result<Checkpoint, SaveError> {
         self.check_idle()?;
-        Ok(Checkpoint { rules: self.rules.clone(), state: Box::new(self.state.clone()) })
+        let bookmark = self.recorder().map(Recorder::bookmark);
+        Ok(Checkpoint { rules: self.rules.clone(), state: Box::new(self.state.clone()), bookmark })
     }
 
     /// Takes a checkpoint over an earlier one. It allocates only if the state has outgrown that.
@@ -63,6 +67,7 @@ impl World {
         self.check_idle()?;
         checkpoint.rules.clone_from(&self.rules);
         checkpoint.state.copy_from(&self.state);
+        checkpoint.bookmark = self.recorder().map(Recorder::bookmark);
         Ok(())
     }
 
@@ -75,6 +80,13 @@ impl World {
     /// [`SaveError::Listening`] from inside the listener.
     pub fn rollback(&mut self, checkpoint: &Checkpoint) -> Result<(), SaveError> {
         self.check_idle()?;
+        self.overwrite(checkpoint.bookmark, |world| world.become_again(checkpoint));
+        Ok(())
+    }
+}
+
+impl Open<'_> {
+    fn become_again(&mut self, checkpoint: &Checkpoint) {
         if self.state.world != checkpoint.state.world {
             self.forget_former_world();
         }
@@ -83,15 +95,14 @@ impl World {
             self.change_rules(&checkpoint.rules);
         }
         let symbols = Arc::clone(&self.state.symbols);
-        self.state.copy_from(&checkpoint.state);
+        self.state_mut().copy_from(&checkpoint.state);
         // Names that the host has interned since stay good.
         if same_rules
             && !Arc::ptr_eq(&symbols, &self.state.symbols)
             && symbols.extends(&self.state.symbols)
         {
-            self.state.symbols = symbols;
+            self.state_mut().symbols = symbols;
         }
         self.drop_idle_observers();
-        Ok(())
     }
 }

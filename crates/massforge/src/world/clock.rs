@@ -3,10 +3,12 @@
 use serde::Serialize;
 
 use super::World;
+use super::gate::Open;
 use crate::coordinator::{self, Tally};
 use crate::handles::Entity;
 use crate::ids::ClockId;
 use crate::number::Number;
+use crate::save::Command;
 use crate::time::{Time, TimeError};
 
 /// What a call of [`World::advance`] or [`World::tick`] did with its time.
@@ -68,7 +70,7 @@ impl World {
     /// If the delta is negative or would overflow the clock, or millions of recorded events wait to be
     /// drained. Nothing has changed then.
     pub fn advance(&mut self, delta: Time) -> Result<Progress, TimeError> {
-        self.spend(delta, coordinator::advance)
+        self.enter(|| Command::Advance(delta)).run(|world| world.spend(delta, coordinator::advance))
     }
 
     /// Runs one pass, whose work is bounded: the queues, then the whole delta at once, then what is due,
@@ -78,56 +80,28 @@ impl World {
     /// If the delta is negative or would overflow the clock, or millions of recorded events wait to be
     /// drained. Nothing has changed then.
     pub fn tick(&mut self, delta: Time) -> Result<Progress, TimeError> {
-        self.spend(delta, |world| {
-            coordinator::pass(world, world.state.clock.limit());
-            false
+        self.enter(|| Command::Tick(delta)).run(|world| {
+            world.spend(delta, |world| {
+                coordinator::pass(world, world.state.clock.limit());
+                false
+            })
         })
     }
 
     /// Runs one pass that uses no time, even while paused: queues, backlog and clean-up. While the
     /// world is held, it does nothing.
     pub fn flush(&mut self) {
-        if self.open_call() {
-            coordinator::pass(self, self.time());
-        }
-    }
-
-    #[inline]
-    fn spend(
-        &mut self,
-        delta: Time,
-        drive: impl FnOnce(&mut Self) -> bool,
-    ) -> Result<Progress, TimeError> {
-        if self.events.is_backed_up() && !self.is_listening() {
-            return Err(TimeError::Undrained);
-        }
-        self.state.clock.grant(delta)?;
-        let start = self.time();
-        let out_of_budget = !self.is_paused() && self.open_call() && drive(self);
-        Ok(Progress {
-            elapsed: self.time() - start,
-            banked: self.state.clock.banked,
-            out_of_budget,
-        })
-    }
-
-    /// Begins a call that runs passes, unless the world is held.
-    #[inline]
-    pub(super) fn open_call(&mut self) -> bool {
-        let safe = !self.is_held() && !self.is_listening();
-        if safe {
-            self.pass_state.tally = Tally::default();
-            self.events.forget_keys_if_drained();
-            if self.probe.is_some() {
-                self.sweep();
+        self.enter(|| Command::Flush).run(|world| {
+            if world.open_call() {
+                coordinator::pass(world, world.time());
             }
-        }
-        safe
+        })
     }
 
     /// While paused, `advance` and `tick` do nothing, and the time that they were given is not caught up later.
     pub fn set_paused(&mut self, paused: bool) {
-        self.state.clock.paused = paused;
+        self.enter(|| Command::SetPaused(paused))
+            .run(|world| world.state_mut().clock.paused = paused)
     }
 
     /// Whether the world is paused.
@@ -137,7 +111,7 @@ impl World {
 
     /// While held, `advance` and `tick` only bank their scaled delta for the first call after the hold.
     pub fn set_held(&mut self, held: bool) {
-        self.state.clock.held = held;
+        self.enter(|| Command::SetHeld(held)).run(|world| world.state_mut().clock.held = held)
     }
 
     /// Whether the host holds the world.
@@ -150,11 +124,13 @@ impl World {
     /// # Errors
     /// If it is negative.
     pub fn set_dilation(&mut self, dilation: Number) -> Result<(), TimeError> {
-        if dilation < Number::ZERO {
-            return Err(TimeError::Negative);
-        }
-        self.state.clock.dilation = dilation;
-        Ok(())
+        self.enter(|| Command::SetDilation(dilation)).run(|world| {
+            if dilation < Number::ZERO {
+                return Err(TimeError::Negative);
+            }
+            world.state_mut().clock.dilation = dilation;
+            Ok(())
+        })
     }
 
     /// What deltas are scaled by.
@@ -180,5 +156,71 @@ impl World {
             stale_entries_last_tick: tally.stale,
             pending_requests: self.state.requests.len() as u64,
         }
+    }
+}
+
+impl Open<'_> {
+    #[inline]
+    fn spend(
+        &mut self,
+        delta: Time,
+        drive: impl FnOnce(&mut Self) -> bool,
+    ) -> Result<Progress, TimeError> {
+        if self.is_backed_up() {
+            return Err(TimeError::Undrained);
+        }
+        self.state_mut().clock.grant(delta)?;
+        let start = self.time();
+        let out_of_budget = !self.is_paused() && self.open_call() && drive(self);
+        Ok(Progress {
+            elapsed: self.time() - start,
+            banked: self.state.clock.banked,
+            out_of_budget,
+        })
+    }
+
+    /// Begins a call that runs passes, unless the world is held.
+    #[inline]
+    fn open_call(&mut self) -> bool {
+        let safe = !self.is_held() && !self.is_listening();
+        if safe {
+            self.pass_state.tally = Tally::default();
+            self.events.forget_keys_if_drained();
+            if self.probe.is_some() || self.session.is_some() {
+                self.sweep();
+            }
+        }
+        safe
+    }
+
+    /// Advances to a game time, and leaves banked time in the bank.
+    pub(super) fn run_to(
+        &mut self,
+        time: Time,
+        tie_break: Option<u64>,
+    ) -> Result<Progress, TimeError> {
+        let (start, banked) = (self.time(), self.state.clock.banked);
+        if self.is_backed_up() {
+            return Err(TimeError::Undrained);
+        }
+        if time < start {
+            return Err(TimeError::Negative);
+        }
+        if time >= Time::LAST - banked {
+            return Err(TimeError::Overflow);
+        }
+        let mut out_of_budget = false;
+        if !self.is_paused() && self.open_call() {
+            self.state_mut().clock.banked = time - start;
+            self.pass_state.tie_break = tie_break;
+            out_of_budget = coordinator::advance(self);
+            self.pass_state.tie_break = None;
+            self.state_mut().clock.banked = banked + (self.state.clock.limit() - time);
+        }
+        Ok(Progress {
+            elapsed: self.time() - start,
+            banked: self.state.clock.banked,
+            out_of_budget,
+        })
     }
 }

@@ -1,7 +1,5 @@
 //! Spawning, despawning and finding entities, and reading their attributes and tags.
 
-use smallvec::SmallVec;
-
 use super::World;
 use crate::coordinator::Driver;
 use crate::gameplay::{Birth, Run};
@@ -10,42 +8,11 @@ use crate::ids::{AttributeId, Tag, TemplateId};
 use crate::number::Number;
 use crate::outcome::Refusal;
 use crate::rules::EntityFlags;
+use crate::save::Command;
+use crate::spawn::Spawn;
 use crate::view::View;
 
-/// A template, and what one new entity has differently. A [`TemplateId`] converts into it.
-#[derive(Clone, Debug)]
-#[must_use = "nothing is spawned until a world is given it"]
-pub struct Spawn {
-    template: TemplateId,
-    attributes: SmallVec<[(AttributeId, Number); 4]>,
-    source_id: Option<SourceId>,
-    key: Option<HostKey>,
-}
-
 impl Spawn {
-    /// The template as it is.
-    pub fn new(template: TemplateId) -> Self {
-        Self { template, attributes: SmallVec::new(), source_id: None, key: None }
-    }
-
-    /// Starts with this base value.
-    pub fn with(mut self, attribute: AttributeId, base: impl Into<Number>) -> Self {
-        self.attributes.push((attribute, base.into()));
-        self
-    }
-
-    /// Gives it a stable identity, which the instances that it applies keep and save.
-    pub fn source_id(mut self, id: SourceId) -> Self {
-        self.source_id = Some(id);
-        self
-    }
-
-    /// Gives it the host's key.
-    pub fn key(mut self, key: HostKey) -> Self {
-        self.key = Some(key);
-        self
-    }
-
     fn check(&self, view: View, count: usize) -> Result<Birth<'_>, Refusal> {
         let Self { template, ref attributes, source_id, key } = *self;
         let entities = &view.state.entities;
@@ -64,12 +31,6 @@ impl Spawn {
     }
 }
 
-impl From<TemplateId> for Spawn {
-    fn from(template: TemplateId) -> Self {
-        Self::new(template)
-    }
-}
-
 impl World {
     /// Spawns an entity and applies its template's effects.
     ///
@@ -78,7 +39,7 @@ impl World {
     /// to a derived attribute.
     pub fn spawn(&mut self, spawn: impl Into<Spawn>) -> Result<Entity, Refusal> {
         let spawn = spawn.into();
-        self.call(|run| spawn.run(run))
+        self.enter(|| Command::Spawn(spawn.clone())).run(|world| world.call(|run| spawn.run(run)))
     }
 
     /// Spawns `count` entities alike, as that many calls of [`spawn`](Self::spawn) would.
@@ -92,10 +53,13 @@ impl World {
         count: usize,
     ) -> Result<Vec<Entity>, Refusal> {
         let spawn = spawn.into();
-        self.call(|run| spawn.check(run.view(), count).map(drop))?;
-        let mut entities = Vec::with_capacity(count);
-        entities.extend((0..count).map_while(|_| self.continue_call(|run| spawn.run(run)).ok()));
-        Ok(entities)
+        self.enter(|| Command::SpawnBatch(spawn.clone(), count)).run(|world| {
+            world.call(|run| spawn.check(run.view(), count).map(drop))?;
+            let mut entities = Vec::with_capacity(count);
+            entities
+                .extend((0..count).map_while(|_| world.continue_call(|run| spawn.run(run)).ok()));
+            Ok(entities)
+        })
     }
 
     /// Retires the entity and all that it owns, with no gameplay action. Its handle is stale for ever.
@@ -103,9 +67,11 @@ impl World {
     /// # Errors
     /// [`Refusal::Stale`] if it is gone already.
     pub fn despawn(&mut self, entity: Entity) -> Result<(), Refusal> {
-        let row = self.view().row(entity).ok_or(Refusal::Stale)?;
-        self.cause(|run| run.despawn(row));
-        Ok(())
+        self.enter(|| Command::Despawn(entity)).run(|world| {
+            let row = world.view().row(entity).ok_or(Refusal::Stale)?;
+            world.cause(|run| run.despawn(row));
+            Ok(())
+        })
     }
 
     /// How many entities exist, alive or dead.
@@ -158,12 +124,18 @@ impl World {
         entity: Entity,
         key: impl Into<Option<HostKey>>,
     ) -> Result<(), Refusal> {
-        let (row, key) = (self.view().row(entity).ok_or(Refusal::Stale)?, key.into());
-        if key.and_then(|key| self.state.entities.with_key(key)).is_some_and(|other| other != row) {
-            return Err(Refusal::KeyTaken);
-        }
-        self.state.entities.set_key(row, key);
-        Ok(())
+        let key = key.into();
+        self.enter(|| Command::SetKey(entity, key)).run(|world| {
+            let row = world.view().row(entity).ok_or(Refusal::Stale)?;
+            if key
+                .and_then(|key| world.state.entities.with_key(key))
+                .is_some_and(|other| other != row)
+            {
+                return Err(Refusal::KeyTaken);
+            }
+            world.state_mut().entities.set_key(row, key);
+            Ok(())
+        })
     }
 
     /// The host's key for the entity, if it has one.

@@ -1,6 +1,7 @@
 //! What the host answers for the world: areas, liveness, and functions and actions of its own.
 
 use super::World;
+use super::gate::Open;
 use crate::gameplay::{ActionContext, Context};
 use crate::handles::{Entity, HostKey};
 use crate::ids::Area;
@@ -68,19 +69,26 @@ impl World {
     pub fn clear_liveness_probe(&mut self) {
         self.probe = None;
     }
+}
 
+impl Open<'_> {
+    /// Despawns the entities that the liveness probe finds gone.
     pub(super) fn sweep(&mut self) {
-        let Some(mut exists) = self.probe.take() else { return };
-        let (view, state) = (self.view(), &self.state);
-        let owners = state.instances.iter().map(|(_, instance)| instance.owner);
-        let owners = owners.chain(state.casts.iter().map(|(_, cast)| cast.caster));
-        let missing = owners.filter(|&row| !exists(view.entity(row), state.entities.key(row)));
-        let mut gone: Vec<Entity> = missing.map(|row| view.entity(row)).collect();
-        self.probe = Some(exists);
-        self.pass_state.tally.validity_checks = self.state.instances.len() as u64;
-        gone.sort_unstable();
-        for entity in gone {
-            // One with several instances is listed for each, and is stale after the first.
+        let mut gone = Vec::new();
+        if let Some(mut exists) = self.probe.take() {
+            let (view, state) = (self.view(), &self.state);
+            let owners = state.instances.iter().map(|(_, instance)| instance.owner);
+            let owners = owners.chain(state.casts.iter().map(|(_, cast)| cast.caster));
+            let missing = owners.filter(|&row| !exists(view.entity(row), state.entities.key(row)));
+            gone.extend(missing.map(|row| view.entity(row)));
+            self.probe = Some(exists);
+            self.pass_state.tally.validity_checks = self.state.instances.len() as u64;
+            gone.sort_unstable();
+            // One with several instances is listed for each.
+            gone.dedup();
+        }
+        for entity in self.callbacks.gone(self.view(), gone) {
+            // The listener may have despawned it meanwhile.
             let _ = self.despawn(entity);
         }
     }

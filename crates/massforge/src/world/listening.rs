@@ -112,9 +112,10 @@ impl World {
         Ok(())
     }
 
-    fn update_heard(&mut self) {
+    pub(super) fn update_heard(&mut self) {
         let observed = OBSERVED.into_iter().filter(|_| !self.audience.observers.is_empty());
-        self.events.heard = self.audience.kinds | observed.collect::<EventKinds>();
+        let hosts = self.audience.kinds | observed.collect::<EventKinds>();
+        self.events.heard = hosts | self.understudy().map_or(EventKinds::NONE, |it| it.kinds);
     }
 
     /// Drops, without a call, the observers of the uses that `keep` rejects.
@@ -127,8 +128,9 @@ impl World {
     }
 
     pub(super) fn tell_audience(&mut self) {
-        let mut restored = false;
+        let (mut restored, was_live) = (false, self.set_live(false));
         while let Some(unheard) = self.events.unheard.pop_front() {
+            let place = if self.session.is_some() { self.note_place(&unheard) } else { None };
             let event =
                 Event { record: unheard.record, world: self.state.world, inputs: unheard.inputs };
             self.scratch.hearing = Some(Hearing { event: event.id(), depth: unheard.depth });
@@ -143,8 +145,10 @@ impl World {
                     self.audience.listener.get_or_insert(listener);
                 }
             }
+            place.into_iter().for_each(|place| self.react(place));
         }
         self.scratch.hearing = None;
+        self.set_live(was_live);
         if restored {
             self.drop_idle_observers();
         }

@@ -4,16 +4,22 @@ mod bars;
 mod calls;
 mod checkpoints;
 mod clock;
+mod commands;
 mod entities;
 mod explain;
+mod gate;
 mod host;
 mod hud;
 mod inspect;
 mod listening;
 mod names;
+mod recording;
+mod replay;
 mod saves;
+mod session;
 mod snapshots;
 mod tooltips;
+mod understudy;
 mod waiting;
 
 use std::fmt;
@@ -21,19 +27,20 @@ use std::fmt;
 pub use bars::{AbilityStatus, Blocker, Buff, Cost};
 pub use checkpoints::Checkpoint;
 pub use clock::{Progress, Statistics};
-pub use entities::Spawn;
+pub use commands::{CommandError, Reply};
 pub use explain::{Explanation, ModifierShare};
 pub use hud::{CastPhase, CastStatus, Countdown, EffectStatus};
 pub use inspect::Inspection;
+pub use replay::{Culprit, Divergence, Findings, Passage, Replay};
 pub use saves::{Loaded, LoadedInPlace};
 pub use waiting::{Alarms, Attempt, ChangeFeed, Lockout, Reads, Term};
 
-use crate::coordinator::{Driver, PassState};
+use crate::coordinator::PassState;
 use crate::events::EventLog;
-use crate::gameplay::{Callbacks, Evaluator, Run, Scratch, WorldView};
-use crate::outcome::Refusal;
+use crate::gameplay::{Callbacks, Evaluator, Scratch, WorldView};
 use crate::random::Random;
 use crate::rules::Rules;
+use crate::save::Command;
 use crate::state::State;
 use crate::view::View;
 
@@ -59,7 +66,7 @@ use crate::view::View;
 /// ```
 pub struct World {
     rules: Rules,
-    state: State,
+    state: gate::Guarded,
     events: EventLog,
     scratch: Scratch,
     pass_state: PassState,
@@ -67,6 +74,8 @@ pub struct World {
     audience: listening::Audience,
     probe: Option<host::Probe>,
     providers: Vec<inspect::Provider>,
+    /// There is one while it is recorded or replayed.
+    session: Option<Box<session::Session>>,
 }
 
 impl World {
@@ -74,7 +83,7 @@ impl World {
     pub fn new(rules: &Rules, seed: u64) -> Self {
         Self {
             rules: rules.clone(),
-            state: State::new(&rules.0, seed),
+            state: gate::Guarded::new(State::new(&rules.0, seed)),
             events: EventLog::new(&rules.0.limits),
             scratch: Scratch::default(),
             pass_state: PassState::default(),
@@ -82,13 +91,15 @@ impl World {
             audience: listening::Audience::default(),
             probe: None,
             providers: Vec::new(),
+            session: None,
         }
     }
 
     /// Starts the generator again, as a new world's. After a [`rollback`](Self::rollback), it plays
     /// the same moment with other luck.
     pub fn reseed(&mut self, seed: u64) {
-        self.state.random = Random::seeded(seed);
+        self.enter(|| Command::Reseed(seed))
+            .run(|world| world.state_mut().random = Random::seeded(seed));
     }
 
     /// The rules that it runs.
@@ -115,42 +126,10 @@ impl World {
         self.scratch.hearing.is_some()
     }
 
-    /// Runs a direct call as one cause.
+    /// Whether the host must drain its events before its next call.
     #[inline]
-    fn call<T>(&mut self, body: impl FnOnce(&mut Run) -> Result<T, Refusal>) -> Result<T, Refusal> {
-        if self.events.is_backed_up() && !self.is_listening() {
-            return Err(Refusal::Undrained);
-        }
-        self.continue_call(body)
-    }
-
-    /// Runs one more cause of a call that has been let in.
-    #[inline]
-    fn continue_call<T>(
-        &mut self,
-        body: impl FnOnce(&mut Run) -> Result<T, Refusal>,
-    ) -> Result<T, Refusal> {
-        self.cause(|run| run.admit_call().and_then(|()| body(run)))
-    }
-}
-
-impl Driver for World {
-    #[inline]
-    fn run(&mut self) -> Run<'_> {
-        let Self { rules, state, events, callbacks, scratch, .. } = self;
-        Run { rules: &rules.0, state, events, callbacks, scratch }
-    }
-
-    #[inline]
-    fn pass_state(&mut self) -> &mut PassState {
-        &mut self.pass_state
-    }
-
-    #[inline]
-    fn deliver(&mut self) {
-        if !self.events.unheard.is_empty() && !self.is_listening() {
-            self.tell_audience();
-        }
+    fn is_backed_up(&self) -> bool {
+        self.events.is_backed_up() && !self.is_listening()
     }
 }
 

@@ -24,7 +24,7 @@ impl World {
     /// # Errors
     /// If the text cannot be a dotted name.
     pub fn intern<N: Name>(&mut self, name: &str) -> Result<N, NameError> {
-        let symbols = &mut self.state.symbols;
+        let symbols = self.state.symbols_mut();
         let symbol = symbols.find(name).map_or_else(|| Arc::make_mut(symbols).intern(name), Ok)?;
         Ok(N::from_bits(symbol.0))
     }
@@ -49,7 +49,7 @@ impl World {
         text: &str,
         scope: &mut dyn Scope,
     ) -> Result<Formula, RulesError> {
-        rules::compile_host_formula(&self.rules.0, &mut self.state.symbols, text, scope)
+        rules::compile_host_formula(&self.rules.0, self.state.symbols_mut(), text, scope)
     }
 
     /// Compiles an action that is written as the rules write theirs.
@@ -61,7 +61,7 @@ impl World {
         spec: &ActionSpec,
         scope: &mut dyn Scope,
     ) -> Result<Action, RulesError> {
-        rules::compile_host_step(&self.rules.0, &mut self.state.symbols, spec, scope)
+        rules::compile_host_step(&self.rules.0, self.state.symbols_mut(), spec, scope)
             .map(Action::from_step)
     }
 

@@ -1,12 +1,15 @@
 //! Saving, loading and reloading a whole world.
 
 use super::World;
+use super::gate::Open;
 use crate::coordinator::Driver;
 use crate::gameplay::Attribution;
 use crate::handles::{Entity, WorldId};
 use crate::outcome::{CancelReason, RemovalReason, TicketStatus};
 use crate::rules::Rules;
-use crate::save::{Destination, HandleMap, Misfit, OnMisfit, Rebuilt, SaveError, WorldSave};
+use crate::save::{
+    Command, Destination, HandleMap, Misfit, OnMisfit, Rebuilt, SaveError, WorldSave,
+};
 
 /// A world that has been loaded, and what the host needs to take it up.
 #[derive(Debug)]
@@ -79,14 +82,17 @@ impl World {
         save: &WorldSave,
         on_misfit: OnMisfit,
     ) -> Result<LoadedInPlace, SaveError> {
-        self.check_idle()?;
-        let (rules, symbols, callbacks) = (&*self.rules.0, &self.state.symbols, &self.callbacks);
-        let destination = Destination { rules, symbols, callbacks, world: WorldId::fresh() };
-        let rebuilt = save.rebuild(destination, on_misfit)?;
-        let handles = HandleMap::of(&rebuilt.state)?;
-        self.forget_former_world();
-        let Report { dropped, clipped, died } = self.take_up(rebuilt);
-        Ok(LoadedInPlace { handles, dropped, clipped, died })
+        self.enter(|| Command::LoadInPlace(save.clone(), on_misfit)).run(|world| {
+            world.check_idle()?;
+            let (rules, symbols, callbacks) =
+                (&*world.rules.0, &world.state.symbols, &world.callbacks);
+            let destination = Destination { rules, symbols, callbacks, world: WorldId::fresh() };
+            let rebuilt = save.rebuild(destination, on_misfit)?;
+            let handles = HandleMap::of(&rebuilt.state)?;
+            world.forget_former_world();
+            let Report { dropped, clipped, died } = world.take_up(rebuilt);
+            Ok(LoadedInPlace { handles, dropped, clipped, died })
+        })
     }
 
     /// Changes the rules of a running world, as saving and loading it would. Returns what was dropped,
@@ -102,13 +108,16 @@ impl World {
         rules: &Rules,
         on_misfit: OnMisfit,
     ) -> Result<Vec<Misfit>, SaveError> {
-        let (symbols, callbacks, world) = (&rules.0.symbols, &self.callbacks, self.state.world);
-        let destination = Destination { rules: &rules.0, symbols, callbacks, world };
-        let mut rebuilt = self.save()?.rebuild(destination, on_misfit)?;
-        rebuilt.state.requests.remember_finished(&self.state.requests);
-        self.change_rules(rules);
-        let Report { dropped, clipped, .. } = self.take_up(rebuilt);
-        Ok([dropped, clipped].concat())
+        self.enter(|| Command::ReloadRules(rules.clone(), on_misfit)).run(|world| {
+            let (symbols, callbacks) = (&rules.0.symbols, &world.callbacks);
+            let destination =
+                Destination { rules: &rules.0, symbols, callbacks, world: world.state.world };
+            let mut rebuilt = world.save()?.rebuild(destination, on_misfit)?;
+            rebuilt.state.requests.remember_finished(&world.state.requests);
+            world.change_rules(rules);
+            let Report { dropped, clipped, .. } = world.take_up(rebuilt);
+            Ok([dropped, clipped].concat())
+        })
     }
 
     /// Whether the handle came from this world, even if its entity is gone.
@@ -135,10 +144,22 @@ impl World {
         self.rules = rules.clone();
     }
 
+    /// Discards what refers to entities and uses that are about to be replaced by strangers.
+    pub(super) fn forget_former_world(&mut self) {
+        drop(self.drain_events());
+        self.retain_observers(|_, _| false);
+    }
+
+    pub(super) fn drop_idle_observers(&mut self) {
+        self.retain_observers(|state, lifecycle| state.casts.with_lifecycle(lifecycle).is_some());
+    }
+}
+
+impl Open<'_> {
     /// Adopts a state, and runs as one cause the gameplay that changed rules call for in it.
     fn take_up(&mut self, rebuilt: Rebuilt) -> Report {
         let Rebuilt { state, dropped, clipped, doomed, orphans, aimless, abandoned } = rebuilt;
-        self.state = state;
+        *self.state_mut() = state;
         // A death can set off others, so all who live are watched.
         let is_eventful = !doomed.is_empty() || !orphans.is_empty() || !aimless.is_empty();
         let watched = self.entities().take_while(|_| is_eventful);
@@ -166,15 +187,5 @@ impl World {
         self.drop_idle_observers();
         died.retain(|&entity| !self.is_alive(entity));
         Report { dropped, clipped, died }
-    }
-
-    /// Discards what refers to entities and uses that are about to be replaced by strangers.
-    pub(super) fn forget_former_world(&mut self) {
-        drop(self.drain_events());
-        self.retain_observers(|_, _| false);
-    }
-
-    pub(super) fn drop_idle_observers(&mut self) {
-        self.retain_observers(|state, lifecycle| state.casts.with_lifecycle(lifecycle).is_some());
     }
 }

@@ -4,7 +4,7 @@ use super::World;
 use super::calls::enqueue;
 use crate::handles::{Entity, Ticket};
 use crate::outcome::Refusal;
-use crate::save::{AttributeSnapshot, EntitySnapshot, Misfit, Restore, SnapshotFormat};
+use crate::save::{AttributeSnapshot, Command, EntitySnapshot, Misfit, Restore, SnapshotFormat};
 use crate::state::Work;
 
 impl World {
@@ -51,7 +51,8 @@ impl World {
     /// [`UnresolvedTarget`](Refusal::UnresolvedTarget), [`NoSlot`](Refusal::NoSlot) and
     /// [`OutOfMemory`](Refusal::OutOfMemory). Nothing has changed then.
     pub fn restore(&mut self, restore: &Restore) -> Result<Vec<Misfit>, Refusal> {
-        self.call(|run| restore.run(run))
+        self.enter(|| Command::Restore(restore.clone()))
+            .run(|world| world.call(|run| restore.run(run)))
     }
 
     /// What [`restore`](Self::restore) would return. It changes nothing and raises no event.
@@ -67,6 +68,7 @@ impl World {
     /// # Errors
     /// [`Refusal::QueueFull`].
     pub fn queue_restore(&mut self, restore: Restore) -> Result<Ticket, Refusal> {
-        self.call(|run| enqueue(run, Work::Restore(restore.request(run.view()))))
+        self.enter(|| Command::QueueRestore(restore.clone()))
+            .run(|world| world.call(|run| enqueue(run, Work::Restore(restore.request(run.view())))))
     }
 }

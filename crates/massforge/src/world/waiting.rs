@@ -12,7 +12,6 @@ use smallvec::SmallVec;
 
 use super::{Progress, World};
 use crate::action::Use;
-use crate::coordinator;
 use crate::formula::{Binary, Body, Expr, Formula, Query, Role, Subject, Unary};
 use crate::gameplay::Frame;
 use crate::handles::{Entity, Lifecycle, Who, WorldId};
@@ -20,6 +19,7 @@ use crate::ids::{AbilityId, AttributeId, ClockId, Input};
 use crate::number::Number;
 use crate::outcome::Refusal;
 use crate::rules::{Arguments, Commit, Definitions, Rules};
+use crate::save::Command;
 use crate::schedule::{Entry, Revision, Schedule};
 use crate::state::{Aspects, Mark, UseRequest};
 use crate::time::{ClockTime, Time, TimeError};
@@ -325,12 +325,12 @@ impl World {
     pub fn read_changes(&mut self, feed: &mut ChangeFeed) -> bool {
         let room = 8 * self.entity_count() + 1024;
         let is_own = feed.world.replace(self.state.world) == Some(self.state.world);
-        self.state.changes.read(&mut feed.marks, &mut feed.reads, room) && is_own
+        self.state.changes_mut().read(&mut feed.marks, &mut feed.reads, room) && is_own
     }
 
     /// Keeps no more changes for [`read_changes`](Self::read_changes).
     pub fn forget_changes(&mut self) {
-        self.state.changes.stop();
+        self.state.changes_mut().stop();
     }
 
     /// Like [`advance`](Self::advance), but to a game time, whatever the dilation, and leaving banked
@@ -340,41 +340,23 @@ impl World {
     /// # Errors
     /// If the time is past or would overflow the clock, or too many events wait undrained. Nothing has changed then.
     pub fn advance_to(&mut self, time: Time, tie_break: u64) -> Result<Progress, TimeError> {
-        let (start, banked) = (self.time(), self.state.clock.banked);
-        if self.events.is_backed_up() && !self.is_listening() {
-            return Err(TimeError::Undrained);
-        }
-        if time < start {
-            return Err(TimeError::Negative);
-        }
-        if time >= Time::LAST - banked {
-            return Err(TimeError::Overflow);
-        }
-        let mut out_of_budget = false;
-        if !self.is_paused() && self.open_call() {
-            (self.state.clock.banked, self.pass_state.tie_break) = (time - start, Some(tie_break));
-            out_of_budget = coordinator::advance(self);
-            self.pass_state.tie_break = None;
-            self.state.clock.banked = banked + (self.state.clock.limit() - time);
-        }
-        Ok(Progress {
-            elapsed: self.time() - start,
-            banked: self.state.clock.banked,
-            out_of_budget,
-        })
+        self.enter(|| Command::AdvanceTo(time, tie_break))
+            .run(|world| world.run_to(time, Some(tie_break)))
     }
 
     /// Like [`use_ability`](Self::use_ability), but a refusal raises no event.
     pub fn try_use(&mut self, usage: &Use) -> Attempt {
-        let (request, random) = (usage.request(self.view()), self.state.random);
-        let checked = self.view().check_use(&request);
-        match checked.and_then(|()| self.call(|run| run.try_use(&request, None))) {
-            Ok(number) => Attempt::Used(number.in_world(self.state.world)),
-            Err(Refusal::Blocked | Refusal::RolledBack) if self.state.random != random => {
-                Attempt::Unlucky
+        self.enter(|| Command::TryUse(usage.clone())).run(|world| {
+            let (request, random) = (usage.request(world.view()), world.state.random);
+            let checked = world.view().check_use(&request);
+            match checked.and_then(|()| world.call(|run| run.try_use(&request, None))) {
+                Ok(number) => Attempt::Used(number.in_world(world.state.world)),
+                Err(Refusal::Blocked | Refusal::RolledBack) if world.state.random != random => {
+                    Attempt::Unlucky
+                }
+                Err(reason) => Attempt::Refused(reason),
             }
-            Err(reason) => Attempt::Refused(reason),
-        }
+        })
     }
 
     /// For how long a use now would keep its caster from the next: by its cast, channel, cooldown and
@@ -536,11 +518,7 @@ impl World {
     /// Reads the world as it will be at a later time, or in the end, if nothing changes meanwhile:
     /// regeneration and timers have run on, but nothing has pulsed, expired or crossed a threshold.
     pub fn foresee<T>(&mut self, time: Option<Time>, read: impl FnOnce(&Self) -> T) -> T {
-        let now = self.time();
-        self.state.clock.now = time.unwrap_or(Time::LAST).clamp(now, Time::LAST);
-        let result = read(self);
-        self.state.clock.now = now;
-        result
+        self.read_at(time.unwrap_or(Time::LAST).clamp(self.time(), Time::LAST), read)
     }
 
     /// A time until which a term keeps its truth, unless its actor or target changes. It is `None` if

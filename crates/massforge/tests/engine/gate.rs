@@ -8,7 +8,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// In the order of `docs/architecture.md`.
-const LAYERS: [&str; 23] = [
+const LAYERS: [&str; 24] = [
     "number",
     "time",
     "scalar_serde",
@@ -28,6 +28,7 @@ const LAYERS: [&str; 23] = [
     "state",
     "view",
     "action",
+    "spawn",
     "gameplay",
     "save",
     "coordinator",

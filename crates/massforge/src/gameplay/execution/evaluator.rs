@@ -1,8 +1,9 @@
 //! Evaluating formulas in a frame.
 
+use super::callbacks::Callbacks;
 use super::frame::{Frame, Inputs};
 use super::host::Context;
-use super::run::{Callbacks, Run};
+use super::run::Run;
 use crate::formula::{
     Body, Code, Environment, Evaluation, Formula, Query, Role, Subject, ValueSlot, Variable,
 };
@@ -197,8 +198,7 @@ impl Environment for InFrame<'_> {
 
     fn host(&self, function: HostFunctionId, arguments: &[Number]) -> Option<Number> {
         let Evaluator { view, callbacks } = self.evaluator;
-        let function = callbacks.functions.get(view.rules.host_functions.name(function))?;
-        Some(function(&Context::new(view, self.frame), arguments))
+        callbacks.function(&Context::new(view, self.frame), function, arguments)
     }
 }
 

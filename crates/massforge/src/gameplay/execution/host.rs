@@ -102,6 +102,10 @@ impl<'a> Context<'a> {
         Self { world: WorldView(view), roles }
     }
 
+    pub(super) fn roles(&self) -> [Who; 4] {
+        self.roles
+    }
+
     fn role(&self, role: Role) -> Option<Entity> {
         self.roles[role as usize].in_world(self.world.0.state.world)
     }

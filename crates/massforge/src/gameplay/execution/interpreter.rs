@@ -12,9 +12,9 @@ use crate::action::Action;
 use crate::events::Origin;
 use crate::formula::{Formula, Role};
 use crate::handles::{Entity, Who};
-use crate::ids::{Area, HostActionId, Input};
+use crate::ids::{Area, Input};
 use crate::number::Number;
-use crate::outcome::{Outcome, Refusal, Warning};
+use crate::outcome::{Outcome, Refusal};
 use crate::rules::{Choice, Op, Recipient, Step, StepList};
 use crate::state::Call;
 
@@ -205,11 +205,10 @@ impl Run<'_> {
         frame: &Frame,
         members: &mut Vec<Entity>,
     ) -> bool {
-        let Some(answer) = &self.callbacks.areas else {
-            self.warn(Warning::HostMissing, frame.owner(), frame.attribution());
+        if !self.callbacks.area(&Context::new(self.view(), frame), area, members) {
+            self.miss_host(frame);
             return false;
-        };
-        answer(&Context::new(self.view(), frame), area, members);
+        }
         self.allow_for_crowd(members.len());
         true
     }
@@ -276,20 +275,6 @@ impl Run<'_> {
         }
         self.refuse(reason, about, attribution);
     }
-
-    pub(super) fn call_host(
-        &mut self,
-        action: HostActionId,
-        frame: Frame,
-        inputs: &[(Input, Number)],
-    ) {
-        match self.callbacks.actions.get(self.rules.host_actions.name(action)) {
-            Some(callback) => self.nested(frame.owner(), |run| {
-                callback(&mut ActionContext { run: run.reborrow(), frame, inputs });
-            }),
-            None => self.warn(Warning::HostMissing, frame.owner(), frame.attribution()),
-        }
-    }
 }
 
 impl ActionContext<'_> {
@@ -308,6 +293,7 @@ impl ActionContext<'_> {
     /// # Errors
     /// The action's refusal, or [`Refusal::ChainCut`] past `chain_actions`.
     pub fn perform(&mut self, action: &Action) -> Result<Outcome, Refusal> {
+        self.performed.iter_mut().for_each(|performed| performed.push(action.clone()));
         if !self.run.spend_action(self.frame.owner()) {
             return Err(Refusal::ChainCut);
         }

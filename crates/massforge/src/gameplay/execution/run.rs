@@ -2,14 +2,13 @@
 
 use std::fmt;
 
-use rustc_hash::FxHashMap;
-
+use super::callbacks::Callbacks;
 use super::frame::{Attribution, Frame};
-use super::host::Context;
+use crate::action::Action;
 use crate::events::{EventId, EventLog};
 use crate::gameplay::effects::admission::Planned;
 use crate::handles::{Entity, LifecycleNumber, Row};
-use crate::ids::{Area, AttributeId, Input};
+use crate::ids::{AttributeId, Input};
 use crate::number::Number;
 use crate::random::Random;
 use crate::rules::Definitions;
@@ -121,18 +120,6 @@ impl Scratch {
     }
 }
 
-type AreaCallback = Box<dyn Fn(&Context<'_>, Area, &mut Vec<Entity>) + Send + Sync>;
-type FunctionCallback = Box<dyn Fn(&Context<'_>, &[Number]) -> Number + Send + Sync>;
-type ActionCallback = Box<dyn Fn(&mut ActionContext<'_>) + Send + Sync>;
-
-/// What the host supplies. Functions and actions go by name, so that they outlive a change of rules.
-#[derive(Default)]
-pub(crate) struct Callbacks {
-    pub(crate) areas: Option<AreaCallback>,
-    pub(crate) functions: FxHashMap<Box<str>, FunctionCallback>,
-    pub(crate) actions: FxHashMap<Box<str>, ActionCallback>,
-}
-
 /// A world, borrowed for gameplay.
 pub(crate) struct Run<'a> {
     pub(crate) rules: &'a Definitions,
@@ -183,6 +170,8 @@ pub struct ActionContext<'a> {
     pub(super) run: Run<'a>,
     pub(super) frame: Frame<'a>,
     pub(super) inputs: &'a [(Input, Number)],
+    /// What it has performed, while a recording wants to know.
+    pub(super) performed: Option<&'a mut Vec<Action>>,
 }
 
 impl fmt::Debug for ActionContext<'_> {

@@ -57,6 +57,7 @@ pub(super) fn declare(spec: &RulesSpec, symbols: &mut Symbols, report: &mut Repo
     declarer.refuse_files(spec);
     declarer.refuse_reserved(spec);
     let mut rules = Definitions {
+        spec: Arc::default(),
         schema: spec.schema.unwrap_or(1),
         limits: limits(&spec.limits, declarer.report),
         fingerprint: 0,

@@ -108,6 +108,7 @@ impl<'a> Compiler<'a> {
             damage_kinds.iter().map(|(_, kind)| read_of_source(&kind.formula)).collect();
         self.source_reads.by_heal = read_of_source(&heal);
         Definitions {
+            spec: Arc::new(spec.clone()),
             attributes,
             thresholds,
             damage_kinds,

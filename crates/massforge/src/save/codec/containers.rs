@@ -43,6 +43,31 @@ impl<T: Field> Field for Option<T> {
     }
 }
 
+/// For a large record that is seldom there.
+impl<T: Field> Field for Box<T> {
+    type Text = Box<T::Text>;
+
+    fn is_blank(&self) -> bool {
+        T::is_blank(self)
+    }
+
+    fn pack(&self, out: &mut Vec<u8>) {
+        T::pack(self, out);
+    }
+
+    fn unpack(&mut self, from: &mut Unpacker) -> Result<(), Undecodable> {
+        T::unpack(self, from)
+    }
+
+    fn to_text(&self, names: &Names) -> Self::Text {
+        Box::new(T::to_text(self, names))
+    }
+
+    fn from_text(text: Self::Text, names: &mut Names) -> Self {
+        Box::new(T::from_text(*text, names))
+    }
+}
+
 impl<A: Field, B: Field> Field for (A, B) {
     type Text = (A::Text, B::Text);
 

@@ -65,7 +65,7 @@ macro_rules! record {
             use $crate::save::codec::{Field, Names, Undecodable, Unpacker, pack_uint};
 
             const TAGS: u64 = 0 $(| 1 << $tag)*;
-            assert!(TAGS.count_ones() as usize == [$($tag),*].len(), "a tag is used twice");
+            assert!(TAGS.count_ones() as usize == <[u8]>::len(&[$($tag),*]), "a tag is used twice");
 
             mod text {
                 #[allow(unused_imports, reason = "the fields' types may all be built in")]
@@ -84,7 +84,7 @@ macro_rules! record {
 
                 #[inline]
                 fn is_blank(&self) -> bool {
-                    $(self.$field.is_blank())&&*
+                    true $(&& self.$field.is_blank())*
                 }
 
                 #[inline]

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::formula::{Binding, Body, Formula, Scope};
+use crate::gameplay::Aliases;
 use crate::handles::{Entity, SourceId, TicketNumber, Who, WorldId};
 use crate::ids::Input;
 use crate::number::Number;
@@ -14,7 +15,7 @@ use crate::save::sections::mix::Mix;
 use crate::save::snapshot::{AnySnapshot, Snapshot};
 use crate::save::wording::with_present_names;
 use crate::state::{Call, Request, RestoreRequest, State, UseRequest, Work};
-use crate::symbols::NameError;
+use crate::symbols::{NameError, Symbols};
 use crate::view::View;
 
 record! {
@@ -87,26 +88,13 @@ pub(in crate::save) fn hash(view: View) -> u64 {
 
 impl RequestRecord {
     fn capture(view: View, Request { ticket, work }: &Request) -> Self {
-        let (rules, symbols) = (view.rules, &view.state.symbols);
         let mut record = Self { ticket: ticket.0, subject: work.subject(), ..Self::default() };
         match work {
-            Work::Action(step, Call { target: _, source }) => {
-                let terms = step.to_terms(rules, symbols).into_iter();
-                let terms = terms.map(|(path, term)| (path, TermRecord::capture(view, term)));
-                record.action = Some(ActionRecord { source: *source, terms: terms.collect() });
+            Work::Action(step, call) => {
+                record.action = Some(ActionRecord::capture(view, step, call))
             }
-            Work::Use(UseRequest { ability, caster: _, target, inputs }) => {
-                let inputs = inputs.iter().map(|(input, formula)| {
-                    (symbols.name(input.0).to_owned(), FormulaRecord::capture(view, formula))
-                });
-                let name = rules.abilities.name(*ability).to_owned();
-                record.ability =
-                    Some(UseRecord { name, target: *target, inputs: inputs.collect() });
-            }
-            &Work::Restore(RestoreRequest { ref snapshot, onto: _, reference, target }) => {
-                record.restore =
-                    Some(RestoreRecord { snapshot: AnySnapshot::of(snapshot), reference, target });
-            }
+            Work::Use(request) => record.ability = Some(UseRecord::capture(view, request)),
+            Work::Restore(request) => record.restore = Some(RestoreRecord::capture(request)),
         }
         record
     }
@@ -131,6 +119,37 @@ impl RequestRecord {
             )?;
         }
         restore.iter().try_for_each(|restore| Snapshot::checked(restore.snapshot.clone()).map(drop))
+    }
+}
+
+impl ActionRecord {
+    pub(in crate::save) fn capture(view: View, step: &Step, call: &Call) -> Self {
+        let Call { target: _, source } = *call;
+        let terms = step.to_terms(view.rules, &view.state.symbols).into_iter();
+        let terms = terms.map(|(path, term)| (path, TermRecord::capture(view, term)));
+        Self { source, terms: terms.collect() }
+    }
+
+    pub(in crate::save) fn call(&self, target: Who) -> Call {
+        Call { target, source: self.source }
+    }
+}
+
+impl UseRecord {
+    pub(in crate::save) fn capture(view: View, request: &UseRequest) -> Self {
+        let UseRequest { ability, caster: _, target, ref inputs } = *request;
+        let inputs = inputs.iter().map(|(input, formula)| {
+            (view.state.symbols.name(input.0).to_owned(), FormulaRecord::capture(view, formula))
+        });
+        let name = view.rules.abilities.name(ability).to_owned();
+        Self { name, target, inputs: inputs.collect() }
+    }
+}
+
+impl RestoreRecord {
+    pub(in crate::save) fn capture(request: &RestoreRequest) -> Self {
+        let RestoreRequest { ref snapshot, onto: _, reference, target } = *request;
+        Self { snapshot: AnySnapshot::of(snapshot), reference, target }
     }
 }
 
@@ -178,6 +197,7 @@ impl FormulaRecord {
 struct Replay<'a> {
     answers: &'a [AnswerRecord],
     world: WorldId,
+    aliases: &'a Aliases,
 }
 
 impl Scope for Replay<'_> {
@@ -185,7 +205,7 @@ impl Scope for Replay<'_> {
         match self.answers {
             [answer, rest @ ..] if answer.name == name && answer.value.is_none() => {
                 self.answers = rest;
-                Ok(answer.entity.in_world(self.world))
+                Ok(self.aliases.replayed_entity(answer.entity).in_world(self.world))
             }
             _ => ().entity(name),
         }
@@ -202,7 +222,7 @@ impl Scope for Replay<'_> {
     }
 }
 
-/// Turns records into requests that the rules can run. Each `None` has its reason among the misfits.
+/// Turns records into requests that the rules can run.
 pub(super) struct RequestLoader<'a> {
     pub(super) rules: &'a Definitions,
     pub(super) state: &'a mut State,
@@ -213,14 +233,21 @@ impl RequestLoader<'_> {
     /// Queues the request, and returns whether a queue would accept it under these rules.
     pub(super) fn install(&mut self, record: &RequestRecord) -> Result<bool, SaveError> {
         let RequestRecord { ticket, subject, ref action, ref ability, ref restore } = *record;
+        let mut reader = WorkReader {
+            rules: self.rules,
+            symbols: &mut self.state.symbols,
+            world: self.state.world,
+            aliases: &Aliases::default(),
+            misfits: self.misfits,
+        };
         let work = match (action, ability, restore) {
-            (Some(ActionRecord { source, terms }), ..) => {
-                let step = self
-                    .step(terms)
+            (Some(action), ..) => {
+                let step = reader
+                    .step(action)
                     .map_err(|flaw| flaw.within(format_args!("request {ticket}")))?;
-                step.map(|step| Work::Action(step, Call { target: subject, source: *source }))
+                step.map(|step| Work::Action(step, action.call(subject)))
             }
-            (_, Some(usage), _) => self.usage(usage, subject).map(Work::Use),
+            (_, Some(usage), _) => reader.usage(usage, subject).map(Work::Use),
             (.., Some(RestoreRecord { snapshot, reference, target })) => {
                 let snapshot = Snapshot::checked(snapshot.clone())?.pack();
                 Some(Work::Restore(RestoreRequest {
@@ -251,19 +278,33 @@ impl RequestLoader<'_> {
             Err(why) => self.misfits.reject(MisfitKind::Request, why.name(), MisfitReason::Invalid),
         }
     }
+}
 
-    fn step(&mut self, terms: &[(String, TermRecord)]) -> Result<Option<Step>, Flaw> {
-        let terms = terms.iter().map(|(path, TermRecord { name, count, value, entity })| {
+/// Turns stored actions and uses into those of a world. Each `None` has its reason among the misfits.
+pub(in crate::save) struct WorkReader<'a> {
+    pub(in crate::save) rules: &'a Definitions,
+    pub(in crate::save) symbols: &'a mut Arc<Symbols>,
+    pub(in crate::save) world: WorldId,
+    /// For the entities that terms and formulas name.
+    pub(in crate::save) aliases: &'a Aliases,
+    pub(in crate::save) misfits: &'a mut Misfits,
+}
+
+impl WorkReader<'_> {
+    pub(in crate::save) fn step(&mut self, action: &ActionRecord) -> Result<Option<Step>, Flaw> {
+        let terms = action.terms.iter().map(|(path, TermRecord { name, count, value, entity })| {
             let term = match (name, value, entity) {
                 (Some(name), ..) => Term::Name(name.clone()),
                 (_, Some(value), _) => Term::Formula(self.formula(value)?),
-                (.., Some(who)) => Term::Entity(who.in_world(self.state.world)),
+                (.., Some(who)) => {
+                    Term::Entity(self.aliases.replayed_entity(*who).in_world(self.world))
+                }
                 _ => Term::Count(count.unwrap_or_default()),
             };
             Some((path.clone(), term))
         });
         let Some(terms) = terms.collect::<Option<Vec<_>>>() else { return Ok(None) };
-        Ok(match Step::from_terms(terms, self.rules, &mut self.state.symbols) {
+        Ok(match Step::from_terms(terms, self.rules, self.symbols) {
             Ok(step) => Some(step),
             Err(Unreadable::Missing { kind, name }) => {
                 self.misfits.reject(MisfitKind::of_definitions(kind), &name, MisfitReason::Missing)
@@ -279,7 +320,7 @@ impl RequestLoader<'_> {
         })
     }
 
-    fn usage(
+    pub(in crate::save) fn usage(
         &mut self,
         UseRecord { name, target, inputs }: &UseRecord,
         caster: Who,
@@ -288,7 +329,7 @@ impl RequestLoader<'_> {
         let ability = ability
             .or_else(|| self.misfits.reject(MisfitKind::Ability, name, MisfitReason::Missing))?;
         let inputs = inputs.iter().map(|(input, value)| {
-            let symbols = &mut self.state.symbols;
+            let symbols = &mut *self.symbols;
             let symbol = symbols.find(input).or_else(|| Arc::make_mut(symbols).intern(input).ok());
             let symbol = symbol
                 .or_else(|| self.misfits.reject(MisfitKind::Name, input, MisfitReason::Invalid))?;
@@ -307,13 +348,13 @@ impl RequestLoader<'_> {
         FormulaRecord { number, formula, answers }: &FormulaRecord,
     ) -> Option<Formula> {
         let Some(text) = formula else { return Some((*number).into()) };
-        let (rules, world) = (self.rules, self.state.world);
+        let (rules, world, aliases) = (self.rules, self.world, self.aliases);
         let mut compile = |text: &str| {
             compile_stored_formula(
                 rules,
-                &mut self.state.symbols,
+                self.symbols,
                 text,
-                &mut Replay { answers, world },
+                &mut Replay { answers, world, aliases },
             )
         };
         let formula = compile(text).or_else(|_| compile(&with_present_names(rules, text)));

@@ -1,0 +1,17 @@
+//! Recordings as bytes: their format, and how they are written and read.
+
+mod entry;
+mod error;
+mod format;
+mod reader;
+mod recorder;
+
+pub(crate) use entry::{Change, Entry, Place, RecordedCall, Verdict};
+pub use error::RecordingError;
+pub(crate) use reader::Cursor;
+pub use reader::{Ending, Recording};
+pub(crate) use recorder::Bookmark;
+pub use recorder::{Hashes, Recorder};
+
+/// What recordings say made them.
+pub(crate) const RELEASE: &str = env!("CARGO_PKG_VERSION");

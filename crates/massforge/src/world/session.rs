@@ -1,0 +1,235 @@
+//! What a world keeps while it is recorded or replayed, and what that hears of each command.
+
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::World;
+use super::commands::Replied;
+use crate::events::{Detail, EventKind, EventKinds, Unheard};
+use crate::gameplay::{Answers, Script, Transcript};
+use crate::handles::WorldId;
+use crate::ids::AttributeId;
+use crate::rules::Rules;
+use crate::save::{Bookmark, Command, Place, RecordedCall, Recorder, Verdict};
+use crate::time::Time;
+use crate::view::View;
+
+pub(super) struct Session {
+    pub(super) role: Role,
+    /// The events of each kind before the present command.
+    raised_before: [u64; EventKind::ALL.len()],
+    /// The changes of each attribute that have been heard within it.
+    changes: FxHashMap<AttributeId, u64>,
+    /// The event that the listener is hearing.
+    place: Option<Place>,
+
+    before: Before,
+}
+
+#[allow(clippy::large_enum_variant, reason = "a session is boxed, and there is one")]
+pub(super) enum Role {
+    Recording(Recorder),
+    Replaying(Understudy),
+}
+
+/// What stands in for the recorded host's listener.
+#[derive(Default)]
+pub(super) struct Understudy {
+    /// The calls that are still to be made within the present command.
+    pub(super) reactions: IndexMap<Option<Place>, Vec<RecordedCall>, FxBuildHasher>,
+    pub(super) kinds: EventKinds,
+    /// That of the call that ended last.
+    pub(super) verdict: Verdict,
+    pub(super) under_other_rules: bool,
+    pub(super) commands: u64,
+    pub(super) newly_refused: u64,
+}
+
+/// The world as the present command began.
+#[derive(Clone, Copy)]
+struct Before {
+    world: WorldId,
+    time: Time,
+    is_backed_up: bool,
+}
+
+/// What a world was before it was replaced.
+pub(super) struct Former {
+    pub(super) rules: Rules,
+    pub(super) time: Time,
+}
+
+impl World {
+    pub(super) fn open_session(&mut self, role: Role) {
+        self.callbacks.transcript = Some(Transcript::new(match role {
+            Role::Recording(_) => Answers::Noted(Vec::new()),
+            Role::Replaying(_) => Answers::Scripted(Script::default()),
+        }));
+        self.session = Some(Box::new(Session {
+            role,
+            raised_before: self.events.counts(),
+            changes: FxHashMap::default(),
+            place: None,
+            before: self.before(),
+        }));
+    }
+
+    pub(super) fn close_session(&mut self) -> Option<Role> {
+        self.callbacks.transcript = None;
+        self.session.take().map(|session| session.role)
+    }
+
+    pub(super) fn recorder(&self) -> Option<&Recorder> {
+        match &self.session.as_deref()?.role {
+            Role::Recording(recorder) => Some(recorder),
+            Role::Replaying(_) => None,
+        }
+    }
+
+    pub(super) fn recorder_mut(&mut self) -> Option<&mut Recorder> {
+        recorder_of(&mut self.session)
+    }
+
+    pub(super) fn understudy(&mut self) -> Option<&mut Understudy> {
+        match &mut self.session.as_deref_mut()?.role {
+            Role::Recording(_) => None,
+            Role::Replaying(understudy) => Some(understudy),
+        }
+    }
+
+    /// Says whether the engine or the host's own code runs from here on. Returns which did.
+    #[inline]
+    pub(super) fn set_live(&mut self, is_live: bool) -> bool {
+        let transcript = self.callbacks.transcript.as_mut();
+        transcript.is_some_and(|it| std::mem::replace(&mut it.is_live, is_live))
+    }
+
+    fn before(&self) -> Before {
+        Before { world: self.state.world, time: self.time(), is_backed_up: self.is_backed_up() }
+    }
+
+    /// Counts events from here, to tell the listener's place by.
+    pub(super) fn count_places_anew(&mut self) {
+        if let Some(session) = &mut self.session
+            && self.events.heard != EventKinds::NONE
+        {
+            session.raised_before = self.events.counts();
+            session.changes.clear();
+        }
+    }
+
+    /// Works out the place of the event that is about to be heard.
+    pub(super) fn note_place(&mut self, unheard: &Unheard) -> Option<Place> {
+        let (session, kind) = (self.session.as_deref_mut()?, unheard.record.detail.kind());
+        session.place = Some(match unheard.record.detail {
+            Detail::AttributeChanged { attribute, .. } => {
+                let nth = session.changes.entry(attribute).or_default();
+                *nth += 1;
+                Place { kind, attribute: Some(attribute), nth: *nth }
+            }
+            _ => {
+                let nth = unheard.nth - session.raised_before[kind as usize];
+                Place { kind, attribute: None, nth }
+            }
+        });
+        session.place
+    }
+
+    /// Returns whether the host made the call. One that the engine makes is part of another.
+    #[inline(never)]
+    pub(super) fn begin_command(&mut self, command: impl FnOnce() -> Command) -> bool {
+        let is_hosts = !self.set_live(true);
+        if is_hosts && self.recorder().is_some() {
+            self.record_command(&command());
+        }
+        is_hosts
+    }
+
+    fn record_command(&mut self, command: &Command) {
+        let (is_reaction, before) = (self.is_listening(), self.before());
+        if !is_reaction {
+            self.count_places_anew();
+        }
+        let view = View { rules: &self.rules.0, state: &self.state };
+        if let Some(session) = &mut self.session
+            && let Role::Recording(recorder) = &mut session.role
+        {
+            recorder.begin(command, session.place.filter(|_| is_reaction), view);
+            session.before = if is_reaction { session.before } else { before };
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn end_command(&mut self, result: &dyn Replied) {
+        let (mut verdict, is_reaction) = (Verdict::default(), self.is_listening());
+        result.tell(&mut verdict);
+        self.set_live(false);
+        if !is_reaction {
+            self.hand_over_answers();
+        }
+        let Some(session) = &mut self.session else { return };
+        let (before, view) = (session.before, View { rules: &self.rules.0, state: &self.state });
+        match &mut session.role {
+            Role::Replaying(understudy) => understudy.verdict = verdict,
+            Role::Recording(recorder) if is_reaction => recorder.end_reaction(&verdict),
+            // A replay has other events waiting, so it would not be refused for them.
+            Role::Recording(recorder) if verdict.refused && before.is_backed_up => {
+                recorder.discard();
+            }
+            Role::Recording(recorder) => {
+                if before.world != view.state.world {
+                    recorder.note_jump(before.time, view.now());
+                }
+                recorder.end(&verdict, &self.rules, view);
+            }
+        }
+    }
+
+    #[cold]
+    pub(super) fn abandon_command(&mut self) {
+        self.set_live(false);
+        self.hand_over_answers();
+        self.recorder_mut().into_iter().for_each(Recorder::interrupt);
+    }
+
+    fn hand_over_answers(&mut self) {
+        let answers = self.callbacks.transcript.as_mut().map(|it| it.answers());
+        if let Some(Answers::Noted(answers)) = answers
+            && !answers.is_empty()
+            && let Some(recorder) = recorder_of(&mut self.session)
+        {
+            let view = View { rules: &self.rules.0, state: &self.state };
+            recorder.note_answers(answers, view);
+        }
+    }
+
+    /// Gives what the world is now, if it is being recorded.
+    pub(super) fn begin_overwrite(&mut self) -> Option<Former> {
+        self.recorder()?;
+        self.count_places_anew();
+        self.set_live(true);
+        Some(Former { rules: self.rules.clone(), time: self.time() })
+    }
+
+    pub(super) fn end_overwrite(&mut self, former: &Former, back_to: Option<Bookmark>) {
+        self.set_live(false);
+        self.hand_over_answers();
+        let view = View { rules: &self.rules.0, state: &self.state };
+        let Some(recorder) = recorder_of(&mut self.session) else { return };
+        match back_to.filter(|&bookmark| recorder.holds(bookmark)) {
+            Some(bookmark) => recorder.rolled_back(bookmark, &self.rules, view),
+            None => {
+                recorder.note_jump(former.time, view.now());
+                recorder.replaced(&former.rules, &self.rules, view);
+            }
+        }
+    }
+}
+
+/// Borrows no more of a world than its session.
+pub(super) fn recorder_of(session: &mut Option<Box<Session>>) -> Option<&mut Recorder> {
+    match &mut session.as_deref_mut()?.role {
+        Role::Recording(recorder) => Some(recorder),
+        Role::Replaying(_) => None,
+    }
+}

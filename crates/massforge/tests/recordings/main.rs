@@ -1,0 +1,7 @@
+//! Commands, recordings and replays, through the public API.
+
+mod commands;
+mod files;
+mod host;
+mod other_rules;
+mod replays;
