@@ -353,7 +353,7 @@ typedef uint32_t MfVerb;
 
 // A definition or a name in some rules, resolved once with `mf_rules_find`. Zero is none.
 //
-// It is the same in every world of those rules. It must not be saved, or used with other rules.
+// It stands for the name, so it stays good when the rules are reloaded. It must not be saved.
 typedef uint32_t MfId;
 
 // An entity. All zero is nobody. Once it is despawned, and in any other world, the handle is stale.
@@ -1684,8 +1684,8 @@ MfStatus mf_world_loaded_ticket(const MfWorld *world, MfTicket saved, MfTicket *
 
 // Changes the rules of a running world. A failure changes nothing.
 //
-// Handles, callbacks and event settings stay. IDs belong to the rules, so drain the events first, and
-// find every ID again afterwards.
+// Handles, callbacks, event settings and unread events stay. So do IDs, but one whose definition is
+// gone is refused as unknown.
 MfStatus mf_world_reload_rules(MfWorld *world,
                                const MfRules *rules,
                                MfOnMisfit on_misfit);

@@ -2,7 +2,7 @@
 
 use massforge::{
     AbilityId, Area, AttributeId, ClockId, CooldownGroupId, Cue, CustomEventId, DamageKindId,
-    EffectId, Entity, HostActionId, Input, Label, Meta, Name, Number, Refusal, Rules, Tag,
+    EffectId, Entity, HostActionId, Id, Input, Label, Meta, Name, Number, Refusal, Rules, Tag,
     TemplateId, World,
 };
 
@@ -12,7 +12,7 @@ use crate::values::MfNumber;
 
 /// A definition or a name in some rules, resolved once with `mf_rules_find`. Zero is none.
 ///
-/// It is the same in every world of those rules. It must not be saved, or used with other rules.
+/// It stands for the name, so it stays good when the rules are reloaded. It must not be saved.
 pub type MfId = u32;
 
 /// What an `MfId` stands for: an `MF_KIND_*`. `MF_KIND_OF(id)` gives it.
@@ -49,7 +49,7 @@ pub const MF_KIND_CLOCK: MfKind = 14;
 
 /// Where in an ID its kind is.
 pub const MF_KIND_SHIFT: u32 = 26;
-const INDEX_MASK: u32 = (1 << MF_KIND_SHIFT) - 1;
+const BITS_MASK: u32 = (1 << MF_KIND_SHIFT) - 1;
 
 /// An input or an attribute, and a number for it. It will never grow.
 #[derive(Clone, Copy)]
@@ -94,13 +94,13 @@ pub(crate) trait Identified: Copy {
     }
 }
 
-fn pack(kind: MfKind, index: u32) -> MfId {
-    if index <= INDEX_MASK { kind << MF_KIND_SHIFT | index } else { 0 }
+fn pack(kind: MfKind, bits: u32) -> MfId {
+    kind << MF_KIND_SHIFT | bits
 }
 
 fn unpack(id: MfId, kind: MfKind) -> Result<u32> {
     if id >> MF_KIND_SHIFT == kind {
-        return Ok(id & INDEX_MASK);
+        return Ok(id & BITS_MASK);
     }
     let (expected, found) = (noun(kind), noun(id >> MF_KIND_SHIFT));
     Err(Error::argument(format_args!("expected the ID of {expected}, but {id} is that of {found}")))
@@ -117,11 +117,11 @@ macro_rules! kinds {
     ) => {
         $(impl Identified for $id {
             fn id(self) -> MfId {
-                pack($kind, self.index() as u32)
+                pack($kind, self.to_bits())
             }
 
             fn resolve(id: MfId, rules: &Rules) -> Result<Self> {
-                Ok(rules.$all().nth(unpack(id, $kind)? as usize).ok_or(Refusal::UnknownId)?)
+                Ok(Self::from_bits(unpack(id, $kind)?, rules).ok_or(Refusal::UnknownId)?)
             }
         })*
 

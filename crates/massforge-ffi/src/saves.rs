@@ -262,8 +262,8 @@ pub extern "C" fn mf_world_loaded_ticket(
 
 /// Changes the rules of a running world. A failure changes nothing.
 ///
-/// Handles, callbacks and event settings stay. IDs belong to the rules, so drain the events first, and
-/// find every ID again afterwards.
+/// Handles, callbacks, event settings and unread events stay. So do IDs, but one whose definition is
+/// gone is refused as unknown.
 #[unsafe(no_mangle)]
 pub extern "C" fn mf_world_reload_rules(
     world: Mut<MfWorld>,

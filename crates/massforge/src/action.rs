@@ -1,5 +1,7 @@
 //! Actions and uses of abilities, as a host writes them.
 
+use std::ops::Deref;
+
 use crate::formula::{Formula, Role, Subject};
 use crate::handles::Entity;
 use crate::ids::{
@@ -455,6 +457,29 @@ impl Action {
         self
     }
 
+    pub(crate) fn parties(&self, view: View) -> Call {
+        Call { target: view.who(self.target), source: view.who(self.source) }
+    }
+
+    /// Its step, if it suits a world's rules.
+    #[inline]
+    pub(crate) fn check(&self, view: View) -> Result<CheckedStep<'_>, Refusal> {
+        let (rules, symbols) = (view.rules, &view.state.symbols);
+        match self.step.check(rules, symbols) {
+            _ if self.misused => Err(Refusal::BadOption),
+            Ok(()) => Ok(CheckedStep::Own(&self.step)),
+            Err(Refusal::UnknownId) => self.follow(view),
+            Err(reason) => Err(reason),
+        }
+    }
+
+    #[cold]
+    fn follow(&self, view: View) -> Result<CheckedStep<'_>, Refusal> {
+        let step = Box::new(self.step.followed(view.rules, &view.state.symbols));
+        step.check(view.rules, &view.state.symbols)?;
+        Ok(CheckedStep::Followed(step))
+    }
+
     pub(crate) fn step(&self) -> &Step {
         &self.step
     }
@@ -462,17 +487,23 @@ impl Action {
     pub(crate) fn into_step(self) -> Step {
         self.step
     }
+}
 
-    pub(crate) fn parties(&self, view: View) -> Call {
-        Call { target: view.who(self.target), source: view.who(self.source) }
-    }
+/// A host's step that gameplay may run.
+pub(crate) enum CheckedStep<'a> {
+    Own(&'a Step),
+    /// The action was made under earlier rules.
+    Followed(Box<Step>),
+}
 
-    /// Whether it suits a world's rules.
-    pub(crate) fn check(&self, view: View) -> Result<(), Refusal> {
-        if self.misused {
-            Err(Refusal::BadOption)
-        } else {
-            self.step.check(view.rules, &view.state.symbols)
+impl Deref for CheckedStep<'_> {
+    type Target = Step;
+
+    #[inline]
+    fn deref(&self) -> &Step {
+        match self {
+            Self::Own(step) => step,
+            Self::Followed(step) => step,
         }
     }
 }
@@ -515,8 +546,15 @@ impl Use {
     pub(crate) fn request(&self, view: View) -> UseRequest {
         let (caster, target) = (view.who(Some(self.caster)), view.who(self.target));
         // Cloning even an empty list takes a loop and a call.
-        let inputs = if self.inputs.is_empty() { Arguments::new() } else { self.inputs.clone() };
-        UseRequest { ability: self.ability, caster, target, inputs }
+        let inputs = if self.inputs.is_empty() { Arguments::new() } else { self.inputs(view) };
+        let ability = view.rules.abilities.follow(self.ability).unwrap_or(self.ability);
+        UseRequest { ability, caster, target, inputs }
+    }
+
+    /// A formula that the rules cannot follow is left for the request's check to refuse.
+    fn inputs(&self, view: View) -> Arguments {
+        let follow = |value| view.follow_formula(value).unwrap_or_else(|_| Formula::clone(value));
+        self.inputs.iter().map(|(input, value)| (*input, follow(value))).collect()
     }
 }
 

@@ -1,11 +1,17 @@
 //! The table of dotted names that need no declaration.
 
-use rustc_hash::FxHashMap;
+use std::sync::Arc;
 
-use crate::ids::Symbol;
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use crate::ids::{Key, Symbol};
 
 /// The longest name, in bytes.
 pub(crate) const MAX_NAME_LENGTH: usize = 256;
+
+/// The most names in one table, which leaves most keys free.
+const MAX_NAMES: usize = 1 << 24;
 
 /// Why a name did not resolve.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -32,6 +38,21 @@ pub enum NameError {
         /// The name as it was given.
         name: String,
     },
+    /// A world holds as many names as it can.
+    #[error("there is no room for the name `{name}`: a world holds at most {MAX_NAMES}")]
+    #[non_exhaustive]
+    TooMany {
+        /// The name as it was given.
+        name: String,
+    },
+}
+
+/// Under other rules, what stood for one name would stand for another.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct IdClash {
+    pub(crate) kind: &'static str,
+    pub(crate) old: String,
+    pub(crate) new: String,
 }
 
 fn did_you_mean(suggestion: Option<&str>) -> String {
@@ -77,7 +98,8 @@ struct Entry {
 /// Interned names and their parents. It only grows, so a symbol stays good.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Symbols {
-    entries: Vec<Entry>,
+    /// In the order of interning, so each after its parent.
+    entries: IndexMap<Symbol, Entry, FxBuildHasher>,
     by_name: FxHashMap<Box<str>, Symbol>,
 }
 
@@ -99,10 +121,9 @@ impl Symbols {
 
     /// Whether every symbol of `earlier` means the same here.
     pub(crate) fn extends(&self, earlier: &Self) -> bool {
-        let shared = self.entries.get(..earlier.entries.len());
-        shared.is_some_and(|own| {
-            own.iter().zip(&earlier.entries).all(|(one, other)| one.digest == other.digest)
-        })
+        let mut shared = self.entries.values().zip(earlier.entries.values());
+        self.entries.len() >= earlier.entries.len()
+            && shared.all(|(one, other)| one.digest == other.digest)
     }
 
     /// The symbol for a name, adding it and its parents if they are new.
@@ -112,15 +133,49 @@ impl Symbols {
         }
         Self::check(name)?;
         let parent = name.rsplit_once('.').map(|(parent, _)| self.intern(parent)).transpose()?;
-        let symbol = Symbol(self.entries.len() as u32);
+        if self.entries.len() >= MAX_NAMES {
+            return Err(NameError::TooMany { name: name.to_owned() });
+        }
+        let symbol = Symbol(Key::of(name, |key| self.contains(Symbol(key.0.get()))).0.get());
         let digest = xxhash_rust::xxh3::xxh3_64(name.as_bytes());
-        self.entries.push(Entry { name: name.into(), parent, digest });
-        self.by_name.insert(name.into(), symbol);
+        self.insert(symbol, Entry { name: name.into(), parent, digest });
         Ok(symbol)
     }
 
+    fn insert(&mut self, symbol: Symbol, entry: Entry) {
+        self.by_name.insert(entry.name.clone(), symbol);
+        self.entries.insert(symbol, entry);
+    }
+
+    /// This table, followed by the names that only `earlier` has, so that all its symbols stay good.
+    pub(crate) fn with_those_of(self: &Arc<Self>, earlier: &Self) -> Result<Arc<Self>, IdClash> {
+        let mut all = Arc::clone(self);
+        for (&symbol, entry) in &earlier.entries {
+            let clash =
+                |old: &str, new: &str| IdClash { kind: "name", old: old.into(), new: new.into() };
+            match (all.entry(symbol), all.find(&entry.name)) {
+                (Some(holder), _) if holder.name == entry.name => {}
+                (Some(holder), _) => return Err(clash(&entry.name, &holder.name)),
+                (None, None) => Arc::make_mut(&mut all).insert(symbol, entry.clone()),
+                // The key that it has here was another name's.
+                (None, Some(other)) => return Err(clash(earlier.name(other), &entry.name)),
+            }
+        }
+        Ok(all)
+    }
+
+    /// The place of a symbol in the order of interning.
+    pub(crate) fn position(&self, symbol: Symbol) -> Option<usize> {
+        self.entries.get_index_of(&symbol)
+    }
+
+    /// Every symbol, in the order of interning.
+    pub(crate) fn all(&self) -> impl ExactSizeIterator<Item = Symbol> {
+        self.entries.keys().copied()
+    }
+
     fn entry(&self, symbol: Symbol) -> Option<&Entry> {
-        self.entries.get(symbol.0 as usize)
+        self.entries.get(&symbol)
     }
 
     pub(crate) fn contains(&self, symbol: Symbol) -> bool {
@@ -137,7 +192,7 @@ impl Symbols {
     }
 
     pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
-        self.entries.iter().map(|entry| &*entry.name)
+        self.entries.values().map(|entry| &*entry.name)
     }
 
     /// The symbol, then each of its parents.
@@ -148,8 +203,7 @@ impl Symbols {
     /// Whether `symbol` is `ancestor` or lies under it.
     #[inline]
     pub(crate) fn is_under(&self, symbol: Symbol, ancestor: Symbol) -> bool {
-        // A parent is always interned first, so the walk can stop once it is past the ancestor.
-        self.lineage(symbol).find(|&step| step <= ancestor) == Some(ancestor)
+        symbol == ancestor || self.lineage(symbol).any(|step| step == ancestor)
     }
 }
 

@@ -148,7 +148,7 @@ impl Party {
         let Some(member) = self.sample.get_mut(&entity) else { return };
         let effects = world.is_alive(entity).then(|| {
             let mut ids: Vec<_> = world.effects(entity).map(|status| status.effect).collect();
-            ids.sort_unstable();
+            ids.sort_unstable_by_key(|id| id.index());
             ids.dedup();
             let named = |id| (cx.texts.intern(world.rules().name(id)), world.stacks(entity, id));
             ids.into_iter().map(named).collect()

@@ -9,8 +9,8 @@ use std::num::NonZeroU32;
 use super::event::{CueInputs, Event, EventId, EventRecord, Origin};
 use super::table::{Detail, EventKind};
 use crate::handles::{Who, WorldId};
-use crate::ids::DamageKindId;
 use crate::number::Number;
+use crate::rules::Id;
 use crate::store::prefetch;
 use crate::time::Time;
 
@@ -41,15 +41,15 @@ impl EventRecord {
     fn likeness(&self) -> Option<(Likeness, Number)> {
         let (shape, amount) = match self.detail {
             Detail::Damaged { kind, amount, absorbed: Number::ZERO, overkill: Number::ZERO } => {
-                (kind.map_or(2, |DamageKindId(kind)| 3 + u64::from(kind)), amount)
+                (kind.map_or(2, |kind| 2 + u64::from(kind.to_bits())), amount)
             }
             Detail::Healed { amount, overheal: Number::ZERO } => (1, amount),
             _ => return None,
         };
         let origin = match self.origin {
             None => 0,
-            Some(Origin::Effect(effect)) => 1 << 16 | u64::from(effect.0),
-            Some(Origin::Ability(ability)) => 2 << 16 | u64::from(ability.0),
+            Some(Origin::Effect(effect)) => u64::from(effect.to_bits()),
+            Some(Origin::Ability(ability)) => 1 << 31 | u64::from(ability.to_bits()),
         };
         let Self { time, cause_distance, .. } = *self;
         Some((Likeness { time, rest: origin << 32 | shape, cause_distance }, amount))

@@ -1,6 +1,6 @@
 //! A compiled formula.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use super::code::Code;
 use super::expr::Expr;
@@ -31,6 +31,8 @@ pub(crate) struct Program {
     pub(crate) bindings: Vec<Binding>,
     /// The fingerprint of the rules whose IDs it holds.
     pub(crate) fingerprint: u64,
+    /// What it became under the last other rules that it was given to.
+    pub(crate) latest: Mutex<Option<Formula>>,
 }
 
 /// One answer that the host gave about a name in its own formula.
@@ -51,8 +53,8 @@ impl Formula {
 
     /// A formula of a tree that has no text of its own.
     pub(crate) fn of(root: Expr, fingerprint: u64) -> Self {
-        let (code, (text, bindings)) = (Code::of(&root), Default::default());
-        Self(Body::Program(Arc::new(Program { root, code, text, bindings, fingerprint })))
+        let (code, (text, bindings, latest)) = (Code::of(&root), Default::default());
+        Self(Body::Program(Arc::new(Program { root, code, text, bindings, fingerprint, latest })))
     }
 
     /// The operands of the outermost `and`s.

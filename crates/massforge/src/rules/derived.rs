@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::Definitions;
 use super::definitions::{AttributeDef, ClockDef, EffectDef, ModifierDef, Side, TriggerEvent};
 use crate::formula::{Environment, Evaluation, Expr, Formula, Query, Subject};
-use crate::ids::{AbilityId, AttributeId, ClockId, DamageKindId, EffectId, Label};
+use crate::ids::{AbilityId, AttributeId, ClockId, DamageKindId, EffectId, Label, Place};
 use crate::number::Number;
 use crate::random::Random;
 use crate::spec::choices::Operation;
@@ -384,8 +384,8 @@ impl Definitions {
     }
 
     #[inline(always)]
-    pub(crate) fn effect_plan(&self, effect: EffectId) -> &EffectPlan {
-        &self.derived.effects[effect.index()]
+    pub(crate) fn effect_plan(&self, effect: impl Into<Place<EffectId>>) -> &EffectPlan {
+        &self.derived.effects[effect.into().index()]
     }
 
     #[inline(always)]
@@ -589,8 +589,10 @@ fn lay_out(rules: &Definitions, first_field: u32) -> (Vec<AttributePlan>, Vec<Cl
     });
     let clocks = clocks.collect();
     let plans = rules.attributes.iter().zip(modified).map(|((id, def), modified)| {
-        let start = rules.thresholds.partition_point(|threshold| threshold.attribute < id);
-        let thresholds = start..rules.thresholds.partition_point(|it| it.attribute <= id);
+        let start =
+            rules.thresholds.partition_point(|threshold| threshold.attribute.index() < id.index());
+        let thresholds =
+            start..rules.thresholds.partition_point(|it| it.attribute.index() <= id.index());
         let bounds = def.bounds(&defaults, evaluation);
         let mut quiet = bounds.survivable(def.lethal);
         for threshold in &rules.thresholds[thresholds.clone()] {

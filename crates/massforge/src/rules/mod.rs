@@ -8,19 +8,22 @@ mod graph;
 mod lint;
 mod operands;
 mod query;
+mod reloading;
 mod step;
 mod verbs;
 
 use std::sync::Arc;
 
 pub(crate) use catalog::Catalog;
-pub(crate) use compile::{compile_host_formula, compile_host_step, compile_stored_formula};
+use compile::compile_stored_formula;
+pub(crate) use compile::{compile_host_formula, compile_host_step};
 pub(crate) use definitions::*;
 pub(crate) use derived::{
     AttributePlan, Bounds, ClockFields, DamagePlan, EntityFlags, Field, FlowFields, Topic,
 };
 pub(crate) use operands::{Operand, Term, Unreadable};
 pub use query::{Id, Presented};
+pub(crate) use reloading::{pieces, recompile};
 pub use step::Cooldowns;
 pub(crate) use step::*;
 pub(crate) use verbs::{Op, Queue, Verb};
@@ -71,7 +74,7 @@ pub(crate) struct Definitions {
     pub(crate) spec: Arc<crate::spec::RulesSpec>,
     pub(crate) schema: u32,
     pub(crate) limits: Limits,
-    /// A hash of every definition's name in ID order: equal where the IDs mean the same.
+    /// A hash of all that a host's formula is compiled from: equal where it would compile the same.
     pub(crate) fingerprint: u64,
     pub(crate) symbols: Arc<Symbols>,
 

@@ -20,6 +20,8 @@ use crate::symbols::Symbols;
 /// Anything that a step holds.
 pub(super) trait Operands: Sized {
     fn visit<'a>(&'a self, _: &mut dyn FnMut(Operand<'a>)) {}
+    /// Replaces the IDs and formulas of earlier rules. What these rules lack is left for the check.
+    fn follow(&mut self, _: &Definitions, _: &Arc<Symbols>) {}
     /// Only what may be absent, such as `None`, writes nothing at the writer's own path.
     fn write(&self, writer: &mut TermWriter);
     fn read(reader: &mut TermReader) -> Result<Self, Unreadable>;
@@ -53,6 +55,10 @@ macro_rules! definitions {
         $(impl Operands for $id {
             fn visit<'a>(&'a self, visit: &mut dyn FnMut(Operand<'a>)) {
                 visit(Operand::$variant(*self));
+            }
+
+            fn follow(&mut self, rules: &Definitions, _: &Arc<Symbols>) {
+                *self = rules.$catalog.follow(*self).unwrap_or(*self);
             }
 
             fn write(&self, writer: &mut TermWriter) {
@@ -106,6 +112,10 @@ macro_rules! records {
                 $(self.$field.visit(visit);)*
             }
 
+            fn follow(&mut self, rules: &Definitions, symbols: &Arc<Symbols>) {
+                $(self.$field.follow(rules, symbols);)*
+            }
+
             fn write(&self, writer: &mut TermWriter) {
                 $(writer.field(stringify!($field), &self.$field);)*
             }
@@ -130,6 +140,12 @@ macro_rules! unions {
             fn visit<'a>(&'a self, visit: &mut dyn FnMut(Operand<'a>)) {
                 match self {
                     $(Self::$variant $(($inner))? => { $($inner.visit(visit);)? })*
+                }
+            }
+
+            fn follow(&mut self, rules: &Definitions, symbols: &Arc<Symbols>) {
+                match self {
+                    $(Self::$variant $(($inner))? => { $($inner.follow(rules, symbols);)? })*
                 }
             }
 
@@ -165,6 +181,14 @@ impl Operands for Cooldowns {
             Self::Ability(ability) => ability.visit(visit),
             Self::Labelled(label) => label.visit(visit),
             Self::Group(group) => group.visit(visit),
+        }
+    }
+
+    fn follow(&mut self, rules: &Definitions, symbols: &Arc<Symbols>) {
+        match self {
+            Self::Ability(ability) => ability.follow(rules, symbols),
+            Self::Labelled(_) => {}
+            Self::Group(group) => group.follow(rules, symbols),
         }
     }
 
@@ -247,6 +271,13 @@ impl Operands for Step {
         op.visit(visit);
     }
 
+    fn follow(&mut self, rules: &Definitions, symbols: &Arc<Symbols>) {
+        let Self { op, when, times, on, take, shuffled: _, by: _ } = self;
+        [when, times, take].into_iter().for_each(|formula| formula.follow(rules, symbols));
+        on.follow(rules, symbols);
+        op.follow(rules, symbols);
+    }
+
     fn write(&self, writer: &mut TermWriter) {
         let Self { op, when, times, on, take, shuffled, by } = self;
         op.write(writer);
@@ -274,6 +305,12 @@ impl Operands for Step {
 impl Operands for Formula {
     fn visit<'a>(&'a self, visit: &mut dyn FnMut(Operand<'a>)) {
         visit(Operand::Formula(self));
+    }
+
+    fn follow(&mut self, rules: &Definitions, symbols: &Arc<Symbols>) {
+        if let Some(followed) = self.followed(rules, symbols) {
+            *self = followed;
+        }
     }
 
     fn write(&self, writer: &mut TermWriter) {
@@ -342,6 +379,10 @@ impl<T: Operands> Operands for Option<T> {
         self.iter().for_each(|operand| operand.visit(visit));
     }
 
+    fn follow(&mut self, rules: &Definitions, symbols: &Arc<Symbols>) {
+        self.iter_mut().for_each(|operand| operand.follow(rules, symbols));
+    }
+
     fn write(&self, writer: &mut TermWriter) {
         self.iter().for_each(|operand| operand.write(writer));
     }
@@ -355,6 +396,11 @@ impl<N: Operands> Operands for (N, Formula) {
     fn visit<'a>(&'a self, visit: &mut dyn FnMut(Operand<'a>)) {
         self.0.visit(visit);
         self.1.visit(visit);
+    }
+
+    fn follow(&mut self, rules: &Definitions, symbols: &Arc<Symbols>) {
+        self.0.follow(rules, symbols);
+        self.1.follow(rules, symbols);
     }
 
     fn write(&self, writer: &mut TermWriter) {
@@ -372,6 +418,10 @@ macro_rules! lists {
         impl<$($generics)*> Operands for $list {
             fn visit<'a>(&'a self, visit: &mut dyn FnMut(Operand<'a>)) {
                 self.iter().for_each(|operand| operand.visit(visit));
+            }
+
+            fn follow(&mut self, rules: &Definitions, symbols: &Arc<Symbols>) {
+                self.iter_mut().for_each(|operand| operand.follow(rules, symbols));
             }
 
             fn write(&self, writer: &mut TermWriter) {
@@ -525,6 +575,13 @@ impl Step {
     /// Visits this step, its operands, and those of the steps inside it.
     pub(crate) fn visit_operands<'a>(&'a self, mut visit: impl FnMut(Operand<'a>)) {
         self.visit(&mut visit);
+    }
+
+    /// A host's step of earlier rules, with the IDs and formulas of these. It still needs its check.
+    pub(crate) fn followed(&self, rules: &Definitions, symbols: &Arc<Symbols>) -> Self {
+        let mut step = self.clone();
+        step.follow(rules, symbols);
+        step
     }
 
     /// The step as a flat list of paths and names, such as `action.labels.0` and `fire`, in a fixed order.

@@ -1,12 +1,11 @@
 //! What a host can ask of the rules.
 
-use std::marker::PhantomData;
-use std::ops::Range;
+use std::num::NonZeroU32;
 
 use super::{AttributeGroup, Limits, Presentation, Rules, Targeting};
 use crate::ids::{
     AbilityId, Area, AttributeId, ClockId, CooldownGroupId, Cue, CustomEventId, DamageKindId,
-    DefinitionId, EffectId, HostActionId, HostFunctionId, Input, Label, Name, Tag, TemplateId,
+    DefinitionId, EffectId, HostActionId, HostFunctionId, Input, Key, Label, Name, Tag, TemplateId,
     kind_of,
 };
 use crate::number::Number;
@@ -15,8 +14,19 @@ use crate::symbols::NameError;
 
 /// The ID of a definition, such as an [`EffectId`]. [`Rules::name`] takes any of them.
 ///
+/// An ID stands for its definition's name, so it works in later rules too, and equals the ID that they
+/// give. It follows `renamed_from`. Where the definition is gone, a call is refused with
+/// [`Refusal::UnknownId`](crate::Refusal::UnknownId) and a query has its neutral answer. IDs sort in an
+/// order that means nothing, but is the same on every machine.
+///
 /// This trait is sealed.
-pub trait Id: Copy + sealed::Sealed {}
+pub trait Id: Copy + sealed::Sealed {
+    /// A number from 1 to 2²⁶ - 1 that stands for it, to cross a language boundary. It must not be saved.
+    fn to_bits(self) -> u32;
+
+    /// The reverse of [`to_bits`](Self::to_bits), if the rules have the definition.
+    fn from_bits(bits: u32, rules: &Rules) -> Option<Self>;
+}
 
 mod sealed {
     pub trait HasPresentation {
@@ -27,28 +37,6 @@ mod sealed {
         fn name_in(self, rules: &crate::rules::Rules) -> &str;
     }
 }
-
-/// Unlike a mapped range, it skips in constant time.
-#[derive(Clone)]
-struct Ids<I>(Range<usize>, PhantomData<I>);
-
-impl<I: DefinitionId> Iterator for Ids<I> {
-    type Item = I;
-
-    fn next(&mut self) -> Option<I> {
-        self.nth(0)
-    }
-
-    fn nth(&mut self, skipped: usize) -> Option<I> {
-        self.0.nth(skipped).map(I::at)
-    }
-
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        self.0.size_hint()
-    }
-}
-
-impl<I: DefinitionId> ExactSizeIterator for Ids<I> {}
 
 macro_rules! definitions {
     ($($id:ident in $catalog:ident: $one:ident, $all:ident, $kind:literal;)*) => {
@@ -63,12 +51,23 @@ macro_rules! definitions {
 
             #[doc = concat!("Every ", $kind, ", in the order of their indices.")]
             pub fn $all(&self) -> impl ExactSizeIterator<Item = $id> + Clone + use<> {
-                Ids(0..self.0.$catalog.len(), PhantomData)
+                let rules = self.clone();
+                (0..self.0.$catalog.len()).map(move |position| rules.0.$catalog.id_at(position))
             }
         )*}
 
         $(
-            impl Id for $id {}
+            impl Id for $id {
+                #[inline]
+                fn to_bits(self) -> u32 {
+                    self.key().0.get()
+                }
+
+                #[inline]
+                fn from_bits(bits: u32, rules: &Rules) -> Option<Self> {
+                    rules.0.$catalog.with_key(Key(NonZeroU32::new(bits)?))
+                }
+            }
 
             impl sealed::Sealed for $id {
                 fn name_in(self, rules: &Rules) -> &str {
@@ -114,11 +113,16 @@ mentioned! {
     area -> Area;
 }
 
-/// Facts about one definition. For an ID that these rules did not give, each has a neutral answer.
+/// Facts about one definition. For one that these rules lack, each has a neutral answer.
 impl Rules {
     /// The name of a definition.
     pub fn name(&self, id: impl Id) -> &str {
         id.name_in(self)
+    }
+
+    /// These rules' own ID for a definition, whose `index` is its place here.
+    pub fn current<I: Id>(&self, id: I) -> Option<I> {
+        I::from_bits(id.to_bits(), self)
     }
 
     /// The project's own schema version, which snapshots store.
@@ -133,50 +137,51 @@ impl Rules {
 
     /// How snapshots and inspection arrange an attribute.
     pub fn attribute_group(&self, attribute: AttributeId) -> AttributeGroup {
-        self.0.attributes.get(attribute).map(|attribute| attribute.group).unwrap_or_default()
+        self.0.attributes.followed(attribute).map(|attribute| attribute.group).unwrap_or_default()
     }
 
     /// An attribute's base value where a template gives none.
     pub fn attribute_default(&self, attribute: AttributeId) -> Number {
-        self.0.attributes.get(attribute).map(|attribute| attribute.default).unwrap_or_default()
+        self.0.attributes.followed(attribute).map(|attribute| attribute.default).unwrap_or_default()
     }
 
     /// Whether an entity dies when this attribute is at its lower bound.
     pub fn is_lethal(&self, attribute: AttributeId) -> bool {
-        self.0.attributes.get(attribute).is_some_and(|attribute| attribute.lethal)
+        self.0.attributes.followed(attribute).is_some_and(|attribute| attribute.lethal)
     }
 
     /// Whether a formula gives this attribute's base, which then cannot be written.
     pub fn is_derived(&self, attribute: AttributeId) -> bool {
-        self.0.attributes.get(attribute).is_some_and(|attribute| attribute.derived.is_some())
+        self.0.attributes.followed(attribute).is_some_and(|attribute| attribute.derived.is_some())
     }
 
     /// Whether an effect has no duration, and so leaves no instance.
     pub fn is_instant(&self, effect: EffectId) -> bool {
-        self.0.effects.get(effect).is_some_and(|effect| effect.is_instant())
+        self.0.effects.followed(effect).is_some_and(|effect| effect.is_instant())
     }
 
     /// The most stacks that an instance of an effect can have. For a limit that is a formula, it is
     /// the most that any formula can give.
     pub fn stack_limit(&self, effect: EffectId) -> u32 {
-        self.0.effects.get(effect).map_or(0, |effect| effect.stacking.limit)
+        self.0.effects.followed(effect).map_or(0, |effect| effect.stacking.limit)
     }
 
     /// Whom an ability can be used on.
     pub fn targeting(&self, ability: AbilityId) -> Targeting {
-        self.0.abilities.get(ability).map(|ability| ability.targeting).unwrap_or_default()
+        self.0.abilities.followed(ability).map(|ability| ability.targeting).unwrap_or_default()
     }
 
     /// How many charges an ability stores, which is 0 if it does not use them. For a number that
     /// is a formula, it is the most that any formula can give.
     pub fn max_charges(&self, ability: AbilityId) -> u32 {
-        let charges = self.0.abilities.get(ability).and_then(|ability| ability.charges.as_ref());
+        let charges =
+            self.0.abilities.followed(ability).and_then(|ability| ability.charges.as_ref());
         charges.map_or(0, |charges| charges.count)
     }
 
     /// How many arguments a host function takes.
     pub fn argument_count(&self, function: HostFunctionId) -> usize {
-        self.0.host_functions.get(function).map_or(0, |function| function.arguments.into())
+        self.0.host_functions.followed(function).map_or(0, |function| function.arguments.into())
     }
 
     fn mentioned<N: Name>(&self, name: &str) -> Result<N, NameError> {
@@ -197,7 +202,7 @@ macro_rules! presented {
 
         impl sealed::HasPresentation for $id {
             fn presentation(self, rules: &Rules) -> Option<&Presentation> {
-                rules.0.$catalog.get(self)?.presentation.as_deref()
+                rules.0.$catalog.followed(self)?.presentation.as_deref()
             }
         }
     )*};

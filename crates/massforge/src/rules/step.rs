@@ -249,13 +249,6 @@ impl Definitions {
     }
 }
 
-impl Formula {
-    /// Whether its IDs mean the same under these rules.
-    pub(crate) fn suits(&self, rules: &Definitions) -> bool {
-        self.program().is_none_or(|program| program.fingerprint == rules.fingerprint)
-    }
-}
-
 fn suitable(is_suitable: bool) -> Result<(), Refusal> {
     if is_suitable { Ok(()) } else { Err(Refusal::BadOption) }
 }

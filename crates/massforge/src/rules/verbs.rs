@@ -3,6 +3,9 @@
 //! A new verb needs its keys in `spec/action.rs` and a row here. The compiler then asks for its
 //! arms in `compile/action.rs` and in the interpreter. Checks, queues and saves follow from the row.
 
+use std::sync::Arc;
+
+use super::Definitions;
 use super::operands::{Operand, Operands, TermReader, TermWriter, Unreadable};
 use super::step::{
     Arguments, Captured, Choice, Cooldowns, HitPart, Labels, Link, Selection, Step, Write,
@@ -13,6 +16,7 @@ use crate::ids::{
     Label, Tag, TemplateId,
 };
 use crate::spec::{ActionSpec, Choose};
+use crate::symbols::Symbols;
 
 /// The queues that hosts fill, in the order of their turns. Death handling comes before the last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -97,6 +101,12 @@ macro_rules! verbs {
             fn visit<'a>(&'a self, visit: &mut dyn FnMut(Operand<'a>)) {
                 match self {
                     $(Self::$op { $($($field),*)? } => { $($($field.visit(visit);)*)? })*
+                }
+            }
+
+            fn follow(&mut self, rules: &Definitions, symbols: &Arc<Symbols>) {
+                match self {
+                    $(Self::$op { $($($field),*)? } => { $($($field.follow(rules, symbols);)*)? })*
                 }
             }
 

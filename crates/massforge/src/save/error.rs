@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use super::kind::SaveKind;
 use super::misfit::Misfit;
+use crate::symbols::IdClash;
 
 /// Why a save could not be made, opened or loaded. No world has changed.
 #[derive(Debug, thiserror::Error)]
@@ -70,6 +71,21 @@ pub enum SaveError {
     /// It holds state that the rules have no place for.
     #[error("the save does not fit the rules: {}", listed(.0))]
     Misfits(Vec<Misfit>),
+    /// An ID that the host may hold would change its meaning. Mostly, a name that a rename freed has
+    /// been given to another definition. Rarely, two names have the same digest.
+    #[error(
+        "under the new rules, the ID of the {kind} `{old}` would stand for `{new}`: \
+         choose another name for `{new}`, or load a save into a new world"
+    )]
+    #[non_exhaustive]
+    IdClash {
+        /// What has the ID, such as "effect".
+        kind: &'static str,
+        /// What it stands for.
+        old: String,
+        /// What it would stand for.
+        new: String,
+    },
     /// The listener is running, perhaps in the middle of a pass.
     #[error("a whole world cannot be saved, copied or replaced from inside its listener")]
     Listening,
@@ -94,6 +110,12 @@ pub enum SaveError {
         /// What the system said.
         cause: std::io::Error,
     },
+}
+
+impl From<IdClash> for SaveError {
+    fn from(IdClash { kind, old, new }: IdClash) -> Self {
+        Self::IdClash { kind, old, new }
+    }
 }
 
 fn listed(misfits: &[Misfit]) -> String {

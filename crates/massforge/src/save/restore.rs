@@ -132,7 +132,8 @@ impl<'a> Resolved<'a> {
         for (name, base) in saved.iter() {
             match rules.takes_base(rules.attributes.find_saved(name)) {
                 Ok(attribute) => {
-                    let own = bases.partition_point(|&(other, _)| other < attribute);
+                    let own =
+                        bases.partition_point(|&(other, _)| other.index() < attribute.index());
                     bases[own].1 = base;
                 }
                 Err(reason) => skipped.add(MisfitKind::Attribute, name, reason, 1),

@@ -3,8 +3,7 @@
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::formula::{Body, Expr, Formula};
-use crate::ids::DefinitionId;
-use crate::rules::{Catalog, Definitions};
+use crate::rules::{Definitions, pieces};
 
 /// A constant's value, else the text, followed by a digest of each curve that it reads.
 pub(super) fn wording(formula: &Formula) -> String {
@@ -25,33 +24,6 @@ pub(super) fn wording(formula: &Formula) -> String {
     text
 }
 
-/// Words, and single characters of everything else.
-fn pieces(mut text: &str) -> impl Iterator<Item = &str> {
-    std::iter::from_fn(move || {
-        let first = text.chars().next()?;
-        let word = text.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(text.len());
-        let piece;
-        (piece, text) = text.split_at(word.max(first.len_utf8()));
-        Some(piece)
-    })
-}
-
-/// What the definitions that were once called `word` are called now.
-fn successors<'a>(rules: &'a Definitions, word: &str) -> impl Iterator<Item = &'a str> {
-    fn renamed<'a, I: DefinitionId, T>(catalog: &'a Catalog<I, T>, word: &str) -> Option<&'a str> {
-        catalog.find_saved(word).map(|id| catalog.name(id)).filter(|name| *name != word)
-    }
-    let Definitions { attributes, effects, abilities, groups, .. } = rules;
-    [
-        renamed(attributes, word),
-        renamed(effects, word),
-        renamed(abilities, word),
-        renamed(groups, word),
-    ]
-    .into_iter()
-    .flatten()
-}
-
 /// Whether a formula is the one that was saved, but for spacing and `renamed_from`.
 pub(super) fn is_unchanged(
     rules: &Definitions,
@@ -65,13 +37,8 @@ pub(super) fn is_unchanged(
     let [old, new] = [saved, &present]
         .map(|text| Vec::from_iter(pieces(text).filter(|piece| !piece.trim().is_empty())));
     let same =
-        |(old, new): (&&str, &&str)| old == new || successors(rules, old).any(|name| name == *new);
+        |(old, new): (&&str, &&str)| old == new || rules.successors(old).any(|name| name == *new);
     old.len() == new.len() && old.iter().zip(&new).all(same)
-}
-
-/// A formula's text with each former name replaced by the present one.
-pub(super) fn with_present_names(rules: &Definitions, text: &str) -> String {
-    pieces(text).map(|piece| successors(rules, piece).next().unwrap_or(piece)).collect()
 }
 
 /// Whether a saved formula drew from the generator.

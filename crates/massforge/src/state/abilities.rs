@@ -92,13 +92,13 @@ flat_fields!(Abilities { states, groups });
 
 impl Keyed for AbilityState {
     fn key(&self) -> u32 {
-        self.ability.0.into()
+        self.ability.index() as u32
     }
 }
 
 impl Keyed for GroupState {
     fn key(&self) -> u32 {
-        self.group.0.into()
+        self.group.index() as u32
     }
 }
 
@@ -118,7 +118,7 @@ impl Abilities {
     /// The state as it was last changed, if it ever was.
     #[inline]
     pub(crate) fn stored(&self, row: Row, ability: AbilityId) -> Option<&AbilityState> {
-        self.states.find(row.index(), ability.0.into())
+        self.states.find(row.index(), ability.index() as u32)
     }
 
     /// The state, brought up to `now`, to change.
@@ -143,7 +143,7 @@ impl Abilities {
     #[inline]
     pub(crate) fn group(&self, row: Row, group: CooldownGroupId) -> Cooldown {
         self.groups
-            .find(row.index(), group.0.into())
+            .find(row.index(), group.index() as u32)
             .map(|state| state.cooldown)
             .unwrap_or_default()
     }

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::clock::LocalClock;
 use super::fields::{Cells, CellsMut, Extent, Fields};
 use crate::handles::{HostKey, Row, SourceId, Who};
-use crate::ids::TemplateId;
+use crate::ids::{Place, TemplateId};
 use crate::rules::{ClockFields, Definitions, EntityFlags, Field};
 use crate::store::{Column, flat_fields, prefetch};
 
@@ -31,7 +31,7 @@ const _: () = assert!(size_of::<Header>() == 16);
 
 impl Header {
     #[inline]
-    pub(crate) fn template(&self) -> TemplateId {
+    pub(crate) fn template(&self) -> Place<TemplateId> {
         self.extent.template
     }
 }
@@ -239,9 +239,9 @@ mod tests {
         spec.templates.insert("unit".into(), Default::default());
         let (rules, mut entities) =
             (crate::rules::Rules::from_spec(&spec).unwrap(), Entities::default());
-        let row = entities.create(&rules.0, TemplateId(0));
+        let row = entities.create(&rules.0, rules.0.templates.id_at(0));
         entities[row].serial = Entities::LAST_SERIAL;
         entities.destroy(row);
-        assert_ne!(entities.create(&rules.0, TemplateId(0)), row);
+        assert_ne!(entities.create(&rules.0, rules.0.templates.id_at(0)), row);
     }
 }

@@ -7,7 +7,7 @@
 //! history and must never show.
 
 use super::clock::LocalClock;
-use crate::ids::TemplateId;
+use crate::ids::{Place, TemplateId};
 use crate::number::Number;
 use crate::rules::{AttributePlan, Bounds, ClockFields, Definitions, Field, FlowFields};
 use crate::store::{Arena, Block, flat_fields};
@@ -34,13 +34,13 @@ pub(crate) struct Written {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Extent {
     block: Block,
-    pub(crate) template: TemplateId,
+    pub(crate) template: Place<TemplateId>,
     /// A power of two.
     len: u16,
 }
 
 impl Extent {
-    pub(super) const NONE: Self = Self { block: Block::NONE, template: TemplateId(0), len: 0 };
+    pub(super) const NONE: Self = Self { block: Block::NONE, template: Place::FIRST, len: 0 };
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -68,7 +68,7 @@ impl Fields {
             self.lay_out(rules, template);
         }
         let len = self.widths[template.index()].spawn;
-        Extent { block: self.cells.allocate(len.into()), template, len }
+        Extent { block: self.cells.allocate(len.into()), template: template.into(), len }
     }
 
     /// Starts a layout with the fields that every hit reads and writes, so that they share a cache line.
@@ -83,7 +83,7 @@ impl Fields {
             let carry = FlowFields::of(place, &rule.amount).carry;
             fields.extend([FlowFields::ANCHOR, current(&rule.attribute), carry]);
         }
-        fields.into_iter().for_each(|field| _ = self.cell_for(template, field));
+        fields.into_iter().for_each(|field| _ = self.cell_for(template.into(), field));
         let widths = &mut self.widths[template.index()];
         widths.spawn = block_len(widths.layout);
     }
@@ -114,7 +114,7 @@ impl Fields {
         CellsMut { layout: &self.layouts[extent.template.index()], block }
     }
 
-    fn cell_for(&mut self, template: TemplateId, field: Field) -> u32 {
+    fn cell_for(&mut self, template: Place<TemplateId>, field: Field) -> u32 {
         debug_assert_ne!(field.index, u32::MAX, "a fixed field never changes");
         let (layout, index) = (&mut self.layouts[template.index()], field.index as usize);
         layout.resize(layout.len().max(index + 1), NO_CELL);

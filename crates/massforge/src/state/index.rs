@@ -7,7 +7,7 @@ use std::collections::hash_map::Entry;
 use rustc_hash::FxHashMap;
 
 use crate::handles::{InstanceNumber, Row, SourceId, Who};
-use crate::ids::{AttributeId, EffectId};
+use crate::ids::{AttributeId, EffectId, Place};
 use crate::number::Number;
 use crate::rules::{ModifierDef, Operation, Topic};
 use crate::store::{List, Lists, flat_fields};
@@ -17,7 +17,7 @@ use crate::store::{List, Lists, flat_fields};
 pub(crate) struct Listed<S> {
     pub(crate) number: InstanceNumber,
     pub(crate) slot: S,
-    pub(crate) effect: EffectId,
+    pub(crate) effect: Place<EffectId>,
 }
 
 /// The place of an instance, or of the next younger one, in a list that is oldest first.
@@ -33,8 +33,8 @@ pub(super) fn place_of<S>(list: &[Listed<S>], number: InstanceNumber) -> usize {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Key {
     Topic(Topic),
-    Source(EffectId, Who),
-    SourceId(EffectId, SourceId),
+    Source(Place<EffectId>, Who),
+    SourceId(Place<EffectId>, SourceId),
 }
 
 /// The total, in millionths, of an attribute's working modifiers that are plain terms of a sum.
@@ -67,7 +67,7 @@ pub(super) struct InstanceIndex<S> {
     by_key: FxHashMap<(Row, Key), List<Listed<S>>>,
     lists: Lists<Listed<S>>,
     sums: FxHashMap<(Row, AttributeId), Sums>,
-    stacks: FxHashMap<(Row, EffectId), u64>,
+    stacks: FxHashMap<(Row, Place<EffectId>), u64>,
 }
 
 flat_fields!(InstanceIndex<S> { by_key, lists, sums, stacks });
@@ -122,11 +122,11 @@ impl<S: Copy> InstanceIndex<S> {
         }
     }
 
-    pub(super) fn stacks(&self, owner: Row, effect: EffectId) -> u64 {
+    pub(super) fn stacks(&self, owner: Row, effect: Place<EffectId>) -> u64 {
         self.stacks.get(&(owner, effect)).copied().unwrap_or_default()
     }
 
-    pub(super) fn restack(&mut self, owner: Row, effect: EffectId, before: u32, after: u32) {
+    pub(super) fn restack(&mut self, owner: Row, effect: Place<EffectId>, before: u32, after: u32) {
         let total = self.stacks.entry((owner, effect)).or_default();
         *total = *total + u64::from(after) - u64::from(before);
         if *total == 0 {

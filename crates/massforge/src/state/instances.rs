@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::index::{InstanceIndex, Key, Listed, Sums, place_of};
 use crate::handles::{InstanceNumber, Row, SourceId, Who};
-use crate::ids::{AttributeId, EffectId};
+use crate::ids::{AttributeId, EffectId, Place};
 use crate::number::Number;
 use crate::rules::{Definitions, Topic};
 use crate::schedule::{Entry, Revision, Schedule};
@@ -62,7 +62,7 @@ impl Credit {
             || self.who == other.who && self.who.is_known()
     }
 
-    fn keys(self, effect: EffectId) -> impl Iterator<Item = Key> {
+    fn keys(self, effect: Place<EffectId>) -> impl Iterator<Item = Key> {
         let by_handle = self.who.is_known().then_some(Key::Source(effect, self.who));
         by_handle.into_iter().chain(self.source_id.map(|id| Key::SourceId(effect, id)))
     }
@@ -85,7 +85,7 @@ pub(crate) struct Instance {
     pub(crate) pulses: u32,
     stacks: u32,
     values: Block,
-    pub(crate) effect: EffectId,
+    pub(crate) effect: Place<EffectId>,
     pub(crate) flags: InstanceFlags,
 }
 
@@ -172,7 +172,7 @@ struct Holdings {
 /// All of an instance that gameplay can tell, but for its lists of timers and debts.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct InstanceState<'a> {
-    pub(crate) effect: EffectId,
+    pub(crate) effect: Place<EffectId>,
     pub(crate) owner: Row,
     pub(crate) credit: Credit,
     pub(crate) flags: InstanceFlags,
@@ -257,7 +257,7 @@ impl Instances {
             pulses: 0,
             stacks: 1,
             values,
-            effect,
+            effect: effect.into(),
             flags,
         });
         *self.extras_mut(slot) = Extras { value_count: value_count as u32, ..Extras::default() };
@@ -414,6 +414,7 @@ impl Instances {
         effect: EffectId,
         source: Credit,
     ) -> impl Iterator<Item = InstanceSlot> {
+        let effect = Place::from(effect);
         let (by_handle, by_id) = if self.is_crowded(owner) {
             let by_id = source.source_id.map(|id| self.index.get(owner, Key::SourceId(effect, id)));
             (self.index.get(owner, Key::Source(effect, source.who)), by_id.unwrap_or_default())
@@ -444,7 +445,7 @@ impl Instances {
         cursor: &mut Cursor,
         owner: Row,
         topic: Topic,
-        wanted: impl Fn(EffectId) -> bool,
+        wanted: impl Fn(Place<EffectId>) -> bool,
     ) -> Option<Holding> {
         let all = self.about(owner, topic);
         let found = all[place_of(all, cursor.next)..].iter().find(|held| wanted(held.effect))?;
@@ -461,7 +462,7 @@ impl Instances {
 
     pub(crate) fn total_stacks(&self, owner: Row, effect: EffectId) -> u32 {
         let total = match self.is_crowded(owner) {
-            true => self.index.stacks(owner, effect),
+            true => self.index.stacks(owner, effect.into()),
             false => self.of_effect(owner, effect).map(|slot| u64::from(self[slot].stacks)).sum(),
         };
         u32::try_from(total).unwrap_or(u32::MAX)

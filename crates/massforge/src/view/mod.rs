@@ -8,7 +8,7 @@ pub(crate) use attributes::{Contributions, LabelSet, Projection, shape};
 
 use crate::formula::{Formula, Query, Subject};
 use crate::handles::{Entity, Row, Who};
-use crate::ids::{AbilityId, Label, Tag};
+use crate::ids::{AbilityId, AttributeId, Label, Tag};
 use crate::number::Number;
 use crate::outcome::Refusal;
 use crate::rules::{Definitions, EffectDef, EntityFlags, TemplateDef, Topic, check_inputs};
@@ -216,6 +216,20 @@ impl View<'_> {
     #[inline]
     pub(crate) fn check_formula(self, formula: &Formula) -> Result<(), Refusal> {
         if formula.suits(self.rules) { Ok(()) } else { Err(Refusal::UnknownId) }
+    }
+
+    pub(crate) fn follow_formula(self, formula: &Formula) -> Result<Formula, Refusal> {
+        formula.followed(self.rules, &self.state.symbols).ok_or(Refusal::UnknownId)
+    }
+
+    /// The row of a host's entity, and these rules' ID for its attribute.
+    #[inline]
+    pub(crate) fn attribute_of(
+        self,
+        entity: Entity,
+        attribute: AttributeId,
+    ) -> Option<(Row, AttributeId)> {
+        self.row(entity).zip(self.rules.attributes.follow(attribute))
     }
 
     #[inline]

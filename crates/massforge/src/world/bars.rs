@@ -92,7 +92,7 @@ impl Blocker {
             Self::Busy(ability) => Some(rules.name(ability)),
             Self::Requires(tag) | Self::BlockedBy(tag) => Some(world.name(tag)),
             Self::UsableWhen(ability) => {
-                Some(&rules.0.abilities.get(ability)?.usable_when.as_ref()?.program()?.text)
+                Some(&rules.0.abilities.followed(ability)?.usable_when.as_ref()?.program()?.text)
             }
             Self::GroupCooldown(group) => Some(rules.name(group)),
             Self::Cost(attribute) => Some(rules.name(attribute)),
@@ -280,8 +280,8 @@ impl World {
     /// The game time until the ability's cooldown, groups and charges all allow a use, at its clocks'
     /// present rates, so that an AI can sleep until then. It is centuries if one of them stands still.
     pub fn ready_in(&self, entity: Entity, ability: AbilityId) -> Time {
-        self.ability_row(entity, ability)
-            .map_or(Time::ZERO, |row| self.longest_wait(row, ability).0)
+        self.ability_of(entity, ability)
+            .map_or(Time::ZERO, |(row, ability)| self.longest_wait(row, ability).0)
     }
 
     /// Of an ability's timers, the one that ends last, and the game time until it does.

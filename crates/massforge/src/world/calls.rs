@@ -1,7 +1,7 @@
 //! Direct calls and queued requests.
 
 use super::World;
-use crate::action::{Action, Use};
+use crate::action::{Action, CheckedStep, Use};
 use crate::coordinator::Driver;
 use crate::events::Origin;
 use crate::gameplay::{Attribution, Run};
@@ -40,7 +40,7 @@ impl World {
     pub fn perform(&mut self, action: &Action) -> Result<Outcome, Refusal> {
         self.enter(|| Command::Perform(action.clone())).run(|world| {
             world.call(|run| {
-                run.admit_action(action).and_then(|call| run.perform(action.step(), call))
+                run.admit_action(action).and_then(|(step, call)| run.perform(&step, call))
             })
         })
     }
@@ -51,12 +51,11 @@ impl World {
     /// The first refusal. The other targets have still had their turns.
     pub fn perform_batch(&mut self, action: &Action, targets: &[Entity]) -> Result<(), Refusal> {
         self.enter(|| Command::PerformBatch(action.clone(), targets.to_vec())).run(|world| {
-            let call = world.call(|run| run.admit_action(action))?;
+            let (step, call) = world.call(|run| run.admit_action(action))?;
             let mut first = Ok(());
             for &target in targets {
                 let call = Call { target: world.view().who(Some(target)), ..call };
-                first = first
-                    .and(world.continue_call(|run| run.perform(action.step(), call)).map(drop));
+                first = first.and(world.continue_call(|run| run.perform(&step, call)).map(drop));
             }
             first
         })
@@ -69,8 +68,11 @@ impl World {
     pub fn queue(&mut self, action: Action) -> Result<Ticket, Refusal> {
         self.enter(|| Command::Queue(action.clone())).run(|world| {
             world.call(|run| {
-                run.admit_action(&action)
-                    .and_then(|call| enqueue(run, Work::Action(action.into_step(), call)))
+                let (step, call) = match run.admit_action(&action)? {
+                    (CheckedStep::Followed(step), call) => (*step, call),
+                    (CheckedStep::Own(_), call) => (action.into_step(), call),
+                };
+                enqueue(run, Work::Action(step, call))
             })
         })
     }

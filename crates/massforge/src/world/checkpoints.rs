@@ -9,6 +9,7 @@ use crate::rules::Rules;
 use crate::save::{Bookmark, Recorder, SaveError, StateHash};
 use crate::state::State;
 use crate::store::Flat;
+use crate::symbols::Symbols;
 use crate::time::Time;
 
 /// An exact copy of a world's state in memory, with its handles, free lists, counters and queues.
@@ -77,32 +78,39 @@ impl World {
     /// buffered events stay, unless the checkpoint is of another world, when the buffer is emptied.
     ///
     /// # Errors
-    /// [`SaveError::Listening`] from inside the listener.
+    /// [`SaveError::Listening`] from inside the listener, and [`SaveError::IdClash`] across a reload.
     pub fn rollback(&mut self, checkpoint: &Checkpoint) -> Result<(), SaveError> {
         self.check_idle()?;
-        self.overwrite(checkpoint.bookmark, |world| world.become_again(checkpoint));
+        let symbols = self.names_after_rollback(checkpoint)?;
+        self.overwrite(checkpoint.bookmark, |world| world.become_again(checkpoint, symbols));
         Ok(())
+    }
+
+    /// Keeps the IDs and names that the host has got since the checkpoint good.
+    fn names_after_rollback(&self, checkpoint: &Checkpoint) -> Result<Arc<Symbols>, SaveError> {
+        let (own, earlier) = (&self.state.symbols, &checkpoint.state.symbols);
+        let same_rules = self.rules.is_same(&checkpoint.rules);
+        if same_rules && (Arc::ptr_eq(own, earlier) || own.extends(earlier)) {
+            return Ok(Arc::clone(own));
+        }
+        if self.state.world != checkpoint.state.world {
+            return Ok(Arc::clone(earlier));
+        }
+        checkpoint.rules.0.succeed(&self.rules.0)?;
+        Ok(earlier.with_those_of(own)?)
     }
 }
 
 impl Open<'_> {
-    fn become_again(&mut self, checkpoint: &Checkpoint) {
+    fn become_again(&mut self, checkpoint: &Checkpoint, symbols: Arc<Symbols>) {
         if self.state.world != checkpoint.state.world {
             self.forget_former_world();
         }
-        let same_rules = Arc::ptr_eq(&self.rules.0, &checkpoint.rules.0);
-        if !same_rules {
+        if !self.rules.is_same(&checkpoint.rules) {
             self.change_rules(&checkpoint.rules);
         }
-        let symbols = Arc::clone(&self.state.symbols);
         self.state_mut().copy_from(&checkpoint.state);
-        // Names that the host has interned since stay good.
-        if same_rules
-            && !Arc::ptr_eq(&symbols, &self.state.symbols)
-            && symbols.extends(&self.state.symbols)
-        {
-            self.state_mut().symbols = symbols;
-        }
+        self.state_mut().symbols = symbols;
         self.drop_idle_observers();
     }
 }

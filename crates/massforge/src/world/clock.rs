@@ -140,7 +140,7 @@ impl World {
 
     /// How fast one of the entity's clocks runs now, or `None` for a stale handle.
     pub fn clock_rate(&self, entity: Entity, clock: ClockId) -> Option<Number> {
-        let row = self.view().row(entity).filter(|_| self.rules.0.clocks.contains(clock))?;
+        let (row, clock) = (self.view().row(entity)?, self.rules.0.clocks.follow(clock)?);
         Some(self.view().clock(row, Some(clock)).rate)
     }
 

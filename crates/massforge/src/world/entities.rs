@@ -7,12 +7,22 @@ use crate::handles::{Entity, HostKey, Row, SourceId, Who};
 use crate::ids::{AttributeId, Tag, TemplateId};
 use crate::number::Number;
 use crate::outcome::Refusal;
-use crate::rules::EntityFlags;
+use crate::rules::{Definitions, EntityFlags};
 use crate::save::Command;
 use crate::spawn::Spawn;
 use crate::view::View;
 
 impl Spawn {
+    /// With these rules' IDs. One that they lack is left for the check to refuse.
+    #[inline]
+    fn followed(mut self, rules: &Definitions) -> Self {
+        self.template = rules.templates.follow(self.template).unwrap_or(self.template);
+        for (attribute, _) in &mut self.attributes {
+            *attribute = rules.attributes.follow(*attribute).unwrap_or(*attribute);
+        }
+        self
+    }
+
     fn check(&self, view: View, count: usize) -> Result<Birth<'_>, Refusal> {
         let Self { template, ref attributes, source_id, key } = *self;
         let entities = &view.state.entities;
@@ -38,7 +48,7 @@ impl World {
     /// [`Refusal::KeyTaken`], [`Refusal::EntityLimit`], [`Refusal::OutOfMemory`], or [`Refusal::NotWritable`] for a value given
     /// to a derived attribute.
     pub fn spawn(&mut self, spawn: impl Into<Spawn>) -> Result<Entity, Refusal> {
-        let spawn = spawn.into();
+        let spawn = spawn.into().followed(&self.rules.0);
         self.enter(|| Command::Spawn(spawn.clone())).run(|world| world.call(|run| spawn.run(run)))
     }
 
@@ -52,7 +62,7 @@ impl World {
         spawn: impl Into<Spawn>,
         count: usize,
     ) -> Result<Vec<Entity>, Refusal> {
-        let spawn = spawn.into();
+        let spawn = spawn.into().followed(&self.rules.0);
         self.enter(|| Command::SpawnBatch(spawn.clone(), count)).run(|world| {
             world.call(|run| spawn.check(run.view(), count).map(drop))?;
             let mut entities = Vec::with_capacity(count);
@@ -189,8 +199,7 @@ impl World {
 
     /// An attribute's base value, before modifiers, or `None` for a stale handle.
     pub fn base(&self, entity: Entity, attribute: AttributeId) -> Option<Number> {
-        let row =
-            self.view().row(entity).filter(|_| self.rules.0.attributes.contains(attribute))?;
+        let (row, attribute) = self.view().attribute_of(entity, attribute)?;
         Some(self.view().values(row, attribute).base)
     }
 
@@ -198,9 +207,8 @@ impl World {
     /// Such changes raise no event, so a display of it must be read every frame while this holds.
     pub fn is_regenerating(&self, entity: Entity, attribute: AttributeId) -> bool {
         let view = self.view();
-        let row = view.row(entity).filter(|&row| view.has(row, EntityFlags::REGENERATES));
-        row.is_some_and(|row| {
-            view.rules.attributes.contains(attribute) && view.drifts(row, attribute)
+        view.attribute_of(entity, attribute).is_some_and(|(row, attribute)| {
+            view.has(row, EntityFlags::REGENERATES) && view.drifts(row, attribute)
         })
     }
 
@@ -208,9 +216,8 @@ impl World {
     /// A rate may start with no event, so a display has to watch each entity for which this does.
     pub fn can_regenerate(&self, entity: Entity, attribute: AttributeId) -> bool {
         let view = self.view();
-        let row = view.row(entity).filter(|&row| view.has(row, EntityFlags::REGENERATES));
-        row.is_some_and(|row| {
-            view.rules.attributes.contains(attribute)
+        view.attribute_of(entity, attribute).is_some_and(|(row, attribute)| {
+            view.has(row, EntityFlags::REGENERATES)
                 && view.flows_into(row, attribute).next().is_some()
         })
     }

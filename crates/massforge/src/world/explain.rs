@@ -57,7 +57,8 @@ impl World {
         labels: &[Label],
     ) -> Option<Explanation> {
         let view = self.view();
-        let (row, def) = (view.row(entity)?, view.rules.attributes.get(attribute)?);
+        let (row, attribute) = view.attribute_of(entity, attribute)?;
+        let def = &view.rules.attributes[attribute];
         let mut projection = Projection::new(view, row, None);
         let (values, bounds) = (projection.values(attribute), view.bounds(row, attribute));
         let (mut contributions, evaluation) = (Contributions::new(), &mut view.evaluation());
@@ -73,7 +74,7 @@ impl World {
         let shares = contributions.iter().enumerate().filter_map(|(index, share)| {
             let instance = &self.state.instances[share.instance?];
             Some(ModifierShare {
-                effect: instance.effect,
+                effect: view.rules.effects.id(instance.effect),
                 instance: instance.number.in_world(self.state.world),
                 operation: share.operation,
                 amount: share.amount,

@@ -110,7 +110,7 @@ impl World {
                 let next_pulse = if instances.owed(slot) > 0 { now } else { instance.next_pulse };
                 let parent = view.state.links.parent(slot).map(|parent| &instances[parent]);
                 EffectStatus {
-                    effect: instance.effect,
+                    effect: view.rules.effects.id(instance.effect),
                     instance: instance.number.in_world(world),
                     stacks: instance.stacks(),
                     duration: view
@@ -155,13 +155,14 @@ impl World {
 
     /// The most stacks that one instance of an effect can have on the entity now.
     pub fn stack_limit(&self, entity: Entity, effect: EffectId) -> u32 {
-        let found = self.view().row(entity).zip(self.rules.0.effects.get(effect));
+        let found = self.view().row(entity).zip(self.rules.0.effects.followed(effect));
         found.map_or(0, |(row, def)| self.view().stack_limit(row, def))
     }
 
     /// The stacks of an effect on the entity, over all its instances.
     pub fn stacks(&self, entity: Entity, effect: EffectId) -> u32 {
-        self.view().row(entity).map_or(0, |row| self.state.instances.total_stacks(row, effect))
+        let found = self.view().row(entity).zip(self.rules.0.effects.follow(effect));
+        found.map_or(0, |(row, effect)| self.state.instances.total_stacks(row, effect))
     }
 
     /// What the entity's shields can still absorb.
@@ -184,8 +185,12 @@ impl World {
         std::iter::successors(after(None), move |&(last, _)| after(Some(last)))
     }
 
-    pub(super) fn ability_row(&self, entity: Entity, ability: AbilityId) -> Option<Row> {
-        self.view().row(entity).filter(|_| self.rules.0.abilities.contains(ability))
+    pub(super) fn ability_of(
+        &self,
+        entity: Entity,
+        ability: AbilityId,
+    ) -> Option<(Row, AbilityId)> {
+        self.view().row(entity).zip(self.rules.0.abilities.follow(ability))
     }
 
     /// One of an ability's timers, which is over for a stale handle.
@@ -193,48 +198,56 @@ impl World {
         &self,
         entity: Entity,
         ability: AbilityId,
-        timer: impl Fn(Row) -> Cooldown,
+        timer: impl Fn(Row, AbilityId) -> Cooldown,
     ) -> Countdown {
-        let of = |row| Countdown::of(timer(row), self.view().cooldown_reading(row, ability));
-        self.ability_row(entity, ability).map(of).unwrap_or_default()
+        let of = |(row, ability)| {
+            Countdown::of(timer(row, ability), self.view().cooldown_reading(row, ability))
+        };
+        self.ability_of(entity, ability).map(of).unwrap_or_default()
     }
 
     /// Whether the entity has the ability, from its template, a grant or an effect.
     pub fn is_granted(&self, entity: Entity, ability: AbilityId) -> bool {
-        self.view().row(entity).is_some_and(|row| self.view().is_granted(row, ability))
+        self.ability_of(entity, ability)
+            .is_some_and(|(row, ability)| self.view().is_granted(row, ability))
     }
 
-    /// The abilities that the entity has, in ID order.
+    /// The abilities that the entity has, in the order of the rules.
     pub fn abilities(&self, entity: Entity) -> impl Iterator<Item = AbilityId> {
         self.rules.0.abilities.ids().filter(move |&ability| self.is_granted(entity, ability))
     }
 
     /// The ability's own cooldown or, while it has no charge left and that takes longer, the wait for one.
     pub fn cooldown(&self, entity: Entity, ability: AbilityId) -> Countdown {
-        self.countdown(entity, ability, |row| self.view().own_wait(row, ability))
+        self.countdown(entity, ability, |row, ability| self.view().own_wait(row, ability))
     }
 
     /// A shared group's cooldown.
     pub fn group_cooldown(&self, entity: Entity, group: CooldownGroupId) -> Countdown {
         let view = self.view();
-        let row = view.row(entity).filter(|_| view.rules.groups.contains(group));
-        row.map(|row| Countdown::of(view.group(row, group), view.group_reading(row, group)))
+        let found = view.row(entity).zip(view.rules.groups.follow(group));
+        found
+            .map(|(row, group)| {
+                Countdown::of(view.group(row, group), view.group_reading(row, group))
+            })
             .unwrap_or_default()
     }
 
     /// How many charges the entity has of an ability when none is spent.
     pub fn max_charges(&self, entity: Entity, ability: AbilityId) -> u32 {
-        self.ability_row(entity, ability).map_or(0, |row| self.view().max_charges(row, ability))
+        self.ability_of(entity, ability)
+            .map_or(0, |(row, ability)| self.view().max_charges(row, ability))
     }
 
     /// The charges that are ready. An ability without charges has none.
     pub fn charges(&self, entity: Entity, ability: AbilityId) -> u32 {
-        self.ability_row(entity, ability).map_or(0, |row| self.view().charges(row, ability))
+        self.ability_of(entity, ability)
+            .map_or(0, |(row, ability)| self.view().charges(row, ability))
     }
 
     /// The return of the next charge. It is over when none is missing.
     pub fn recharge(&self, entity: Entity, ability: AbilityId) -> Countdown {
-        self.countdown(entity, ability, |row| self.view().ability(row, ability).recharge)
+        self.countdown(entity, ability, |row, ability| self.view().ability(row, ability).recharge)
     }
 
     /// The entity's cast or channel, if it has one.

@@ -131,7 +131,7 @@ impl World {
             .filter_map(|(name, provider)| Some((name.as_str(), provider(self, entity)?)));
         Some(Inspection::map([
             ("entity", entity.to_string().into()),
-            ("template", rules.templates.name(self.state.entities[row].template()).into()),
+            ("template", rules.templates.name(self.template(entity)?).into()),
             ("alive", self.is_alive(entity).into()),
             ("key", text(self.key_of(entity).map(|key| key.0))),
             ("source_id", text(self.source_id(entity).map(|id| id.to_bits()))),

@@ -43,7 +43,8 @@ impl World {
 
     /// Raises [`EventKind::AttributeChanged`] only for these attributes, or with `None` for all, as at first.
     pub fn watch_attributes(&mut self, attributes: Option<&[AttributeId]>) {
-        self.events.watched = attributes.map(<[_]>::to_vec);
+        let follow = |&id| self.rules.0.attributes.follow(id).unwrap_or(id);
+        self.events.watched = attributes.map(|ids| ids.iter().map(follow).collect());
     }
 
     /// Takes the buffered events, oldest first.

@@ -19,7 +19,7 @@ impl World {
     /// The [`Tag`](crate::Tag), [`Label`](crate::Label), [`Cue`](crate::Cue), [`Input`](crate::Input)
     /// or [`Area`](crate::Area) with this name, whether or not the rules mention it.
     ///
-    /// A new name is kept until the rules are changed, so do not make one for each entity.
+    /// A new name is kept for as long as the world, so do not make one for each entity.
     ///
     /// # Errors
     /// If the text cannot be a dotted name.
@@ -81,7 +81,7 @@ impl World {
     /// source, and the target too if none is given. It changes nothing, not even the generator.
     ///
     /// # Errors
-    /// [`Refusal::UnknownId`] if the formula was compiled under other rules.
+    /// [`Refusal::UnknownId`] if it names something that the rules no longer have.
     pub fn evaluate(
         &self,
         formula: &Formula,
@@ -89,7 +89,9 @@ impl World {
         target: Option<Entity>,
     ) -> Result<Number, Refusal> {
         let view = self.view();
-        view.check_formula(formula)?;
+        if !formula.suits(view.rules) {
+            return self.evaluate(&view.follow_formula(formula)?, actor, target);
+        }
         let frame = Frame::acting(view.who(actor), view.who(target));
         Ok(self.evaluator().read(formula, &frame, &mut view.evaluation()))
     }

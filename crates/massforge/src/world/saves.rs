@@ -98,18 +98,20 @@ impl World {
     /// Changes the rules of a running world, as saving and loading it would. Returns what was dropped,
     /// and then what was [clipped](crate::MisfitReason::Clipped). Any deaths raise their events.
     ///
-    /// Handles, tickets, callbacks and event settings stay good. IDs, names, formulas and actions belong
-    /// to the rules, so get them again, and drain the events first, which hold such IDs.
+    /// Handles, tickets, callbacks, event settings and unread events stay good. So do [IDs](crate::Id),
+    /// names, formulas and actions, unless they name a definition that is gone.
     ///
     /// # Errors
-    /// As for [`save`](Self::save) and [`load`](Self::load). Nothing has changed then.
+    /// As for [`save`](Self::save) and [`load`](Self::load), and [`SaveError::IdClash`]. Nothing has changed then.
     pub fn reload_rules(
         &mut self,
         rules: &Rules,
         on_misfit: OnMisfit,
     ) -> Result<Vec<Misfit>, SaveError> {
         self.enter(|| Command::ReloadRules(rules.clone(), on_misfit)).run(|world| {
-            let (symbols, callbacks) = (&rules.0.symbols, &world.callbacks);
+            rules.0.succeed(&world.rules.0)?;
+            let symbols = &rules.0.symbols.with_those_of(&world.state.symbols)?;
+            let callbacks = &world.callbacks;
             let destination =
                 Destination { rules: &rules.0, symbols, callbacks, world: world.state.world };
             let mut rebuilt = world.save()?.rebuild(destination, on_misfit)?;
@@ -131,14 +133,8 @@ impl World {
 
     /// Swaps the rules, and the event settings that depend on them. The caller swaps the state.
     pub(super) fn change_rules(&mut self, rules: &Rules) {
-        let (old, new) = (&self.rules.0.attributes, &rules.0.attributes);
-        if let Some(watched) = &mut self.events.watched {
-            // A rollback may lead from a new name to the old one.
-            let earlier = |id| new.ids().find(|&other| old.find_saved(new.name(other)) == Some(id));
-            *watched = watched
-                .iter()
-                .filter_map(|&id| new.find_saved(old.name(id)).or_else(|| earlier(id)))
-                .collect();
+        for id in self.events.watched.iter_mut().flatten() {
+            *id = rules.0.attributes.follow(*id).unwrap_or(*id);
         }
         self.events.set_limits(&rules.0.limits);
         self.rules = rules.clone();

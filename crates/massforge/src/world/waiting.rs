@@ -311,7 +311,7 @@ impl Rules {
 
     /// Whether an ability may be used during a cast or channel.
     pub fn is_usable_while_busy(&self, ability: AbilityId) -> bool {
-        self.0.abilities.get(ability).is_some_and(|ability| ability.while_busy)
+        self.0.abilities.followed(ability).is_some_and(|ability| ability.while_busy)
     }
 }
 
@@ -403,18 +403,18 @@ impl World {
         let (view, Some(row)) = (self.view(), self.state.entities.find(lockout.caster)) else {
             return Time::ZERO;
         };
-        let is_known =
-            |clock: &Option<ClockId>| clock.is_none_or(|id| view.rules.clocks.contains(id));
-        let ends = lockout.ends.iter().filter(|(clock, _)| is_known(clock));
-        ends.map(|&(clock, end)| view.wait_for(row, clock, end)).max().unwrap_or_default()
+        let ends = lockout.ends.iter().filter_map(|&(clock, end)| match clock {
+            Some(clock) => Some((Some(view.rules.clocks.follow(clock)?), end)),
+            None => Some((None, end)),
+        });
+        ends.map(|(clock, end)| view.wait_for(row, clock, end)).max().unwrap_or_default()
     }
 
     /// An attribute's bounds, where a missing one is [`Number::MIN`] or [`Number::MAX`]. `None` for a
     /// stale handle.
     #[inline]
     pub fn bounds(&self, entity: Entity, attribute: AttributeId) -> Option<RangeInclusive<Number>> {
-        let row =
-            self.view().row(entity).filter(|_| self.rules.0.attributes.contains(attribute))?;
+        let (row, attribute) = self.view().attribute_of(entity, attribute)?;
         let bounds = self.view().bounds(row, attribute);
         Some(bounds.min..=bounds.max)
     }
@@ -434,18 +434,17 @@ impl World {
     /// A formula as one term.
     ///
     /// # Errors
-    /// [`Refusal::UnknownId`] if it was compiled under other rules.
+    /// [`Refusal::UnknownId`] if it names something that the rules no longer have.
     pub fn term(&self, formula: &Formula) -> Result<Term, Refusal> {
-        self.view().check_formula(formula)?;
-        Ok(Term::new(&self.rules.0, &expr_of(formula), None))
+        Ok(Term::new(&self.rules.0, &expr_of(&self.view().follow_formula(formula)?), None))
     }
 
     /// A condition, cut at its outermost `and`s into terms that must all hold.
     ///
     /// # Errors
-    /// [`Refusal::UnknownId`] if it was compiled under other rules.
+    /// [`Refusal::UnknownId`] if it names something that the rules no longer have.
     pub fn terms(&self, condition: &Formula) -> Result<Vec<Term>, Refusal> {
-        self.view().check_formula(condition)?;
+        let condition = self.view().follow_formula(condition)?;
         let term = |part: &Formula| Term::new(&self.rules.0, &expr_of(part), None);
         Ok(condition.conjuncts().iter().map(term).collect())
     }
@@ -454,15 +453,17 @@ impl World {
     /// each cost.
     ///
     /// # Errors
-    /// [`Refusal::UnknownId`] if the ability or an input is of other rules.
+    /// [`Refusal::UnknownId`] if the rules no longer have the ability, or what an input names.
     pub fn use_terms(
         &self,
         ability: AbilityId,
         inputs: &[(Input, Formula)],
     ) -> Result<Vec<Term>, Refusal> {
         let rules = &*self.rules.0;
-        let def = rules.abilities.get(ability).ok_or(Refusal::UnknownId)?;
-        inputs.iter().try_for_each(|(_, value)| self.view().check_formula(value))?;
+        let ability = rules.abilities.follow(ability).ok_or(Refusal::UnknownId)?;
+        let follow = |(input, value): &(Input, _)| Ok((*input, self.view().follow_formula(value)?));
+        let inputs: Arguments = inputs.iter().map(follow).collect::<Result<_, _>>()?;
+        let def = &rules.abilities[ability];
         let costs = def.cost.iter().map(|(attribute, cost)| {
             let base = Expr::Query(Subject::Role(Role::Owner), Query::Base(*attribute));
             let left = Expr::Binary(Binary::Subtract, Box::new([base, expr_of(cost)]));
@@ -470,7 +471,7 @@ impl World {
             Expr::Binary(Binary::GreaterOrEqual, Box::new([left, expr_of(&floor)]))
         });
         let parts = def.conditions.iter().map(expr_of).chain(costs);
-        Ok(parts.map(|part| Term::new(rules, &part, Some((ability, inputs.into())))).collect())
+        Ok(parts.map(|part| Term::new(rules, &part, Some((ability, inputs.clone())))).collect())
     }
 
     /// The largest parts of a term that read its actor alone. Two actors for whom these have the same

@@ -7,6 +7,7 @@ mod encodings;
 mod files;
 mod fixtures;
 mod hashes;
+mod ids;
 mod mechanics;
 #[cfg(target_os = "linux")]
 mod memory;

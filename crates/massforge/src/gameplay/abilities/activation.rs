@@ -283,7 +283,8 @@ impl Run<'_> {
             let instance = &self.state.instances[slot];
             instance.flags.contains(InstanceFlags::HELD_BY_CAST)
                 && (!is_dying || self.rules.effects[instance.effect].survives_death)
-                && running.is_none_or(|other| !other.while_active.contains(&instance.effect))
+                && running
+                    .is_none_or(|other| !other.while_active.iter().any(|&id| instance.effect == id))
         }));
         for slot in held {
             self.remove(slot, RemovalReason::CastEnded, usage.attribution());

@@ -26,7 +26,7 @@ impl View<'_> {
         let has_label =
             |&id: &AbilityId| self.any_label(&self.rules.abilities[id].labels, &[label]);
         let mut abilities: SmallVec<[_; 8]> = own.chain(lent).filter(has_label).collect();
-        abilities.sort_unstable();
+        abilities.sort_unstable_by_key(|id| id.index());
         abilities.dedup();
         abilities
     }

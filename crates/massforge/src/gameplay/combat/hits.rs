@@ -11,7 +11,7 @@ use crate::formula::{Body, Formula, Role};
 use crate::gameplay::execution::frame::{Attribution, Bindings, Frame, Hit};
 use crate::gameplay::execution::run::Run;
 use crate::handles::{Row, Who};
-use crate::ids::{AttributeId, DamageKindId, EffectId, Label};
+use crate::ids::{AttributeId, DamageKindId, EffectId, Label, Place};
 use crate::number::Number;
 use crate::outcome::{Refusal, RemovalReason};
 use crate::rules::{Captured, DamagePlan, EntityFlags, HitPart, Topic, TriggerEvent};
@@ -307,7 +307,7 @@ impl Run<'_> {
         self.sheltering(victim.row, |run| {
             run.hook(victim, TriggerEvent::BeforeDamage, attacker, hit)?;
             if run.view().has(victim.row, EntityFlags::SHIELDS) && hit.amount.get() > Number::ZERO {
-                let covers = |effect: EffectId, priority: i32| {
+                let covers = |effect: Place<EffectId>, priority: i32| {
                     rules.effects[effect].shield.as_ref().is_some_and(|shield| {
                         shield.priority == priority
                             && (shield.kinds.is_empty()

@@ -222,7 +222,7 @@ impl Run<'_> {
         let mut frame: Frame = self.view().instance_frame(slot);
         (frame.bindings, frame.is_pulse) = (bindings, true);
         let (def, instance) = (&self.rules.effects[effect], instance.in_world(self.state.world));
-        let detail = Detail::Pulse { effect, instance, number };
+        let detail = Detail::Pulse { effect: self.rules.effects.id(effect), instance, number };
         let pulse = self.raise_about(frame.owner(), frame.attribution(), detail);
         self.because(
             pulse,
@@ -266,6 +266,7 @@ impl Run<'_> {
         let change = &mut self.begin(owner, attribution);
         self.retire(change, slot);
         let aftermath = self.settle(change);
+        let effect = self.rules.effects.id(effect);
         let detail = Detail::Expired { effect, instance: number.in_world(self.state.world) };
         let expired = self.raise_about(frame.owner(), frame.attribution(), detail);
         self.because(expired, |run| {

@@ -82,6 +82,7 @@ impl Run<'_> {
     pub(crate) fn raise_removed(&mut self, slot: InstanceSlot, reason: RemovalReason) -> EventId {
         let frame = self.view().instance_frame(slot);
         let Instance { effect, number, .. } = self.state.instances[slot];
+        let effect = self.rules.effects.id(effect);
         let detail =
             Detail::Removed { effect, instance: number.in_world(self.state.world), reason };
         self.raise_about(frame.owner(), frame.attribution(), detail)
@@ -184,7 +185,8 @@ impl Run<'_> {
 
     fn raise_stacks_dropped(&mut self, slot: InstanceSlot) {
         let (frame, record) = (self.view().instance_frame(slot), &self.state.instances[slot]);
-        let (effect, instance) = (record.effect, record.number.in_world(self.state.world));
+        let (effect, instance) =
+            (self.rules.effects.id(record.effect), record.number.in_world(self.state.world));
         let detail = Detail::StacksDropped { effect, instance, stacks: record.stacks() };
         self.raise_about(frame.owner(), frame.attribution(), detail);
     }
@@ -248,8 +250,13 @@ impl Run<'_> {
             (self.view().credit(frame, by), self.view().attribution(frame, by));
         self.take_chosen(row, choosing, |run, slot| {
             let original = &run.state.instances[slot];
-            let application =
-                Application::new(run.view(), original.effect, to, credit, Manner::Copy(slot));
+            let application = Application::new(
+                run.view(),
+                run.rules.effects.id(original.effect),
+                to,
+                credit,
+                Manner::Copy(slot),
+            );
             let accepted =
                 run.try_apply(&mut Application { stacks: original.stacks(), ..application });
             if accepted && !copy {

@@ -5,7 +5,7 @@ use crate::formula::Role;
 use crate::gameplay::execution::frame::Hit;
 use crate::gameplay::execution::run::{Run, TriggerRef};
 use crate::handles::{Row, Who};
-use crate::ids::EffectId;
+use crate::ids::{EffectId, Place};
 use crate::outcome::Refusal;
 use crate::rules::{Topic, TriggerDef, TriggerEvent};
 use crate::state::Holding;
@@ -29,7 +29,7 @@ impl Run<'_> {
         &mut self,
         owner: Row,
         topic: Topic,
-        wanted: impl Fn(EffectId, i32) -> bool,
+        wanted: impl Fn(Place<EffectId>, i32) -> bool,
         mut visit: impl FnMut(&mut Self, Holding, i32) -> bool,
     ) {
         let start = self.state.instances.cursor();

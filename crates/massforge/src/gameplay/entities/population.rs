@@ -53,7 +53,7 @@ impl Run<'_> {
             |&attribute| HeldBase { row, attribute, base: view.stored(row, attribute).base };
         self.scratch.held_bases.extend(bounded.iter().map(stored));
         for (attribute, base) in bases {
-            match bounded.binary_search(&attribute) {
+            match bounded.binary_search_by_key(&attribute.index(), |id| id.index()) {
                 Ok(at) => self.scratch.held_bases[outer + at].base = base,
                 Err(_) if base == view.stored(row, attribute).base => change.unwrite(attribute),
                 Err(_) => change.write(rules, attribute, base),

@@ -124,7 +124,10 @@ impl Change {
 
     #[inline]
     fn doubt(&mut self, attributes: &[AttributeId]) {
-        attributes.iter().rev().for_each(|attribute| self.doubtful.insert(attribute.0));
+        attributes
+            .iter()
+            .rev()
+            .for_each(|attribute| self.doubtful.insert(attribute.index() as u16));
     }
 }
 
@@ -318,7 +321,8 @@ impl Run<'_> {
                 }
             }
             while let Some(attribute) = change.doubtful.0.pop() {
-                self.check_thresholds(change, AttributeId(attribute), &mut aftermath, evaluation);
+                let attribute = self.rules.attributes.id_at(attribute.into());
+                self.check_thresholds(change, attribute, &mut aftermath, evaluation);
             }
             if !change.status {
                 break;
@@ -429,7 +433,7 @@ impl Run<'_> {
         }
         let after = self.view().standing(row).derive(attribute, base, bounds, evaluation);
         if plan.is_guarded() {
-            change.doubtful.insert(attribute.0);
+            change.doubtful.insert(attribute.index() as u16);
         }
         if after != before {
             self.store_values(row, plan, after);
@@ -476,8 +480,10 @@ impl Run<'_> {
             if past != self.view().holds_threshold(row, index) && !change.keeps_thresholds {
                 self.flip_threshold(change, index);
                 // The later thresholds of this round see its tags.
-                let later =
-                    rules.derived.status_levels.partition_point(|&other| other <= attribute);
+                let later = rules
+                    .derived
+                    .status_levels
+                    .partition_point(|other| other.index() <= attribute.index());
                 change.doubt(&rules.derived.status_levels[later..]);
                 // There and back within one operation is no crossing.
                 match aftermath.crossings.iter().position(|crossing| crossing.threshold == index) {

@@ -219,7 +219,11 @@ impl<'a> View<'a> {
     pub(crate) fn instance_frame(self, slot: InstanceSlot) -> Frame<'static> {
         let instance = &self.state.instances[slot];
         let frame = Frame::between(instance.source(), self.state.entities.who(instance.owner));
-        Frame { origin: Some(Origin::Effect(instance.effect)), instance: Some(slot), ..frame }
+        Frame {
+            origin: Some(Origin::Effect(self.rules.effects.id(instance.effect))),
+            instance: Some(slot),
+            ..frame
+        }
     }
 
     #[inline(always)]

@@ -33,7 +33,9 @@ impl<'a> WorldView<'a> {
 
     /// The template that the entity was spawned from.
     pub fn template(self, entity: Entity) -> Option<TemplateId> {
-        self.0.row(entity).map(|row| self.0.state.entities[row].template())
+        self.0
+            .row(entity)
+            .map(|row| self.0.rules.templates.id(self.0.state.entities[row].template()))
     }
 
     /// The stable identity that the entity was spawned with, if any.
@@ -44,7 +46,7 @@ impl<'a> WorldView<'a> {
     /// An attribute's current value, or `None` for a stale handle.
     #[inline]
     pub fn attribute(self, entity: Entity, attribute: AttributeId) -> Option<Number> {
-        let row = self.0.row(entity).filter(|_| self.0.rules.attributes.contains(attribute))?;
+        let (row, attribute) = self.0.attribute_of(entity, attribute)?;
         Some(self.0.current(row, attribute))
     }
 

@@ -8,7 +8,7 @@ use super::chain::with_stack;
 use super::frame::{Attribution, Bindings, Frame};
 use super::host::Context;
 use super::run::{ActionContext, Run};
-use crate::action::Action;
+use crate::action::{Action, CheckedStep};
 use crate::events::Origin;
 use crate::formula::{Formula, Role};
 use crate::handles::{Entity, Who};
@@ -31,13 +31,16 @@ pub(crate) enum Visit {
 /// Lists.
 impl Run<'_> {
     /// The parties to a host's action, once that is known to suit the rules.
-    pub(crate) fn admit_action(&mut self, action: &Action) -> Result<Call, Refusal> {
+    pub(crate) fn admit_action<'a>(
+        &mut self,
+        action: &'a Action,
+    ) -> Result<(CheckedStep<'a>, Call), Refusal> {
         let call = action.parties(self.view());
         let attribution = Attribution { by: call.source, origin: None };
-        action
+        let step = action
             .check(self.view())
             .map_err(|reason| self.refuse(reason, call.target, attribution))?;
-        Ok(call)
+        Ok((step, call))
     }
 
     /// Performs a host's action, whether it was called directly or waited in a queue.
@@ -297,8 +300,8 @@ impl ActionContext<'_> {
         if !self.run.spend_action(self.frame.owner()) {
             return Err(Refusal::ChainCut);
         }
-        let call = self.run.admit_action(action)?;
+        let (step, call) = self.run.admit_action(action)?;
         let frame = Frame::between(call.source, call.target).with_origin(self.frame.origin);
-        self.run.perform_alone(action.step(), &frame)
+        self.run.perform_alone(&step, &frame)
     }
 }

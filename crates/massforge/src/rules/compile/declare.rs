@@ -163,6 +163,15 @@ fn fingerprint(rules: &Definitions) -> u64 {
     add(&mut rules.host_functions.names());
     add(&mut rules.host_actions.names());
     add(&mut rules.clocks.names());
+    add(&mut rules.curves.keys().map(String::as_str));
+    for curve in rules.curves.values().flatten() {
+        let numbers = curve.keys().iter().flat_map(|&(x, y)| [x, y]);
+        numbers.for_each(|number| hash.update(&number.millionths().to_le_bytes()));
+        hash.update(&curve.keys().len().to_le_bytes());
+    }
+    rules.host_functions.iter().for_each(|(_, def)| hash.update(&def.arguments.to_le_bytes()));
+    // A formula holds IDs, which `renamed_from` can change while the names stay.
+    rules.keys().for_each(|key| hash.update(&key.0.get().to_le_bytes()));
     hash.digest()
 }
 

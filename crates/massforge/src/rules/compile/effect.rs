@@ -192,7 +192,7 @@ impl Compiler<'_> {
             Operation::Override => return,
         };
         if amount.as_constant().is_some_and(|amount| amount > neutral)
-            && self.rules.lethal.binary_search(&attribute).is_ok()
+            && self.rules.lethal.binary_search_by_key(&attribute.index(), |id| id.index()).is_ok()
         {
             let name = self.rules.attributes.name(attribute);
             let message = format!(
@@ -279,6 +279,6 @@ fn mark_followed(def: &mut EffectDef) {
             _ => {}
         });
     }
-    def.follows.sort_unstable();
+    def.follows.sort_unstable_by_key(|id| id.index());
     def.follows.dedup();
 }

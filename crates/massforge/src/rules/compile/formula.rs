@@ -102,6 +102,7 @@ impl Compiler<'_> {
                 text: text.into(),
                 bindings: resolver.bindings,
                 fingerprint,
+                latest: Default::default(),
             };
             Formula(Body::Program(Arc::new(program)))
         }))

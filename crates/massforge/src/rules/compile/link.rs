@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 
 use super::standing::{Purpose, Standing, check_own_bases, check_regeneration};
 use crate::diagnostics::{At, Diagnostic, Report};
-use crate::ids::{AttributeId, DefinitionId, EffectId, Symbol};
+use crate::ids::Symbol;
 use crate::rules::Definitions;
 use crate::rules::graph::Graph;
 use crate::spec::RulesSpec;
@@ -48,9 +48,11 @@ fn order_attributes(rules: &mut Definitions, standing: &[Standing], report: &mut
     }
     let order = graph.order(|cycle| {
         let Some(&(_, &path)) = cycle.links.last().filter(|_| !report.is_full()) else { return };
-        let names = cycle.describe(|node| match node.checked_sub(attributes).map(EffectId::at) {
-            Some(effect) => format!("the stack limit of `{}`", rules.effects.name(effect)),
-            None => format!("`{}`", rules.attributes.name(AttributeId::at(node))),
+        let names = cycle.describe(|node| {
+            match node.checked_sub(attributes).map(|at| rules.effects.id_at(at)) {
+                Some(effect) => format!("the stack limit of `{}`", rules.effects.name(effect)),
+                None => format!("`{}`", rules.attributes.name(rules.attributes.id_at(node))),
+            }
         });
         report.add(Diagnostic::error(
             path.clone(),
@@ -58,7 +60,7 @@ fn order_attributes(rules: &mut Definitions, standing: &[Standing], report: &mut
         ));
     });
     let order = order.into_iter().filter(|&node| node < attributes);
-    rules.attribute_order = order.map(AttributeId::at).collect();
+    rules.attribute_order = order.map(|node| rules.attributes.id_at(node)).collect();
     for (rank, &attribute) in rules.attribute_order.iter().enumerate() {
         rules.attributes[attribute].links.rank = rank as u16;
     }
@@ -73,7 +75,7 @@ fn has_aura_cycle(rules: &Definitions, report: &mut Report) -> bool {
         effect.aura.inspect(|aura| graph.add(id.index(), aura.effect.index(), ()));
     }
     graph.order(|cycle| {
-        let name = |node| effects.name(EffectId::at(node));
+        let name = |node| effects.name(effects.id_at(node));
         let Some(&(last, _)) = cycle.links.last() else { return };
         let names = cycle.describe(|node| format!("`{}`", name(node)));
         report.error(
@@ -89,10 +91,10 @@ fn has_aura_cycle(rules: &Definitions, report: &mut Report) -> bool {
 /// to its aura's effect, and a tag to its parent and to the effects that it suspends.
 fn check_suspension(rules: &Definitions, spec: &RulesSpec, report: &mut Report) {
     let (effects, symbols) = (rules.effects.len(), &rules.symbols);
-    let node = |symbol: Symbol| effects + symbol.0 as usize;
-    let tags = symbols.names().count();
-    let mut graph = Graph::new(effects + tags);
-    for symbol in (0..tags as u32).map(Symbol) {
+    let node = |symbol: Symbol| effects + symbols.position(symbol).unwrap_or_default();
+    let tags = Vec::from_iter(symbols.all());
+    let mut graph = Graph::new(effects + tags.len());
+    for &symbol in &tags {
         symbols
             .lineage(symbol)
             .skip(1)
@@ -111,8 +113,8 @@ fn check_suspension(rules: &Definitions, spec: &RulesSpec, report: &mut Report) 
     }
     graph.order(|cycle| {
         let names = cycle.describe(|node| match node.checked_sub(effects) {
-            Some(tag) => format!("tag `{}`", symbols.name(Symbol(tag as u32))),
-            None => format!("effect `{}`", rules.effects.name(EffectId::at(node))),
+            Some(tag) => format!("tag `{}`", symbols.name(tags[tag])),
+            None => format!("effect `{}`", rules.effects.name(rules.effects.id_at(node))),
         });
         let message = format!("`tags` and `suspended_by` form a cycle: {names}");
         let table = At::Root.key("effects");

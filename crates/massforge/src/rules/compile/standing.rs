@@ -159,7 +159,7 @@ pub(super) fn check_regeneration(
             format!("give `{mover}` a threshold with a tag, and read `tag(owner, '…')` instead");
         report.add(Diagnostic::error(formula.path.clone(), message).with_help(help));
     }
-    for (attribute, mover) in rules.attributes.ids().zip(movers) {
+    for (attribute, mover) in Vec::from_iter(rules.attributes.ids()).into_iter().zip(movers) {
         rules.attributes[attribute].links.volatile = mover.is_some();
     }
 }
@@ -167,7 +167,7 @@ pub(super) fn check_regeneration(
 /// The search for regeneration's next crossing needs a current value that never turns back as the base moves on.
 pub(super) fn check_own_bases(rules: &Definitions, report: &mut Report) {
     let with_threshold: IndexSet<_> = rules.thresholds.iter().map(|it| it.attribute).collect();
-    let is_searched = |id| {
+    let is_searched = |id: AttributeId| {
         let def = &rules.attributes[id];
         def.links.regenerates && (def.lethal || with_threshold.contains(&id))
     };

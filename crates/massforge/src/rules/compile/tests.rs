@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::formula::{Binding, Expr, Program, Role, Subject, ValueSlot, Variable};
-use crate::ids::{AttributeId, EffectId};
+use crate::ids::AttributeId;
 use crate::number::Number;
 use crate::rules::{Lifetime, Op, Term, Unreadable};
 use crate::symbols::NameError;
@@ -134,9 +134,9 @@ fn shared_symbols_are_copied_only_for_a_new_name() {
 #[test]
 fn a_lasting_effect_captures_its_source_after_its_inputs() {
     let rules = rules();
-    let burn = &rules.effects[EffectId(0)];
+    let burn = &rules.effects[rules.effects.id_at(0)];
     let captured: Vec<_> = burn.captures.iter().map(|capture| capture.attribute).collect();
-    assert_eq!(captured, [AttributeId(4), AttributeId(3)]);
+    assert_eq!(captured, [rules.attributes.id_at(4), rules.attributes.id_at(3)]);
     let Lifetime::Finite(duration) = &burn.lifetime else { panic!() };
     let slots = root(duration).children();
     assert!(matches!(
@@ -148,15 +148,18 @@ fn a_lasting_effect_captures_its_source_after_its_inputs() {
     ));
     let actions = &burn.triggers[0].actions;
     let Op::Heal { amount, .. } = &actions.steps[0].op else { panic!() };
-    assert!(matches!(root(amount), Expr::Variable(Variable::Live(AttributeId(3), ValueSlot(2)))));
+    assert!(
+        matches!(root(amount), Expr::Variable(Variable::Live(id, ValueSlot(2))) if id.index() == 3)
+    );
     assert_eq!((actions.locals, actions.steps[0].by), (1, Role::Owner));
 }
 
 #[test]
 fn attributes_are_linked_by_what_they_read() {
     let rules = rules();
-    let [health, max_health, stamina, rage, power] = [0, 1, 2, 3, 4].map(AttributeId);
-    let links = |attribute| &rules.attributes[attribute].links;
+    let [health, max_health, stamina, rage, power] =
+        [0, 1, 2, 3, 4].map(|at| rules.attributes.id_at(at));
+    let links = |attribute: AttributeId| &rules.attributes[attribute].links;
     assert_eq!(rules.attribute_order, [stamina, max_health, health, rage, power]);
     assert_eq!(
         (links(health).rank, &links(health).reads, &links(stamina).readers),
@@ -177,13 +180,13 @@ fn attributes_are_linked_by_what_they_read() {
 fn defaults_are_filled_in() {
     let rules = rules();
     assert_eq!(
-        rules.attributes[AttributeId(0)].min.as_ref().unwrap().as_constant(),
+        rules.attributes[rules.attributes.id_at(0)].min.as_ref().unwrap().as_constant(),
         Some(Number::ZERO)
     );
     let kinds: Vec<_> = rules.damage_kinds.iter().map(|(_, kind)| kind).collect();
     let victim = &root(kinds[0].formula.as_ref().unwrap()).children()[1];
     assert!(matches!(victim, Expr::Attribute(Subject::Role(Role::Target), _)));
-    assert!(kinds[1].formula.is_none() && kinds[1].attribute == Some(AttributeId(0)));
+    assert!(kinds[1].formula.is_none() && kinds[1].attribute == Some(rules.attributes.id_at(0)));
     assert_eq!(
         rules.templates.iter().next().unwrap().1.regen[0].interval,
         Some(crate::time::Time::SHORTEST)
@@ -275,7 +278,7 @@ fn captures_differ_by_labels_only_where_a_modifier_can_tell() {
         "#,
     );
     let rules = rules.unwrap().0;
-    let curse = &rules.effects[EffectId(1)];
+    let curse = &rules.effects[rules.effects.id_at(1)];
     let captures = curse.captures.iter().map(|capture| {
         let labels = capture.labels.iter().map(|label| rules.symbols.name(label.0));
         [rules.attributes.name(capture.attribute)].into_iter().chain(labels).collect::<Vec<_>>()
@@ -290,7 +293,10 @@ fn captures_differ_by_labels_only_where_a_modifier_can_tell() {
         _ => panic!(),
     };
     let inner = &curse.on_pulse.steps[1].op.lists().next().unwrap()[0];
-    assert_eq!(captured(inner), [(AttributeId(2), ValueSlot(2)), (AttributeId(1), ValueSlot(1))]);
+    assert_eq!(
+        captured(inner),
+        [(rules.attributes.id_at(2), ValueSlot(2)), (rules.attributes.id_at(1), ValueSlot(1))]
+    );
     assert_eq!(captured(&curse.on_pulse.steps[2]), []);
 }
 
@@ -305,7 +311,8 @@ fn the_default_clock_is_resolved() {
     );
     let rules = rules.unwrap().0;
     let clocks = rules.effects.iter().flat_map(|(_, effect)| [effect.clock, effect.period_clock]);
-    let clocks: Vec<_> = clocks.map(|clock| (clock.id.map(|id| id.0), clock.of_source)).collect();
+    let clocks: Vec<_> =
+        clocks.map(|clock| (clock.id.map(|id| id.index()), clock.of_source)).collect();
     assert_eq!(clocks, [(Some(1), false), (Some(0), true), (None, false), (None, false)]);
     assert!(rules.needs_format_5 && !self::rules().needs_format_5);
 }

@@ -180,7 +180,7 @@ record! {
 }
 
 fn name_in<I: DefinitionId, T>(catalog: &Catalog<I, T>, id: I) -> Result<String, Refusal> {
-    catalog.get(id).map(|_| catalog.name(id).to_owned()).ok_or(Refusal::UnknownId)
+    catalog.follow(id).map(|id| catalog.name(id).to_owned()).ok_or(Refusal::UnknownId)
 }
 
 impl Argument for Spawn {
@@ -208,12 +208,13 @@ impl Argument for Action {
     type Record = ActionArgument;
 
     fn capture(&self, view: View) -> Result<ActionArgument, Refusal> {
-        let bad_option = match self.check(view) {
+        let checked = self.check(view);
+        let bad_option = match checked {
             Err(Refusal::UnknownId) => return Err(Refusal::UnknownId),
-            verdict => verdict == Err(Refusal::BadOption),
+            _ => matches!(checked, Err(Refusal::BadOption)),
         };
         let call = self.parties(view);
-        let action = ActionRecord::capture(view, self.step(), &call);
+        let action = ActionRecord::capture(view, checked.as_deref().unwrap_or(self.step()), &call);
         Ok(ActionArgument { on: call.target, action, bad_option })
     }
 

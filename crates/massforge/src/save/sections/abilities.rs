@@ -133,7 +133,7 @@ fn hash_with(
     for (row, groups) in abilities.groups_by_row() {
         for state in groups {
             let (Cooldown { ends, span }, now) = (state.cooldown, group_reading(row, state.group));
-            let mix = Mix::new(row.0, !u32::from(state.group.0))
+            let mix = Mix::new(row.0, !(state.group.index() as u32))
                 .two(left(ends, now), span.flicks() as u64);
             total = total.wrapping_add(select_unpredictable(ends > now, mix.end(), 0));
         }
@@ -149,7 +149,7 @@ fn hash_with(
             } = *state;
             let now = cooldown_reading(row, ability);
             let while_running = |word| select_unpredictable(ends > now, word, 0);
-            let mix = Mix::new(row.0, u32::from(ability.0) << 1 | u32::from(granted))
+            let mix = Mix::new(row.0, (ability.index() as u32) << 1 | u32::from(granted))
                 .two(while_running(left(ends, now)), while_running(span.flicks() as u64));
             total = total.wrapping_add(select_unpredictable(granted | (ends > now), mix.end(), 0));
             if let (spent @ 1.., Cooldown { ends, span }) = state.charges_at(now) {

@@ -60,8 +60,10 @@ impl UnusualBases {
     pub(in crate::save) fn capture(&mut self, bases: &mut Map<Name, Number>, from: &mut Capture) {
         let (view, rules, row, as_stored) = (from.view, from.view.rules, from.row, from.as_stored);
         let cells = view.cells(row);
-        let varying =
-            self.by_template.entry(view.state.entities[row].template()).or_insert_with(|| {
+        let varying = self
+            .by_template
+            .entry(rules.templates.id(view.state.entities[row].template()))
+            .or_insert_with(|| {
                 let has_cell = |&id: &AttributeId| {
                     let plan = rules.attribute_plan(id);
                     cells.cell_of(plan.current).or(cells.cell_of(plan.shaping)).is_some()
@@ -124,7 +126,7 @@ impl Run<'_> {
 
 #[inline]
 fn base_weight(attribute: AttributeId) -> u64 {
-    Mix::new(attribute.0, 0_u64).end() | 1
+    Mix::new(attribute.index() as u64, 0_u64).end() | 1
 }
 
 /// What each cell of a template's layout is multiplied by, so that their sum depends on the bases

@@ -136,7 +136,7 @@ impl CastRecord {
         names: &NameReader,
         misfits: &mut Misfits,
     ) -> Option<AbilityId> {
-        let ability = names.require(self.ability, misfits)?;
+        let ability: AbilityId = names.require(self.ability, misfits)?;
         if rules.abilities[ability].version == self.version {
             return Some(ability);
         }
@@ -216,7 +216,7 @@ pub(in crate::save) fn hash(view: View) -> u64 {
             pulses_done,
             interrupters: _,
         } = *own;
-        Mix::new(caster.0, ability.0)
+        Mix::new(caster.0, ability.index() as u64)
             .two(phase == Phase::Channelling, committed)
             .times(cast, channel)
             .times(cast_ends - began, channel_ends - cast_ends)

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::common::{Holder, Party};
 use crate::gameplay::Run;
 use crate::handles::{Row, Who};
-use crate::ids::{Input, Symbol};
+use crate::ids::{Input, Key, Symbol};
 use crate::number::Number;
 use crate::rules::{Catalog, Definitions};
 use crate::save::codec::{Map, Name, Names};
@@ -142,8 +142,8 @@ pub(in crate::save) struct NameReader<'a> {
 
 #[derive(Clone, Copy, Default)]
 struct Meanings {
-    /// The place of the definition of each kind that has the name, or had it once.
-    places: [Option<u16>; MisfitKind::ALL.len()],
+    /// The key and place of the definition of each kind that has the name, or had it once.
+    ids: [Option<(Key, u16)>; MisfitKind::ALL.len()],
     symbol: Option<Symbol>,
 }
 
@@ -167,15 +167,15 @@ impl<'a> NameReader<'a> {
 
     fn look_up<I: SavedByName, T>(&mut self, catalog: &Catalog<I, T>) {
         for (text, meanings) in self.table.iter().zip(&mut self.meanings) {
-            meanings.places[I::MISFIT as usize] =
-                catalog.find_saved(text).map(|id| id.position() as u16);
+            meanings.ids[I::MISFIT as usize] =
+                catalog.find_saved(text).map(|id| (id.key(), id.position() as u16));
         }
     }
 
     #[inline]
     pub(in crate::save) fn find<I: SavedByName>(&self, name: Name) -> Option<I> {
-        let place = self.meanings.get(name.0 as usize)?.places[I::MISFIT as usize];
-        place.map(|place| I::at(place.into()))
+        let id = self.meanings.get(name.0 as usize)?.ids[I::MISFIT as usize];
+        id.map(|(key, place)| I::new(key, place.into()))
     }
 
     /// The same, but a name that the rules lack is a misfit.

@@ -187,7 +187,7 @@ impl EffectRecord {
         let numbers =
             |first: usize| cells[first..].iter().map(|&cell| Number::from_millionths(cell));
 
-        *effect = from.names.of(&rules.effects, id);
+        *effect = from.names.of(&rules.effects, rules.effects.id(id));
         *stacks = state.stacks;
         *source = from.party(credit.who, || Party::Nobody);
         *source_id = credit.source_id;
@@ -452,7 +452,7 @@ fn mix(
         let span = time.flicks().wrapping_sub(origin.flicks());
         select_unpredictable(time == ClockTime::NEVER, time.flicks(), span) as u64
     };
-    let what = u32::from(flags.intersection(SAVED_FLAGS).bits()) << 16 | u32::from(effect.0);
+    let what = u32::from(flags.intersection(SAVED_FLAGS).bits()) << 16 | effect.index() as u32;
     let mut mix = Mix::new(join(what, owner.0), join(pulses, stacks))
         .two(since(next_pulse, period_origin), since(expires, origin))
         .times(period, duration)

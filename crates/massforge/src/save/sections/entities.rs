@@ -103,8 +103,8 @@ pub(in crate::save) fn hash(entities: &Entities) -> u64 {
         let status = header
             .flags
             .intersection(EntityFlags::EXISTS | EntityFlags::DEAD | EntityFlags::DISMISSED);
-        let template = if status.is_empty() { 0 } else { header.template().0 };
-        let mix = Mix::new(join(header.serial, row.0), join(status.bits(), template.into()));
+        let template = if status.is_empty() { 0 } else { header.template().index() as u32 };
+        let mix = Mix::new(join(header.serial, row.0), join(status.bits(), template));
         entities.source_id(row).map_or(mix, |id| mix.two(0_u64, id.to_bits()))
     });
     entities.free.iter().fold(Mix::default().word(sum(rows)), |mix, row| mix.word(row.0)).end()

@@ -146,7 +146,8 @@ pub(in crate::save) fn hash(view: View) -> u64 {
         let fields = view.rules.clock_fields(id);
         for row in view.state.entities.rows() {
             let (_, fraction) = view.cells(row).clock(fields).exactly_at(view.now());
-            total = total.wrapping_add(Mix::new(join(id.0.into(), row.0), fraction as u64).end());
+            total =
+                total.wrapping_add(Mix::new(join(id.index() as u32, row.0), fraction as u64).end());
         }
     }
     total

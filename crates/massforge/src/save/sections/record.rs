@@ -141,9 +141,10 @@ impl EntityRecord {
         fit.effects.clear();
         fit.singles.clear();
         for saved in &self.effects {
-            let effect = names.require(saved.effect, misfits).and_then(|effect| {
+            let effect = names.require(saved.effect, misfits).and_then(|effect: EffectId| {
                 let (def, name) = (&rules.effects[effect], || &names.table[saved.effect]);
-                let holds = |ability| rules.abilities[ability].while_active.contains(&effect);
+                let holds =
+                    |ability: AbilityId| rules.abilities[ability].while_active.contains(&effect);
                 let reason = if def.is_instant() {
                     MisfitReason::NowInstant
                 } else if saved.held_by_cast && !fit.cast.is_some_and(holds) {

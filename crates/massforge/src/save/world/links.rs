@@ -77,9 +77,9 @@ impl WaitingLinks {
         for (child, link) in parents {
             let instances = &run.state.instances;
             let keeps = |&parent: &InstanceSlot| {
+                let effect = |slot: InstanceSlot| rules.effects.id(instances[slot].effect);
                 !instances[child].flags.contains(InstanceFlags::AURA_CHILD)
-                    || instances[parent].is_on()
-                        && rules.is_aura_of(instances[parent].effect, instances[child].effect)
+                    || instances[parent].is_on() && rules.is_aura_of(effect(parent), effect(child))
             };
             match saved.find(run, link)?.filter(keeps) {
                 Some(parent) => run.state.links.set_parent(child, Some(parent)),
@@ -154,12 +154,16 @@ impl Orphans {
 
     fn report(&self, run: &Run, misfits: &mut Misfits) {
         for &slot in &self.instances {
-            let name = run.rules.effects.name(run.state.instances[slot].effect);
+            let name =
+                run.rules.effects.name(run.rules.effects.id(run.state.instances[slot].effect));
             misfits.add(MisfitKind::Effect, name, MisfitReason::LinkLost, 1);
         }
         for &row in self.summons.iter().filter(|&&row| !run.view().has(row, EntityFlags::DISMISSED))
         {
-            let name = run.rules.templates.name(run.state.entities[row].template());
+            let name = run
+                .rules
+                .templates
+                .name(run.rules.templates.id(run.state.entities[row].template()));
             misfits.add(MisfitKind::Template, name, MisfitReason::LinkLost, 1);
         }
     }

@@ -2,20 +2,19 @@
 
 use std::sync::Arc;
 
-use crate::formula::{Binding, Body, Formula, Scope};
+use crate::formula::{Binding, Body, Formula};
 use crate::gameplay::Aliases;
-use crate::handles::{Entity, SourceId, TicketNumber, Who, WorldId};
+use crate::handles::{SourceId, TicketNumber, Who, WorldId};
 use crate::ids::Input;
 use crate::number::Number;
-use crate::rules::{Definitions, Queue, Step, Term, Unreadable, compile_stored_formula};
+use crate::rules::{Definitions, Queue, Step, Term, Unreadable, recompile};
 use crate::save::codec::{Field, Map, record};
 use crate::save::error::{Flaw, SaveError, ensure};
 use crate::save::misfit::{MisfitKind, MisfitReason, Misfits};
 use crate::save::sections::mix::Mix;
 use crate::save::snapshot::{AnySnapshot, Snapshot};
-use crate::save::wording::with_present_names;
 use crate::state::{Call, Request, RestoreRequest, State, UseRequest, Work};
-use crate::symbols::{NameError, Symbols};
+use crate::symbols::Symbols;
 use crate::view::View;
 
 record! {
@@ -193,32 +192,19 @@ impl FormulaRecord {
     }
 }
 
-/// Gives the answers that the host gave when the formula was first compiled, in the same order.
-struct Replay<'a> {
-    answers: &'a [AnswerRecord],
-    world: WorldId,
-    aliases: &'a Aliases,
-}
-
-impl Scope for Replay<'_> {
-    fn entity(&mut self, name: &str) -> Result<Option<Entity>, NameError> {
-        match self.answers {
-            [answer, rest @ ..] if answer.name == name && answer.value.is_none() => {
-                self.answers = rest;
-                Ok(self.aliases.replayed_entity(answer.entity).in_world(self.world))
+impl AnswerRecord {
+    fn binding(&self, world: WorldId, aliases: &Aliases) -> Binding {
+        let name = self.name.as_str().into();
+        match self.value {
+            None => Binding::Entity {
+                name,
+                entity: aliases.replayed_entity(self.entity).in_world(world),
+            },
+            Some(value) => {
+                let arguments = self.arguments.iter().map(|it| it.as_str().into()).collect();
+                Binding::Value { name, arguments, value }
             }
-            _ => ().entity(name),
         }
-    }
-
-    fn value(&mut self, name: &str, given: &[&str]) -> Option<Result<Number, NameError>> {
-        let (answer, rest) = self.answers.split_first()?;
-        // An argument may be an attribute that has been renamed since.
-        let value = answer
-            .value
-            .filter(|_| answer.name == name && answer.arguments.len() == given.len())?;
-        self.answers = rest;
-        Some(Ok(value))
     }
 }
 
@@ -348,18 +334,9 @@ impl WorkReader<'_> {
         FormulaRecord { number, formula, answers }: &FormulaRecord,
     ) -> Option<Formula> {
         let Some(text) = formula else { return Some((*number).into()) };
-        let (rules, world, aliases) = (self.rules, self.world, self.aliases);
-        let mut compile = |text: &str| {
-            compile_stored_formula(
-                rules,
-                self.symbols,
-                text,
-                &mut Replay { answers, world, aliases },
-            )
-        };
-        let formula = compile(text).or_else(|_| compile(&with_present_names(rules, text)));
-        formula
-            .ok()
+        let bindings =
+            Vec::from_iter(answers.iter().map(|it| it.binding(self.world, self.aliases)));
+        recompile(self.rules, self.symbols, text, &bindings)
             .or_else(|| self.misfits.reject(MisfitKind::Formula, text, MisfitReason::Invalid))
     }
 }

@@ -65,7 +65,8 @@ fn rows(view: View, names: &mut NameWriter) -> Result<RowsWriter, SaveError> {
     for row in entities.rows() {
         let RowRecord { entity, template, facts, attributes, state } = &mut record;
         *entity = entities.who(row);
-        *template = names.of(&view.rules.templates, entities[row].template());
+        *template =
+            names.of(&view.rules.templates, view.rules.templates.id(entities[row].template()));
         facts.capture(view, row);
         let as_stored = facts.regeneration_lag > Time::ZERO;
         let from = &mut Capture { view, row, names, holder: Holder::World, as_stored };
