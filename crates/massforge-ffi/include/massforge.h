@@ -129,6 +129,9 @@
 // Millions of recorded events wait to be drained, and none may be dropped.
 #define MF_REFUSED_UNDRAINED 31
 
+// Over a million payloads are on their way already.
+#define MF_REFUSED_PAYLOAD_LIMIT 32
+
 // A lasting instance began.
 #define MF_EVENT_APPLIED (UINT64_C(1) << 0)
 
@@ -206,6 +209,15 @@
 
 // A tag's count changed. It is raised only while asked for.
 #define MF_EVENT_TAG_CHANGED (UINT64_C(1) << 25)
+
+// An effect was launched as a payload.
+#define MF_EVENT_LAUNCHED (UINT64_C(1) << 26)
+
+// A payload reached a target.
+#define MF_EVENT_DELIVERED (UINT64_C(1) << 27)
+
+// A payload that the host had not released reached the end of its `lifetime`.
+#define MF_EVENT_LAPSED (UINT64_C(1) << 28)
 
 // An `interrupt` action or an `interrupted_by` tag ended it.
 #define MF_CANCELLED_INTERRUPTED 1

@@ -101,7 +101,7 @@ impl MfEvent {
     #[inline(always)]
     fn set(&mut self, place: Place, value: FieldValue) {
         match value {
-            FieldValue::Absent => {}
+            FieldValue::Absent | FieldValue::Payload(_) => {}
             FieldValue::Number(number) => self.set_figure(place, number),
             FieldValue::Count(count) => self.set_figure(place, count.into()),
             FieldValue::Flag(flag) => self.set_figure(place, u32::from(flag).into()),
@@ -162,7 +162,9 @@ const fn place_of(field: &str) -> Place {
         b"after" => Place::After,
         b"attribute" | b"effect" | b"ability" | b"kind" | b"event" | b"tag" | b"cue"
         | b"template" => Place::ByType,
-        b"instance" | b"lifecycle" | b"ticket" | b"key" | b"reason" | b"warning" => Place::ByType,
+        b"instance" | b"lifecycle" | b"ticket" | b"payload" | b"key" | b"reason" | b"warning" => {
+            Place::ByType
+        }
         _ => panic!("an event has a field with no place in `MfEvent`"),
     }
 }

@@ -103,6 +103,7 @@ impl Fight {
     ///
     /// `delta` is game time: dilation does not scale it, and time that the world has banked stays there.
     /// The events that the world records go to `on_event`. The listener is left to the host.
+    /// A fight has no positions, so it turns on the world's [auto landing](World::set_auto_landing).
     ///
     /// # Errors
     /// If the delta is negative or too long, the world is paused or held, its budget runs out, or its
@@ -118,6 +119,9 @@ impl Fight {
         }
         let end = world.time().flicks().checked_add(delta.flicks()).ok_or(TimeError::Overflow)?;
         self.field.roster.publish();
+        if !world.auto_landing() {
+            world.set_auto_landing(true);
+        }
         if !self.plans.rules.is_same(world.rules()) {
             self.plans = self.rotations.plans_for(world)?;
             self.start_over(world);

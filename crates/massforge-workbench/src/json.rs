@@ -4,8 +4,8 @@ use std::io::{self, Write};
 
 use indexmap::IndexMap;
 use massforge::{
-    Culprit, Diagnostic, Event, EventKinds, FieldValue, Findings, HashSection, Number, Origin,
-    Time, World,
+    Culprit, Diagnostic, Event, EventKind, EventKinds, FieldValue, Findings, HashSection, Number,
+    Origin, Time, World,
 };
 use serde::ser::Error as _;
 use serde::{Serialize, Serializer};
@@ -163,6 +163,7 @@ enum Value<'a> {
     Number(Number),
     #[serde(serialize_with = "seconds")]
     Seconds(Time),
+    List(Vec<Self>),
     Object(IndexMap<&'a str, Self>),
 }
 
@@ -327,12 +328,16 @@ fn describe<'a>(scene: Scene<'a>, event: &Event) -> IndexMap<&'a str, Value<'a>>
         // The key `event` is taken by the kind.
         let key = if matches!(field, FieldValue::CustomEvent(_)) { "name" } else { key };
         line.extend(value(world, field).map(|value| (key, value)));
-        if matches!(field, FieldValue::Cue(_)) {
-            let inputs =
-                event.inputs().iter().map(|&(input, it)| (world.name(input), Value::Number(it)));
-            line.insert("inputs", Value::Object(inputs.collect()));
-        }
     });
+    if matches!(event.kind(), EventKind::Cue | EventKind::Launched) {
+        let inputs =
+            event.inputs().iter().map(|&(input, it)| (world.name(input), Value::Number(it)));
+        line.insert("inputs", Value::Object(inputs.collect()));
+    }
+    if !event.labels().is_empty() {
+        let labels = event.labels().iter().map(|&label| Value::Text(world.name(label)));
+        line.insert("labels", Value::List(labels.collect()));
+    }
     line
 }
 
@@ -364,6 +369,7 @@ fn value(world: &World, field: FieldValue) -> Option<Value<'_>> {
         FieldValue::Instance(_)
         | FieldValue::Lifecycle(_)
         | FieldValue::Ticket(_)
+        | FieldValue::Payload(_)
         | FieldValue::Key(_)
         | FieldValue::Absent => return None,
     })

@@ -3,7 +3,7 @@
 use std::ops::Deref;
 
 use crate::formula::{Formula, Role, Subject};
-use crate::handles::Entity;
+use crate::handles::{Entity, ItemKey, Point};
 use crate::ids::{
     AbilityId, Area, AttributeId, ClockId, Cue, CustomEventId, DamageKindId, EffectId,
     HostActionId, Input, Label, Tag, TemplateId,
@@ -43,6 +43,7 @@ pub struct Action {
     step: Step,
     target: Option<Entity>,
     source: Option<Entity>,
+    place: Option<Point>,
     misused: bool,
 }
 
@@ -52,7 +53,7 @@ fn all_of(effect: EffectId) -> Selection {
 
 impl Action {
     pub(crate) fn from_step(step: Step) -> Self {
-        Self { step, target: None, source: None, misused: false }
+        Self { step, target: None, source: None, place: None, misused: false }
     }
 
     fn new(op: Op) -> Self {
@@ -113,8 +114,8 @@ impl Action {
         Self::new(Op::Revive { amount: amount.into() })
     }
 
-    /// Applies an effect. It takes [`input`](Self::input), [`linked`](Self::linked) and
-    /// [`count`](Self::count), for the stacks.
+    /// Applies an effect. It takes [`input`](Self::input), [`linked`](Self::linked),
+    /// [`item`](Self::item) and [`count`](Self::count), for the stacks.
     pub fn apply(effect: EffectId) -> Self {
         Self::new(Op::Apply {
             effect,
@@ -122,7 +123,21 @@ impl Action {
             stacks: 1.into(),
             required: false,
             link: None,
+            item: None,
         })
+    }
+
+    /// Captures the entity given to [`by`](Self::by) in a payload, which applies the effect when it
+    /// is [delivered](crate::World::deliver). It takes [`input`](Self::input), [`count`](Self::count),
+    /// [`flight`](Self::flight) and [`lifetime`](Self::lifetime).
+    pub fn launch(effect: EffectId) -> Self {
+        let (inputs, stacks) = (Arguments::new(), 1.into());
+        Self::new(Op::Launch { effect, inputs, stacks, flight: None, lifetime: None })
+    }
+
+    /// Removes every instance that carries an [item](Self::item)'s key, oldest first.
+    pub fn remove_item(item: ItemKey) -> Self {
+        Self::new(Op::RemoveItem { item })
     }
 
     /// Removes every instance of an effect, or with [`count`](Self::count) that many stacks from the
@@ -229,11 +244,44 @@ impl Action {
 
     /// Runs several actions as one, like the rules' `do`. Each is done to this action's recipient,
     /// unless it has an [`on`](Self::on) of its own, and is credited to this action's
-    /// [`by`](Self::by): it cannot have its own.
+    /// [`by`](Self::by). It cannot have a `by` or an [`at`](Self::at) of its own.
     pub fn all(actions: impl IntoIterator<Item = Self>) -> Self {
+        Self::group(actions, false)
+    }
+
+    /// Runs several actions as [`all`](Self::all) does, but as one operation: until the last is done,
+    /// no bound or stack limit narrows, no threshold is crossed and nobody dies.
+    ///
+    /// ```
+    /// use massforge::{Action, ItemKey, Number, Rules, World};
+    ///
+    /// let rules = Rules::from_toml(r#"
+    ///     attributes.max_health.default = 100
+    ///     attributes.health = { max = "max_health", start_full = true, lethal = true }
+    ///     templates.hero = {}
+    ///     [effects.ring]
+    ///     duration = "infinite"
+    ///     inputs.life = 0
+    ///     modifiers = [{ attribute = "max_health", add = "input.life" }]
+    /// "#)?;
+    /// let (ring, life) = (rules.effect("ring")?, rules.input("life")?);
+    /// let wear = |key, amount: i32| Action::apply(ring).input(life, amount).item(ItemKey(key));
+    /// let mut world = World::new(&rules, 0);
+    /// let hero = world.spawn(rules.template("hero")?)?;
+    /// world.perform(&Action::all([wear(1, 100), Action::heal(100)]).on(hero))?;
+    ///
+    /// world.perform(&Action::together([Action::remove_item(ItemKey(1)), wear(2, 120)]).on(hero))?;
+    /// assert_eq!(world.attribute(hero, rules.attribute("health")?), Some(Number::from(200)));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn together(actions: impl IntoIterator<Item = Self>) -> Self {
+        Self::group(actions, true)
+    }
+
+    fn group(actions: impl IntoIterator<Item = Self>, together: bool) -> Self {
         let mut misused = false;
         let steps = actions.into_iter().filter_map(|action| action.into_inner(&mut misused));
-        let op = Op::Do { steps: steps.collect() };
+        let op = Op::Do { steps: steps.collect(), together };
         Self { misused, ..Self::new(op) }
     }
 
@@ -251,9 +299,10 @@ impl Action {
 
     /// The step as it stands inside another, unless it cannot.
     fn into_inner(self, any_misused: &mut bool) -> Option<Step> {
-        let Self { mut step, target, source, misused } = self;
+        let Self { mut step, target, source, place, misused } = self;
         let has_two_recipients = target.is_some() && step.on.is_many();
-        if misused || source.is_some() || has_two_recipients || step.nesting() >= MAX_NESTING {
+        let stands_alone = source.is_some() || place.is_some();
+        if misused || stands_alone || has_two_recipients || step.nesting() >= MAX_NESTING {
             *any_misused = true;
             return None;
         }
@@ -288,6 +337,20 @@ impl Action {
     /// what the host's [area callback](crate::World::set_areas) sees as the target.
     pub fn in_area(mut self, area: Area) -> Self {
         self.step.on = Recipient::Area(area);
+        self
+    }
+
+    /// Passes a number to the area callback, such as a radius. It needs [`in_area`](Self::in_area).
+    pub fn shape(mut self, name: Input, value: impl Into<Formula>) -> Self {
+        self.step.shape.retain(|(other, _)| *other != name);
+        self.step.shape.push((name, value.into()));
+        self
+    }
+
+    /// Where it happens. The host's callbacks [see the place](crate::Context::place), also from
+    /// within the effects, abilities and payloads that the action leads to.
+    pub fn at(mut self, place: impl Into<Option<Point>>) -> Self {
+        self.place = place.into();
         self
     }
 
@@ -350,6 +413,7 @@ impl Action {
     pub fn input(mut self, input: Input, value: impl Into<Formula>) -> Self {
         match &mut self.step.op {
             Op::Apply { inputs, .. }
+            | Op::Launch { inputs, .. }
             | Op::Use { inputs, .. }
             | Op::Cue { inputs, .. }
             | Op::Call { inputs, .. } => {
@@ -365,6 +429,7 @@ impl Action {
         let how_many = Number::from(how_many).into();
         match &mut self.step.op {
             Op::Apply { stacks: count, .. }
+            | Op::Launch { stacks: count, .. }
             | Op::AddTag { count, .. }
             | Op::RemoveTag { count, .. }
             | Op::Summon { count, .. }
@@ -378,7 +443,7 @@ impl Action {
     }
 
     /// Touches only the instances that the entity given to [`by`](Self::by) applied.
-    pub fn only_applied_by(mut self) -> Self {
+    pub fn only_from_source(mut self) -> Self {
         match &mut self.step.op {
             Op::Remove { selection, .. }
             | Op::Refresh { selection }
@@ -404,6 +469,34 @@ impl Action {
     pub fn linked(mut self, parent: EffectId) -> Self {
         match &mut self.step.op {
             Op::Apply { link, .. } | Op::Summon { link, .. } => *link = Some(Link::Newest(parent)),
+            _ => self.misused = true,
+        }
+        self
+    }
+
+    /// Marks the instance as an item's. It stacks only with that item's instances, keeps the key
+    /// through saves and snapshots, and goes with [`remove_item`](Self::remove_item).
+    pub fn item(mut self, key: ItemKey) -> Self {
+        match &mut self.step.op {
+            Op::Apply { item, .. } => *item = Some(key),
+            _ => self.misused = true,
+        }
+        self
+    }
+
+    /// How long the payload takes to land, where the world [lands it](crate::World::set_auto_landing).
+    pub fn flight(mut self, seconds: impl Into<Formula>) -> Self {
+        match &mut self.step.op {
+            Op::Launch { flight, .. } => *flight = Some(seconds.into()),
+            _ => self.misused = true,
+        }
+        self
+    }
+
+    /// How long the host can deliver the payload for. The default is 60 seconds.
+    pub fn lifetime(mut self, seconds: impl Into<Formula>) -> Self {
+        match &mut self.step.op {
+            Op::Launch { lifetime, .. } => *lifetime = Some(seconds.into()),
             _ => self.misused = true,
         }
         self
@@ -458,7 +551,7 @@ impl Action {
     }
 
     pub(crate) fn parties(&self, view: View) -> Call {
-        Call { target: view.who(self.target), source: view.who(self.source) }
+        Call { target: view.who(self.target), source: view.who(self.source), place: self.place }
     }
 
     /// Its step, if it suits a world's rules.
@@ -521,18 +614,25 @@ pub struct Use {
     ability: AbilityId,
     caster: Entity,
     target: Option<Entity>,
+    place: Option<Point>,
     inputs: Arguments,
 }
 
 impl Use {
     /// A use with no target and the default inputs.
     pub fn new(ability: AbilityId, caster: Entity) -> Self {
-        Self { ability, caster, target: None, inputs: Arguments::new() }
+        Self { ability, caster, target: None, place: None, inputs: Arguments::new() }
     }
 
     /// The target.
     pub fn on(mut self, target: impl Into<Option<Entity>>) -> Self {
         self.target = target.into();
+        self
+    }
+
+    /// The place that it is aimed at, which its cast and channel keep. See [`Action::at`].
+    pub fn at(mut self, place: impl Into<Option<Point>>) -> Self {
+        self.place = place.into();
         self
     }
 
@@ -548,7 +648,7 @@ impl Use {
         // Cloning even an empty list takes a loop and a call.
         let inputs = if self.inputs.is_empty() { Arguments::new() } else { self.inputs(view) };
         let ability = view.rules.abilities.follow(self.ability).unwrap_or(self.ability);
-        UseRequest { ability, caster, target, inputs }
+        UseRequest { ability, caster, target, place: self.place, inputs }
     }
 
     /// A formula that the rules cannot follow is left for the request's check to refuse.
@@ -635,6 +735,17 @@ mod tests {
                 "do = [{ delay_cast = 1 }, { finish_cast = true, on = 'boss' }]",
             ),
             (
+                Action::together([
+                    Action::remove_item(ItemKey(1)),
+                    Action::apply(focus).item(ItemKey(2)),
+                ]),
+                "do = [{ remove_item = 1 }, { apply = 'focus', item = 2 }]; together = true",
+            ),
+            (
+                Action::launch(focus).count(2).flight(3).lifetime(4),
+                "launch = 'focus'; stacks = 2; flight = 3; lifetime = 4",
+            ),
+            (
                 Action::pick([(3, Action::interrupt())]).count(2),
                 "pick = [{ weight = 3, actions = [{ interrupt = true }] }]; count = 2",
             ),
@@ -653,6 +764,10 @@ mod tests {
         for action in [
             Action::damage(1).prevents_death(),
             Action::damage(1).take(1),
+            Action::damage(1).shape(rules.input("level")?, 1),
+            Action::damage(1).item(ItemKey(1)),
+            Action::apply(rules.effect("focus")?).flight(1),
+            Action::all([Action::heal(1).at(Point::default())]),
             Action::hit::<i32>([]),
             Action::triggered_use(rules.ability("beam")?),
             Action::all([Action::heal(1).copy()]),

@@ -6,7 +6,7 @@ use crate::gameplay::{CATCH_UP, DueInstances, Run};
 use crate::handles::Row;
 use crate::outcome::{Outcome, TicketStatus};
 use crate::schedule::Entry;
-use crate::state::{CastSlot, InstanceSlot, Queue, Request, State, Work};
+use crate::state::{CastSlot, InstanceSlot, PayloadSlot, Queue, Request, State, Work};
 use crate::time::Time;
 
 /// How many entries ahead of their turns the records are fetched, across passes.
@@ -47,6 +47,7 @@ pub(crate) struct PassState {
     pub(crate) tie_break: Option<u64>,
     instances: Vec<Entry<InstanceSlot>>,
     casts: Vec<Entry<CastSlot>>,
+    payloads: Vec<Entry<PayloadSlot>>,
     crossings: Vec<Entry<Row>>,
 }
 
@@ -82,6 +83,9 @@ pub(crate) fn pass(driver: &mut impl Driver, time: Time) {
     if driver.run().state.casts.schedule.soonest() <= time {
         finish_due(driver);
     }
+    if driver.run().state.payloads.schedule.soonest() <= time {
+        land_due(driver);
+    }
     if !driver.run().state.requests.deaths.is_empty() {
         handle_deaths(driver, &mut death_budget);
     }
@@ -92,17 +96,19 @@ pub(crate) fn pass(driver: &mut impl Driver, time: Time) {
 pub(crate) fn next_pass(state: &State) -> Time {
     let soonest = (state.crossings.schedule.soonest())
         .min(state.instances.schedule.soonest())
-        .min(state.casts.schedule.soonest());
+        .min(state.casts.schedule.soonest())
+        .min(state.payloads.schedule.soonest());
     if state.requests.len() > 0 { state.clock.now } else { soonest.max(state.clock.now) }
 }
 
 /// Unlike [`next_pass`], this does not depend on the stale entries, which a save leaves behind.
 #[cold]
 fn has_work_by(state: &State, time: Time) -> bool {
-    let State { crossings, instances, casts, requests, .. } = state;
+    let State { crossings, instances, casts, payloads, requests, .. } = state;
     requests.len() > 0
         || instances.schedule.has_due(time, |entry| instances.is_current(entry))
         || casts.schedule.has_due(time, |entry| casts.is_current(entry))
+        || payloads.schedule.has_due(time, |entry| payloads.is_current(entry))
         || crossings.schedule.has_due(time, |entry| crossings.is_current(entry))
 }
 
@@ -242,4 +248,21 @@ fn finish_due(driver: &mut impl Driver) {
         }
     }
     driver.pass_state().casts = due;
+}
+
+/// Payloads land in the order of their arrival, and then of their launch.
+#[inline(never)]
+fn land_due(driver: &mut impl Driver) {
+    let mut due = take(&mut driver.pass_state().payloads);
+    let Run { state, .. } = driver.run();
+    state.payloads.schedule.take_due(state.clock.now, &mut due);
+    due.retain(|&entry| state.payloads.is_current(entry));
+    due.sort_unstable_by_key(|entry| (entry.deadline, state.payloads[entry.record].number));
+    for entry in due.drain(..) {
+        // The listener may have released it.
+        if driver.run().state.payloads.is_current(entry) {
+            driver.cause(|run| run.finish_payload(entry.record));
+        }
+    }
+    driver.pass_state().payloads = due;
 }

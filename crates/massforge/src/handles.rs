@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
+use crate::number::Number;
 use crate::scalar_serde::integer;
 
 /// Tells worlds apart. It stays out of hashes and saves.
@@ -184,11 +185,44 @@ numbered_handle! {
     /// The ID of a queued request, by which it can be polled or cancelled.
     Ticket, TicketNumber
 }
+numbered_handle! {
+    /// A handle to an effect that has been launched and is on its way: see [`World::deliver`](crate::World::deliver).
+    Payload, PayloadNumber
+}
 
 /// The host's own name for an entity, such as the bits of an ECS handle. It is saved with the world.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct HostKey(#[serde(with = "integer")] pub u64);
+
+/// The host's own name for an item, which the instances that the item gives carry.
+///
+/// It is part of the gameplay state: saves, snapshots and the hash all hold it. So it must be the
+/// same in every run and on every peer, as an inventory's ID is and an ECS handle is not.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+#[serde(transparent)]
+pub struct ItemKey(#[serde(with = "integer")] pub u64);
+
+/// A place in the host's space, such as where a fireball fell. The engine only carries it to the
+/// host's callbacks, so the axes and units are the host's own.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Point {
+    /// The first coordinate.
+    pub x: Number,
+    /// The second coordinate.
+    pub y: Number,
+    /// The third coordinate, which a flat game leaves at zero.
+    pub z: Number,
+}
+
+impl Point {
+    /// The point with these coordinates.
+    pub fn new(x: impl Into<Number>, y: impl Into<Number>, z: impl Into<Number>) -> Self {
+        Self { x: x.into(), y: y.into(), z: z.into() }
+    }
+}
 
 /// A stable identity that outlives handles, worlds and saves, such as a player's.
 ///

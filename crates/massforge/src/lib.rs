@@ -46,7 +46,9 @@ pub use document::{Document, Sources};
 pub use events::{Detail, Drain, Event, EventId, EventKind, EventKinds, FieldValue, Origin};
 pub use formula::{Formula, Scope};
 pub use gameplay::{ActionContext, Context, WorldView};
-pub use handles::{Entity, HostKey, InstanceHandle, Lifecycle, SourceId, Ticket};
+pub use handles::{
+    Entity, HostKey, InstanceHandle, ItemKey, Lifecycle, Payload, Point, SourceId, Ticket,
+};
 pub use ids::{
     AbilityId, Area, AttributeId, ClockId, CooldownGroupId, Cue, CustomEventId, DamageKindId,
     EffectId, HostActionId, HostFunctionId, Input, Label, Name, Tag, TemplateId,
@@ -70,8 +72,8 @@ pub use time::{Time, TimeError};
 pub use world::{
     AbilityStatus, Alarms, Attempt, Blocker, Buff, CastPhase, CastStatus, ChangeFeed, Checkpoint,
     CommandError, Cost, Countdown, Culprit, Divergence, EffectStatus, Explanation, Findings,
-    Inspection, Loaded, LoadedInPlace, Lockout, ModifierShare, Passage, Progress, Reads, Replay,
-    Reply, Statistics, Term, World,
+    Inspection, Loaded, LoadedInPlace, Lockout, ModifierShare, Passage, PayloadStatus, Progress,
+    Reads, Replay, Reply, Statistics, Term, World,
 };
 
 #[cfg(doctest)]
@@ -82,6 +84,10 @@ mod guides {
     struct Library;
     #[doc = include_str!("../../../docs/authoring.md")]
     struct Authoring;
+    #[doc = include_str!("../../../docs/projectiles.md")]
+    struct Projectiles;
+    #[doc = include_str!("../../../docs/equipment.md")]
+    struct Equipment;
     #[doc = include_str!("../../../docs/time.md")]
     struct Time;
     #[doc = include_str!("../../../docs/saves.md")]

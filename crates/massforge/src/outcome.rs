@@ -1,6 +1,6 @@
 //! How calls, requests and casts end.
 
-use crate::handles::{InstanceHandle, Lifecycle};
+use crate::handles::{InstanceHandle, Lifecycle, Payload};
 use crate::number::Number;
 
 /// Defines a fieldless enum whose variants each have a stable name and a description.
@@ -86,6 +86,7 @@ named! {
         Weaker = "weaker": "The application is weaker than the instance that it would reapply or replace.",
         OutOfMemory = "out_of_memory": "There is not enough memory for it.",
         Undrained = "undrained": "Millions of recorded events wait to be drained, and none may be dropped.",
+        PayloadLimit = "payload_limit": "Over a million payloads are on their way already.",
     }
 }
 
@@ -143,11 +144,13 @@ pub struct Outcome {
     pub amount: Number,
     /// The lasting instance that an application made or reapplied.
     pub instance: Option<InstanceHandle>,
+    /// The payload that a launch made. Of several it is the last: each has its `launched` event.
+    pub payload: Option<Payload>,
 }
 
 impl Outcome {
     pub(crate) fn of(amount: Number) -> Self {
-        Self { amount, instance: None }
+        Self { amount, ..Self::default() }
     }
 }
 

@@ -45,6 +45,12 @@ pub fn aside(amount: Number, what: &str) -> String {
     if amount == Number::ZERO { String::new() } else { format!(", {} {what}", grouped(amount)) }
 }
 
+/// ` (spell, critical)`, or nothing for none.
+fn labels(world: &World, event: &Event) -> String {
+    let names = Vec::from_iter(event.labels().iter().map(|&label| world.name(label)));
+    if names.is_empty() { String::new() } else { format!(" ({})", names.join(", ")) }
+}
+
 /// What the event's entity did or suffered.
 pub fn sentence(scene: Scene<'_>, event: &Event) -> String {
     let other = event.other().filter(|&other| Some(other) != event.entity());
@@ -72,14 +78,20 @@ pub fn sentence(scene: Scene<'_>, event: &Event) -> String {
         Detail::Damaged { kind, amount, absorbed, overkill, .. } => {
             let kind = kind.map_or("damage", |kind| rules.name(kind));
             format!(
-                "takes {} {kind}{from}{}{}",
+                "takes {} {kind}{}{from}{}{}",
                 grouped(amount),
+                labels(world, event),
                 aside(absorbed, "absorbed"),
                 aside(overkill, "overkill")
             )
         }
         Detail::Healed { amount, overheal, .. } => {
-            format!("heals {}{from}{}", grouped(amount), aside(overheal, "overheal"))
+            format!(
+                "heals {}{}{from}{}",
+                grouped(amount),
+                labels(world, event),
+                aside(overheal, "overheal")
+            )
         }
         Detail::Died { .. } => format!("dies{}", credit("to", other, origin)),
         Detail::Revived { .. } => format!("is revived{}", credit("by", other, origin)),
@@ -95,6 +107,12 @@ pub fn sentence(scene: Scene<'_>, event: &Event) -> String {
             format!("is summoned{}", credit("by", other, origin))
         }
         Detail::Despawned { .. } if is_summon() => "leaves".to_owned(),
+        Detail::Launched { effect, .. } => {
+            format!("launches {}{}", rules.name(effect), credit("at", other, None))
+        }
+        Detail::Delivered { .. } if event.entity().is_none() => format!("{what} lands"),
+        Detail::Delivered { .. } => format!("is reached{}", credit("by", other, origin)),
+        Detail::Lapsed { .. } => format!("has {what} lapse"),
         Detail::Restored { .. } => "is restored".to_owned(),
         Detail::Cue { cue, .. } => format!("shows {}", world.name(cue)),
         Detail::Warning { warning, .. } => format!("warning: {}", warning.description()),

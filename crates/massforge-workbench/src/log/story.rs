@@ -59,8 +59,9 @@ fn change(event: &Event) -> Option<(AttributeId, Number, Number)> {
 
 impl Story {
     pub fn kinds() -> EventKinds {
-        use EventKind::{ChannelPulse, Completed, Pulse, RequestDone, TagChanged};
-        EventKinds::ALL.without(Pulse | ChannelPulse | Completed | RequestDone | TagChanged)
+        use EventKind::{ChannelPulse, Completed, Delivered, Pulse, RequestDone, TagChanged};
+        EventKinds::ALL
+            .without(Pulse | ChannelPulse | Delivered | Completed | RequestDone | TagChanged)
     }
 
     pub fn hear(&mut self, scene: Scene<'_>, event: &Event) {

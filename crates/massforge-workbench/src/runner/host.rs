@@ -182,6 +182,7 @@ impl SharedHost {
 
     /// Becomes the host of a world.
     pub(super) fn serve(&self, world: &mut World, scenario: &Scenario) {
+        world.set_auto_landing(true);
         let host = self.clone();
         world.set_areas(move |context, area, members| {
             let (world, host) = (context.world(), host.lock());

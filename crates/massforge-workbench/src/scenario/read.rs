@@ -237,7 +237,7 @@ impl Reader<'_> {
     /// A plain `use` is the host's own call, and one with any of the rules' options is their action.
     fn usage(&mut self, table: &Table) -> Option<Op> {
         let has = |key| self.document.contains(&table.path.key(key));
-        if ["triggered", "times", "when", "take", "order"].into_iter().any(has) {
+        if ["triggered", "times", "when", "shape", "take", "order"].into_iter().any(has) {
             return self.action(table);
         }
         self.rest(table, &["outcome"]).map(Op::Use)

@@ -6,15 +6,17 @@
 use std::iter::FusedIterator;
 use std::num::NonZeroU32;
 
-use super::event::{CueInputs, Event, EventId, EventRecord, Origin};
-use super::table::{Detail, EventKind};
-use crate::handles::{Who, WorldId};
+use super::event::{Attachment, Event, EventId, EventRecord, Origin};
+use super::keys::Keys;
+use super::table::Detail;
+use crate::handles::Who;
+use crate::ids::Label;
 use crate::number::Number;
 use crate::rules::Id;
 use crate::store::prefetch;
 use crate::time::Time;
 
-/// How many events ahead their entities are announced. The buffer is fetched twice as far ahead.
+/// How many events ahead their entities' keys are fetched. The buffer is fetched twice as far ahead.
 const AHEAD: usize = 24;
 
 /// How an event differs from the last whole record.
@@ -33,12 +35,14 @@ struct Likeness {
     /// Zero for an event that has no repeats.
     rest: u64,
     cause_distance: Option<NonZeroU32>,
+    /// How many it has. They are the last in the buffer.
+    labels: u32,
 }
 
 impl EventRecord {
     /// What its repeats would share with it, and its amount, if it can have any.
     #[inline(always)]
-    fn likeness(&self) -> Option<(Likeness, Number)> {
+    fn likeness(&self, labels: &[Label]) -> Option<(Likeness, Number)> {
         let (shape, amount) = match self.detail {
             Detail::Damaged { kind, amount, absorbed: Number::ZERO, overkill: Number::ZERO } => {
                 (kind.map_or(2, |kind| 2 + u64::from(kind.to_bits())), amount)
@@ -52,7 +56,8 @@ impl EventRecord {
             Some(Origin::Ability(ability)) => 1 << 31 | u64::from(ability.to_bits()),
         };
         let Self { time, cause_distance, .. } = *self;
-        Some((Likeness { time, rest: origin << 32 | shape, cause_distance }, amount))
+        let (rest, labels) = (origin << 32 | shape, labels.len() as u32);
+        Some((Likeness { time, rest, cause_distance, labels }, amount))
     }
 
     #[inline(always)]
@@ -68,15 +73,25 @@ impl EventRecord {
     }
 }
 
+#[derive(Clone, Copy, Debug)]
+struct Whole {
+    record: EventRecord,
+    /// How many repeats come before it.
+    repeats_before: u32,
+    /// How many labels it and its repeats have.
+    labels: u32,
+}
+
 #[derive(Debug, Default)]
 pub(super) struct EventBuffer {
-    /// Each with the number of repeats that come before it.
-    records: Vec<(EventRecord, usize)>,
+    records: Vec<Whole>,
+    /// Those of each record in turn.
+    labels: Vec<Label>,
     repeats: Vec<Repeat>,
     /// Of the last record.
     likeness: Likeness,
-    /// One entry for each cue, kept apart so that other events stay small.
-    pub(super) cue_inputs: Vec<CueInputs>,
+    /// One for each event of a kind that has them, kept apart so that other events stay small.
+    pub(super) attachments: Vec<Attachment>,
 }
 
 impl EventBuffer {
@@ -86,35 +101,43 @@ impl EventBuffer {
     }
 
     #[inline(always)]
-    pub(super) fn push(&mut self, record: EventRecord) {
-        match record.likeness() {
-            Some((likeness, amount)) if likeness == self.likeness => {
+    pub(super) fn push(&mut self, record: EventRecord, labels: &[Label]) {
+        match record.likeness(labels) {
+            Some((likeness, amount))
+                if likeness == self.likeness && self.labels.ends_with(labels) =>
+            {
                 let EventRecord { id, entity, other, .. } = record;
                 self.repeats.push(Repeat { id, entity, other, amount });
             }
             other => {
                 self.likeness = other.map(|(likeness, _)| likeness).unwrap_or_default();
-                self.records.push((record, self.repeats.len()));
+                let repeats_before = u32::try_from(self.repeats.len())
+                    .expect("memory runs out before 2³² events do");
+                self.records.push(Whole { record, repeats_before, labels: labels.len() as u32 });
+                if !labels.is_empty() {
+                    self.labels.extend_from_slice(labels);
+                }
             }
         }
     }
 
-    /// Leaves the events where they are. `expect` is told whom one of the next few is about.
+    /// Leaves the events where they are.
     #[inline]
-    pub(super) fn peek(&self, world: WorldId, expect: impl Fn(Who)) -> impl Iterator<Item = Event> {
+    pub(super) fn peek(&self, keys: Keys) -> impl Iterator<Item = Event> {
         let mut cursor = Cursor::default();
-        std::iter::from_fn(move || cursor.next(self, world, &expect))
+        std::iter::from_fn(move || cursor.next(self, &keys))
     }
 
     #[inline]
-    pub(super) fn drain(&mut self, world: WorldId) -> Drain<'_> {
-        Drain { buffer: self, cursor: Cursor::default(), world }
+    pub(super) fn drain<'a>(&'a mut self, keys: Keys<'a>) -> Drain<'a> {
+        Drain { buffer: self, cursor: Cursor::default(), keys }
     }
 
     fn clear(&mut self) {
         self.records.clear();
         self.repeats.clear();
-        self.cue_inputs.clear();
+        self.labels.clear();
+        self.attachments.clear();
         self.likeness = Likeness::default();
     }
 }
@@ -126,34 +149,52 @@ struct Cursor {
     repeats: usize,
     /// Where the repeats of the last record that was read end.
     repeats_end: usize,
-    cues: usize,
+    /// Where its labels end.
+    labels: usize,
+    attachments: usize,
 }
 
 impl Cursor {
     #[inline(always)]
-    fn next(
-        &mut self,
-        buffer: &EventBuffer,
-        world: WorldId,
-        expect: impl Fn(Who),
-    ) -> Option<Event> {
-        let EventBuffer { records, repeats, cue_inputs, .. } = buffer;
+    fn next(&mut self, buffer: &EventBuffer, keys: &Keys) -> Option<Event> {
+        let EventBuffer { records, repeats, attachments, .. } = buffer;
         if self.repeats < self.repeats_end {
-            let record = records[self.records - 1].0.repeated(&repeats[self.repeats]);
+            let whole = &records[self.records - 1];
+            let record = whole.record.repeated(&repeats[self.repeats]);
             self.repeats += 1;
-            repeats.get(self.repeats + AHEAD).into_iter().for_each(|next| expect(next.entity));
-            return Some(Event { record, world, inputs: CueInputs::new() });
+            repeats.get(self.repeats + AHEAD).into_iter().for_each(|it| keys.prefetch(it.entity));
+            return Some(Event::new(
+                record,
+                Attachment::default(),
+                self.labels_of(whole, buffer),
+                keys,
+            ));
         }
-        let (record, _) = *records.get(self.records)?;
+        let whole = records.get(self.records)?;
         self.records += 1;
-        self.repeats_end = records.get(self.records).map_or(repeats.len(), |next| next.1);
+        self.labels += whole.labels as usize;
+        let next = records.get(self.records);
+        self.repeats_end = next.map_or(repeats.len(), |next| next.repeats_before as usize);
         prefetch(records.get(self.records + 2 * AHEAD));
-        records.get(self.records + AHEAD).into_iter().for_each(|next| expect(next.0.entity));
-        if record.detail.kind() != EventKind::Cue {
-            return Some(Event { record, world, inputs: CueInputs::new() });
+        records
+            .get(self.records + AHEAD)
+            .into_iter()
+            .for_each(|it| keys.prefetch(it.record.entity));
+        if !whole.record.detail.kind().has_attachment() {
+            let labels = self.labels_of(whole, buffer);
+            return Some(Event::new(whole.record, Attachment::default(), labels, keys));
         }
-        self.cues += 1;
-        Some(Event { record, world, inputs: CueInputs::from_slice(&cue_inputs[self.cues - 1]) })
+        self.attachments += 1;
+        Some(Event::new(whole.record, attachments[self.attachments - 1].clone(), &[], keys))
+    }
+
+    /// Those of the last record that was read.
+    #[inline(always)]
+    fn labels_of<'a>(&self, whole: &Whole, buffer: &'a EventBuffer) -> &'a [Label] {
+        match whole.labels as usize {
+            0 => &[],
+            count => &buffer.labels[self.labels - count..self.labels],
+        }
     }
 }
 
@@ -162,7 +203,7 @@ impl Cursor {
 pub struct Drain<'a> {
     buffer: &'a mut EventBuffer,
     cursor: Cursor,
-    world: WorldId,
+    keys: Keys<'a>,
 }
 
 impl Iterator for Drain<'_> {
@@ -170,7 +211,7 @@ impl Iterator for Drain<'_> {
 
     #[inline]
     fn next(&mut self) -> Option<Event> {
-        self.cursor.next(self.buffer, self.world, |_| {})
+        self.cursor.next(self.buffer, &self.keys)
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {

@@ -5,13 +5,22 @@ use std::num::NonZeroU32;
 
 use smallvec::SmallVec;
 
+use super::keys::Keys;
 use super::{Detail, EventKind};
-use crate::handles::{Entity, Who, WorldId};
-use crate::ids::{AbilityId, EffectId, Input};
+use crate::handles::{Entity, HostKey, Point, Who, WorldId};
+use crate::ids::{AbilityId, EffectId, Input, Label};
 use crate::number::Number;
+use crate::rules::Labels;
 use crate::time::Time;
 
 pub(crate) type CueInputs = SmallVec<[(Input, Number); 4]>;
+
+/// What a cue, a launch or a delivery has besides its record.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Attachment {
+    pub(crate) inputs: CueInputs,
+    pub(crate) place: Option<Point>,
+}
 
 /// An event's place in its world's order. Kinds that nobody records leave gaps.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -52,10 +61,24 @@ pub(crate) struct EventRecord {
 pub struct Event {
     pub(crate) record: EventRecord,
     pub(crate) world: WorldId,
-    pub(crate) inputs: CueInputs,
+    pub(crate) attachment: Attachment,
+    pub(crate) labels: Labels,
+    /// Of the entity and of the other party.
+    pub(crate) keys: [Option<HostKey>; 2],
 }
 
 impl Event {
+    #[inline(always)]
+    pub(super) fn new(
+        record: EventRecord,
+        attachment: Attachment,
+        labels: &[Label],
+        keys: &Keys,
+    ) -> Self {
+        let labels = if labels.is_empty() { Labels::new() } else { Labels::from_slice(labels) };
+        Self { record, world: keys.world, attachment, labels, keys: keys.of(&record) }
+    }
+
     /// The game time at which it was raised.
     pub const fn time(&self) -> Time {
         self.record.time
@@ -86,6 +109,18 @@ impl Event {
         self.record.other.in_world(self.world)
     }
 
+    /// The host's key for [`entity`](Self::entity), even if that has been despawned since.
+    #[inline]
+    pub const fn key(&self) -> Option<HostKey> {
+        self.keys[0]
+    }
+
+    /// The same for [`other`](Self::other).
+    #[inline]
+    pub const fn other_key(&self) -> Option<HostKey> {
+        self.keys[1]
+    }
+
     /// Its kind.
     #[inline]
     pub const fn kind(&self) -> EventKind {
@@ -98,9 +133,20 @@ impl Event {
         &self.record.detail
     }
 
-    /// The numbers that a cue carries. Other events have none.
+    /// The numbers that a cue or a launch carries. Other events have none.
     pub fn inputs(&self) -> &[(Input, Number)] {
-        &self.inputs
+        &self.attachment.inputs
+    }
+
+    /// The [place](crate::Context::place) of a cue, a launch or a delivery, if the host gave one.
+    pub const fn place(&self) -> Option<Point> {
+        self.attachment.place
+    }
+
+    /// The labels of a hit or a heal: its action's, and then those that hooks added. Other events have none.
+    #[inline]
+    pub fn labels(&self) -> &[Label] {
+        &self.labels
     }
 }
 
@@ -115,6 +161,8 @@ impl fmt::Debug for Event {
             .field("other", &self.other())
             .field("detail", self.detail())
             .field("inputs", &self.inputs())
+            .field("place", &self.place())
+            .field("labels", &self.labels())
             .finish()
     }
 }

@@ -5,11 +5,12 @@ use std::collections::VecDeque;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::buffer::{Drain, EventBuffer};
-use super::event::{CueInputs, Event, EventRecord};
+use super::event::{Attachment, Event, EventRecord};
+use super::keys::{Keys, PresentKeys};
 use super::table::{EventKind, EventKinds};
-use crate::handles::{Entity, HostKey, Who, WorldId};
-use crate::ids::AttributeId;
-use crate::rules::Limits;
+use crate::handles::{Entity, HostKey, WorldId};
+use crate::ids::{AttributeId, Label};
+use crate::rules::{Labels, Limits};
 
 /// Under the default `event_capacity`, how many undrained events make a world refuse further calls.
 const BACKLOG: usize = 1 << 22;
@@ -20,7 +21,8 @@ const IDLE_KEYS: usize = 4096;
 #[derive(Debug)]
 pub(crate) struct Unheard {
     pub(crate) record: EventRecord,
-    pub(crate) inputs: CueInputs,
+    attachment: Attachment,
+    labels: Labels,
     pub(crate) depth: u32,
     /// How many of its kind had been raised, with it.
     pub(crate) nth: u64,
@@ -68,7 +70,7 @@ impl EventLog {
     pub(crate) fn remember_key(&mut self, entity: Entity, key: HostKey) {
         if self.departed.len() >= IDLE_KEYS + 4 * (self.buffer.len() + self.unheard.len()) {
             let mut mentioned = FxHashSet::default();
-            let waiting = self.peek(entity.world, |_| {}).map(|event| event.record);
+            let waiting = self.peek(entity.world, PresentKeys(&[])).map(|event| event.record);
             let waiting = waiting.chain(self.unheard.iter().map(|unheard| unheard.record));
             mentioned.extend(waiting.flat_map(|record| [record.entity, record.other]));
             self.departed.retain(|entity, _| mentioned.contains(&entity.who));
@@ -106,23 +108,37 @@ impl EventLog {
 
     /// Hands an event to whoever wants it.
     #[inline(always)]
-    pub(crate) fn push(&mut self, record: impl Fn() -> EventRecord, kind: EventKind, depth: u32) {
+    pub(crate) fn push(
+        &mut self,
+        record: impl Fn() -> EventRecord,
+        labels: &[Label],
+        kind: EventKind,
+        depth: u32,
+    ) {
         if self.recorded.contains(kind) {
             if self.buffer.len() < self.capacity {
-                self.buffer.push(record());
+                self.buffer.push(record(), labels);
             } else {
                 self.dropped += 1;
             }
         }
         if self.heard.contains(kind) {
-            self.tell(record(), depth);
+            self.tell(record(), labels, depth);
         }
     }
 
     #[inline(never)]
-    fn tell(&mut self, record: EventRecord, depth: u32) {
+    fn tell(&mut self, record: EventRecord, labels: &[Label], depth: u32) {
+        let (attachment, labels) = (Attachment::default(), Labels::from_slice(labels));
         let nth = self.count(record.detail.kind());
-        self.unheard.push_back(Unheard { record, inputs: CueInputs::new(), depth, nth });
+        self.unheard.push_back(Unheard { record, attachment, labels, depth, nth });
+    }
+
+    /// An event as the listener is shown it.
+    #[inline]
+    pub(crate) fn to_event(&self, unheard: Unheard, world: WorldId, present: PresentKeys) -> Event {
+        let keys = Keys { world, present, departed: &self.departed };
+        Event::new(unheard.record, unheard.attachment, &unheard.labels, &keys)
     }
 
     /// How many events wait for each of the host and the listener.
@@ -130,14 +146,14 @@ impl EventLog {
         [self.buffer.len(), self.unheard.len()]
     }
 
-    /// Gives its numbers to the cue that was pushed since [`waiting`](Self::waiting) was asked.
-    pub(crate) fn attach_inputs(&mut self, waiting: [usize; 2], inputs: CueInputs) {
+    /// Gives its attachment to the event that was pushed since [`waiting`](Self::waiting) was asked.
+    pub(crate) fn attach(&mut self, waiting: [usize; 2], attachment: Attachment) {
         let [buffered, unheard] = waiting;
         if let Some(told) = self.unheard.get_mut(unheard) {
-            told.inputs.clone_from(&inputs);
+            told.attachment.clone_from(&attachment);
         }
         if self.buffer.len() > buffered {
-            self.buffer.cue_inputs.push(inputs);
+            self.buffer.attachments.push(attachment);
         }
     }
 
@@ -158,14 +174,18 @@ impl EventLog {
         self.dropped
     }
 
-    /// Leaves the events where they are. `expect` is told whom one of the next few is about.
+    /// Leaves the events where they are.
     #[inline]
-    pub(crate) fn peek(&self, world: WorldId, expect: impl Fn(Who)) -> impl Iterator<Item = Event> {
-        self.buffer.peek(world, expect)
+    pub(crate) fn peek<'a>(
+        &'a self,
+        world: WorldId,
+        present: PresentKeys<'a>,
+    ) -> impl Iterator<Item = Event> {
+        self.buffer.peek(Keys { world, present, departed: &self.departed })
     }
 
     #[inline]
-    pub(crate) fn drain(&mut self, world: WorldId) -> Drain<'_> {
-        self.buffer.drain(world)
+    pub(crate) fn drain<'a>(&'a mut self, world: WorldId, present: PresentKeys<'a>) -> Drain<'a> {
+        self.buffer.drain(Keys { world, present, departed: &self.departed })
     }
 }

@@ -2,11 +2,13 @@
 
 mod buffer;
 mod event;
+mod keys;
 mod log;
 mod table;
 
 pub use buffer::Drain;
-pub(crate) use event::{CueInputs, EventRecord};
+pub(crate) use event::{Attachment, CueInputs, EventRecord};
 pub use event::{Event, EventId, Origin};
+pub(crate) use keys::PresentKeys;
 pub(crate) use log::{EventLog, Unheard};
 pub use table::{Detail, EventKind, EventKinds, FieldValue};

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::BitOr;
 
-use crate::handles::{HostKey, InstanceHandle, Lifecycle, Ticket};
+use crate::handles::{HostKey, InstanceHandle, Lifecycle, Payload, Ticket};
 use crate::ids::{
     AbilityId, AttributeId, Cue, CustomEventId, DamageKindId, EffectId, Tag, TemplateId,
 };
@@ -251,6 +251,36 @@ events! {
         /// The count now.
         after: u32,
     }
+    /// It is about the source, and `other` is whom it is aimed at. The effect's inputs are in
+    /// [`Event::inputs`](crate::Event::inputs).
+    26 Launched = "launched": "An effect was launched as a payload." {
+        /// The effect.
+        effect: EffectId,
+        /// The payload.
+        payload: Payload,
+    }
+    /// `other` is its source. It is about nobody if it was delivered only to a place.
+    27 Delivered = "delivered": "A payload reached a target." {
+        /// The effect.
+        effect: EffectId,
+        /// The payload.
+        payload: Payload,
+    }
+    /// It is about the source, and `other` is whom it was aimed at.
+    28 Lapsed = "lapsed": "A payload that the host had not released reached the end of its `lifetime`." {
+        /// The effect.
+        effect: EffectId,
+        /// The payload, which is stale by now.
+        payload: Payload,
+    }
+}
+
+impl EventKind {
+    /// Whether its events have inputs and a place.
+    #[inline]
+    pub(super) fn has_attachment(self) -> bool {
+        matches!(self, Self::Cue | Self::Launched | Self::Delivered)
+    }
 }
 
 impl Detail {
@@ -314,6 +344,7 @@ field_values! {
     Instance(InstanceHandle): "An instance of a lasting effect.",
     Lifecycle(Lifecycle): "A use of an ability.",
     Ticket(Ticket): "A queued request.",
+    Payload(Payload): "A launched effect.",
     Key(HostKey): "The host's key for an entity.",
     Template(TemplateId): "A template.",
     Refusal(Refusal): "Why something was refused.",

@@ -69,6 +69,8 @@ pub(crate) enum Variable {
     Value(ValueSlot),
     /// `live(source.x)` in a lasting effect, with the capture to fall back on.
     Live(AttributeId, ValueSlot),
+    /// `live(source.x)` in an instant effect, which looks past what a payload has captured.
+    Present(AttributeId),
     Local(LocalSlot),
     Stacks,
     Absorbed,

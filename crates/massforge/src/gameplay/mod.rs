@@ -19,6 +19,7 @@ mod effects {
     pub(super) mod admission;
     pub(super) mod application;
     pub(super) mod links;
+    pub(super) mod payloads;
     pub(super) mod pulses;
     pub(super) mod removal;
     pub(super) mod timing;
@@ -29,6 +30,7 @@ mod entities {
     pub(super) mod clocks;
     pub(super) mod population;
     pub(super) mod settle;
+    pub(super) mod together;
     pub(super) mod writes;
 }
 

@@ -1,6 +1,6 @@
 //! Compiled definitions: every name resolved, every formula compiled, every range checked.
 
-use super::step::{Labels, StepList};
+use super::step::{Labels, Shape, StepList};
 use crate::formula::Formula;
 use crate::ids::{
     AbilityId, Area, AttributeId, ClockId, CooldownGroupId, CustomEventId, DamageKindId, EffectId,
@@ -134,11 +134,12 @@ pub(crate) struct ShieldDef {
     pub(crate) on_absorb: StepList,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Debug)]
 pub(crate) struct AuraDef {
     /// A lasting effect.
     pub(crate) effect: EffectId,
     pub(crate) area: Area,
+    pub(crate) shape: Shape,
 }
 
 #[derive(Clone, Debug)]
@@ -259,6 +260,7 @@ pub(crate) struct EffectDef {
     pub(crate) triggers: Vec<TriggerDef>,
     pub(crate) aura: Option<AuraDef>,
     pub(crate) ends_with_source: bool,
+    pub(crate) keeps_place: bool,
     pub(crate) survives_death: bool,
     pub(crate) stacking: Stacking,
     pub(crate) on_apply: StepList,

@@ -258,6 +258,8 @@ pub(crate) struct EffectPlan {
     pub(crate) strength: usize,
     /// With `partial_pulse`, how much of the coming period an earlier pulse has paid for.
     pub(crate) prepaid: usize,
+    /// With `keeps_place`, whether it has one, and then the three coordinates.
+    pub(crate) place: usize,
     /// What each attribute in `follows` is on the source, or was when it was captured.
     pub(crate) followed: usize,
     /// When it was made, if the effect reads `self.elapsed`. The rest are readings of its clock too.
@@ -280,7 +282,8 @@ impl EffectPlan {
         let vars = shield + usize::from(def.shield.is_some());
         let strength = vars + def.vars.len();
         let prepaid = strength + usize::from(def.stacking.strength.is_some());
-        let followed = prepaid + usize::from(def.partial_pulse);
+        let place = prepaid + usize::from(def.partial_pulse);
+        let followed = place + 4 * usize::from(def.keeps_place);
         let born = followed + def.follows.len();
         let triggers = born + usize::from(def.reads_elapsed);
         let clocks = [def.clock, def.period_clock];
@@ -317,6 +320,7 @@ impl EffectPlan {
             vars,
             strength,
             prepaid,
+            place,
             followed,
             born,
             triggers,

@@ -31,7 +31,7 @@ pub(crate) use verbs::{Op, Queue, Verb};
 use crate::formula::{Curve, Formula};
 use crate::ids::{
     AbilityId, AttributeId, ClockId, CooldownGroupId, CustomEventId, DamageKindId, EffectId,
-    HostActionId, HostFunctionId, TemplateId,
+    HostActionId, HostFunctionId, Label, TemplateId,
 };
 pub(crate) use crate::spec::choices::*;
 use crate::symbols::Symbols;
@@ -107,5 +107,9 @@ pub(crate) struct Definitions {
     pub(crate) attribute_order: Vec<AttributeId>,
     /// The attributes whose bounds, derived base or live modifiers read tags, stacks or instances.
     pub(crate) status_readers: Vec<AttributeId>,
+    /// In ID order, what any effect, damage formula or heal formula reads of its source. A launch captures them.
+    pub(crate) read_of_sources: Vec<AttributeId>,
+    /// The labels that hooks add. At most 64, since a hit keeps one bit for each.
+    pub(crate) added_labels: Vec<Label>,
     pub(crate) derived: derived::Derived,
 }

@@ -10,7 +10,7 @@ use super::{
     Selection, Step, Verb, Write,
 };
 use crate::formula::{Formula, LocalSlot, Role, Subject, VarSlot};
-use crate::handles::Entity;
+use crate::handles::{Entity, ItemKey};
 use crate::ids::{
     AbilityId, Area, AttributeId, ClockId, CooldownGroupId, Cue, CustomEventId, DamageKindId,
     DefinitionId, EffectId, HostActionId, Input, Label, Symbol, Tag, TemplateId,
@@ -241,6 +241,19 @@ impl Operands for Option<Entity> {
     }
 }
 
+impl Operands for ItemKey {
+    fn write(&self, writer: &mut TermWriter) {
+        writer.term(Term::Item(*self));
+    }
+
+    fn read(reader: &mut TermReader) -> Result<Self, Unreadable> {
+        match reader.take() {
+            Some(Term::Item(item)) => Ok(item),
+            _ => Err(reader.malformed()),
+        }
+    }
+}
+
 /// A host's action captures nothing.
 impl Operands for Captured {
     fn write(&self, _: &mut TermWriter) {}
@@ -261,29 +274,32 @@ impl Operands for VarSlot {
 
 impl Operands for Step {
     fn visit<'a>(&'a self, visit: &mut dyn FnMut(Operand<'a>)) {
-        let Self { op, when, times, on, take, shuffled: _, by } = self;
+        let Self { op, when, times, on, shape, take, shuffled: _, by } = self;
         visit(Operand::Step(self));
         when.visit(visit);
         times.visit(visit);
         on.visit(visit);
+        shape.visit(visit);
         take.visit(visit);
         by.visit(visit);
         op.visit(visit);
     }
 
     fn follow(&mut self, rules: &Definitions, symbols: &Arc<Symbols>) {
-        let Self { op, when, times, on, take, shuffled: _, by: _ } = self;
+        let Self { op, when, times, on, shape, take, shuffled: _, by: _ } = self;
         [when, times, take].into_iter().for_each(|formula| formula.follow(rules, symbols));
         on.follow(rules, symbols);
+        shape.follow(rules, symbols);
         op.follow(rules, symbols);
     }
 
     fn write(&self, writer: &mut TermWriter) {
-        let Self { op, when, times, on, take, shuffled, by } = self;
+        let Self { op, when, times, on, shape, take, shuffled, by } = self;
         op.write(writer);
         writer.field("when", when);
         writer.field("times", times);
         writer.field("on", on);
+        writer.field("shape", shape);
         writer.field("take", take);
         writer.field("shuffled", shuffled);
         writer.field("by", by);
@@ -295,6 +311,7 @@ impl Operands for Step {
             when: reader.field("when")?,
             times: reader.field("times")?,
             on: reader.field("on")?,
+            shape: reader.field("shape")?,
             take: reader.field("take")?,
             shuffled: reader.field("shuffled")?,
             by: reader.field("by")?,
@@ -456,6 +473,7 @@ pub(crate) enum Term {
     Name(String),
     Formula(Formula),
     Entity(Option<Entity>),
+    Item(ItemKey),
     /// The length of a list, a local's slot, or 1 for a flag.
     Count(u32),
 }

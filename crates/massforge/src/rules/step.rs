@@ -20,6 +20,9 @@ pub(crate) type Labels = SmallVec<[Label; 4]>;
 /// The numbers that a caller passes, in the order they were written.
 pub(crate) type Arguments = SmallVec<[(Input, Formula); 2]>;
 
+/// The numbers that the host is given with an area, in the order they were written.
+pub(crate) type Shape = Vec<(Input, Formula)>;
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct StepList {
     pub(crate) steps: Vec<Step>,
@@ -39,6 +42,8 @@ pub(crate) struct Step {
     pub(crate) when: Option<Formula>,
     pub(crate) times: Option<Formula>,
     pub(crate) on: Recipient,
+    /// Only with an area.
+    pub(crate) shape: Shape,
     /// This and `shuffled` go only with an area or the summons.
     pub(crate) take: Option<Formula>,
     pub(crate) shuffled: bool,
@@ -137,8 +142,8 @@ pub(crate) struct Choice {
 impl Step {
     /// An unconditional step on the target, credited to the source.
     pub(crate) fn plain(op: Op) -> Self {
-        let on = Recipient::Role(Role::Target);
-        Self { op, when: None, times: None, on, take: None, shuffled: false, by: Role::Source }
+        let (on, shape, by) = (Recipient::Role(Role::Target), Shape::new(), Role::Source);
+        Self { op, when: None, times: None, on, shape, take: None, shuffled: false, by }
     }
 
     pub(crate) fn is_required(&self) -> bool {
@@ -177,6 +182,7 @@ impl Step {
             verdict = verdict.and_then(|()| match operand {
                 Operand::Step(step) => {
                     suitable(step.on.is_many() || (step.take.is_none() && !step.shuffled))?;
+                    suitable(step.shape.is_empty() || matches!(step.on, Recipient::Area(_)))?;
                     step.op.check(rules)
                 }
                 _ if operand.is_known(rules, symbols) => Ok(()),
@@ -191,7 +197,7 @@ impl Op {
     /// The lists directly inside it.
     pub(crate) fn lists(&self) -> impl Iterator<Item = &[Step]> {
         let (steps, choices): (_, &[_]) = match self {
-            Self::Do { steps } => (Some(&steps[..]), &[]),
+            Self::Do { steps, .. } => (Some(&steps[..]), &[]),
             Self::Pick { choices, .. } => (None, choices),
             _ => (None, &[]),
         };
@@ -200,7 +206,7 @@ impl Op {
 
     pub(crate) fn lists_mut(&mut self) -> impl Iterator<Item = &mut [Step]> {
         let (steps, choices): (_, &mut [_]) = match self {
-            Self::Do { steps } => (Some(&mut steps[..]), &mut []),
+            Self::Do { steps, .. } => (Some(&mut steps[..]), &mut []),
             Self::Pick { choices, .. } => (None, choices),
             _ => (None, &mut []),
         };
@@ -212,11 +218,14 @@ impl Op {
         match self {
             Self::Write { attribute, .. } => rules.check_writable(*attribute),
             Self::Hit { parts, .. } => suitable(!parts.is_empty()),
-            Self::Apply { effect, inputs, required, link, .. } => {
+            Self::Apply { effect, inputs, required, link, item, .. } => {
                 let def = rules.effects.get(*effect).ok_or(Refusal::UnknownId)?;
-                suitable(!required && (link.is_none() || !def.is_instant()))?;
+                suitable(!required && (link.is_none() && item.is_none() || !def.is_instant()))?;
                 suitable(*link != Some(Link::Running))?;
                 check_inputs(&def.inputs, inputs)
+            }
+            Self::Launch { effect, inputs, .. } => {
+                check_inputs(&rules.effects.get(*effect).ok_or(Refusal::UnknownId)?.inputs, inputs)
             }
             Self::Use { ability, inputs, triggered } => {
                 let def = rules.abilities.get(*ability).ok_or(Refusal::UnknownId)?;
@@ -228,6 +237,7 @@ impl Op {
                 attributes.iter().try_for_each(|(attribute, _)| rules.check_writable(*attribute))
             }
             Self::SetAmount { .. }
+            | Self::AddLabel { .. }
             | Self::Cancel
             | Self::Store { .. }
             | Self::DrainShield { .. } => Err(Refusal::BadOption),

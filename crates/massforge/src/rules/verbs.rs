@@ -11,6 +11,7 @@ use super::step::{
     Arguments, Captured, Choice, Cooldowns, HitPart, Labels, Link, Selection, Step, Write,
 };
 use crate::formula::{Formula, LocalSlot, Subject, VarSlot};
+use crate::handles::ItemKey;
 use crate::ids::{
     AbilityId, AttributeId, ClockId, Cue, CustomEventId, DamageKindId, EffectId, HostActionId,
     Label, Tag, TemplateId,
@@ -157,8 +158,22 @@ verbs! {
     } in Attributes: Heal = 5, "heal" ["labels", "as", "prevents_death"];
     Revive { amount: Formula } in Attributes: Revive = 6, "revive" [];
     /// An instant effect has a queue of its own.
-    Apply { effect: EffectId, inputs: Arguments, stacks: Formula, required: bool, link: Option<Link> }
-        in LastingEffects: Apply = 7, "apply" ["inputs", "stacks", "required", "linked"];
+    Apply {
+        effect: EffectId,
+        inputs: Arguments,
+        stacks: Formula,
+        required: bool,
+        link: Option<Link>,
+        item: Option<ItemKey>,
+    } in LastingEffects: Apply = 7, "apply" ["inputs", "stacks", "required", "linked", "item"];
+    Launch {
+        effect: EffectId,
+        inputs: Arguments,
+        stacks: Formula,
+        flight: Option<Formula>,
+        lifetime: Option<Formula>,
+    } in Abilities: Launch = 37, "launch" ["inputs", "stacks", "flight", "lifetime"];
+    RemoveItem { item: ItemKey } in LastingEffects: RemoveItem = 38, "remove_item" [];
     Remove { selection: Selection, stacks: Option<Formula> } in LastingEffects:
         Remove = 8, "remove" ["stacks", "from"];
     Refresh { selection: Selection } in LastingEffects: Refresh = 9, "refresh" ["from"];
@@ -204,6 +219,8 @@ verbs! {
     Dismiss in Abilities: Dismiss = 30, "dismiss" [];
     /// Only in a hook on a hit or a heal.
     SetAmount { amount: Formula } in Abilities: SetAmount = 31, "set_amount" [];
+    /// Only in a hook on a hit or a heal.
+    AddLabel { label: Label } in Abilities: AddLabel = 39, "add_label" [];
     /// Only in a hook.
     Cancel in Abilities: Cancel = 32, "cancel" [];
     /// Only in a lasting effect.
@@ -211,7 +228,7 @@ verbs! {
     /// Only in a lasting effect.
     DrainShield { amount: Formula } in Abilities: DrainShield = 34, "drain_shield" [];
     /// Its steps, like a pick's, share the locals of the list around it, and none is required.
-    Do { steps: Vec<Step> } in Abilities: Do = 35, "do" [];
+    Do { steps: Vec<Step>, together: bool } in Abilities: Do = 35, "do" ["together"];
     Pick { choices: Vec<Choice>, count: Formula } in Abilities: Pick = 36, "pick" ["count"];
     Let { local: LocalSlot, value: Formula } in Abilities: Let = 21, "let" ["value"];
     Raise { event: CustomEventId } in Abilities: Raise = 18, "raise" [];

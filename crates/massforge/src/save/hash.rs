@@ -8,7 +8,7 @@ use std::fmt;
 
 use super::sections::mix::Mix;
 use super::sections::{
-    abilities, attributes, casts, clock, effects, entities, links, local_clocks, tags,
+    abilities, attributes, casts, clock, effects, entities, links, local_clocks, payloads, tags,
 };
 use super::world::requests;
 use crate::outcome::named;
@@ -23,7 +23,7 @@ named! {
         Entities = "entities": "Which entities exist, their templates, deaths, source IDs and summons, and the free list.",
         Attributes = "attributes": "Base values, regeneration remainders and held thresholds.",
         Tags = "tags": "Tag counts.",
-        Effects = "effects": "The instances of lasting effects, and their links.",
+        Effects = "effects": "The instances of lasting effects, their links, and payloads.",
         Abilities = "abilities": "Grants, cooldowns and charges.",
         Casts = "casts": "Casts and channels.",
         Requests = "requests": "Pending requests, death handling included.",
@@ -85,7 +85,7 @@ impl StateHash {
             tags: _,
             instances: _,
             links: _,
-
+            payloads: _,
             abilities: _,
             requests: _,
             // Gameplay cannot see these, or they follow from the rest.
@@ -103,7 +103,9 @@ impl StateHash {
             }
             HashSection::Attributes => attributes::hash(view),
             HashSection::Tags => tags::hash(view),
-            HashSection::Effects => effects::hash(view).wrapping_add(links::hash_parents(view)),
+            HashSection::Effects => effects::hash(view)
+                .wrapping_add(links::hash_parents(view))
+                .wrapping_add(payloads::hash(view)),
             HashSection::Abilities => abilities::hash(view),
             HashSection::Casts => casts::hash(view),
             HashSection::Requests => requests::hash(view),

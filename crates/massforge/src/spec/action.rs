@@ -20,10 +20,14 @@ table! {
         heal: optional Value,
         /// Brings a dead entity back with this much of the first lethal attribute.
         revive: optional Value,
-        /// Applies this effect. Takes `inputs`, `stacks`, `required` and `linked`.
+        /// Applies this effect. Takes `inputs`, `stacks`, `required`, `linked` and `item`.
         apply: optional String,
+        /// Captures the source now, for this effect to be applied later. Takes `inputs`, `stacks`, `flight` and `lifetime`.
+        launch: optional String,
         /// Removes this effect, or `"self"`. Takes `stacks` and `from`.
         remove: optional String,
+        /// Removes the instances that carry this item key. Only a host's action can.
+        remove_item: count u64,
         /// Restarts the duration of this effect, or `"self"`. Takes `from`.
         refresh: optional String,
         /// Lengthens this effect, or `"self"`, by `amount`. Takes `from`.
@@ -60,13 +64,15 @@ table! {
         dismiss: plain bool,
         /// Replaces the amount of the hit or heal that a hook is about.
         set_amount: optional Value,
+        /// Gives this label to the hit or heal that a hook is about.
+        add_label: optional String,
         /// Stops what a hook is about, once this list has finished.
         cancel: plain bool,
         /// Sets the running instance's var of this name to `value`.
         store: optional String,
         /// Takes this much from the running instance's shield.
         drain_shield: optional Value,
-        /// Runs these actions as one.
+        /// Runs these actions as one. Takes `together`.
         r#do: optional Vec<ActionSpec>,
         /// Runs one of these choices, or `count` different ones, drawn by weight.
         pick: optional Vec<ChoiceSpec>,
@@ -93,7 +99,7 @@ table! {
         prevents_death: plain bool,
         /// The numbers passed to the effect, ability, cue or host.
         inputs: map Value,
-        /// How many stacks to apply (1 by default), or to remove or dispel (all by default).
+        /// How many stacks to apply or launch (1 by default), or to remove or dispel (all by default).
         stacks: optional Value,
         /// How many to dispel or transfer (all by default), or to summon, pick or count in a tag (1 by default).
         count: optional Value,
@@ -103,6 +109,14 @@ table! {
         required: plain bool,
         /// Ends the instance or summon with the `by` entity's newest instance of this effect, or with `"self"`.
         linked: optional String,
+        /// The host's key for the item that gives the instance. Only a host's action can have one.
+        item: count u64,
+        /// How long the payload takes to land where the world lands it, as in a scenario or a fight.
+        flight: optional Value,
+        /// How long the host can deliver the payload for: 60 seconds by default.
+        lifetime: optional Value,
+        /// Whether the actions are one operation: until it ends, no bound narrows, no threshold is crossed and nobody dies.
+        together: plain bool,
         /// Touches only the instances that this role applied.
         from: optional String,
         /// The role that receives what is transferred.
@@ -119,6 +133,8 @@ table! {
         times: optional Value,
         /// Who receives the action: a role, `area:NAME` or `summons`. The default is `target`.
         on: optional String,
+        /// The numbers that the host is given with the area, such as a `radius`.
+        shape: map Value,
         /// The most members of the area or of `summons` to act on.
         take: optional Value,
         /// The order in which those members come.

@@ -49,6 +49,8 @@ table! {
         aura: optional AuraSpec,
         /// Whether an instance is removed when its source dies or despawns.
         ends_with_source: plain bool,
+        /// Whether an instance remembers the place of its application, for its later actions and its aura.
+        keeps_place: plain bool,
         /// Whether an instance stays on a corpse.
         survives_death: plain bool,
         /// What a second application does.
@@ -141,6 +143,8 @@ table! {
         effect: optional String,
         /// The area, whose members the host supplies. Required.
         area: optional String,
+        /// The numbers that the host is given with the area, such as a `radius`.
+        shape: map Value,
     }
 }
 

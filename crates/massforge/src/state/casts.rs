@@ -4,7 +4,7 @@ use std::ops::{Index, IndexMut};
 
 use rustc_hash::FxHashMap;
 
-use crate::handles::{LifecycleNumber, Row, TicketNumber, Who};
+use crate::handles::{LifecycleNumber, Point, Row, TicketNumber, Who};
 use crate::ids::AbilityId;
 use crate::number::Number;
 use crate::schedule::{Entry, Revision, Schedule};
@@ -84,6 +84,8 @@ pub(crate) struct Casts {
     by_target: Groups,
     by_lifecycle: FxHashMap<LifecycleNumber, CastSlot>,
     inputs: Lists<Number>,
+    /// In step with `records`.
+    places: Column<Option<Point>>,
     /// The caster whose cast is taking effect, and how long that cast ran. None between causes.
     pub(crate) finishing: Option<(Row, Time)>,
     pub(crate) schedule: Schedule<CastSlot>,
@@ -97,6 +99,7 @@ flat_fields!(Casts {
     by_target,
     by_lifecycle,
     inputs,
+    places,
     finishing,
     schedule,
     last_lifecycle
@@ -104,7 +107,12 @@ flat_fields!(Casts {
 
 impl Casts {
     /// Records a cast, which has yet to be scheduled. Its caster must have no other.
-    pub(crate) fn begin(&mut self, cast: Cast, inputs: &[Number]) -> CastSlot {
+    pub(crate) fn begin(
+        &mut self,
+        cast: Cast,
+        inputs: &[Number],
+        place: Option<Point>,
+    ) -> CastSlot {
         debug_assert!(self.of(cast.caster).is_none());
         let mut list = List::default();
         inputs.iter().for_each(|&input| self.inputs.push(&mut list, input));
@@ -113,6 +121,9 @@ impl Casts {
             inputs: list,
             revision: Revision::following(before.map(|before| before.revision)),
         });
+        if place.is_some() {
+            *self.places.get_mut(slot.index()) = place;
+        }
         *self.by_caster.get_mut(cast.caster.index()) = Some(slot);
         self.by_lifecycle.insert(cast.lifecycle, slot);
         if !cast.target.is_nobody() {
@@ -127,6 +138,7 @@ impl Casts {
         self.by_caster.take(cast.caster.index());
         self.by_lifecycle.remove(&cast.lifecycle);
         self.inputs.clear(&mut inputs);
+        self.places.take(slot.index());
         self.records[slot].revision.bump();
         self.records.free(slot);
         cast
@@ -168,6 +180,10 @@ impl Casts {
 
     pub(crate) fn inputs(&self, slot: CastSlot) -> &[Number] {
         &self.inputs[self.records[slot].inputs]
+    }
+
+    pub(crate) fn place(&self, slot: CastSlot) -> Option<Point> {
+        self.places.get(slot.index())
     }
 
     pub(crate) fn is_current(&self, entry: Entry<CastSlot>) -> bool {

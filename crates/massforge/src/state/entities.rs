@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::clock::LocalClock;
 use super::fields::{Cells, CellsMut, Extent, Fields};
+use crate::events::PresentKeys;
 use crate::handles::{HostKey, Row, SourceId, Who};
 use crate::ids::{Place, TemplateId};
 use crate::rules::{ClockFields, Definitions, EntityFlags, Field};
@@ -162,11 +163,6 @@ impl Entities {
         prefetch(self.headers.get(row.index()));
     }
 
-    #[inline]
-    pub(crate) fn prefetch_key(&self, row: Row) {
-        self.keys.prefetch(row.index());
-    }
-
     /// Whether the entity has any of the flags.
     #[inline]
     pub(crate) fn has(&self, row: Row, flags: EntityFlags) -> bool {
@@ -192,8 +188,12 @@ impl Entities {
     /// `None` also if the entity is gone.
     #[inline]
     pub(crate) fn key_of(&self, who: Who) -> Option<HostKey> {
-        let (key, serial) = self.keys.get(who.row.index())?;
-        (serial.get() == who.serial).then_some(key)
+        self.keys().of(who)
+    }
+
+    #[inline]
+    pub(crate) fn keys(&self) -> PresentKeys<'_> {
+        PresentKeys(self.keys.as_slice())
     }
 
     pub(crate) fn with_key(&self, key: HostKey) -> Option<Row> {

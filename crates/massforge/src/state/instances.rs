@@ -5,7 +5,7 @@ use std::ops::{Index, IndexMut};
 use smallvec::SmallVec;
 
 use super::index::{InstanceIndex, Key, Listed, Sums, place_of};
-use crate::handles::{InstanceNumber, Row, SourceId, Who};
+use crate::handles::{InstanceNumber, ItemKey, Point, Row, SourceId, Who};
 use crate::ids::{AttributeId, EffectId, Place};
 use crate::number::Number;
 use crate::rules::{Definitions, Topic};
@@ -45,6 +45,8 @@ bitflags::bitflags! {
         const PART_PAID = 1 << 9;
         /// Its `prepaid` value is not zero.
         const PREPAID = 1 << 10;
+        /// It carries an item key.
+        const ITEM = 1 << 11;
     }
 }
 
@@ -204,6 +206,8 @@ pub(crate) struct Instances {
     /// In step with `records`. Oldest first.
     debt_lists: Column<List<Debt>>,
     debts: Lists<Debt>,
+    /// In step with `records`. It means something only under [`InstanceFlags::ITEM`].
+    items: Column<ItemKey>,
     values: Arena,
     /// By owner.
     holdings: Column<Holdings>,
@@ -223,6 +227,7 @@ flat_fields!(Instances {
     timers,
     debt_lists,
     debts,
+    items,
     values,
     holdings,
     lists,
@@ -552,6 +557,38 @@ impl Instances {
         }
         self[slot].source = credit.who;
         self.extras_mut(slot).source_id = credit.source_id;
+    }
+
+    #[inline]
+    pub(crate) fn item(&self, slot: InstanceSlot) -> Option<ItemKey> {
+        self[slot].flags.contains(InstanceFlags::ITEM).then(|| self.items.get(slot.index()))
+    }
+
+    /// Gives a new instance its item key, if it has one.
+    #[inline]
+    pub(crate) fn set_item(&mut self, slot: InstanceSlot, item: Option<ItemKey>) {
+        if let Some(item) = item {
+            self[slot].flags.insert(InstanceFlags::ITEM);
+            *self.items.get_mut(slot.index()) = item;
+        }
+    }
+
+    #[inline]
+    pub(crate) fn place(&self, rules: &Definitions, slot: InstanceSlot) -> Option<Point> {
+        let effect = self[slot].effect;
+        let value = |at| self.value(slot, rules.effect_plan(effect).place + at);
+        (rules.effects[effect].keeps_place && value(0).is_true())
+            .then(|| Point::new(value(1), value(2), value(3)))
+    }
+
+    /// Remembers a place, if the effect keeps one.
+    pub(crate) fn set_place(&mut self, rules: &Definitions, slot: InstanceSlot, place: Point) {
+        let (effect, Point { x, y, z }) = (self[slot].effect, place);
+        if rules.effects[effect].keeps_place {
+            for (at, value) in (rules.effect_plan(effect).place..).zip([Number::ONE, x, y, z]) {
+                self.set_value(slot, at, value);
+            }
+        }
     }
 
     #[inline]

@@ -9,6 +9,7 @@ mod fields;
 mod index;
 mod instances;
 mod links;
+mod payloads;
 mod regeneration;
 mod requests;
 mod tags;
@@ -27,6 +28,9 @@ pub(crate) use instances::{
     Instances,
 };
 pub(crate) use links::Links;
+pub(crate) use payloads::{
+    Capture, CapturedModifier, CapturedValue, Launch, PayloadSlot, Payloads,
+};
 pub(crate) use regeneration::{Crossings, Flow};
 pub(crate) use requests::{
     Call, PackedSnapshot, Queue, Request, Requests, RestoreRequest, UseRequest, Work,
@@ -57,6 +61,7 @@ pub(crate) struct State {
     pub(crate) links: Links,
     pub(crate) abilities: Abilities,
     pub(crate) casts: Casts,
+    pub(crate) payloads: Payloads,
     pub(crate) crossings: Crossings,
     pub(crate) requests: Requests,
     pub(crate) changes: Changes,
@@ -75,6 +80,7 @@ flat_fields!(State {
     links,
     abilities,
     casts,
+    payloads,
     crossings,
     requests,
     changes,
@@ -94,6 +100,7 @@ impl State {
             links: Links::default(),
             abilities: Abilities::default(),
             casts: Casts::default(),
+            payloads: Payloads::default(),
             crossings: Crossings::default(),
             requests: Requests::default(),
             changes: Changes::default(),

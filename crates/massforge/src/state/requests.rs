@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::handles::{SourceId, TicketNumber, Who};
+use crate::handles::{Point, SourceId, TicketNumber, Who};
 use crate::ids::AbilityId;
 use crate::outcome::TicketStatus;
 pub(crate) use crate::rules::Queue;
@@ -15,11 +15,12 @@ use crate::store::{flat_fields, flat_values};
 /// How many finished tickets can still be polled.
 const REMEMBERED_TICKETS: usize = 65_536;
 
-/// The parties to an action that the host performs.
+/// The parties to an action that the host performs, and its place.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Call {
     pub(crate) target: Who,
     pub(crate) source: Who,
+    pub(crate) place: Option<Point>,
 }
 
 #[derive(Clone, Debug)]
@@ -27,6 +28,7 @@ pub(crate) struct UseRequest {
     pub(crate) ability: AbilityId,
     pub(crate) caster: Who,
     pub(crate) target: Who,
+    pub(crate) place: Option<Point>,
     pub(crate) inputs: Arguments,
 }
 

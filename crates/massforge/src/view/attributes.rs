@@ -181,7 +181,7 @@ impl<'a> LabelSet<'a> {
 
     /// Whether it has each of `wanted`, or a label under that.
     #[inline]
-    fn covers(&self, view: View, wanted: &[Label]) -> bool {
+    pub(super) fn covers(&self, view: View, wanted: &[Label]) -> bool {
         wanted.iter().all(|&label| self.0.iter().any(|own| view.any_label(own, &[label])))
     }
 }
@@ -241,7 +241,7 @@ pub(crate) struct Contribution {
     /// `None` for the sum of many.
     pub(crate) instance: Option<InstanceSlot>,
     pub(crate) operation: Operation,
-    strongest_of: Option<Symbol>,
+    pub(super) strongest_of: Option<Symbol>,
     pub(crate) amount: Number,
     /// It lost to a stronger one with the same `strongest_of`.
     pub(crate) beaten: bool,
@@ -258,7 +258,7 @@ impl Contribution {
 
     /// Joins the others, and settles which of it and its rival counts.
     #[inline]
-    fn join(mut self, others: &mut Contributions) {
+    pub(super) fn join(mut self, others: &mut Contributions) {
         let is_rival = |other: &&mut Self| {
             !other.beaten
                 && (other.operation, other.strongest_of) == (self.operation, self.strongest_of)
@@ -398,13 +398,7 @@ impl<'a> Standing<'a> {
                     continue;
                 }
                 let amount = if def.live {
-                    let own = LiveModifier {
-                        instance: slot,
-                        attribute: def.attribute,
-                        base,
-                        is_labelled: !def.labels.is_empty(),
-                    };
-                    evaluation.of(&def.amount, &Standing { modifier: Some(own), ..*self })
+                    self.live_amount(slot, def, base, evaluation)
                 } else {
                     state.instances.value(slot, rules.effect_plan(effect).modifiers + index)
                 };
@@ -419,6 +413,20 @@ impl<'a> Standing<'a> {
                 .join(found);
             }
         }
+    }
+
+    /// What one of an instance's live modifiers comes to on this base.
+    #[inline]
+    pub(super) fn live_amount(
+        &self,
+        instance: InstanceSlot,
+        def: &ModifierDef,
+        base: Number,
+        evaluation: &mut Evaluation,
+    ) -> Number {
+        let (attribute, is_labelled) = (def.attribute, !def.labels.is_empty());
+        let own = LiveModifier { instance, attribute, base, is_labelled };
+        evaluation.of(&def.amount, &Standing { modifier: Some(own), ..*self })
     }
 }
 

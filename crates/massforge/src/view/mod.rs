@@ -1,6 +1,7 @@
 //! Reading the state as of now. Nothing here changes anything.
 
 mod attributes;
+mod payloads;
 mod regeneration;
 mod timing;
 

@@ -20,7 +20,7 @@ pub enum Reply {
     Entity(Entity),
     /// From `spawn_batch`.
     Entities(Vec<Entity>),
-    /// From `perform`.
+    /// From `perform` and `deliver`.
     Outcome(Outcome),
     /// From `use_ability`.
     Lifecycle(Lifecycle),
@@ -107,6 +107,10 @@ impl World {
             Command::ReloadRules(rules, on_misfit) => {
                 Reply::Misfits(self.reload_rules(&rules, on_misfit)?)
             }
+            Command::Deliver(payload, target, place) => {
+                Reply::Outcome(self.deliver(payload, target, place)?)
+            }
+            Command::Release(payload) => done(self.release(payload)?),
         })
     }
 
@@ -190,8 +194,9 @@ impl Replied for Ticket {
 
 impl Replied for Outcome {
     fn tell(&self, verdict: &mut Verdict) {
-        let Self { amount: _, instance } = self;
+        let Self { amount: _, instance, payload } = self;
         instance.iter().for_each(|it| verdict.gave(HandleKind::Instance, it.number()));
+        payload.iter().for_each(|it| verdict.gave(HandleKind::Payload, it.number()));
     }
 }
 

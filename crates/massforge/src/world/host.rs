@@ -12,7 +12,8 @@ pub(super) type Probe = Box<dyn FnMut(Entity, Option<HostKey>) -> bool + Send + 
 
 impl World {
     /// Answers `on = "area:NAME"`. The callback pushes the area's members, in an order that must be
-    /// the same on every machine for the world to be.
+    /// the same on every machine for the world to be. Its context has the area's
+    /// [shape](Context::shape) and [place](Context::place).
     pub fn set_areas(
         &mut self,
         members: impl Fn(&Context<'_>, Area, &mut Vec<Entity>) + Send + Sync + 'static,

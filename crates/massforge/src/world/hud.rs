@@ -3,10 +3,10 @@
 use serde::Serialize;
 
 use super::World;
-use crate::handles::{Entity, InstanceHandle, Lifecycle, Row, SourceId};
-use crate::ids::{AbilityId, CooldownGroupId, EffectId, Tag};
+use crate::handles::{Entity, InstanceHandle, ItemKey, Lifecycle, Point, Row, SourceId};
+use crate::ids::{AbilityId, CooldownGroupId, EffectId, Input, Tag};
 use crate::number::Number;
-use crate::state::{CastSlot, Cooldown, Phase};
+use crate::state::{CastSlot, Cooldown, InstanceSlot, Phase};
 use crate::time::{ClockTime, Time};
 
 /// Time that is running out, in the seconds of its own clock. The default is one that is over.
@@ -62,6 +62,10 @@ pub struct EffectStatus {
     pub suspended: bool,
     /// The instance that it ends with, and that one's owner.
     pub parent: Option<(Entity, InstanceHandle)>,
+    /// The key of the item that gave it. [`World::inputs`] has what was rolled for that.
+    pub item: Option<ItemKey>,
+    /// Where it was applied, if its effect has `keeps_place`.
+    pub place: Option<Point>,
 }
 
 /// The part of a use that is running.
@@ -87,6 +91,8 @@ pub struct CastStatus {
     pub caster: Entity,
     /// On whom, if it takes a target.
     pub target: Option<Entity>,
+    /// The place that it is aimed at, if it was given one.
+    pub place: Option<Point>,
     /// The part that is running.
     pub phase: CastPhase,
     /// That part's time.
@@ -128,9 +134,29 @@ impl World {
                     shield: view.shield_of(slot),
                     suspended: !instance.is_on(),
                     parent: parent.map(|it| (view.entity(it.owner), it.number.in_world(world))),
+                    item: instances.item(slot),
+                    place: instances.place(view.rules, slot),
                 }
             },
         )
+    }
+
+    fn instance_slot(&self, entity: Entity, instance: InstanceHandle) -> Option<InstanceSlot> {
+        let row = self.view().row(entity).filter(|_| instance.world == self.state.world)?;
+        self.state.instances.with_number(row, instance.number)
+    }
+
+    /// The inputs of one of the entity's instances, in the order of their definition.
+    pub fn inputs(
+        &self,
+        entity: Entity,
+        instance: InstanceHandle,
+    ) -> impl Iterator<Item = (Input, Number)> {
+        let instances = &self.state.instances;
+        self.instance_slot(entity, instance).into_iter().flat_map(move |slot| {
+            let declared = self.rules.0.effects[instances[slot].effect].inputs.iter().enumerate();
+            declared.map(move |(at, &(name, _))| (name, instances.value(slot, at)))
+        })
     }
 
     /// The vars of one of the entity's instances, by name, in the order of their definition.
@@ -140,17 +166,14 @@ impl World {
         instance: InstanceHandle,
     ) -> impl Iterator<Item = (&str, Number)> {
         let (view, instances) = (self.view(), &self.state.instances);
-        let row = view.row(entity).filter(|_| instance.world == self.state.world);
-        row.and_then(|row| instances.with_number(row, instance.number)).into_iter().flat_map(
-            move |slot| {
-                let effect = instances[slot].effect;
-                let vars =
-                    (view.rules.effect_plan(effect).vars..).zip(&view.rules.effects[effect].vars);
-                vars.map(move |(at, var)| {
-                    (view.state.symbols.name(var.name), instances.value(slot, at))
-                })
-            },
-        )
+        self.instance_slot(entity, instance).into_iter().flat_map(move |slot| {
+            let effect = instances[slot].effect;
+            let vars =
+                (view.rules.effect_plan(effect).vars..).zip(&view.rules.effects[effect].vars);
+            vars.map(move |(at, var)| {
+                (view.state.symbols.name(var.name), instances.value(slot, at))
+            })
+        })
     }
 
     /// The most stacks that one instance of an effect can have on the entity now.
@@ -278,6 +301,7 @@ impl World {
             lifecycle: cast.lifecycle.in_world(self.state.world),
             caster: self.view().entity(cast.caster),
             target: cast.target.in_world(self.state.world),
+            place: self.state.casts.place(slot),
             phase,
             progress: Countdown::of(
                 Cooldown { ends: cast.phase_ends(), span },

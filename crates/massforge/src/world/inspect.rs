@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::{CastStatus, EffectStatus, World};
-use crate::handles::Entity;
+use crate::handles::{Entity, Point};
 use crate::ids::AbilityId;
 use crate::number::Number;
 use crate::rules::AttributeGroup;
@@ -62,6 +62,12 @@ conversions!(bool => Flag, Number => Number, u32 => Number, i32 => Number, Time 
 impl<T: Into<Self>> From<Option<T>> for Inspection {
     fn from(value: Option<T>) -> Self {
         value.map_or(Self::Nothing, Into::into)
+    }
+}
+
+impl From<Point> for Inspection {
+    fn from(Point { x, y, z }: Point) -> Self {
+        Self::List(vec![x.into(), y.into(), z.into()])
     }
 }
 
@@ -158,6 +164,8 @@ impl World {
 
     fn inspect_effect(&self, owner: Entity, status: &EffectStatus) -> Inspection {
         let vars = self.vars(owner, status.instance).map(|(name, value)| (name, value.into()));
+        let inputs = self.inputs(owner, status.instance);
+        let inputs = inputs.map(|(name, value)| (self.name(name), value.into()));
         Inspection::map([
             ("effect", self.rules.0.effects.name(status.effect).into()),
             ("stacks", status.stacks.into()),
@@ -167,6 +175,9 @@ impl World {
             ("source_id", text(status.source_id.map(|id| id.to_bits()))),
             ("shield", status.shield.into()),
             ("suspended", status.suspended.into()),
+            ("item", text(status.item.map(|item| item.0))),
+            ("place", status.place.into()),
+            ("inputs", Inspection::map(inputs)),
             ("vars", Inspection::map(vars)),
             ("linked_to", text(status.parent.map(|(owner, _)| owner))),
         ])
@@ -185,6 +196,7 @@ impl World {
         Inspection::map([
             ("ability", self.rules.0.abilities.name(cast.ability).into()),
             ("target", text(cast.target)),
+            ("place", cast.place.into()),
             ("channelling", (cast.phase == super::CastPhase::Channel).into()),
             ("remaining", cast.progress.remaining.into()),
             ("committed", cast.committed.into()),

@@ -50,15 +50,13 @@ impl World {
     /// Takes the buffered events, oldest first.
     #[inline]
     pub fn drain_events(&mut self) -> Drain<'_> {
-        self.events.drain(self.state.world)
+        self.events.drain(self.state.world, self.state.entities.keys())
     }
 
     /// The buffered events, oldest first, left where they are so that the world can be asked about each.
-    ///
-    /// It fetches their entities' [keys](Self::key_of) ahead, which in a crowd makes those much faster to look up.
     #[inline]
     pub fn peek_events(&self) -> impl Iterator<Item = Event> {
-        self.events.peek(self.state.world, |who| self.state.entities.prefetch_key(who.row))
+        self.events.peek(self.state.world, self.state.entities.keys())
     }
 
     /// How many events wait to be drained.
@@ -132,9 +130,9 @@ impl World {
         let (mut restored, was_live) = (false, self.set_live(false));
         while let Some(unheard) = self.events.unheard.pop_front() {
             let place = if self.session.is_some() { self.note_place(&unheard) } else { None };
-            let event =
-                Event { record: unheard.record, world: self.state.world, inputs: unheard.inputs };
-            self.scratch.hearing = Some(Hearing { event: event.id(), depth: unheard.depth });
+            let depth = unheard.depth;
+            let event = self.events.to_event(unheard, self.state.world, self.state.entities.keys());
+            self.scratch.hearing = Some(Hearing { event: event.id(), depth });
             restored |= event.kind() == EventKind::Restored;
             self.tell_observers(&event);
             if self.audience.kinds.contains(event.kind())

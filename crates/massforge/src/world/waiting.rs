@@ -504,8 +504,13 @@ impl World {
         match &term.usage {
             _ if view.check_formula(formula).is_err() => Number::ZERO,
             Some((ability, inputs)) => {
-                let request =
-                    UseRequest { ability: *ability, caster, target, inputs: inputs.clone() };
+                let request = UseRequest {
+                    ability: *ability,
+                    caster,
+                    target,
+                    place: None,
+                    inputs: inputs.clone(),
+                };
                 self.evaluator().read_for_use(formula, &request)
             }
             None => self.evaluator().read(

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use massforge::{
     AbilityId, Action, AttributeId, EffectId, Entity, Event, EventKind, EventKinds, Lifecycle,
-    Number, Outcome, Rules, Time, Use, World,
+    Loaded, Number, OnMisfit, Outcome, Rules, Time, Use, World, WorldSave,
 };
 
 const COMMON: &str = "
@@ -62,6 +62,20 @@ impl Game {
 
     pub fn act(&mut self, action: Action) -> Outcome {
         self.perform(&action).unwrap()
+    }
+
+    /// An action as the rules write it.
+    pub fn parse(&mut self, text: &str) -> Action {
+        self.parse_action(text).unwrap_or_else(|error| panic!("{error}"))
+    }
+
+    /// The world that its save gives, through bytes and then JSON. It must have the same hash.
+    pub fn reopened(&self) -> Loaded {
+        let save = WorldSave::from_bytes(&self.save().unwrap().to_bytes()).unwrap();
+        let save = WorldSave::from_bytes(save.to_json().unwrap().as_bytes()).unwrap();
+        let loaded = World::load(self.rules(), &save, OnMisfit::Refuse).unwrap();
+        assert_eq!(loaded.world.state_hash(), self.state_hash());
+        loaded
     }
 
     pub fn apply(&mut self, effect: &str, on: Entity) -> Outcome {

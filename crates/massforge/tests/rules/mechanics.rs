@@ -189,3 +189,33 @@ fn a_files_own_names_win_over_built_ins() {
         "only in",
     );
 }
+
+#[test]
+fn launches_shapes_items_and_added_labels() {
+    check(
+        "[abilities.a]\non_execute = [",
+        "]",
+        &[
+            ("{ launch = ^'instnt' }", "did you mean `instant`?"),
+            ("{ launch = 'lasting', inputs = { ^lvl = 1 } }", "unknown input"),
+            ("{ launch = 'instant', flight = '^soon' }", "unknown name"),
+            ("{ launch = 'lasting', ^required = true }", "takes no `required`"),
+            ("{ apply = 'lasting', ^flight = 1 }", "takes no `flight`"),
+            ("{ damage = 1, ^shape = { radius = 1 } }", "needs `on = \"area:NAME\"`"),
+            ("{ damage = 1, on = 'area:a', shape = { radius = 'source.^mna' } }", "`mana`?"),
+            ("{ apply = 'lasting', ^item = 1 }", "item keys are the host's"),
+            ("{ ^remove_item = 1 }", "item keys are the host's"),
+            ("{ damage = 1, ^together = true }", "takes no `together`"),
+            ("{ ^add_label = 'critical' }", "only in a trigger on"),
+        ],
+    );
+    assert_mistake("[effects.a]\n^keeps_place = true", "needs a `duration`");
+    let most = String::from_iter((0..64).map(|n| format!("{{ add_label = 'l{n}' }},\n")));
+    check(
+        &format!(
+            "[effects.a]\nduration = 1\ntriggers = [{{ event = 'before_heal', actions = [{most}"
+        ),
+        "] }]",
+        &[("{ add_label = 'l0' }, { add_label = ^'more' }", "at most 64 different labels")],
+    );
+}

@@ -89,7 +89,7 @@ impl Run<'_> {
             }
             for &effect in &def.while_active {
                 if goes_on(run) {
-                    run.apply_own(usage.caster.row, effect, Manner::WhileActive);
+                    run.apply_own(usage.caster.row, effect, Manner::WhileActive, usage.place);
                 }
             }
             if goes_on(run) {
@@ -142,7 +142,7 @@ impl Run<'_> {
             pulses_done: 0,
             interrupters: self.view().interrupters(caster, def),
         };
-        let slot = self.state.casts.begin(record, &usage.inputs);
+        let slot = self.state.casts.begin(record, &usage.inputs, usage.place);
         self.reschedule_cast(slot);
         if let Some(ticket) = ticket {
             let running = TicketStatus::Running(lifecycle.in_world(self.state.world));

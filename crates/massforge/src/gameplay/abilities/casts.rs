@@ -39,7 +39,8 @@ impl Run<'_> {
         let cast = &self.state.casts[slot];
         let (caster, inputs) =
             (self.state.entities.who(cast.caster), self.state.casts.inputs(slot).into());
-        let usage = Use { ability: cast.ability, caster, target: cast.target, inputs };
+        let place = self.state.casts.place(slot);
+        let usage = Use { ability: cast.ability, caster, target: cast.target, place, inputs };
         Activation { usage, lifecycle: cast.lifecycle, ticket: cast.ticket }
     }
 

@@ -104,7 +104,7 @@ impl Run<'_> {
         for ability in self.view().abilities_among(row, cooldowns) {
             let def = &self.rules.abilities[ability];
             let inputs = def.inputs.iter().map(|&(_, default)| default).collect();
-            let usage = Use { ability, caster, target: Who::NOBODY, inputs };
+            let usage = Use { ability, caster, target: Who::NOBODY, place: None, inputs };
             let own = |run: &mut Self| {
                 Some(run.eval_time(def.cooldown.as_ref()?, &usage.frame(&usage.bindings())))
             };

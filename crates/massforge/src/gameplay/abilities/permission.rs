@@ -9,7 +9,7 @@ use crate::gameplay::execution::evaluator::Evaluator;
 use crate::gameplay::execution::frame::{Attribution, Bindings, Frame, Inputs};
 use crate::gameplay::execution::interpreter::Visit;
 use crate::gameplay::execution::run::Run;
-use crate::handles::{Row, Who};
+use crate::handles::{Point, Row, Who};
 use crate::ids::{AbilityId, AttributeId, EffectId, Tag};
 use crate::number::Number;
 use crate::outcome::Refusal;
@@ -28,6 +28,7 @@ pub(crate) struct Use {
     pub(crate) caster: Who,
     /// Nobody if the ability takes no target.
     pub(crate) target: Who,
+    pub(crate) place: Option<Point>,
     pub(crate) inputs: Inputs,
 }
 
@@ -35,7 +36,7 @@ impl Use {
     #[inline]
     pub(crate) fn bindings(&self) -> Bindings<'_> {
         let chosen = if self.target.is_nobody() { self.caster } else { self.target };
-        Bindings { inputs: &self.inputs, chosen, ..Bindings::NONE }
+        Bindings { inputs: &self.inputs, chosen, place: self.place.as_ref(), ..Bindings::NONE }
     }
 
     #[inline]
@@ -138,9 +139,9 @@ impl Evaluator<'_> {
     /// The use that a request would be, with its inputs evaluated.
     #[inline]
     fn usage(self, request: &UseRequest, target: Who, evaluation: &mut Evaluation) -> Use {
-        let &UseRequest { ability, caster, .. } = request;
+        let &UseRequest { ability, caster, place, .. } = request;
         let (mut usage, declared) = (
-            Use { ability, caster, target, inputs: Inputs::new() },
+            Use { ability, caster, target, place, inputs: Inputs::new() },
             &self.view.rules.abilities[ability].inputs,
         );
         if !declared.is_empty() {

@@ -42,6 +42,9 @@ impl Run<'_> {
 
     #[inline(never)]
     fn reap(&mut self) {
+        if self.scratch.together.is_open() {
+            return;
+        }
         while let Some(at) =
             self.scratch.doomed.iter().position(|doom| !self.scratch.sheltered.contains(&doom.row))
         {

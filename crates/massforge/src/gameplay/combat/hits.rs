@@ -95,6 +95,7 @@ impl Run<'_> {
             let landed = self.land(&mut hit, damage_of(part), &part.captured, parties);
             if landed.is_ok() {
                 sum.amount.update(|amount| amount + hit.amount.get());
+                sum.added.update(|added| added | hit.added.get());
                 sum.raw += hit.raw;
                 sum.absorbed += hit.absorbed;
                 sum.excess += hit.excess;
@@ -130,7 +131,7 @@ impl Run<'_> {
         }
         let hit = &mut Hit { heals: true, ..self.prepare_hit(strike, None, frame) };
         let &attribute = self.rules.lethal.first().ok_or(Refusal::NotWritable)?;
-        self.mitigate(hit, self.rules.heal.as_ref(), strike.captured, parties);
+        self.mitigate(hit, hit.labels, self.rules.heal.as_ref(), strike.captured, parties);
         if self.hook(patient, TriggerEvent::BeforeHeal, attribution.by, hit)?
             && self.view().has(patient.row, beyond_help)
         {
@@ -144,7 +145,7 @@ impl Run<'_> {
         hit.excess = rest(offered, amount);
 
         let detail = Detail::Healed { amount, overheal: hit.excess };
-        let healed = self.raise_about(patient, attribution, detail);
+        let healed = self.raise_hit(hit, parties, detail);
         self.fire_after(healed, patient, TriggerEvent::Healed, attribution.by, hit);
         self.fire_after(healed, attribution.by, TriggerEvent::DealtHeal, patient, hit);
         Ok(amount)
@@ -197,10 +198,11 @@ impl Run<'_> {
         let victim = parties.recipient;
         let attribute = damage.attribute.ok_or(Refusal::NotWritable)?;
         if self.state.entities.listens(parties.by, TriggerEvent::BeforeDealing.flag()) {
-            self.wind_up(hit, victim, parties.by)?;
+            self.wind_up(hit, damage, captured, parties)?;
+        } else {
+            hit.raw = hit.amount.get();
+            self.mitigate(hit, hit.labels, damage.formula.as_ref(), captured, parties);
         }
-        hit.raw = hit.amount.get();
-        self.mitigate(hit, damage.formula.as_ref(), captured, parties);
         if self.view().has(victim.row, DEFENCES) {
             self.defend(hit, damage.kind, victim, parties.attribution())?;
         }
@@ -222,19 +224,45 @@ impl Run<'_> {
 
         let (kind, absorbed, overkill) = (damage.kind, hit.absorbed, hit.excess);
         let detail = Detail::Damaged { kind, amount, absorbed, overkill };
-        let damaged = self.raise_about(victim, parties.attribution(), detail);
+        let damaged = self.raise_hit(hit, parties, detail);
         if is_fatal {
             self.trace_doom_to(victim.row, damaged);
         }
         Ok(damaged)
     }
 
-    /// The attacker's hooks.
+    /// The attacker's hooks, and then the formula with any labels that they have added.
     #[inline(never)]
-    fn wind_up(&mut self, hit: &Hit, victim: Who, attacker: Who) -> Result<bool, Refusal> {
+    fn wind_up(
+        &mut self,
+        hit: &mut Hit,
+        damage: &DamagePlan,
+        captured: &Captured,
+        parties: Parties,
+    ) -> Result<(), Refusal> {
+        let Parties { recipient: victim, by: attacker, .. } = parties;
         self.sheltering(victim.row, |run| {
             run.hook(attacker, TriggerEvent::BeforeDealing, victim, hit)
-        })
+        })?;
+        hit.raw = hit.amount.get();
+        let labels = self.view().labels_of(hit);
+        self.mitigate(hit, &labels, damage.formula.as_ref(), captured, parties);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn raise_hit(&mut self, hit: &Hit, parties: Parties, detail: Detail) -> EventId {
+        if hit.labels.is_empty() && hit.added.get() == 0 {
+            return self.raise_about(parties.recipient, parties.attribution(), detail);
+        }
+        self.raise_labelled_hit(hit, parties, detail)
+    }
+
+    #[inline(never)]
+    fn raise_labelled_hit(&mut self, hit: &Hit, parties: Parties, detail: Detail) -> EventId {
+        let with_added = (hit.added.get() != 0).then(|| self.view().labels_of(hit));
+        let labels = with_added.as_deref().unwrap_or(hit.labels);
+        self.raise_with_labels(parties.recipient, parties.attribution(), detail, labels)
     }
 
     /// A loss that may cross a threshold or kill. Also returns whether it is this that dooms the victim.
@@ -277,6 +305,7 @@ impl Run<'_> {
     fn mitigate(
         &mut self,
         hit: &Hit,
+        labels: &[Label],
         formula: Option<&Formula>,
         captured: &Captured,
         parties: Parties,
@@ -285,9 +314,11 @@ impl Run<'_> {
         let Parties { recipient, by, frame: outer } = parties;
         let mut frame = Frame::between(by, recipient).with_origin(outer.origin);
         let bindings;
-        if self.rules.derived.has_labelled_modifiers || !captured.0.is_empty() {
-            let Hit { labels, kind, .. } = *hit;
-            bindings = Bindings { labels, kind, captured: &captured.0, ..Bindings::NONE };
+        let payload = outer.payload_for(Role::Source).filter(|_| by == outer.source());
+        if self.rules.derived.has_labelled_modifiers || !captured.0.is_empty() || payload.is_some()
+        {
+            let kind = hit.kind;
+            bindings = Bindings { labels, kind, captured: &captured.0, payload, ..Bindings::NONE };
             (frame.bindings, frame.instance) = (Some(&bindings), outer.instance);
         }
         (frame.hit, frame.is_mitigation) = (Some(hit), true);

@@ -1,12 +1,12 @@
 //! What an application is, and whether anything refuses it.
 
-use crate::gameplay::execution::frame::{Frame, Inputs};
-use crate::handles::{Row, Who};
+use crate::gameplay::execution::frame::{Bindings, Frame, Inputs};
+use crate::handles::{ItemKey, Point, Row, Who};
 use crate::ids::{EffectId, Tag};
 use crate::number::Number;
 use crate::outcome::Refusal;
 use crate::rules::{AtLimit, DurationPolicy, EffectDef, EntityFlags, Link, StackBy, Topic};
-use crate::state::{Credit, InstanceFlags, InstanceSlot};
+use crate::state::{Credit, InstanceFlags, InstanceSlot, PayloadSlot};
 use crate::view::{LabelSet, View};
 
 /// How an application comes about.
@@ -36,6 +36,10 @@ pub(crate) struct Application {
     pub(crate) inputs: Inputs,
     /// Once it has been evaluated, if the effect has one.
     pub(crate) strength: Option<Number>,
+    pub(crate) item: Option<ItemKey>,
+    /// The payload whose captures stand for the source's attributes.
+    pub(crate) payload: Option<PayloadSlot>,
+    pub(crate) place: Option<Point>,
 }
 
 impl Application {
@@ -44,7 +48,25 @@ impl Application {
     pub(crate) fn new(view: View, effect: EffectId, on: Who, by: Credit, manner: Manner) -> Self {
         let mut inputs = Inputs::new();
         view.rules.effects[effect].inputs.iter().for_each(|&(_, default)| inputs.push(default));
-        Self { effect, on, by, manner, parent: None, stacks: 1, inputs, strength: None }
+        Self {
+            effect,
+            on,
+            by,
+            manner,
+            parent: None,
+            stacks: 1,
+            inputs,
+            strength: None,
+            item: None,
+            payload: None,
+            place: None,
+        }
+    }
+
+    /// What it passes on to the lists that it runs.
+    #[inline]
+    pub(crate) fn bindings(&self) -> Bindings<'_> {
+        Bindings { payload: self.payload, place: self.place.as_ref(), ..Bindings::NONE }
     }
 }
 
@@ -84,7 +106,7 @@ impl View<'_> {
         application: &Application,
         will_have: impl Fn(Tag) -> bool,
     ) -> Result<Option<InstanceSlot>, Refusal> {
-        let &Application { effect, on, by, parent, .. } = application;
+        let &Application { effect, on, by, parent, item, .. } = application;
         let (row, def, instances) =
             (self.living(on)?, &self.rules.effects[effect], &self.state.instances);
         let has = |&tag: &Tag| self.tag_count(row, tag) > 0 || will_have(tag);
@@ -101,8 +123,10 @@ impl View<'_> {
         {
             return Err(Refusal::Immune);
         }
-        let matches =
-            |&slot: &InstanceSlot| !instances[slot].flags.contains(InstanceFlags::AURA_CHILD);
+        let matches = |&slot: &InstanceSlot| {
+            !instances[slot].flags.contains(InstanceFlags::AURA_CHILD)
+                && instances.item(slot) == item
+        };
         let existing = match def.stacking.by {
             _ if def.is_instant() => return Ok(None),
             _ if application.manner == Manner::Aura => None,
@@ -176,12 +200,13 @@ impl View<'_> {
         // A capture from the owner itself leaves out the instance's own modifiers.
         let without = existing.filter(|_| source == Some(application.on.row));
         for capture in &def.captures {
-            values.push(match source {
-                Some(row) => {
-                    self.current_for(row, capture.attribute, LabelSet::of(&capture.labels), without)
-                }
-                None => self.rules.attributes[capture.attribute].default,
-            });
+            let (attribute, labels) = (capture.attribute, LabelSet::of(&capture.labels));
+            let launched =
+                application.payload.and_then(|it| self.captured_by(it, attribute, labels));
+            values.push(launched.unwrap_or_else(|| match source {
+                Some(row) => self.current_for(row, attribute, labels, without),
+                None => self.rules.attributes[attribute].default,
+            }));
         }
         values
     }

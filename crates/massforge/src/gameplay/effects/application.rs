@@ -6,7 +6,7 @@ use crate::formula::VarSlot;
 use crate::gameplay::entities::settle::Change;
 use crate::gameplay::execution::frame::{Attribution, Bindings, Frame, Hit};
 use crate::gameplay::execution::run::Run;
-use crate::handles::{Row, Who};
+use crate::handles::{Point, Row, Who};
 use crate::ids::EffectId;
 use crate::number::Number;
 use crate::outcome::{Outcome, Refusal, RemovalReason};
@@ -21,8 +21,11 @@ impl Run<'_> {
         frame: &Frame,
         on: Who,
     ) -> Result<Outcome, Refusal> {
-        let Op::Apply { effect, link, .. } = step.op else { unreachable!("it is an application") };
+        let Op::Apply { effect, link, item, .. } = step.op else {
+            unreachable!("it is an application")
+        };
         let application = &mut self.application_of(effect, step, frame, on);
+        application.item = item;
         if let Some(link) = link {
             self.view().living(on)?;
             application.parent = Some(self.view().parent_for(link, frame, application.by.who)?);
@@ -53,7 +56,11 @@ impl Run<'_> {
             }
             _ => Manner::Action,
         };
-        Application::new(self.view(), effect, on, self.view().credit(frame, step.by), manner)
+        let view = self.view();
+        let mut application =
+            Application::new(view, effect, on, view.credit(frame, step.by), manner);
+        (application.payload, application.place) = (frame.payload_for(step.by), view.place(frame));
+        application
     }
 
     #[inline]
@@ -63,7 +70,11 @@ impl Run<'_> {
         frame: &Frame,
         application: &mut Application,
     ) {
-        let Op::Apply { effect, inputs, stacks, .. } = &step.op else { return };
+        let (Op::Apply { effect, inputs, stacks, .. } | Op::Launch { effect, inputs, stacks, .. }) =
+            &step.op
+        else {
+            return;
+        };
         if !inputs.is_empty() {
             let declared = &self.rules.effects[*effect].inputs;
             application.inputs = self.evaluating(frame, |evaluator, evaluation| {
@@ -88,9 +99,16 @@ impl Run<'_> {
     }
 
     /// Applies one stack with the default inputs, from the entity to itself.
-    pub(crate) fn apply_own(&mut self, row: Row, effect: EffectId, manner: Manner) {
+    pub(crate) fn apply_own(
+        &mut self,
+        row: Row,
+        effect: EffectId,
+        manner: Manner,
+        place: Option<Point>,
+    ) {
         let (view, who) = (self.view(), self.state.entities.who(row));
-        self.try_apply(&mut Application::new(view, effect, who, view.credit_of(who), manner));
+        let application = Application::new(view, effect, who, view.credit_of(who), manner);
+        self.try_apply(&mut Application { place, ..application });
     }
 
     /// Applies an effect and returns true, or raises the event for its refusal.
@@ -102,7 +120,7 @@ impl Run<'_> {
     }
 
     /// Takes an admitted application through its hooks, its own lists and its triggers.
-    fn apply(
+    pub(super) fn apply(
         &mut self,
         application: &mut Application,
         mut existing: Option<InstanceSlot>,
@@ -123,9 +141,7 @@ impl Run<'_> {
 
         let (mut outcome, mut cause) = (Outcome::default(), self.scratch.chain.cause);
         if def.is_instant() {
-            let frame = Frame::between(by.who, on).with_origin(Some(Origin::Effect(effect)));
-            let bindings = Bindings { inputs: &application.inputs, stacks, ..Bindings::NONE };
-            self.run_list(&def.on_apply, &frame.with_bindings(&bindings));
+            self.run_instant(application);
         } else {
             let (slot, event) = match existing {
                 Some(slot) if !def.replaces() => (slot, self.reapply(slot, application)),
@@ -144,6 +160,14 @@ impl Run<'_> {
             self.scratch.chain.cause = outer;
         }
         Ok(outcome)
+    }
+
+    #[inline]
+    pub(super) fn run_instant(&mut self, application: &Application) {
+        let &Application { effect, on, by, stacks, ref inputs, .. } = application;
+        let frame = Frame::between(by.who, on).with_origin(Some(Origin::Effect(effect)));
+        let bindings = Bindings { inputs, stacks, ..application.bindings() };
+        self.run_list(&self.rules.effects[effect].on_apply, &frame.with_bindings(&bindings));
     }
 }
 
@@ -169,6 +193,7 @@ impl Run<'_> {
         let flags = &mut self.state.instances[slot].flags;
         flags.set(InstanceFlags::HELD_BY_CAST, is_held);
         flags.set(InstanceFlags::AURA_CHILD, manner == Manner::Aura);
+        self.state.instances.set_item(slot, application.item);
         self.capture(slot, application, replaced);
         self.start_own_state(slot, def, manner);
         if let Some(old) = replaced {
@@ -190,13 +215,13 @@ impl Run<'_> {
         self.because(applied, |run| {
             run.follow_up(&aftermath);
             replaced.into_iter().for_each(|old| run.end_children(old, change.attribution));
-            run.run_own_list(slot, &def.on_apply);
+            run.run_own_list(slot, &def.on_apply, application);
             run.read_aura(slot, def);
             if def.pulse_on_apply && run.state.instances[slot].is_on() {
-                run.pulse_with(slot, 0, &Bindings::NONE);
+                run.pulse_with(slot, 0, &application.bindings());
             }
             if limit > 1 && stacks == limit {
-                run.run_own_list(slot, &def.on_max_stacks);
+                run.run_own_list(slot, &def.on_max_stacks, application);
             }
         });
         (slot, applied)
@@ -258,9 +283,9 @@ impl Run<'_> {
             self.raise_about(on, attribution, Detail::Reapplied { effect, instance, stacks });
         self.because(reapplied, |run| {
             run.follow_up(&aftermath);
-            run.run_own_list(slot, &def.on_reapply);
+            run.run_own_list(slot, &def.on_reapply, application);
             if rose && stacks == limit {
-                run.run_own_list(slot, &def.on_max_stacks);
+                run.run_own_list(slot, &def.on_max_stacks, application);
             }
         });
         reapplied
@@ -272,15 +297,16 @@ impl Run<'_> {
             && matches!(manner, Manner::Within(running) if running.is_none_or(|own| own == slot))
     }
 
-    /// Runs one of an instance's lists, unless something has ended it meanwhile.
+    /// Runs one of an instance's lists for an application, unless something has ended it meanwhile.
     #[inline]
-    fn run_own_list(&mut self, slot: InstanceSlot, list: &StepList) {
+    fn run_own_list(&mut self, slot: InstanceSlot, list: &StepList, application: &Application) {
         if !list.is_empty() && !self.state.instances[slot].is_retired() {
-            self.run_list(list, &self.view().instance_frame(slot));
+            let frame = self.view().instance_frame(slot);
+            self.run_list(list, &frame.with_bindings(&application.bindings()));
         }
     }
 
-    /// Takes the inputs, the captures, the strength, the source and the parent.
+    /// Takes the inputs, the captures, the strength, the place, the source and the parent.
     #[inline]
     fn capture(
         &mut self,
@@ -296,6 +322,9 @@ impl Run<'_> {
         }
         if let Some(strength) = application.strength {
             self.state.instances.set_value(slot, plan.strength, strength);
+        }
+        if let Some(place) = application.place {
+            self.state.instances.set_place(self.rules, slot, place);
         }
         let keeps_source = met.is_some() && self.view().keeps_source(application);
         let credit = if keeps_source { self.state.instances.credit(slot) } else { application.by };

@@ -165,7 +165,7 @@ impl Run<'_> {
     /// If the instance is an aura, brings its children into line with its members.
     #[inline(always)]
     pub(crate) fn read_aura(&mut self, slot: InstanceSlot, def: &EffectDef) {
-        if let Some(aura) = def.aura {
+        if let Some(aura) = &def.aura {
             with_stack(|| self.spread(slot, aura));
         }
     }
@@ -178,7 +178,7 @@ impl Run<'_> {
         }
     }
 
-    fn spread(&mut self, slot: InstanceSlot, aura: AuraDef) {
+    fn spread(&mut self, slot: InstanceSlot, aura: &AuraDef) {
         if self.state.instances[slot].is_retired()
             || self.scratch.chain.silent && self.state.instances[slot].is_on()
         {
@@ -189,7 +189,7 @@ impl Run<'_> {
         let mut sorted = self.scratch.spare_members.pop().unwrap_or_default();
         // A suspended aura has no members.
         if self.state.instances[slot].is_on() {
-            self.read_area(aura.area, &frame, &mut members);
+            self.read_area(aura.area, &aura.shape, &frame, &mut members);
         }
         sorted.extend_from_slice(&members);
         sorted.sort_unstable();
@@ -219,7 +219,7 @@ impl Run<'_> {
     fn give_aura(
         &mut self,
         slot: InstanceSlot,
-        aura: AuraDef,
+        aura: &AuraDef,
         member: crate::handles::Entity,
     ) -> bool {
         let (view, on) = (self.view(), self.view().who(Some(member)));

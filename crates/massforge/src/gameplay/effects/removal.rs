@@ -6,7 +6,7 @@ use crate::formula::Role;
 use crate::gameplay::entities::settle::Change;
 use crate::gameplay::execution::frame::{Attribution, Frame};
 use crate::gameplay::execution::run::Run;
-use crate::handles::{Row, Who};
+use crate::handles::{ItemKey, Row, Who};
 use crate::ids::Label;
 use crate::outcome::RemovalReason;
 use crate::rules::{EffectDef, EntityFlags, Selection, Topic};
@@ -34,6 +34,13 @@ impl View<'_> {
             .filter(|(_, instance, def)| wanted(instance, def))
             .map(|(slot, ..)| slot)
             .collect()
+    }
+
+    /// The entity's instances that carry an item's key, oldest first.
+    pub(crate) fn of_item(self, row: Row, item: ItemKey) -> InstanceSlots {
+        let instances = &self.state.instances;
+        let all = instances.holdings(row).iter().map(|held| held.slot);
+        all.filter(|&slot| instances.item(slot) == Some(item)).collect()
     }
 
     /// The instances that an action names, oldest first.
@@ -257,8 +264,8 @@ impl Run<'_> {
                 credit,
                 Manner::Copy(slot),
             );
-            let accepted =
-                run.try_apply(&mut Application { stacks: original.stacks(), ..application });
+            let (stacks, place) = (original.stacks(), run.state.instances.place(run.rules, slot));
+            let accepted = run.try_apply(&mut Application { stacks, place, ..application });
             if accepted && !copy {
                 run.remove(slot, RemovalReason::Dispelled, attribution);
             }

@@ -119,7 +119,7 @@ impl Run<'_> {
                 .next()
                 .is_none_or(|slot| instances[slot].number > older)
             {
-                self.apply_own(row, effect, Manner::Innate);
+                self.apply_own(row, effect, Manner::Innate, None);
             }
         }
     }

@@ -11,7 +11,7 @@ use crate::handles::Row;
 use crate::ids::{AttributeId, Tag};
 use crate::number::Number;
 use crate::outcome::Warning;
-use crate::rules::{Definitions, EffectDef, EntityFlags, OnMaxChange, Side, Topic};
+use crate::rules::{Bounds, Definitions, EffectDef, EntityFlags, OnMaxChange, Side, Topic};
 use crate::state::{Aspects, InstanceSlot, InstanceSlots, TagCount, Written};
 
 /// How often thresholds may answer each other's tags before they are taken to be oscillating.
@@ -283,6 +283,19 @@ impl Run<'_> {
         aftermaths
     }
 
+    /// Settles all of each entity, and then whoever follows them.
+    pub(super) fn settle_in_full(&mut self, rows: &[Row], by: Attribution) -> Vec<Aftermath> {
+        let (mut followed, mut aftermaths) = (Vec::new(), Vec::new());
+        for &row in rows {
+            let change = &mut self.begin(row, by);
+            change.touch_all(self.rules);
+            aftermaths.extend(Some(self.settle_alone(change)).filter(|it| !it.is_empty()));
+            followed.extend(self.view().has(row, EntityFlags::FOLLOWED).then_some(row));
+        }
+        aftermaths.extend(self.settle_followers(followed, by));
+        aftermaths
+    }
+
     #[inline(never)]
     fn settle_alone(&mut self, change: &mut Change) -> Aftermath {
         let (row, attribution, rules) = (change.row, change.attribution, self.rules);
@@ -294,7 +307,11 @@ impl Run<'_> {
             rare: None,
         };
         let evaluation = &mut self.view().evaluation();
-        let mut tags_came_or_went = false;
+        let (mut tags_came_or_went, is_held) = (false, self.is_held_together(row));
+        if is_held {
+            change.keeps_thresholds = true;
+            self.settle_later(row);
+        }
         for round in 0..=ROUNDS {
             loop {
                 if change.status {
@@ -305,7 +322,7 @@ impl Run<'_> {
                     self.recompute(change, attribute, evaluation);
                 }
                 let has_limits = change.rates && self.view().has(row, EntityFlags::LIMITS);
-                if !has_limits || !self.enforce_limits(change) {
+                if !has_limits || is_held || !self.enforce_limits(change) {
                     break;
                 }
             }
@@ -343,7 +360,9 @@ impl Run<'_> {
         self.report_tags(change);
         aftermath.interrupted = tags_came_or_went && self.gained_interrupter(row);
         #[cfg(debug_assertions)]
-        self.view().assert_settled(row);
+        if !is_held {
+            self.view().assert_settled(row);
+        }
         aftermath
     }
 
@@ -406,7 +425,11 @@ impl Run<'_> {
         let (def, plan) = (&rules.attributes[attribute], rules.attribute_plan(attribute));
         let cells = self.view().cells(row);
         let (before, old_bounds) = (cells.values(plan), cells.bounds(plan));
-        let bounds = def.bounds(&self.view().standing(row), evaluation);
+        let mut bounds = def.bounds(&self.view().standing(row), evaluation);
+        if bounds != old_bounds && self.is_held_together(row) {
+            bounds =
+                Bounds { min: bounds.min.min(old_bounds.min), max: bounds.max.max(old_bounds.max) };
+        }
         let written = change.take_written(attribute);
         let mut held = self.scratch.held_bases.iter_mut();
         let held = held.rfind(|held| (held.row, held.attribute) == (row, attribute)).map(|held| {

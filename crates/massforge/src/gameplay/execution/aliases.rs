@@ -14,6 +14,7 @@ pub(crate) enum HandleKind {
     Instance = 1,
     Lifecycle = 2,
     Ticket = 3,
+    Payload = 4,
 }
 
 /// The bits of a handle that no world gives out, of any kind.

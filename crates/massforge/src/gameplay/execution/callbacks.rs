@@ -28,6 +28,8 @@ pub(crate) struct Callbacks {
     pub(crate) areas: Option<AreaCallback>,
     pub(crate) functions: FxHashMap<Box<str>, FunctionCallback>,
     pub(crate) actions: FxHashMap<Box<str>, ActionCallback>,
+    /// The host flies no payloads, so the world lands them.
+    pub(crate) auto_landing: bool,
     /// There is one while the world is recorded or replayed.
     pub(crate) transcript: Option<Box<Transcript>>,
 }
@@ -57,6 +59,7 @@ enum Sort {
     Area = 1,
     Function = 2,
     Action = 3,
+    Landing = 4,
 }
 
 struct Asking<'a> {
@@ -194,6 +197,17 @@ impl Callbacks {
             value.map_or(Answer::Missing, Answer::Number)
         });
         if let Some(Answer::Number(recorded)) = recorded { Some(recorded) } else { value }
+    }
+
+    /// Whether a payload that is launched now lands by itself.
+    pub(crate) fn lands(&self) -> bool {
+        let Some(transcript) = self.live_transcript() else { return self.auto_landing };
+        let roles = [Who::NOBODY; 4];
+        let asking = Asking { sort: Sort::Landing, name: "", roles, arguments: &[] };
+        match transcript.consult(&asking, || Answer::Number(i32::from(self.auto_landing).into())) {
+            Some(Answer::Number(recorded)) => recorded != Number::ZERO,
+            _ => self.auto_landing,
+        }
     }
 
     /// The entities that the liveness probe found gone, or those that it did in the recording.

@@ -4,9 +4,10 @@ use std::num::NonZeroU32;
 
 use super::frame::Attribution;
 use super::run::{Chain, Hearing, Run};
-use crate::events::{CueInputs, Detail, EventId, EventRecord};
+use crate::events::{Attachment, Detail, EventId, EventRecord};
 use crate::formula::Evaluation;
 use crate::handles::{Row, TicketNumber, Who};
+use crate::ids::Label;
 use crate::outcome::{Refusal, TicketStatus, Warning};
 use crate::state::Aspects;
 
@@ -133,13 +134,24 @@ impl Run<'_> {
         result
     }
 
-    /// Numbers an event, and builds it only if somebody wants it.
     #[inline(always)]
     pub(crate) fn raise_about(
         &mut self,
         entity: Who,
         attribution: Attribution,
         detail: Detail,
+    ) -> EventId {
+        self.raise_with_labels(entity, attribution, detail, &[])
+    }
+
+    /// Numbers an event, and builds it only if somebody wants it.
+    #[inline(always)]
+    pub(crate) fn raise_with_labels(
+        &mut self,
+        entity: Who,
+        attribution: Attribution,
+        detail: Detail,
+        labels: &[Label],
     ) -> EventId {
         let id = EventId(self.state.last_event.0.wrapping_add(1));
         self.state.last_event = id;
@@ -151,7 +163,7 @@ impl Run<'_> {
             let (time, cause_distance) = (self.now(), distance.and_then(NonZeroU32::new));
             let Attribution { by: other, origin } = attribution;
             let record = || EventRecord { time, id, cause_distance, origin, entity, other, detail };
-            self.events.push(record, detail.kind(), depth);
+            self.events.push(record, labels, detail.kind(), depth);
         }
         id
     }
@@ -161,16 +173,17 @@ impl Run<'_> {
         self.raise_about(self.state.entities.who(row), attribution, detail)
     }
 
-    pub(crate) fn raise_cue(
+    pub(crate) fn raise_attached(
         &mut self,
         entity: Who,
         attribution: Attribution,
         detail: Detail,
-        inputs: CueInputs,
-    ) {
+        attachment: Attachment,
+    ) -> EventId {
         let waiting = self.events.waiting();
-        self.raise_about(entity, attribution, detail);
-        self.events.attach_inputs(waiting, inputs);
+        let raised = self.raise_about(entity, attribution, detail);
+        self.events.attach(waiting, attachment);
+        raised
     }
 
     #[cold]

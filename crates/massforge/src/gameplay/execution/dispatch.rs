@@ -2,16 +2,16 @@
 
 use super::frame::{Attribution, Frame, Hit};
 use super::run::Run;
-use crate::events::{CueInputs, Detail};
+use crate::events::{Attachment, CueInputs, Detail};
 use crate::formula::{Formula, Role};
 use crate::gameplay::combat::hits::Strike;
 use crate::gameplay::effects::removal::Choosing;
 use crate::gameplay::entities::population::Summons;
 use crate::handles::{Row, Who};
-use crate::ids::{AttributeId, CustomEventId};
+use crate::ids::{AttributeId, CustomEventId, Input};
 use crate::number::Number;
 use crate::outcome::{Outcome, Refusal, Warning};
-use crate::rules::{Arguments, EntityFlags, Op, Step, TriggerEvent, Write};
+use crate::rules::{EntityFlags, Op, Step, TriggerEvent, Write};
 use crate::state::{Aspects, UseRequest};
 
 impl Run<'_> {
@@ -50,6 +50,7 @@ impl Run<'_> {
                 (self.write(row, *attribute, *how, amount, attribution), None)
             }
             Op::Apply { .. } => return self.apply_step(step, frame, on),
+            Op::Launch { .. } => return self.launch(step, frame, on),
             Op::Dispel { label, count, choose, stacks, store } => {
                 let row = self.view().existing(on)?;
                 let choosing = Choosing {
@@ -89,6 +90,7 @@ impl Run<'_> {
             | Op::Heal { .. }
             | Op::Write { .. }
             | Op::Apply { .. }
+            | Op::Launch { .. }
             | Op::Dispel { .. }
             | Op::Transfer { .. } => unreachable!("it has an outcome"),
             Op::Revive { amount } => {
@@ -100,6 +102,10 @@ impl Run<'_> {
                 let chosen = self.view().select(row?, *selection, frame);
                 let stacks = stacks.as_ref().map(|stacks| self.eval_count(stacks, frame));
                 self.remove_selected(&chosen, stacks, attribution);
+            }
+            Op::RemoveItem { item } => {
+                let chosen = self.view().of_item(row?, *item);
+                self.remove_selected(&chosen, None, attribution);
             }
             Op::Refresh { selection } => {
                 let chosen = self.view().select(row?, *selection, frame);
@@ -138,8 +144,8 @@ impl Run<'_> {
                 let inputs =
                     inputs.iter().map(|(name, value)| (*name, self.eval(value, frame).into()));
                 let (inputs, target) = (inputs.collect(), self.view().target_for(*ability, on));
-                let request =
-                    UseRequest { ability: *ability, caster: attribution.by, target, inputs };
+                let (caster, place) = (attribution.by, self.view().place(frame));
+                let request = UseRequest { ability: *ability, caster, target, place, inputs };
                 self.attempt(|run| run.activate(&request, *triggered, None))?;
             }
             Op::StartCooldown { ability, amount } => {
@@ -170,15 +176,26 @@ impl Run<'_> {
                 let amount = self.eval(amount, frame).max(Number::ZERO);
                 frame.hit.into_iter().for_each(|hit| hit.amount.set(amount));
             }
+            Op::AddLabel { label } => {
+                frame.hit.into_iter().for_each(|hit| self.view().add_label(hit, *label));
+            }
             Op::Cancel => frame.hit.into_iter().for_each(|hit| hit.cancelled.set(true)),
-            Op::Do { steps } => self.run_group(steps, frame, on),
+            Op::Do { steps, together: false } => self.run_group(steps, frame, on),
+            Op::Do { steps, together: true } => {
+                self.together(attribution, |run| run.run_group(steps, frame, on));
+            }
             Op::Pick { choices, count } => self.pick(choices, count, frame, on),
             Op::Let { local, value } => frame.keep(Some(*local), self.eval(value, frame)),
             Op::Raise { event } => self.raise_custom(row?, *event, attribution),
             Op::Cue { cue, inputs } => {
                 optional()?;
-                let inputs = self.eval_named(inputs, frame);
-                self.raise_cue(on, attribution, Detail::Cue { cue: *cue }, inputs);
+                let (inputs, place) = (self.eval_named(inputs, frame), self.view().place(frame));
+                self.raise_attached(
+                    on,
+                    attribution,
+                    Detail::Cue { cue: *cue },
+                    Attachment { inputs, place },
+                );
             }
             Op::Call { action, inputs } => {
                 optional()?;
@@ -221,7 +238,11 @@ impl Run<'_> {
         count.as_ref().map_or(u32::MAX, |count| self.eval_count(count, frame))
     }
 
-    fn eval_named(&mut self, arguments: &Arguments, frame: &Frame) -> CueInputs {
+    pub(super) fn eval_named(
+        &mut self,
+        arguments: &[(Input, Formula)],
+        frame: &Frame,
+    ) -> CueInputs {
         arguments.iter().map(|(name, formula)| (*name, self.eval(formula, frame))).collect()
     }
 

@@ -98,9 +98,24 @@ impl InFrame<'_> {
         view.current_for(row, attribute, view.labels_in(self.frame), self.left_out(row))
     }
 
+    /// The same, unless a payload has captured it.
+    #[inline(never)]
+    fn of_somebody(&self, subject: Subject, row: Row, attribute: AttributeId) -> Number {
+        self.of_payload(subject, attribute).unwrap_or_else(|| self.derive(row, attribute))
+    }
+
+    #[inline]
+    fn of_payload(&self, subject: Subject, attribute: AttributeId) -> Option<Number> {
+        let (view, Subject::Role(role)) = (self.evaluator.view, subject) else { return None };
+        view.captured_by(self.frame.payload_for(role)?, attribute, view.labels_in(self.frame))
+    }
+
     /// What an attribute reads with no entity behind it.
     #[inline(never)]
     fn of_nobody(&self, subject: Subject, attribute: AttributeId) -> Number {
+        if let Some(value) = self.of_payload(subject, attribute) {
+            return value;
+        }
         let mut captured =
             self.frame.bound().captured.iter().filter(|_| subject == Subject::Role(Role::Source));
         match captured.find(|(other, _)| *other == attribute) {
@@ -142,9 +157,9 @@ impl Environment for InFrame<'_> {
         };
         let plan = rules.attribute_plan(attribute);
         if header.flags.intersects(plan.derives_under)
-            || self.frame.bindings.is_some_and(|bindings| bindings.snapshot)
+            || self.frame.bindings.is_some_and(|it| it.snapshot || it.payload.is_some())
         {
-            return self.derive(who.row, attribute);
+            return self.of_somebody(subject, who.row, attribute);
         }
         state.entities.fields.cells(header.extent).number(plan.current)
     }
@@ -163,6 +178,10 @@ impl Environment for InFrame<'_> {
             Variable::Live(attribute, slot) => Some(match self.row(Subject::Role(Role::Source)) {
                 Some(row) => self.derive(row, attribute),
                 None => self.value(slot),
+            }),
+            Variable::Present(attribute) => Some(match self.row(Subject::Role(Role::Source)) {
+                Some(row) => self.derive(row, attribute),
+                None => self.of_nobody(Subject::Role(Role::Source), attribute),
             }),
             Variable::Local(slot) => frame.local(slot).map(|local| local.get()),
             Variable::Index => Some(frame.bound().index.into()),

@@ -6,10 +6,11 @@ use smallvec::SmallVec;
 
 use crate::events::Origin;
 use crate::formula::{LocalSlot, Role, ValueSlot};
-use crate::handles::Who;
+use crate::handles::{Point, Who};
 use crate::ids::{AttributeId, Label};
 use crate::number::Number;
-use crate::state::{Credit, InstanceSlot};
+use crate::rules::Labels;
+use crate::state::{Credit, InstanceSlot, PayloadSlot};
 use crate::time::Time;
 use crate::view::{LabelSet, View};
 
@@ -28,6 +29,8 @@ pub(crate) struct Attribution {
 #[derive(Debug, Default)]
 pub(crate) struct Hit<'a> {
     pub(crate) labels: &'a [Label],
+    /// One bit for each of the rules' `added_labels` that a hook has given it.
+    pub(crate) added: Cell<u64>,
     /// The kind of damage, which matches like one more label.
     pub(crate) kind: Option<Label>,
     pub(crate) amount: Cell<Number>,
@@ -82,6 +85,9 @@ pub(crate) struct Bindings<'a> {
     pub(crate) kind: Option<Label>,
     /// Where the instance has each of the source's attributes, should the source be gone.
     pub(crate) captured: &'a [(AttributeId, ValueSlot)],
+    /// The payload that is being delivered, whose captures stand for the source's attributes.
+    pub(crate) payload: Option<PayloadSlot>,
+    pub(crate) place: Option<&'a Point>,
 }
 
 impl Bindings<'_> {
@@ -96,6 +102,8 @@ impl Bindings<'_> {
         labels: &[],
         kind: None,
         captured: &[],
+        payload: None,
+        place: None,
     };
     const SNAPSHOT: &'static Bindings<'static> = &Bindings { snapshot: true, ..Bindings::NONE };
 }
@@ -191,6 +199,12 @@ impl<'a> Frame<'a> {
         self.bindings.unwrap_or(&Bindings::NONE)
     }
 
+    /// The payload whose captures stand for a role's attributes, if any do.
+    #[inline]
+    pub(crate) fn payload_for(&self, role: Role) -> Option<PayloadSlot> {
+        self.bindings?.payload.filter(|_| role == Role::Source)
+    }
+
     #[inline]
     pub(crate) fn local(&self, slot: LocalSlot) -> Option<&'a Cell<Number>> {
         self.bindings?.locals.get(usize::from(slot.0))
@@ -252,14 +266,24 @@ impl<'a> View<'a> {
         Credit { who, source_id: entities.find(who).and_then(|row| entities.source_id(row)) }
     }
 
-    /// An instance's source keeps its ID even when it is gone.
+    /// The source of an instance or a payload keeps its ID even when it is gone.
     #[inline]
     pub(crate) fn credit(self, frame: &Frame, role: Role) -> Credit {
         let (who, instances) = (self.role(frame, role), &self.state.instances);
         match frame.instance.filter(|&own| role == Role::Source && instances[own].source() == who) {
             Some(own) => instances.credit(own),
-            None => self.credit_of(who),
+            None => match frame.payload_for(role) {
+                Some(payload) => self.state.payloads[payload].source,
+                None => self.credit_of(who),
+            },
         }
+    }
+
+    /// Where the frame's actions happen: the place that came with them, else the one that its instance keeps.
+    #[inline]
+    pub(crate) fn place(self, frame: &Frame) -> Option<Point> {
+        let kept = || self.state.instances.place(self.rules, frame.instance?);
+        frame.bound().place.copied().or_else(kept)
     }
 
     /// What attributes are read for in a frame.
@@ -282,6 +306,29 @@ impl<'a> View<'a> {
     /// Whether one of the labels, or one under it, is among those of a hit.
     #[inline]
     pub(crate) fn hit_has(self, hit: &Hit, wanted: &[Label]) -> bool {
-        self.any_label(hit.labels, wanted) || self.any_label(hit.kind.as_slice(), wanted)
+        self.any_label(hit.labels, wanted)
+            || self.any_label(hit.kind.as_slice(), wanted)
+            || self.added_to(hit).any(|label| self.any_label(&[label], wanted))
+    }
+
+    pub(crate) fn add_label(self, hit: &Hit, label: Label) {
+        let place = self.rules.added_labels.iter().position(|&other| other == label);
+        if !hit.labels.contains(&label) {
+            hit.added
+                .update(|bits| bits | 1 << place.expect("the rules list what their hooks add"));
+        }
+    }
+
+    #[inline]
+    fn added_to(self, hit: &Hit) -> impl Iterator<Item = Label> {
+        let some = |bits: u64| (bits != 0).then_some(bits);
+        let rests =
+            std::iter::successors(some(hit.added.get()), move |bits| some(bits & (bits - 1)));
+        rests.map(move |bits| self.rules.added_labels[bits.trailing_zeros() as usize])
+    }
+
+    /// A hit's own labels, and then those that hooks have added.
+    pub(crate) fn labels_of(self, hit: &Hit) -> Labels {
+        hit.labels.iter().copied().chain(self.added_to(hit)).collect()
     }
 }

@@ -4,8 +4,8 @@ use std::fmt;
 
 use super::frame::Frame;
 use crate::formula::Role;
-use crate::handles::{Entity, HostKey, SourceId, Who};
-use crate::ids::{AttributeId, Name, Symbol, Tag, TemplateId};
+use crate::handles::{Entity, HostKey, Point, SourceId, Who};
+use crate::ids::{AttributeId, Input, Name, Symbol, Tag, TemplateId};
 use crate::number::Number;
 use crate::rules::EntityFlags;
 use crate::time::Time;
@@ -95,13 +95,19 @@ impl fmt::Debug for WorldView<'_> {
 pub struct Context<'a> {
     world: WorldView<'a>,
     roles: [Who; 4],
+    place: Option<Point>,
+    shape: &'a [(Input, Number)],
 }
 
 impl<'a> Context<'a> {
     pub(crate) fn new(view: View<'a>, frame: &Frame) -> Self {
         let roles = [Role::Owner, Role::Source, Role::Target, Role::Other]
             .map(|role| view.role(frame, role));
-        Self { world: WorldView(view), roles }
+        Self { world: WorldView(view), roles, place: view.place(frame), shape: &[] }
+    }
+
+    pub(crate) fn with_shape(self, shape: &'a [(Input, Number)]) -> Self {
+        Self { shape, ..self }
     }
 
     pub(super) fn roles(&self) -> [Who; 4] {
@@ -135,5 +141,20 @@ impl<'a> Context<'a> {
     /// In a trigger, the second party to its event.
     pub fn other(&self) -> Option<Entity> {
         self.role(Role::Other)
+    }
+
+    /// The place that the host gave to the action, use or delivery that has led here, if it gave one.
+    pub fn place(&self) -> Option<Point> {
+        self.place
+    }
+
+    /// In the area callback, the numbers that the rule gave as the area's `shape`.
+    pub fn shape(&self) -> &'a [(Input, Number)] {
+        self.shape
+    }
+
+    /// One number of the [`shape`](Self::shape), if the rule gave it.
+    pub fn measure(&self, name: Input) -> Option<Number> {
+        self.shape.iter().find(|(other, _)| *other == name).map(|&(_, value)| value)
     }
 }

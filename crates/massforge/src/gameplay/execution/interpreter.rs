@@ -15,7 +15,7 @@ use crate::handles::{Entity, Who};
 use crate::ids::{Area, Input};
 use crate::number::Number;
 use crate::outcome::{Outcome, Refusal};
-use crate::rules::{Choice, Op, Recipient, Step, StepList};
+use crate::rules::{Choice, Op, Recipient, Shape, Step, StepList};
 use crate::state::Call;
 
 /// What became of one member of an area.
@@ -45,11 +45,19 @@ impl Run<'_> {
 
     /// Performs a host's action, whether it was called directly or waited in a queue.
     pub(crate) fn perform(&mut self, step: &Step, call: Call) -> Result<Outcome, Refusal> {
-        self.attempt(|run| run.perform_alone(step, &Frame::between(call.source, call.target)))
+        self.attempt(|run| run.perform_alone(step, &call, None))
     }
 
     /// Performs a step that is in no list.
-    fn perform_alone(&mut self, step: &Step, frame: &Frame) -> Result<Outcome, Refusal> {
+    fn perform_alone(
+        &mut self,
+        step: &Step,
+        call: &Call,
+        origin: Option<Origin>,
+    ) -> Result<Outcome, Refusal> {
+        let bindings = call.place.as_ref().map(|it| Bindings { place: Some(it), ..Bindings::NONE });
+        let frame = &mut Frame::between(call.source, call.target).with_origin(origin);
+        frame.bindings = bindings.as_ref();
         match step.op.lists().next() {
             None => self.perform_in(step, frame),
             Some(_) => {
@@ -176,7 +184,7 @@ impl Run<'_> {
         let owner = self.state.entities.find(frame.owner());
         let mut members = self.scratch.spare_members.pop().unwrap_or_default();
         match area {
-            Some(area) => drop(self.read_area(area, frame, &mut members)),
+            Some(area) => drop(self.read_area(area, &step.shape, frame, &mut members)),
             None => {
                 let summons = owner.into_iter().flat_map(|row| self.view().summons(row));
                 members.extend(summons.map(|row| self.view().entity(row)));
@@ -205,10 +213,13 @@ impl Run<'_> {
     pub(crate) fn read_area(
         &mut self,
         area: Area,
+        shape: &Shape,
         frame: &Frame,
         members: &mut Vec<Entity>,
     ) -> bool {
-        if !self.callbacks.area(&Context::new(self.view(), frame), area, members) {
+        let shape = self.eval_named(shape, frame);
+        let context = Context::new(self.view(), frame).with_shape(&shape);
+        if !self.callbacks.area(&context, area, members) {
             self.miss_host(frame);
             return false;
         }
@@ -263,7 +274,9 @@ impl Run<'_> {
     fn refuse_step(&mut self, reason: Refusal, step: &Step, frame: &Frame, on: Who) {
         let (mut about, mut attribution) = (on, self.view().attribution(frame, step.by));
         match step.op {
-            Op::Apply { effect, .. } => attribution.origin = Some(Origin::Effect(effect)),
+            Op::Apply { effect, .. } | Op::Launch { effect, .. } => {
+                attribution.origin = Some(Origin::Effect(effect));
+            }
             Op::Use { ability, .. } => {
                 about = attribution.by;
                 let by = self.view().target_for(ability, on);
@@ -301,7 +314,6 @@ impl ActionContext<'_> {
             return Err(Refusal::ChainCut);
         }
         let (step, call) = self.run.admit_action(action)?;
-        let frame = Frame::between(call.source, call.target).with_origin(self.frame.origin);
-        self.run.perform_alone(&step, &frame)
+        self.run.perform_alone(&step, &call, self.frame.origin)
     }
 }

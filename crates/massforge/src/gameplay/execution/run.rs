@@ -7,6 +7,7 @@ use super::frame::{Attribution, Frame};
 use crate::action::Action;
 use crate::events::{EventId, EventLog};
 use crate::gameplay::effects::admission::Planned;
+use crate::gameplay::entities::together::Together;
 use crate::handles::{Entity, LifecycleNumber, Row};
 use crate::ids::{AttributeId, Input};
 use crate::number::Number;
@@ -96,6 +97,7 @@ pub(crate) struct Scratch {
     /// The entities that the next death check kills, unless they are sheltered.
     pub(crate) doomed: Vec<Doom>,
     pub(crate) held_bases: Vec<HeldBase>,
+    pub(crate) together: Together,
     /// Emptied lists of area members, kept for their capacity.
     pub(crate) spare_members: Vec<Vec<Entity>>,
     /// The same for the required applications of uses.
@@ -113,6 +115,7 @@ impl Scratch {
     pub(crate) fn is_idle(&self) -> bool {
         self.doomed.is_empty()
             && self.held_bases.is_empty()
+            && !self.together.is_open()
             && self.sheltered.is_empty()
             && self.dying.is_empty()
             && self.executing.is_empty()

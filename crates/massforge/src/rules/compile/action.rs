@@ -5,18 +5,22 @@ use super::names::{ImplicitWrite, Usage};
 use super::site::{Home, Site};
 use crate::diagnostics::{At, Diagnostic, Place};
 use crate::formula::{Formula, LocalSlot, Role, Subject};
+use crate::handles::ItemKey;
 use crate::ids::{Area, AttributeId, Cue, DamageKindId, EffectId, Input};
 use crate::number::Number;
 use crate::rules::{
     Arguments, Captured, Choice, Cooldowns, HitPart, Labels, Link, MAX_NESTING, Op, Order,
-    Recipient, Selection, Step, StepList, TriggerEvent, Verb, Write,
+    Recipient, Selection, Shape, Step, StepList, TriggerEvent, Verb, Write,
 };
-use crate::spec::{ActionSpec, Value};
+use crate::spec::{ActionSpec, Map, Value};
 
 /// The most locals in one list, inputs or vars of one definition, and elements of one operand.
 pub(super) const MAX_VALUES: usize = 1024;
 
-const COMMON_KEYS: [&str; 6] = ["when", "times", "on", "take", "order", "by"];
+/// A hit keeps one bit for each.
+const MAX_ADDED_LABELS: usize = u64::BITS as usize;
+
+const COMMON_KEYS: [&str; 7] = ["when", "times", "on", "shape", "take", "order", "by"];
 
 impl Compiler<'_> {
     pub(super) fn steps(&mut self, at: At, site: &mut Site, specs: &[ActionSpec]) -> StepList {
@@ -28,6 +32,7 @@ impl Compiler<'_> {
         let outer_loop = site.in_loop;
         site.runs_first = spec.required && site.bar_on_required.is_none() && site.nesting == 0;
         let on = self.recipient(at, site, spec);
+        let shape = self.shape(at.key("shape"), site, &spec.shape);
         let take = self.optional(at.key("take"), site, &spec.take);
         site.in_loop |= on.is_none_or(Recipient::is_many);
         let times = self.optional(at.key("times"), site, &spec.times);
@@ -45,7 +50,20 @@ impl Compiler<'_> {
         // Even an action with a mistake sets its local, or every use of it would be another.
         site.locals.extend(spec.r#let.iter().chain(&spec.r#as).cloned());
         let shuffled = spec.order == Order::Random;
-        Some(Step { op: op?, when, times, on: on?, take, shuffled, by: by? })
+        Some(Step { op: op?, when, times, on: on?, shape, take, shuffled, by: by? })
+    }
+
+    /// The numbers that go to the host with an area. The names are the host's, so any will do.
+    pub(super) fn shape(&mut self, at: At, site: &mut Site, specs: &Map<Value>) -> Shape {
+        if specs.len() > MAX_VALUES {
+            self.report.key_error(at, format!("a shape takes at most {MAX_VALUES} numbers"));
+            return Shape::new();
+        }
+        let numbers = specs.iter().filter_map(|(name, value)| {
+            let formula = self.formula(at.key(name), site, value);
+            Some((Input(self.intern_at(Place::key(at.key(name)), name)?), formula))
+        });
+        numbers.collect()
     }
 
     fn verb(&mut self, at: At, spec: &ActionSpec) -> Option<Verb> {
@@ -121,6 +139,9 @@ impl Compiler<'_> {
             let message = format!("`{key}` needs `on = \"area:NAME\"` or `on = \"summons\"`");
             self.report.key_error(at.key(key), message);
         }
+        if !spec.shape.is_empty() && !matches!(on, Recipient::Area(_)) {
+            self.report.key_error(at.key("shape"), "`shape` needs `on = \"area:NAME\"`");
+        }
         Some(on)
     }
 }
@@ -163,6 +184,10 @@ impl OpCompiler<'_, '_, '_> {
             }
             Verb::Revive => Op::Revive { amount: self.own_formula(&spec.revive)? },
             Verb::Apply => self.apply()?,
+            Verb::Launch => self.launch()?,
+            Verb::RemoveItem => {
+                Op::RemoveItem { item: self.item("remove_item", spec.remove_item)? }
+            }
             Verb::Remove => Op::Remove {
                 stacks: self.optional("stacks", &spec.stacks),
                 selection: self.selection(spec.remove.as_ref()?)?,
@@ -233,6 +258,7 @@ impl OpCompiler<'_, '_, '_> {
                 self.needs_hook(TriggerEvent::can_set_amount);
                 Op::SetAmount { amount: self.own_formula(&spec.set_amount)? }
             }
+            Verb::AddLabel => self.add_label()?,
             Verb::Cancel => {
                 self.needs_hook(TriggerEvent::is_hook);
                 Op::Cancel
@@ -248,7 +274,9 @@ impl OpCompiler<'_, '_, '_> {
                 self.needs_instance(here, "`drain_shield` takes from")?;
                 Op::DrainShield { amount }
             }
-            Verb::Do => Op::Do { steps: self.nested(here, spec.r#do.as_ref()?) },
+            Verb::Do => {
+                Op::Do { steps: self.nested(here, spec.r#do.as_ref()?), together: spec.together }
+            }
             Verb::Pick => self.pick()?,
             Verb::Let => Op::Let {
                 value: self.needed("value", &spec.value),
@@ -350,17 +378,45 @@ impl OpCompiler<'_, '_, '_> {
         if let Some(reason) = bar.filter(|_| spec.required) {
             self.compiler.report.key_error(at.key("required"), reason);
         }
-        if spec.linked.is_some() && effect.is_some_and(|effect| effects[effect].is_instant()) {
-            let message = format!("`{name}` is instant, so it leaves no instance to link");
-            self.compiler.report.key_error(at.key("linked"), message);
+        let is_instant = effect.is_some_and(|effect| effects[effect].is_instant());
+        let needs = [
+            ("linked", spec.linked.is_some(), "link"),
+            ("item", spec.item.is_some(), "carry a key"),
+        ];
+        for (key, _, purpose) in needs.into_iter().filter(|&(_, given, _)| given && is_instant) {
+            let message = format!("`{name}` is instant, so it leaves no instance to {purpose}");
+            self.compiler.report.key_error(at.key(key), message);
         }
         Some(Op::Apply {
             inputs: self.arguments(effect.map(|effect| &effects[effect].inputs[..])),
             stacks: self.one_by_default("stacks", &spec.stacks),
             link: self.link(),
+            item: self.item("item", spec.item),
             effect: effect?,
             required: spec.required,
         })
+    }
+
+    fn launch(&mut self) -> Option<Op> {
+        let (effects, spec) = (&self.compiler.rules.effects, self.spec);
+        let effect = self.compiler.find(self.at.key("launch"), effects, spec.launch.as_ref()?);
+        Some(Op::Launch {
+            inputs: self.arguments(effect.map(|effect| &effects[effect].inputs[..])),
+            stacks: self.one_by_default("stacks", &spec.stacks),
+            flight: self.optional("flight", &spec.flight),
+            lifetime: self.optional("lifetime", &spec.lifetime),
+            effect: effect?,
+        })
+    }
+
+    fn item(&mut self, key: &str, item: Option<u64>) -> Option<ItemKey> {
+        if item.is_some() && self.site.home != Home::Host {
+            let message = format!("item keys are the host's, so the rules cannot use `{key}`");
+            let help = "to have one effect end with another, apply it with `linked`";
+            let error = Diagnostic::error(self.at.key(key).path(), message);
+            self.compiler.report.add(error.at_key().with_help(help));
+        }
+        item.map(ItemKey)
     }
 
     fn link(&mut self) -> Option<Link> {
@@ -449,6 +505,22 @@ impl OpCompiler<'_, '_, '_> {
         let steps = self.compiler.each(at, specs, |this, at, spec| this.step(at, self.site, spec));
         self.site.nesting -= 1;
         steps
+    }
+
+    fn add_label(&mut self) -> Option<Op> {
+        self.needs_hook(TriggerEvent::can_set_amount);
+        let at = self.at.key("add_label");
+        let label = self.compiler.label(at.into(), self.spec.add_label.as_ref()?, Usage::Gives)?;
+        let all = &mut self.compiler.added_labels;
+        if !all.contains(&label) {
+            if all.len() == MAX_ADDED_LABELS {
+                let message = format!("hooks can add at most {MAX_ADDED_LABELS} different labels");
+                self.compiler.report.error(at, message);
+                return None;
+            }
+            all.push(label);
+        }
+        Some(Op::AddLabel { label })
     }
 
     fn needs_hook(&mut self, suits: fn(TriggerEvent) -> bool) {

@@ -1,4 +1,6 @@
-//! What a lasting effect keeps of its source.
+//! What a lasting effect or a payload keeps of its source.
+
+use std::collections::BTreeSet;
 
 use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -17,6 +19,8 @@ const MAX_CAPTURES: usize = 60_000;
 /// What the whole of the rules says about reading a source.
 #[derive(Default)]
 pub(super) struct SourceReads {
+    /// What any effect, damage formula or heal formula reads.
+    pub(super) all: BTreeSet<AttributeId>,
     /// The attributes that have a labelled modifier.
     pub(super) labelled: FxHashSet<AttributeId>,
     /// Those modifiers' labels, under the one that was named last and so is likely the rarest.

@@ -113,6 +113,8 @@ pub(super) fn declare(spec: &RulesSpec, symbols: &mut Symbols, report: &mut Repo
         lethal: Vec::new(),
         attribute_order: Vec::new(),
         status_readers: Vec::new(),
+        read_of_sources: Vec::new(),
+        added_labels: Vec::new(),
         derived: Derived::default(),
     };
     let attributes = rules.attributes.ids().zip(spec.attributes.values());

@@ -66,8 +66,9 @@ impl Compiler<'_> {
             triggers: self.each(at.key("triggers"), &spec.triggers, |this, at, spec| {
                 this.trigger(at, site, spec)
             }),
-            aura: spec.aura.as_ref().and_then(|spec| self.aura(at.key("aura"), spec)),
+            aura: spec.aura.as_ref().and_then(|spec| self.aura(at.key("aura"), site, spec)),
             ends_with_source: spec.ends_with_source,
+            keeps_place: spec.keeps_place,
             survives_death: spec.survives_death,
             stacking: self.stacking(at.key("stacking"), id, site, &spec.stacking),
             on_apply: self.steps(at.key("on_apply"), site, &spec.on_apply),
@@ -97,6 +98,7 @@ impl Compiler<'_> {
         self.needs_format_5 |= def.reads_elapsed
             || !def.vars.is_empty()
             || def.aura.is_some()
+            || def.keeps_place
             || def.stacking.strength.is_some();
         def
     }
@@ -225,12 +227,13 @@ impl Compiler<'_> {
         ShieldDef { amount, kinds, priority: spec.priority, on_absorb }
     }
 
-    fn aura(&mut self, at: At, spec: &AuraSpec) -> Option<AuraDef> {
+    fn aura(&mut self, at: At, site: &mut Site, spec: &AuraSpec) -> Option<AuraDef> {
         let effect = self.needed(at, "effect", &spec.effect);
         let effect = effect.and_then(|name| self.lasting_effect(at.key("effect"), name, "an aura"));
+        let shape = self.shape(at.key("shape"), site, &spec.shape);
         let area = self.needed(at, "area", &spec.area)?;
         let area = self.intern(at.key("area"), area.strip_prefix("area:").unwrap_or(area));
-        Some(AuraDef { effect: effect?, area: Area(area?) })
+        Some(AuraDef { effect: effect?, area: Area(area?), shape })
     }
 
     fn trigger(&mut self, at: At, site: &mut Site, spec: &TriggerSpec) -> Option<TriggerDef> {

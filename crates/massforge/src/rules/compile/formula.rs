@@ -256,17 +256,28 @@ impl<'r> Resolver<'r, '_, '_> {
         Some(Expr::Variable(fact))
     }
 
-    /// `who.attribute`, which a lasting effect captures if `who` is its source.
+    /// `who.attribute`, which a lasting effect or a payload captures if `who` is its source.
     pub(super) fn attribute_of(&mut self, who: &Word, name: &Word, live: bool) -> Option<Expr> {
-        if self.site.home == Home::LastingEffect && who.text == "source" {
-            let attribute = self.attribute(name)?;
-            let slot = self.compiler.capture(self.site, attribute);
-            let variable =
-                if live { Variable::Live(attribute, slot) } else { Variable::Value(slot) };
-            return Some(Expr::Variable(variable));
+        let home = self.site.home;
+        let can_land = matches!(home, Home::InstantEffect | Home::LastingEffect | Home::Pipeline);
+        if who.text != "source" || !can_land || self.site.in_tooltip {
+            let (subject, attribute) = (self.subject(who), self.attribute(name));
+            return Some(Expr::Attribute(subject?, attribute?));
         }
-        let (subject, attribute) = (self.subject(who), self.attribute(name));
-        Some(Expr::Attribute(subject?, attribute?))
+        let attribute = self.attribute(name)?;
+        self.compiler.source_reads.all.insert(attribute);
+        Some(match home {
+            Home::LastingEffect => {
+                let slot = self.compiler.capture(self.site, attribute);
+                Expr::Variable(if live {
+                    Variable::Live(attribute, slot)
+                } else {
+                    Variable::Value(slot)
+                })
+            }
+            Home::InstantEffect if live => Expr::Variable(Variable::Present(attribute)),
+            _ => Expr::Attribute(Subject::Role(Role::Source), attribute),
+        })
     }
 
     fn attribute(&mut self, name: &Word) -> Option<AttributeId> {

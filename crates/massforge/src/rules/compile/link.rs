@@ -72,7 +72,7 @@ fn has_aura_cycle(rules: &Definitions, report: &mut Report) -> bool {
     let (effects, mut found) = (&rules.effects, false);
     let mut graph = Graph::new(effects.len());
     for (id, effect) in effects.iter() {
-        effect.aura.inspect(|aura| graph.add(id.index(), aura.effect.index(), ()));
+        effect.aura.as_ref().inspect(|aura| graph.add(id.index(), aura.effect.index(), ()));
     }
     graph.order(|cycle| {
         let name = |node| effects.name(effects.id_at(node));
@@ -103,7 +103,7 @@ fn check_suspension(rules: &Definitions, spec: &RulesSpec, report: &mut Report) 
     }
     for ((id, effect), spec) in rules.effects.iter().zip(spec.effects.values()) {
         effect.tags.iter().for_each(|tag| graph.add(id.index(), node(tag.0), None));
-        effect.aura.inspect(|aura| graph.add(id.index(), aura.effect.index(), None));
+        effect.aura.as_ref().inspect(|aura| graph.add(id.index(), aura.effect.index(), None));
         for (index, name) in spec.suspended_by.iter().enumerate() {
             symbols
                 .find(name)

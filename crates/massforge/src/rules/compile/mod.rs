@@ -28,7 +28,7 @@ use super::derived::Derived;
 use super::{Catalog, Definitions, Rules, Step};
 use crate::diagnostics::{At, Report, RulesError};
 use crate::formula::{Formula, Scope};
-use crate::ids::DefinitionId;
+use crate::ids::{DefinitionId, Label};
 use crate::spec::{ActionSpec, Map, RulesSpec};
 use crate::symbols::Symbols;
 
@@ -42,6 +42,7 @@ struct Compiler<'a> {
     report: Report,
     standing: Vec<Standing>,
     source_reads: SourceReads,
+    added_labels: Vec<Label>,
     needs_format_5: bool,
 }
 
@@ -87,6 +88,7 @@ impl<'a> Compiler<'a> {
             report: Report::default(),
             standing: Vec::new(),
             source_reads: SourceReads::default(),
+            added_labels: Vec::new(),
             needs_format_5: false,
         }
     }
@@ -139,6 +141,8 @@ impl<'a> Compiler<'a> {
             symbols: Arc::default(),
             attribute_order: Vec::new(),
             status_readers: Vec::new(),
+            read_of_sources: self.source_reads.all.iter().copied().collect(),
+            added_labels: self.added_labels.clone(),
             derived: Derived::default(),
             ..*declared
         }

@@ -71,7 +71,7 @@ fn consequences(rules: &Definitions, trigger: &TriggerDef, visits: &mut usize) -
         *visits += list.len();
         for Step { op, .. } in list.iter().filter(|step| step.when.is_none()) {
             match op {
-                Op::Do { steps } => lists.push(steps),
+                Op::Do { steps, .. } => lists.push(steps),
                 Op::Apply { effect, .. } if applied.insert(*effect) => {
                     lists.push(&rules.effects[*effect].on_apply.steps);
                 }

@@ -106,7 +106,12 @@ impl Linter<'_> {
         add(Carrier::Hit, &mut rules.damage_kinds.iter().map(|(_, kind)| kind.label));
         add(Carrier::Effect, &mut rules.effects.iter().flat_map(|(_, it)| &it.labels).copied());
         add(Carrier::Ability, &mut rules.abilities.iter().flat_map(|(_, it)| &it.labels).copied());
-        for op in self.steps.iter().map(|placed| &placed.step.op) {
+        for placed in self.steps {
+            let op = &placed.step.op;
+            let hooked = placed.list.trigger.and_then(|trigger| Carrier::of(trigger.event));
+            if let (&Op::AddLabel { label }, Some(carrier)) = (op, hooked) {
+                add(carrier, &mut std::iter::once(label));
+            }
             add(
                 Carrier::Hit,
                 &mut Damage::of(op, rules).iter().flat_map(|part| part.labels(rules)),

@@ -129,7 +129,7 @@ fn changed_by_effects(
         }
         let effect = &rules.effects[id];
         changed.extend(effect.modifiers.iter().map(|modifier| modifier.attribute));
-        waiting.extend(effect.aura.map(|aura| aura.effect));
+        waiting.extend(effect.aura.as_ref().map(|aura| aura.effect));
         *visits += 1 + effect.modifiers.len() + effect.triggers.len();
         let lists =
             [&effect.on_apply, &effect.on_reapply, &effect.on_max_stacks, &effect.on_remove]

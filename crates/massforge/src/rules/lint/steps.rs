@@ -130,7 +130,7 @@ impl<'a> Around<'a> {
             let placed = PlacedStep { step, spec, path: path.index(index), list, parent, target };
             let inside = Self { list, parent: Some(all.len()), target: placed.recipient() };
             all.push(placed);
-            if let (Op::Do { steps }, Some(specs)) = (&step.op, &spec.r#do) {
+            if let (Op::Do { steps, .. }, Some(specs)) = (&step.op, &spec.r#do) {
                 inside.collect(all, &path.index(index).key("do"), steps, specs);
             }
             let choices = step.op.lists().zip(spec.pick.iter().flatten());

@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 
 use super::bytes::{Undecodable, Unpacker, pack_bytes, pack_uint};
 use super::names::{Name, Named, Names};
-use crate::handles::{HostKey, SourceId};
+use crate::handles::{HostKey, ItemKey, SourceId};
 use crate::number::Number;
 use crate::scalar_serde::Integer;
 use crate::time::Time;
@@ -192,6 +192,7 @@ integers! {
         same, same;
     Time as Time:
         |time: Time| zigzag(time.flicks()), |bits| unzigzag(bits).map(Time::from_flicks), same, same;
+    ItemKey as ItemKey: |key: ItemKey| key.0, |bits| Some(ItemKey(bits)), same, same;
     Option<HostKey> as Option<HostKey>:
         |key: Option<HostKey>| key.map_or(0, |key| key.0), |bits| Some(Some(HostKey(bits))), same, same;
     Option<SourceId> as Option<SourceId>:

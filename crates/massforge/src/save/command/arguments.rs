@@ -5,8 +5,8 @@ use std::sync::Arc;
 use crate::action::{Action, Use};
 use crate::gameplay::{Aliases, HandleKind, NO_HANDLE};
 use crate::handles::{
-    Entity, HostKey, InstanceHandle, InstanceNumber, Lifecycle, LifecycleNumber, SourceId, Ticket,
-    TicketNumber, Who, WorldId,
+    Entity, HostKey, InstanceHandle, InstanceNumber, Lifecycle, LifecycleNumber, Payload,
+    PayloadNumber, Point, SourceId, Ticket, TicketNumber, Who, WorldId,
 };
 use crate::ids::DefinitionId;
 use crate::number::Number;
@@ -16,6 +16,7 @@ use crate::save::codec::{Blob, Field, record};
 use crate::save::error::{Flaw, SaveError};
 use crate::save::misfit::{MisfitReason, Misfits, SavedByName};
 use crate::save::restore::Restore;
+use crate::save::sections::common::PlaceRecord;
 use crate::save::snapshot::Snapshot;
 use crate::save::world::data::WorldSave;
 use crate::save::world::load::OnMisfit;
@@ -113,6 +114,7 @@ macro_rules! by_number {
 by_number! {
     InstanceHandle(InstanceNumber) is Instance;
     Lifecycle(LifecycleNumber) is Lifecycle;
+    Payload(PayloadNumber) is Payload;
     Ticket(TicketNumber) is Ticket;
 }
 
@@ -137,6 +139,30 @@ impl Argument for Entity {
 
     fn resolve(&who: &Who, resolver: &mut Resolver) -> Result<Self, SaveError> {
         Ok(resolver.required(who)?)
+    }
+}
+
+impl Argument for Option<Entity> {
+    type Record = Who;
+
+    fn capture(&self, view: View) -> Result<Who, Refusal> {
+        Ok(view.who(*self))
+    }
+
+    fn resolve(&who: &Who, resolver: &mut Resolver) -> Result<Self, SaveError> {
+        Ok(resolver.entity(who))
+    }
+}
+
+impl Argument for Option<Point> {
+    type Record = Option<PlaceRecord>;
+
+    fn capture(&self, _: View) -> Result<Self::Record, Refusal> {
+        Ok(self.map(Into::into))
+    }
+
+    fn resolve(place: &Self::Record, _: &mut Resolver) -> Result<Self, SaveError> {
+        Ok(place.map(Into::into))
     }
 }
 
@@ -220,12 +246,13 @@ impl Argument for Action {
 
     fn resolve(record: &ActionArgument, resolver: &mut Resolver) -> Result<Self, SaveError> {
         let ActionArgument { on, ref action, bad_option } = *record;
-        let (bare, Call { target, source }) = match bad_option {
+        let (bare, Call { target, source, place }) = match bad_option {
             // Any such action is refused alike.
             true => (Self::interrupt().copy(), action.call(on)),
             false => (Self::from_step(resolver.read(|it| it.step(action))?), action.call(on)),
         };
-        Ok(resolver.entity(target).into_iter().fold(bare.by(resolver.entity(source)), Self::on))
+        let placed = place.into_iter().fold(bare.by(resolver.entity(source)), Self::at);
+        Ok(resolver.entity(target).into_iter().fold(placed, Self::on))
     }
 }
 
@@ -241,10 +268,11 @@ impl Argument for Use {
     }
 
     fn resolve(record: &UseArgument, resolver: &mut Resolver) -> Result<Self, SaveError> {
-        let UseRequest { ability, caster, target, inputs } =
+        let UseRequest { ability, caster, target, place, inputs } =
             resolver.read(|reader| Ok(reader.usage(&record.ability, record.by)))?;
         let bare = Self::new(ability, resolver.required(caster)?).on(resolver.entity(target));
-        Ok(inputs.into_iter().fold(bare, |usage, (input, value)| usage.input(input, value)))
+        let placed = place.into_iter().fold(bare, Self::at);
+        Ok(inputs.into_iter().fold(placed, |usage, (input, value)| usage.input(input, value)))
     }
 }
 

@@ -15,7 +15,7 @@ use super::restore::Restore;
 use super::world::data::WorldSave;
 use super::world::load::OnMisfit;
 use crate::action::{Action, Use};
-use crate::handles::{Entity, HostKey, InstanceHandle, Lifecycle, Ticket};
+use crate::handles::{Entity, HostKey, InstanceHandle, Lifecycle, Payload, Point, Ticket};
 use crate::number::Number;
 use crate::outcome::Refusal;
 use crate::rules::Rules;
@@ -204,6 +204,10 @@ commands! {
     25 LoadInPlace = load_in_place(0 save: WorldSave, 1 on_misfit: OnMisfit);
     /// [`World::reload_rules`](crate::World::reload_rules).
     26 ReloadRules = reload_rules(0 rules: Rules, 1 on_misfit: OnMisfit);
+    /// [`World::deliver`](crate::World::deliver).
+    28 Deliver = deliver(0 payload: Payload, 1 target: Option<Entity>, 2 place: Option<Point>);
+    /// [`World::release`](crate::World::release).
+    29 Release = release(0 payload: Payload);
 }
 
 /// The first byte of the binary encoding. It is neither white space nor the start of JSON.

@@ -251,13 +251,15 @@ impl From<Request> for RequestRecord {
         match work {
             Work::Action { action, target, source } => {
                 record.subject = who(target);
-                record.action = Some(ActionRecord { source: who(source), terms: action.terms() });
+                record.action =
+                    Some(ActionRecord { source: who(source), terms: action.terms(), place: None });
             }
             Work::Use { ability, caster, target, inputs } => {
                 let inputs =
                     inputs.0.into_iter().map(|(name, value)| (name, value.into())).collect();
                 record.subject = who(caster);
-                record.ability = Some(UseRecord { name: ability, target: who(target), inputs });
+                record.ability =
+                    Some(UseRecord { name: ability, target: who(target), inputs, place: None });
             }
             Work::Restore { snapshot, onto, reference, target } => {
                 let snapshot = match *snapshot {

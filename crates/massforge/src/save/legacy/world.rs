@@ -159,7 +159,7 @@ impl TryFrom<World> for WorldData {
             schema: old.schema,
             clock: ClockRecord { now, banked, carry, dilation, paused, held },
             random: old.random,
-            counters: Counters { events, instances, lifecycles, tickets },
+            counters: Counters { events, instances, lifecycles, tickets, payloads: 0 },
             host_names: old.host_names,
             effect_formulas: formulas.collect(),
             entities: old.entities.upgrade()?,

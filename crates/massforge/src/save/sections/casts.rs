@@ -2,11 +2,11 @@
 
 use smallvec::SmallVec;
 
-use super::common::{Holder, Party};
+use super::common::{Holder, Party, PlaceRecord};
 use super::context::{Capture, Install, NameReader};
 use super::mix::{Mix, sum};
 use crate::gameplay::Run;
-use crate::handles::{LifecycleNumber, TicketNumber, Who};
+use crate::handles::{LifecycleNumber, Point, TicketNumber, Who};
 use crate::ids::AbilityId;
 use crate::number::Number;
 use crate::rules::Definitions;
@@ -36,6 +36,7 @@ record! {
         11 delay?: Time,
         /// How much sooner the channel ends than its length says.
         12 cut?: Time,
+        13 place?: Option<PlaceRecord>,
     }
 }
 
@@ -52,6 +53,7 @@ pub(in crate::save) struct CastHandles {
 pub(in crate::save) struct WaitingCast {
     pub(in crate::save) cast: Cast,
     inputs: SmallVec<[Number; 2]>,
+    place: Option<Point>,
 }
 
 impl CastRecord {
@@ -88,6 +90,7 @@ impl CastRecord {
             channel,
             cast_ends: cast_ends - view.cast_reading(&casts[slot]),
             delay: cast_ends - began - cast,
+            place: casts.place(slot).map(Into::into),
             cut: channel - (channel_ends - cast_ends),
             pulses,
             pulses_done,
@@ -159,6 +162,7 @@ impl CastRecord {
             pulses_done,
             delay,
             cut,
+            place,
         } = *self;
         let clock = into.run.rules.abilities[ability].cast_clock;
         let cast_ends = into.run.view().reading(into.row, clock).after(cast_ends);
@@ -182,15 +186,16 @@ impl CastRecord {
         WaitingCast {
             cast,
             inputs: into.names.inputs(&into.run.rules.abilities[ability].inputs, inputs).collect(),
+            place: place.map(Into::into),
         }
     }
 }
 
 impl WaitingCast {
     pub(in crate::save) fn install(self, run: &mut Run) {
-        let Self { cast, inputs } = self;
+        let Self { cast, inputs, place } = self;
         let interrupters = run.view().interrupters(cast.caster, &run.rules.abilities[cast.ability]);
-        let slot = run.state.casts.begin(Cast { interrupters, ..cast }, &inputs);
+        let slot = run.state.casts.begin(Cast { interrupters, ..cast }, &inputs, place);
         run.reschedule_cast(slot);
     }
 }
@@ -223,5 +228,6 @@ pub(in crate::save) fn hash(view: View) -> u64 {
             .two((cast_ends - view.cast_reading(own)).flicks() as u64, target.to_bits())
             .two(pulses, pulses_done)
             .numbers(casts.inputs(slot))
+            .place(casts.place(slot))
     }))
 }

@@ -2,7 +2,7 @@
 
 use super::mix::{Mix, bits};
 use crate::events::EventId;
-use crate::handles::{InstanceNumber, LifecycleNumber, TicketNumber};
+use crate::handles::{InstanceNumber, LifecycleNumber, PayloadNumber, TicketNumber};
 use crate::number::Number;
 use crate::save::codec::record;
 use crate::save::error::{Flaw, ensure};
@@ -27,6 +27,7 @@ record! {
         1 instances: u64,
         2 lifecycles: u64,
         3 tickets: u64,
+        4 payloads?: u64,
     }
 }
 
@@ -67,20 +68,22 @@ impl Counters {
             instances: state.instances.last_number.0,
             lifecycles: state.casts.last_lifecycle.0,
             tickets: state.requests.last_ticket.0,
+            payloads: state.payloads.last_number.0,
         }
     }
 
     pub(in crate::save) fn install(self, state: &mut State) {
-        let Self { events, instances, lifecycles, tickets } = self;
+        let Self { events, instances, lifecycles, tickets, payloads } = self;
         state.last_event = EventId(events);
         state.instances.last_number = InstanceNumber(instances);
         state.casts.last_lifecycle = LifecycleNumber(lifecycles);
         state.requests.last_ticket = TicketNumber(tickets);
+        state.payloads.last_number = PayloadNumber(payloads);
     }
 
     pub(in crate::save) fn validate(self) -> Result<(), Flaw> {
-        let Self { events, instances, lifecycles, tickets } = self;
-        let highest = events.max(instances).max(lifecycles).max(tickets);
+        let Self { events, instances, lifecycles, tickets, payloads } = self;
+        let highest = events.max(instances).max(lifecycles).max(tickets).max(payloads);
         ensure(i64::try_from(highest).is_ok(), "counters: one is too close to running out")
     }
 }

@@ -1,11 +1,12 @@
-//! The values that several sections hold: entities, parties and timers.
+//! The values that several sections hold: entities, parties, places and timers.
 
 use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::handles::{Entity, Row, SourceId, Who};
+use crate::handles::{Entity, Point, Row, SourceId, Who};
+use crate::number::Number;
 use crate::save::codec::{Field, Names, Undecodable, Unpacker, pack_uint, record};
 use crate::save::error::{Flaw, SaveError, ensure};
 use crate::time::Time;
@@ -238,6 +239,25 @@ record! {
         0 remaining: Time,
         /// The full length, as last evaluated.
         1 total: Time,
+    }
+
+    #[derive(Copy)]
+    struct PlaceRecord {
+        0 x?: Number,
+        1 y?: Number,
+        2 z?: Number,
+    }
+}
+
+impl From<Point> for PlaceRecord {
+    fn from(Point { x, y, z }: Point) -> Self {
+        Self { x, y, z }
+    }
+}
+
+impl From<PlaceRecord> for Point {
+    fn from(PlaceRecord { x, y, z }: PlaceRecord) -> Self {
+        Self { x, y, z }
     }
 }
 

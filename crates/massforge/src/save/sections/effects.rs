@@ -3,14 +3,14 @@
 use std::hint::select_unpredictable;
 use std::iter::repeat_n;
 
-use super::common::{Holder, Party, Timer};
+use super::common::{Holder, Party, PlaceRecord, Timer};
 use super::context::{Capture, Install, refill};
 use super::links::Link;
 use super::mix::{Mix, join};
 use super::patch::{Outdated, Patch};
 use super::values::{self, LabelledCapture, ModifierRecord};
 use crate::gameplay::Change;
-use crate::handles::{InstanceNumber, SourceId, Who};
+use crate::handles::{InstanceNumber, ItemKey, SourceId, Who};
 use crate::ids::EffectId;
 use crate::number::Number;
 use crate::rules::{EffectDef, ExpiryPolicy, Lifetime, Rhythm};
@@ -49,6 +49,8 @@ record! {
         18 from_aura?: bool,
         /// What its live modifiers read of a source that is another entity, which may be loaded later.
         19 followed?: Map<Name, Number>,
+        20 item?: Option<ItemKey>,
+        21 place?: Option<PlaceRecord>,
     }
 
     struct PulseRecord {
@@ -166,6 +168,8 @@ impl EffectRecord {
             parent,
             from_aura,
             followed,
+            item,
+            place,
         } = self;
         let (view, rules) = (from.view, from.view.rules);
         let state = view.state.instances.state(slot);
@@ -199,6 +203,8 @@ impl EffectRecord {
         *held_by_cast = flags.contains(InstanceFlags::HELD_BY_CAST);
         *parent = Link::capture(from, slot, kept);
         *from_aura = flags.contains(InstanceFlags::AURA_CHILD);
+        *item = view.state.instances.item(slot);
+        *place = view.state.instances.place(rules, slot).map(Into::into);
 
         from.inputs(inputs, &def.inputs, numbers(0));
         values::capture_captures(captures, labelled_captures, from, def, cells);
@@ -300,6 +306,8 @@ impl EffectRecord {
             parent: _,
             from_aura,
             ref followed,
+            item,
+            place,
         } = *self;
         let (Arrival { effect, number, patch }, rules, names) =
             (arrival, into.run.rules, into.names);
@@ -331,6 +339,10 @@ impl EffectRecord {
         instances.set_stacks(slot, stacks.min(def.stacking.limit));
         instances[slot].flags.set(InstanceFlags::HELD_BY_CAST, held_by_cast);
         instances[slot].flags.set(InstanceFlags::AURA_CHILD, from_aura);
+        instances.set_item(slot, item);
+        if let Some(place) = place {
+            instances.set_place(rules, slot, place.into());
+        }
         for (at, value) in names.inputs(&def.inputs, inputs).enumerate() {
             instances.set_value(slot, at, value);
         }
@@ -390,8 +402,10 @@ impl EffectRecord {
 /// it lies, and then paired with the next younger one.
 #[inline(never)]
 pub(in crate::save) fn hash(view: View) -> u64 {
-    const UNUSUAL: InstanceFlags =
-        InstanceFlags::RETIRED.union(InstanceFlags::CLOCKED).union(InstanceFlags::OWES);
+    const UNUSUAL: InstanceFlags = InstanceFlags::RETIRED
+        .union(InstanceFlags::CLOCKED)
+        .union(InstanceFlags::OWES)
+        .union(InstanceFlags::ITEM);
     let (instances, now) = (&view.state.instances, ClockTime::of_world(view.now()));
     let by_slot = Vec::from_iter(instances.states().map(|(slot, state)| {
         if state.flags.intersects(UNUSUAL) {
@@ -421,7 +435,9 @@ fn hash_unusual(view: View, slot: InstanceSlot) -> u64 {
     let debt = |mix: Mix, &Debt { pulses, stacks, prepaid }| {
         mix.two(join(pulses, stacks), prepaid.flicks() as u64)
     };
-    instances.debts(slot).iter().fold(mix(view, slot, &state, readings, readings[0]), debt).end()
+    let own = mix(view, slot, &state, readings, readings[0]);
+    let own = instances.item(slot).map_or(own, |item| own.word(item.0));
+    instances.debts(slot).iter().fold(own, debt).end()
 }
 
 /// Times count from `origins`, on the clocks of the duration and of the pulses. Only the world's clock

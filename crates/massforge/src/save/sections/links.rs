@@ -92,7 +92,7 @@ pub(in crate::save) fn ensure_no_loop(mut parents: FxHashMap<u64, u64>) -> Resul
 impl Definitions {
     /// Whether an instance of `parent` keeps instances of `child` on its members.
     pub(in crate::save) fn is_aura_of(&self, parent: EffectId, child: EffectId) -> bool {
-        self.effects[parent].aura.is_some_and(|aura| aura.effect == child)
+        self.effects[parent].aura.as_ref().is_some_and(|aura| aura.effect == child)
     }
 }
 

@@ -1,5 +1,6 @@
 //! The arithmetic of the state hash.
 
+use crate::handles::Point;
 use crate::number::Number;
 use crate::time::Time;
 
@@ -44,6 +45,11 @@ impl Mix {
     #[inline]
     pub(in crate::save) fn numbers(self, numbers: &[Number]) -> Self {
         numbers.iter().copied().map(bits).fold(self, Self::word)
+    }
+
+    #[inline]
+    pub(in crate::save) fn place(self, place: Option<Point>) -> Self {
+        place.map_or(self, |Point { x, y, z }| self.numbers(&[x, y, z]))
     }
 
     #[inline]

@@ -16,6 +16,7 @@ pub(super) mod links;
 pub(super) mod local_clocks;
 pub(super) mod mix;
 pub(super) mod patch;
+pub(super) mod payloads;
 pub(super) mod record;
 pub(super) mod regeneration;
 pub(super) mod tags;

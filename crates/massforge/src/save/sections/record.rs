@@ -152,6 +152,7 @@ impl EntityRecord {
                     MisfitReason::CastLost
                 } else if def.stacking.by == StackBy::Target
                     && !saved.from_aura
+                    && saved.item.is_none()
                     && !fit.singles.insert(effect)
                 {
                     MisfitReason::NowSingle

@@ -11,6 +11,7 @@ use crate::save::error::{Flaw, SaveError};
 use crate::save::kind::SaveKind;
 use crate::save::sections::clock::{ClockRecord, Counters};
 use crate::save::sections::patch::EffectFormulas;
+use crate::save::sections::payloads::{self, PayloadRecords};
 use crate::symbols::Symbols;
 use crate::time::Time;
 
@@ -35,6 +36,7 @@ record! {
         11 pending?: Vec<RequestRecord>,
         12 deaths?: Vec<Who>,
         13 attachments?: Map<String, Blob>,
+        14 payloads?: PayloadRecords,
     }
 }
 
@@ -47,6 +49,8 @@ impl WorldData {
         for name in &self.host_names {
             Symbols::check(name).map_err(|error| Flaw::new(error).within("host_names"))?;
         }
+        payloads::validate(&self.payloads, self.counters.payloads)
+            .map_err(|flaw| flaw.within("payloads"))?;
         self.pending.iter().try_for_each(RequestRecord::validate)?;
         Ok(self.entities.validate()?)
     }

@@ -3,8 +3,8 @@
 use std::fmt;
 
 use crate::handles::{
-    Entity, InstanceHandle, InstanceNumber, Lifecycle, LifecycleNumber, Ticket, TicketNumber,
-    WorldId,
+    Entity, InstanceHandle, InstanceNumber, Lifecycle, LifecycleNumber, Payload, PayloadNumber,
+    Ticket, TicketNumber, WorldId,
 };
 use crate::save::error::SaveError;
 use crate::save::sections::common::SavedEntity;
@@ -20,6 +20,7 @@ pub struct HandleMap {
     instances: InstanceNumber,
     lifecycles: LifecycleNumber,
     tickets: TicketNumber,
+    payloads: PayloadNumber,
 }
 
 impl HandleMap {
@@ -33,6 +34,7 @@ impl HandleMap {
             instances: state.instances.last_number,
             lifecycles: state.casts.last_lifecycle,
             tickets: state.requests.last_ticket,
+            payloads: state.payloads.last_number,
         })
     }
 
@@ -61,6 +63,11 @@ impl HandleMap {
     /// The new ticket for the request with this [number](Ticket::number).
     pub fn ticket(&self, number: u64) -> Option<Ticket> {
         (1..=self.tickets.0).contains(&number).then(|| TicketNumber(number).in_world(self.world))
+    }
+
+    /// The new handle for the payload with this [number](Payload::number).
+    pub fn payload(&self, number: u64) -> Option<Payload> {
+        (1..=self.payloads.0).contains(&number).then(|| PayloadNumber(number).in_world(self.world))
     }
 }
 

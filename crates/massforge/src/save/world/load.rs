@@ -24,6 +24,7 @@ use crate::save::sections::context::{Install, NameReader};
 use crate::save::sections::entities::Facts;
 use crate::save::sections::local_clocks;
 use crate::save::sections::patch::{Outdated, Patches};
+use crate::save::sections::payloads;
 use crate::save::sections::record::{Fit, Placement};
 use crate::state::{Entities, State};
 use crate::symbols::Symbols;
@@ -83,7 +84,8 @@ impl WorldSave {
         loader.revise();
         let aimless = loader.casts()?;
         loader.requests()?;
-        let Loader { misfits, abandoned, .. } = loader;
+        let Loader { mut misfits, abandoned, .. } = loader;
+        payloads::install(&data.payloads, &mut state, rules, &mut misfits)?;
         let (clipped, dropped): (Vec<_>, Vec<_>) = misfits
             .into_list()
             .into_iter()

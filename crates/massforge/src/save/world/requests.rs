@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use crate::formula::{Binding, Body, Formula};
 use crate::gameplay::Aliases;
-use crate::handles::{SourceId, TicketNumber, Who, WorldId};
+use crate::handles::{ItemKey, SourceId, TicketNumber, Who, WorldId};
 use crate::ids::Input;
 use crate::number::Number;
 use crate::rules::{Definitions, Queue, Step, Term, Unreadable, recompile};
 use crate::save::codec::{Field, Map, record};
 use crate::save::error::{Flaw, SaveError, ensure};
 use crate::save::misfit::{MisfitKind, MisfitReason, Misfits};
+use crate::save::sections::common::PlaceRecord;
 use crate::save::sections::mix::Mix;
 use crate::save::snapshot::{AnySnapshot, Snapshot};
 use crate::state::{Call, Request, RestoreRequest, State, UseRequest, Work};
@@ -32,14 +33,16 @@ record! {
         0 source?: Who,
         /// By path.
         1 terms: Map<String, TermRecord>,
+        2 place?: Option<PlaceRecord>,
     }
 
-    /// It has one of the four.
+    /// It has one of the five.
     struct TermRecord {
         0 name?: Option<String>,
         1 count?: Option<u32>,
         2 value?: Option<FormulaRecord>,
         3 entity?: Option<Who>,
+        4 item?: Option<ItemKey>,
     }
 
     struct UseRecord {
@@ -47,6 +50,7 @@ record! {
         1 target?: Who,
         /// A list, since they are evaluated in order.
         2 inputs?: Vec<(String, FormulaRecord)>,
+        3 place?: Option<PlaceRecord>,
     }
 
     struct RestoreRecord {
@@ -109,12 +113,18 @@ impl RequestRecord {
             &[action.is_some(), ability.is_some(), restore.is_some()],
             "it needs one of `action`, `ability` and `restore`",
         )?;
-        for (_, TermRecord { name, count, value, entity }) in
+        for (_, TermRecord { name, count, value, entity, item }) in
             action.iter().flat_map(|action| &*action.terms)
         {
             one(
-                &[name.is_some(), count.is_some(), value.is_some(), entity.is_some()],
-                "a term needs one of `name`, `count`, `value` and `entity`",
+                &[
+                    name.is_some(),
+                    count.is_some(),
+                    value.is_some(),
+                    entity.is_some(),
+                    item.is_some(),
+                ],
+                "a term needs one of `name`, `count`, `value`, `entity` and `item`",
             )?;
         }
         restore.iter().try_for_each(|restore| Snapshot::checked(restore.snapshot.clone()).map(drop))
@@ -123,25 +133,25 @@ impl RequestRecord {
 
 impl ActionRecord {
     pub(in crate::save) fn capture(view: View, step: &Step, call: &Call) -> Self {
-        let Call { target: _, source } = *call;
+        let Call { target: _, source, place } = *call;
         let terms = step.to_terms(view.rules, &view.state.symbols).into_iter();
         let terms = terms.map(|(path, term)| (path, TermRecord::capture(view, term)));
-        Self { source, terms: terms.collect() }
+        Self { source, terms: terms.collect(), place: place.map(Into::into) }
     }
 
     pub(in crate::save) fn call(&self, target: Who) -> Call {
-        Call { target, source: self.source }
+        Call { target, source: self.source, place: self.place.map(Into::into) }
     }
 }
 
 impl UseRecord {
     pub(in crate::save) fn capture(view: View, request: &UseRequest) -> Self {
-        let UseRequest { ability, caster: _, target, ref inputs } = *request;
+        let UseRequest { ability, caster: _, target, place, ref inputs } = *request;
         let inputs = inputs.iter().map(|(input, formula)| {
             (view.state.symbols.name(input.0).to_owned(), FormulaRecord::capture(view, formula))
         });
         let name = view.rules.abilities.name(ability).to_owned();
-        Self { name, target, inputs: inputs.collect() }
+        Self { name, target, inputs: inputs.collect(), place: place.map(Into::into) }
     }
 }
 
@@ -158,6 +168,7 @@ impl TermRecord {
             Term::Name(name) => Self { name: Some(name), ..Self::default() },
             Term::Count(count) => Self { count: Some(count), ..Self::default() },
             Term::Entity(entity) => Self { entity: Some(view.who(entity)), ..Self::default() },
+            Term::Item(item) => Self { item: Some(item), ..Self::default() },
             Term::Formula(formula) => {
                 Self { value: Some(FormulaRecord::capture(view, &formula)), ..Self::default() }
             }
@@ -278,17 +289,18 @@ pub(in crate::save) struct WorkReader<'a> {
 
 impl WorkReader<'_> {
     pub(in crate::save) fn step(&mut self, action: &ActionRecord) -> Result<Option<Step>, Flaw> {
-        let terms = action.terms.iter().map(|(path, TermRecord { name, count, value, entity })| {
-            let term = match (name, value, entity) {
-                (Some(name), ..) => Term::Name(name.clone()),
-                (_, Some(value), _) => Term::Formula(self.formula(value)?),
-                (.., Some(who)) => {
-                    Term::Entity(self.aliases.replayed_entity(*who).in_world(self.world))
-                }
-                _ => Term::Count(count.unwrap_or_default()),
-            };
-            Some((path.clone(), term))
-        });
+        let terms =
+            action.terms.iter().map(|(path, TermRecord { name, count, value, entity, item })| {
+                let term = match (name, value, entity) {
+                    (Some(name), ..) => Term::Name(name.clone()),
+                    (_, Some(value), _) => Term::Formula(self.formula(value)?),
+                    (.., Some(who)) => {
+                        Term::Entity(self.aliases.replayed_entity(*who).in_world(self.world))
+                    }
+                    _ => item.map_or(Term::Count(count.unwrap_or_default()), Term::Item),
+                };
+                Some((path.clone(), term))
+            });
         let Some(terms) = terms.collect::<Option<Vec<_>>>() else { return Ok(None) };
         Ok(match Step::from_terms(terms, self.rules, self.symbols) {
             Ok(step) => Some(step),
@@ -308,7 +320,7 @@ impl WorkReader<'_> {
 
     pub(in crate::save) fn usage(
         &mut self,
-        UseRecord { name, target, inputs }: &UseRecord,
+        UseRecord { name, target, inputs, place }: &UseRecord,
         caster: Who,
     ) -> Option<UseRequest> {
         let ability = self.rules.abilities.find_saved(name);
@@ -325,6 +337,7 @@ impl WorkReader<'_> {
             ability,
             caster,
             target: *target,
+            place: place.map(Into::into),
             inputs: inputs.collect::<Option<_>>()?,
         })
     }

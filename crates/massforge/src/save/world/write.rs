@@ -12,6 +12,7 @@ use crate::save::sections::clock::{ClockRecord, Counters};
 use crate::save::sections::common::Holder;
 use crate::save::sections::context::{Capture, NameWriter};
 use crate::save::sections::patch::EffectFormulas;
+use crate::save::sections::payloads;
 use crate::state::Entities;
 use crate::time::Time;
 use crate::view::View;
@@ -46,6 +47,7 @@ impl WorldSave {
             vacant: vacant(&state.entities),
             pending: requests::capture(view).collect(),
             deaths: state.requests.deaths.iter().copied().collect(),
+            payloads: payloads::capture(view),
             attachments: Default::default(),
         })))
     }
