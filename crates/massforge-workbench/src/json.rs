@@ -13,6 +13,7 @@ use serde_json::ser::Formatter;
 use serde_json::value::RawValue;
 
 use crate::error::Error;
+use crate::link::Bandwidth;
 use crate::output::Output;
 use crate::runner::{
     Battle, Check, Comparison, Ending, Finding, Observer, Replay, ReplaySummary, Scene, Summary,
@@ -40,6 +41,7 @@ enum Line<'a> {
         text: &'a str,
     },
     Replay(ReplayLine<'a>),
+    Bandwidth(&'a Bandwidth),
     Summary {
         time: Value<'a>,
         checks: u64,
@@ -273,6 +275,10 @@ impl Observer for JsonLines {
 
     fn warning(&mut self, warning: &Diagnostic) {
         write(&mut *self.out, &Line::Warning(warning.into()));
+    }
+
+    fn measured(&mut self, _: Scene<'_>, bandwidth: &Bandwidth) {
+        write(&mut *self.out, &Line::Bandwidth(bandwidth));
     }
 
     fn replayed(&mut self, _: Scene<'_>, replay: &Replay) {

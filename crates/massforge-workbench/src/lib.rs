@@ -34,6 +34,7 @@
 mod error;
 mod html;
 mod json;
+mod link;
 mod log;
 mod output;
 mod play;
@@ -49,6 +50,7 @@ pub mod text;
 pub use error::Error;
 pub use html::is_report;
 pub use json::{field_name, write_errors, write_warnings};
+pub use link::Bandwidth;
 pub use output::Output;
 pub use play::{Format, Play, Played, Progress};
 pub use playback::{Playback, PlayedBack};

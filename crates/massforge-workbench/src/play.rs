@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use crate::error::Error;
 use crate::json::JsonLines;
+use crate::link::Bandwidth;
 use crate::log::{self, Log, Verbosity};
 use crate::output::Output;
 use crate::project::Project;
@@ -70,8 +71,10 @@ pub struct Play {
     pub report: Option<String>,
     /// Saves the final world.
     pub save: bool,
-    /// Replays with reloads, rollbacks and other slices of time. A divergence fails the play.
+    /// Replays with reloads, rollbacks, other slices of time and a replica. A divergence fails the play.
     pub verify: bool,
+    /// Replays for a replica that sees so many entities, and measures what it is sent.
+    pub bandwidth: Option<usize>,
     /// Records the play, for a [`Playback`](crate::Playback).
     pub record: Option<massforge::Recorder>,
 }
@@ -86,6 +89,8 @@ pub struct Played {
     pub report: Option<String>,
     /// The final world and its names, if they were asked for.
     pub save: Option<WorldSave>,
+    /// What a replica was sent, if that was asked for and it agreed with the server.
+    pub bandwidth: Option<Bandwidth>,
     /// The recording, if one was asked for. It is empty if it went to a writer.
     pub recording: Option<Vec<u8>>,
     /// Why the output or the recording is incomplete, if it is. The other results are whole.
@@ -141,6 +146,8 @@ impl Play {
         if self.verify {
             runner.verify()?;
         }
+        let bandwidth =
+            self.bandwidth.map(|seen| runner.measure_bandwidth(seen)).transpose()?.flatten();
         let (summary, output_error) = (runner.summary(), runner.finish().err());
         let report =
             self.report.zip(runner.take_observer::<Recorder>()).map(|(title, recorder)| {
@@ -155,7 +162,14 @@ impl Play {
             Ok(recording) => (recording, output_error),
             Err(error) => (None, Some(error)),
         };
-        Ok(Played { summary, report: report.transpose()?, save, recording, output_error })
+        Ok(Played {
+            summary,
+            report: report.transpose()?,
+            save,
+            bandwidth,
+            recording,
+            output_error,
+        })
     }
 }
 

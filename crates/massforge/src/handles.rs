@@ -14,6 +14,9 @@ use crate::scalar_serde::integer;
 pub(crate) struct WorldId(NonZeroU32);
 
 impl WorldId {
+    /// For handles that are made only to be dropped.
+    pub(crate) const NONE: Self = Self(NonZeroU32::MAX);
+
     pub(crate) fn fresh() -> Self {
         static NEXT: AtomicU32 = AtomicU32::new(1);
         loop {

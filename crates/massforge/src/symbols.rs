@@ -169,6 +169,11 @@ impl Symbols {
         self.entries.get_index_of(&symbol)
     }
 
+    /// The reverse of [`position`](Self::position).
+    pub(crate) fn at(&self, position: usize) -> Symbol {
+        self.entries.keys()[position]
+    }
+
     /// Every symbol, in the order of interning.
     pub(crate) fn all(&self) -> impl ExactSizeIterator<Item = Symbol> {
         self.entries.keys().copied()

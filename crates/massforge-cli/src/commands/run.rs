@@ -80,7 +80,7 @@ struct Options {
     /// Drop from that save what the rules no longer define, instead of refusing it
     #[arg(long, requires = "load")]
     drop_misfits: bool,
-    /// Replay with reloads, with rollbacks and with time sliced differently, and report the first divergence
+    /// Replay with reloads, with rollbacks, with time sliced differently and to a replica, and report the first divergence
     #[arg(long, conflicts_with = "timings")]
     verify: bool,
     /// Record the play for `massforge replay`. Only a recording is replaced
@@ -89,6 +89,9 @@ struct Options {
     /// Hash the state after each command, so that a replay can name the one at which it differs
     #[arg(long, requires = "record")]
     hash_each: bool,
+    /// Measure the bytes a second that a server sends a client which sees this many entities
+    #[arg(long, value_name = "ENTITIES", value_parser = clap::value_parser!(u32).range(1..=65_536))]
+    bandwidth: Option<u32>,
 }
 
 impl Run {
@@ -131,6 +134,7 @@ impl Options {
         let hashes = if self.hash_each { Hashes::EachCommand } else { Hashes::default() };
         play.record =
             destinations.recording.map(|it| Recorder::to_writer(Stream::to(it)).hashes(hashes));
+        play.bandwidth = self.bandwidth.map(|entities| entities as usize);
         let bar = terminal::progress_bar(1, "{wide_msg}");
         play.output = Some(Box::new(Stdout::beside(bar.clone())));
         play.progress = Some(Box::new(PlayProgress(bar)));

@@ -79,7 +79,7 @@ fn the_horde_verifies_at_a_hundredth_of_its_size() {
         std::fs::read_to_string(Path::new(CRATE).join("../../examples/horde.toml")).unwrap();
     let replays =
         Project::new(&horde.replace("0000 }", "00 }")).run(&["--json", "--verify"]).lines("verify");
-    assert_eq!(replays.iter().map(|line| &line["ok"]).collect::<Vec<_>>(), [true; 3]);
+    assert_eq!(replays.iter().map(|line| &line["ok"]).collect::<Vec<_>>(), [true; 4]);
 }
 
 #[test]

@@ -40,12 +40,27 @@ fn a_skipped_replay_says_why() {
         let replays = project.run(&["--json", "--verify"]).exits(0).lines("verify");
         assert!(replays.iter().all(|line| line["ok"] == true));
         let skips = replays.iter().map(|line| line["skipped"].as_str().unwrap_or_default());
-        assert_eq!(Vec::from_iter(skips), expected, "{text}");
+        assert_eq!(Vec::from_iter(skips), [&expected[..], &[""]].concat(), "{text}");
         let log = project.run(&["--verify"]).stdout;
         let tried = expected.iter().filter(|skip| skip.is_empty()).count();
         assert_eq!(
             ["agrees", "is skipped: "].map(|it| log.matches(it).count()),
-            [tried, 3 - tried]
+            [tried + 1, 3 - tried]
         );
     }
+}
+
+#[test]
+fn bandwidth_is_that_of_the_entities_in_sight_and_their_hits() {
+    let steps = r#"{ spawn = "orc", as = "all", count = 40 }, { apply = "poison", on = "all" }, { advance = "4s" }"#;
+    let project = Project::new(&scenario(steps));
+    let [few, many] = ["4", "400"].map(|seen| {
+        project.run(&["--json", "--bandwidth", seen]).exits(0).lines("bandwidth")[0]["bandwidth"].clone()
+    });
+    assert_eq!([&few["entities"], &many["entities"], &few["packets"]], [4, 40, 80]);
+    assert!(few["events"].as_u64() > Some(0));
+    assert_eq!(many["events"].as_u64(), few["events"].as_u64().map(|events| 10 * events));
+    assert!(few["bytes_per_second"].as_f64() < many["bytes_per_second"].as_f64());
+    project.run(&["--bandwidth", "4"]).exits(0).says("a client that sees 4 of the entities");
+    project.run(&["--bandwidth", "0"]).exits(2);
 }

@@ -13,6 +13,7 @@ use massforge::{
 use rustc_hash::FxHashSet;
 
 use crate::error::Error;
+use crate::link::Bandwidth;
 use crate::output::Output;
 use crate::runner::{
     Battle, Check, Comparison, Ending, Finding, Observer, Replay, ReplaySummary, Scene, Summary,
@@ -238,6 +239,19 @@ impl Observer for Log {
         let frames = counted(frames as u64, "frame");
         let text = format!(
             "{frames}: mean {mean_ms:.4} ms, median {median_ms:.4}, p99 {p99_ms:.4}, max {max_ms:.4}"
+        );
+        self.line(scene.world.time(), "", Style::new(), &text);
+    }
+
+    fn measured(&mut self, scene: Scene<'_>, bandwidth: &Bandwidth) {
+        let Bandwidth { bytes_per_second, entities, packets, largest_packet, events } = *bandwidth;
+        let text = format!(
+            "a client that sees {} of the entities is sent {} a second: {} in {}, of at most {}",
+            grouped(entities),
+            counted(bytes_per_second.round() as u64, "byte"),
+            counted(events, "event"),
+            counted(packets, "packet"),
+            counted(largest_packet as u64, "byte"),
         );
         self.line(scene.world.time(), "", Style::new(), &text);
     }

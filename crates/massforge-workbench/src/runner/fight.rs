@@ -1,6 +1,7 @@
 //! Plays a `fight` step.
 
 use std::hint::black_box;
+use std::ops::ControlFlow;
 
 use massforge::{EventKind, EventKinds, Time};
 use massforge_fight::{Fight, FightError};
@@ -54,7 +55,10 @@ impl Runner<'_> {
             TimeStep { frame: if is_sliced { frame.map(uneven) } else { frame }, ..step.time };
         for delta in time.deltas() {
             let start = self.clock.map(|clock| (clock, clock()));
-            self.fight_frame(at, fight, delta)?;
+            self.between_packets(at, delta, |runner, stride| {
+                runner.fight_frame(at, fight, stride)?;
+                Ok(if fight.is_over() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+            })?;
             frames.extend(start.map(|(clock, start)| clock().saturating_sub(start)));
             self.tell(|observer, scene| observer.progress(scene));
             if fight.is_over() {

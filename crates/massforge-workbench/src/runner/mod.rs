@@ -11,6 +11,7 @@ mod notes;
 mod observer;
 mod opening;
 mod outcome;
+mod replica;
 mod resume;
 mod saves;
 mod state;

@@ -10,6 +10,7 @@ use serde::Serialize;
 use super::names::{Directory, Roster};
 use super::outcome::ReplaySummary;
 use crate::error::Error;
+use crate::link::Bandwidth;
 use crate::scenario::{Answer, FightStep, Step};
 
 /// Every kind but the two that are raised only while somebody listens.
@@ -96,6 +97,9 @@ pub trait Observer: Any + Send {
 
     /// Only `finish` follows.
     fn replay_ended(&mut self, scene: Scene<'_>, summary: &ReplaySummary) {}
+
+    /// A replay has measured what a replica is sent.
+    fn measured(&mut self, scene: Scene<'_>, bandwidth: &Bandwidth) {}
 
     /// The last call, unless the play stopped on an error.
     fn finish(&mut self, scene: Scene<'_>, summary: &Summary) -> Result<(), Error> {
@@ -202,9 +206,12 @@ pub enum Disturbance {
     Reload,
     Rollback,
     Slicing,
+    /// It is compared with its own server, and not with the play.
+    Replica,
 }
 
 impl Disturbance {
+    /// Those that are compared with the play.
     pub const ALL: [Self; 3] = [Self::Reload, Self::Rollback, Self::Slicing];
 
     pub fn name(self) -> &'static str {
@@ -212,6 +219,7 @@ impl Disturbance {
             Self::Reload => "reload",
             Self::Rollback => "rollback",
             Self::Slicing => "slicing",
+            Self::Replica => "replica",
         }
     }
 
@@ -221,6 +229,7 @@ impl Disturbance {
             Self::Reload => "reloads between steps",
             Self::Rollback => "rollbacks between steps",
             Self::Slicing => "`advance` sliced differently",
+            Self::Replica => "a replica behind a bad link",
         }
     }
 }

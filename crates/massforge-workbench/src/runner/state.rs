@@ -15,6 +15,7 @@ use super::names::{Directory, Roster};
 use super::observer::{Battle, Disturbance, Observer, Scene, Summary};
 use super::resume::Resume;
 use crate::error::Error;
+use crate::link::Link;
 use crate::scenario::{Edition, Scenario, Step};
 
 /// Reads a wall clock: the time since any fixed moment.
@@ -42,6 +43,8 @@ pub struct Runner<'a> {
     pub(super) limbo: Limbo,
     /// Set in a replay.
     pub(super) disturbance: Option<Disturbance>,
+    /// Set in a replay for a replica.
+    pub(super) link: Option<Box<Link>>,
     /// Whether the replay has done anything differently yet.
     pub(super) disturbed: bool,
     pub(super) sampler: Sampler,
@@ -92,6 +95,7 @@ impl<'a> Runner<'a> {
             ancestors: IndexSet::default(),
             limbo: Limbo::default(),
             disturbance: None,
+            link: None,
             disturbed: false,
             sampler: Sampler::default(),
             diverged: false,

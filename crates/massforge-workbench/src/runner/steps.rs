@@ -1,7 +1,7 @@
 //! Runs the steps in order, and makes their checks.
 
 use massforge::spec::Value;
-use massforge::{Command, Number, World};
+use massforge::{Command, Number, Time, World};
 
 use super::observer::{Check, Finding};
 use super::state::Runner;
@@ -38,6 +38,7 @@ impl<'a> Runner<'a> {
                 self.check(Check { step, finding: Finding::Outcome { answer, expected } });
             }
             self.disturb_after(step)?;
+            self.replicate(step, Time::ZERO);
             self.tell(|observer, scene| observer.step_ended(scene, step));
         }
         Ok(())

@@ -1,6 +1,7 @@
 //! The steps that move time.
 
 use std::hint::black_box;
+use std::ops::ControlFlow;
 use std::time::Duration;
 
 use massforge::{EventKind, EventKinds, Progress, Time};
@@ -29,7 +30,14 @@ impl<'a> Runner<'a> {
             return self.pass_timed(at, step, clock);
         }
         step.deltas().try_for_each(|delta| {
-            self.frame(at, step.pace, delta)?;
+            if step.pace == Pace::Tick {
+                self.frame(at, Pace::Tick, delta)?;
+                self.replicate(at, delta);
+            } else {
+                self.between_packets(at, delta, |runner, stride| {
+                    runner.frame(at, Pace::Advance, stride).map(ControlFlow::Continue)
+                })?;
+            }
             self.tell(|observer, scene| observer.progress(scene));
             Ok(())
         })

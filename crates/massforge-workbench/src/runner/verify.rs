@@ -110,11 +110,14 @@ impl Runner<'_> {
     pub fn verify(&mut self) -> Result<(), Error> {
         let marks = self.take_marks();
         for disturbance in Disturbance::ALL {
-            let replay = Replay { disturbance, result: self.replay(disturbance, &marks)? };
-            self.diverged |= matches!(replay.result, Comparison::Diverged(_));
-            self.tell(|observer, scene| observer.replayed(scene, &replay));
+            self.conclude(Replay { disturbance, result: self.replay(disturbance, &marks)? });
         }
-        Ok(())
+        self.verify_replica()
+    }
+
+    pub(super) fn conclude(&mut self, replay: Replay) {
+        self.diverged |= matches!(replay.result, Comparison::Diverged(_));
+        self.tell(|observer, scene| observer.replayed(scene, &replay));
     }
 
     fn take_marks(&mut self) -> Vec<Mark> {

@@ -68,6 +68,17 @@ pub struct Event {
 }
 
 impl Event {
+    /// With no inputs, place, labels or keys.
+    pub(crate) fn bare(record: EventRecord, world: WorldId) -> Self {
+        Self {
+            record,
+            world,
+            attachment: Attachment::default(),
+            labels: Labels::new(),
+            keys: [None; 2],
+        }
+    }
+
     #[inline(always)]
     pub(super) fn new(
         record: EventRecord,

@@ -28,6 +28,28 @@ pub(crate) struct Unheard {
     pub(crate) nth: u64,
 }
 
+/// The events about watched entities, which a server has yet to read.
+#[derive(Debug, Default)]
+pub(crate) struct Tap {
+    pub(crate) kinds: EventKinds,
+    /// Those, and the kinds that only tell of a change.
+    pub(crate) noticed: EventKinds,
+    pub(crate) events: Vec<Event>,
+}
+
+impl Tap {
+    /// A server that has not read for so many is gone, or far past what it could send.
+    const CAPACITY: usize = 1 << 18;
+
+    #[inline(never)]
+    pub(crate) fn push(&mut self, record: EventRecord, labels: &[Label], world: WorldId) {
+        if self.kinds.contains(record.detail.kind()) && self.events.len() < Self::CAPACITY {
+            self.events
+                .push(Event { labels: Labels::from_slice(labels), ..Event::bare(record, world) });
+        }
+    }
+}
+
 /// No part of the gameplay state: it is neither hashed, saved nor rolled back.
 #[derive(Debug, Default)]
 pub(crate) struct EventLog {
@@ -40,6 +62,7 @@ pub(crate) struct EventLog {
     /// What the listener and the observers ask for.
     pub(crate) heard: EventKinds,
     pub(crate) unheard: VecDeque<Unheard>,
+    pub(crate) tap: Tap,
     /// The attributes whose changes raise events. `None` means all.
     pub(crate) watched: Option<Vec<AttributeId>>,
     /// A replay needs them all for now, whatever its host watches.
@@ -94,7 +117,7 @@ impl EventLog {
 
     #[inline]
     pub(crate) fn wants(&self, kind: EventKind) -> bool {
-        (self.recorded | self.heard).contains(kind)
+        (self.recorded | self.heard | self.tap.noticed).contains(kind)
     }
 
     pub(crate) fn watches(&self, attribute: AttributeId) -> bool {
@@ -141,14 +164,17 @@ impl EventLog {
         Event::new(unheard.record, unheard.attachment, &unheard.labels, &keys)
     }
 
-    /// How many events wait for each of the host and the listener.
-    pub(crate) fn waiting(&self) -> [usize; 2] {
-        [self.buffer.len(), self.unheard.len()]
+    /// How many events wait for each of the host, the listener and a server.
+    pub(crate) fn waiting(&self) -> [usize; 3] {
+        [self.buffer.len(), self.unheard.len(), self.tap.events.len()]
     }
 
     /// Gives its attachment to the event that was pushed since [`waiting`](Self::waiting) was asked.
-    pub(crate) fn attach(&mut self, waiting: [usize; 2], attachment: Attachment) {
-        let [buffered, unheard] = waiting;
+    pub(crate) fn attach(&mut self, waiting: [usize; 3], attachment: Attachment) {
+        let [buffered, unheard, tapped] = waiting;
+        if let Some(event) = self.tap.events.get_mut(tapped) {
+            event.attachment.clone_from(&attachment);
+        }
         if let Some(told) = self.unheard.get_mut(unheard) {
             told.attachment.clone_from(&attachment);
         }

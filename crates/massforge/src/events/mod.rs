@@ -11,4 +11,5 @@ pub(crate) use event::{Attachment, CueInputs, EventRecord};
 pub use event::{Event, EventId, Origin};
 pub(crate) use keys::PresentKeys;
 pub(crate) use log::{EventLog, Unheard};
+pub(crate) use table::FieldType;
 pub use table::{Detail, EventKind, EventKinds, FieldValue};

@@ -65,6 +65,18 @@ macro_rules! events {
                 }
             }
 
+            /// The reverse of [`for_each_field`](Self::for_each_field), unless a field is missing.
+            pub(crate) fn from_fields(
+                kind: EventKind,
+                mut next: impl FnMut(FieldType) -> Option<FieldValue>,
+            ) -> Option<Self> {
+                Some(match kind {
+                    $(EventKind::$kind => Self::$kind {
+                        $($field: <$type>::from_value(next(<$type>::TYPE)?)?),*
+                    },)*
+                })
+            }
+
             /// Gives the name and value of each field, in order, for code that must carry every
             /// kind of event: a log, or a binding to another language.
             ///
@@ -297,11 +309,20 @@ impl Detail {
     }
 }
 
-trait IntoValue {
+trait DetailField: Sized {
+    const TYPE: FieldType;
+
     fn into_value(self) -> FieldValue;
+    fn from_value(value: FieldValue) -> Option<Self>;
 }
 
-impl<T: IntoValue> IntoValue for Option<T> {
+impl<T: DetailField> DetailField for Option<T> {
+    const TYPE: FieldType = T::TYPE;
+
+    fn from_value(value: FieldValue) -> Option<Self> {
+        Some(T::from_value(value))
+    }
+
     #[inline]
     fn into_value(self) -> FieldValue {
         self.map_or(FieldValue::Absent, T::into_value)
@@ -321,7 +342,18 @@ macro_rules! field_values {
             $(#[doc = $text] $variant($type),)*
         }
 
-        $(impl IntoValue for $type {
+        #[derive(Clone, Copy, Debug)]
+        pub(crate) enum FieldType {
+            $($variant,)*
+        }
+
+        $(impl DetailField for $type {
+            const TYPE: FieldType = FieldType::$variant;
+
+            fn from_value(value: FieldValue) -> Option<Self> {
+                if let FieldValue::$variant(inner) = value { Some(inner) } else { None }
+            }
+
             #[inline]
             fn into_value(self) -> FieldValue {
                 FieldValue::$variant(self)

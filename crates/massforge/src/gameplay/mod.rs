@@ -40,6 +40,7 @@ mod execution {
     pub(super) mod chain;
     pub(super) mod dispatch;
     pub(super) mod evaluator;
+    pub(super) mod foresight;
     pub(super) mod frame;
     pub(super) mod host;
     pub(super) mod interpreter;

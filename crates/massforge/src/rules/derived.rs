@@ -89,6 +89,10 @@ pub(crate) struct Field {
 }
 
 impl Field {
+    pub(crate) fn is_fixed(self) -> bool {
+        self.index == u32::MAX
+    }
+
     /// One that is the same for all entities.
     fn fixed(value: Number) -> Self {
         Self { index: u32::MAX, usual: value.millionths() }
@@ -166,6 +170,12 @@ pub(crate) struct AttributePlan {
 }
 
 impl AttributePlan {
+    /// Those that queries read.
+    #[inline]
+    pub(crate) fn fields(&self) -> [Field; 4] {
+        [self.current, self.shaping, self.min, self.max]
+    }
+
     /// Whether its quiet interval can have an end.
     pub(crate) fn is_guarded(&self) -> bool {
         self.quiet_min.index != u32::MAX

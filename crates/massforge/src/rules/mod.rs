@@ -4,6 +4,7 @@ mod catalog;
 mod compile;
 mod definitions;
 mod derived;
+mod exposure;
 mod graph;
 mod lint;
 mod operands;
@@ -111,5 +112,6 @@ pub(crate) struct Definitions {
     pub(crate) read_of_sources: Vec<AttributeId>,
     /// The labels that hooks add. At most 64, since a hit keeps one bit for each.
     pub(crate) added_labels: Vec<Label>,
+    pub(crate) exposure: exposure::Exposure,
     pub(crate) derived: derived::Derived,
 }

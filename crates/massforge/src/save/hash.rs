@@ -94,6 +94,8 @@ impl StateHash {
             last_event: _,
             crossings: _,
             changes: _,
+            is_mirror: _,
+            lent_clocks: _,
         } = view.state;
         Self(std::array::from_fn(|index| match HashSection::ALL[index] {
             HashSection::Clock => clock::hash(*clock).wrapping_add(local_clocks::hash(view)),

@@ -58,6 +58,8 @@ table! {
         uninterruptible: plain bool,
         /// Whether this instant ability may be used during a cast or channel.
         while_busy: plain bool,
+        /// Whether a client may ask its server to use or cancel it.
+        open_to_clients: plain bool,
         /// Lasting effects that the caster holds until the cast and channel end.
         while_active: list String,
         /// Runs when the cast ends, or at once if there is none.

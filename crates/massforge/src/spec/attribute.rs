@@ -1,6 +1,6 @@
 //! Attributes, and the templates that give them their first values.
 
-use super::choices::{AttributeGroup, OnDeath, OnMaxChange};
+use super::choices::{AttributeGroup, OnDeath, OnMaxChange, Visibility};
 use super::{ActionSpec, Meta, Value};
 use crate::number::Number;
 use crate::time::Time;
@@ -26,6 +26,8 @@ table! {
         formula: optional Value,
         /// Levels that hold tags and run actions when the value is past them.
         thresholds: list ThresholdSpec,
+        /// Which clients of a server are sent its values.
+        visibility: plain Visibility,
         /// A tooltip. Each `{formula}` in it is evaluated on request, and `{{` and `}}` are braces.
         text: optional String,
         /// Anything at all, such as a title and an icon. The engine only hands it to the host.

@@ -27,6 +27,19 @@ choices! {
         Support,
     }
 
+    /// Who is sent something of an entity. Each circle lies within those before it.
+    Visibility {
+        /// Every client that sees the entity.
+        #[default]
+        Everyone,
+        /// Its owner, and the clients in its team.
+        Team,
+        /// The client that owns it.
+        Owner,
+        /// No client.
+        Server,
+    }
+
     /// What a base value does when its maximum changes.
     OnMaxChange {
         /// It stays, unless it is now too high.

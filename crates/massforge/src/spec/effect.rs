@@ -1,6 +1,6 @@
 //! Effects and their parts.
 
-use super::choices::{AtLimit, DurationPolicy, ExpiryPolicy, PeriodPolicy, StackBy};
+use super::choices::{AtLimit, DurationPolicy, ExpiryPolicy, PeriodPolicy, StackBy, Visibility};
 use super::{ActionSpec, Meta, Value};
 use crate::number::Number;
 
@@ -53,6 +53,8 @@ table! {
         keeps_place: plain bool,
         /// Whether an instance stays on a corpse.
         survives_death: plain bool,
+        /// Which clients of a server are sent its instances and events.
+        visibility: plain Visibility,
         /// What a second application does.
         stacking: plain StackingSpec,
         /// Runs for a new instance.

@@ -36,7 +36,7 @@ pub use action::{ActionSpec, ChoiceSpec, HitPartSpec};
 pub use attribute::{AttributeSpec, RegenSpec, TemplateSpec, ThresholdSpec};
 pub use effect::{AuraSpec, EffectSpec, ModifierSpec, ShieldSpec, StackingSpec, TriggerSpec};
 pub use meta::Meta;
-pub use root::{ClockSpec, DamageSpec, HealSpec, HostSpec, LimitsSpec, RulesSpec};
+pub use root::{ClockSpec, DamageSpec, HealSpec, HostSpec, LimitsSpec, RulesSpec, TagSpec};
 pub use value::Value;
 
 pub use self::choices::{

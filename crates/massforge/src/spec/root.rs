@@ -1,5 +1,6 @@
 //! The top level of a rules file, and its small tables.
 
+use super::choices::Visibility;
 use super::{AbilitySpec, AttributeSpec, CooldownGroupSpec, EffectSpec, TemplateSpec, Value};
 use crate::number::Number;
 
@@ -24,6 +25,8 @@ table! {
         curves: map Vec<(Number, Number)>,
         /// The numbers that every entity has.
         attributes: map AttributeSpec,
+        /// Tags that need a declaration, which few do. Each also covers the tags under it.
+        tags: map TagSpec,
         /// Clocks that each entity runs at a rate of its own. The one named `default` times all that names none.
         clocks: map ClockSpec,
         /// The kinds of damage. Damage with no kind uses the one named `default`, if there is one.
@@ -82,6 +85,14 @@ table! {
         rate: optional Value,
         /// Former IDs, under which older saves still load.
         renamed_from: list String,
+    }
+}
+
+table! {
+    /// What is special about a tag.
+    TagSpec {
+        /// Which clients of a server are sent its count, whatever holds it.
+        visibility: plain Visibility,
     }
 }
 

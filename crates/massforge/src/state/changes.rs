@@ -2,6 +2,7 @@
 //! checkpoint has it, so that a reader that is rolled back too is told the same again.
 
 use super::State;
+use super::watched::Watched;
 use crate::events::EventKind;
 use crate::handles::{Row, Who};
 use crate::store::flat_fields;
@@ -83,9 +84,10 @@ pub(crate) struct Changes {
     /// The most marks to keep for the reader. Zero while nobody reads, or once that was too few.
     room: usize,
     reads: u64,
+    pub(crate) watched: Watched,
 }
 
-flat_fields!(Changes { marks, room, reads });
+flat_fields!(Changes { marks, room, reads, watched });
 
 impl Changes {
     /// A mark too many is harmless, and one too few makes a reader sleep through the change.
@@ -98,11 +100,15 @@ impl Changes {
 
     #[inline(always)]
     fn is_on(&self) -> bool {
-        self.room > 0
+        (self.room > 0) | self.watched.is_on()
     }
 
     #[inline(never)]
     fn push(&mut self, mark: Mark) {
+        self.watched.touch(mark.who.row);
+        if self.room == 0 {
+            return;
+        }
         // A use goes back and forth between its caster and its target.
         if let Some(last) = self.marks.iter_mut().rev().take(2).find(|last| last.who == mark.who) {
             last.aspects |= mark.aspects;
@@ -117,7 +123,7 @@ impl Changes {
     /// for the next. Returns whether they are all that the reader has not seen.
     #[inline]
     pub(crate) fn read(&mut self, marks: &mut Vec<Mark>, reads: &mut u64, room: usize) -> bool {
-        let complete = self.is_on() && self.reads == *reads;
+        let complete = self.room > 0 && self.reads == *reads;
         marks.clear();
         std::mem::swap(marks, &mut self.marks);
         self.reads += 1;

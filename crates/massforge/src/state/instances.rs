@@ -47,6 +47,8 @@ bitflags::bitflags! {
         const PREPAID = 1 << 10;
         /// It carries an item key.
         const ITEM = 1 << 11;
+        /// It is a mirror's, and has copies of clocks that may be those of a source which is not there.
+        const LENT_CLOCKS = 1 << 15;
     }
 }
 

@@ -70,6 +70,10 @@ impl Links {
         self.summons.join(summon.index(), summoner.index());
     }
 
+    pub(crate) fn leave_summoner(&mut self, summon: Row) {
+        self.summons.leave(summon.index());
+    }
+
     /// The living and the dead, oldest first.
     pub(crate) fn summons(&self, summoner: Row) -> impl Iterator<Item = Row> {
         self.summons.members(summoner.index()).map(row)

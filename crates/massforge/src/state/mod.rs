@@ -13,8 +13,11 @@ mod payloads;
 mod regeneration;
 mod requests;
 mod tags;
+mod watched;
 
 use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 
 pub(crate) use abilities::{Abilities, AbilityState, Cooldown};
 pub(crate) use casts::{Cast, CastSlot, Casts, Phase};
@@ -65,9 +68,13 @@ pub(crate) struct State {
     pub(crate) crossings: Crossings,
     pub(crate) requests: Requests,
     pub(crate) changes: Changes,
+    /// It shows what a server has sent.
+    pub(crate) is_mirror: bool,
+    /// In a mirror, by slot, the two clocks of each instance that has `LENT_CLOCKS`.
+    pub(crate) lent_clocks: FxHashMap<usize, [LocalClock; 2]>,
 }
 
-flat_values!(WorldId, Arc<Symbols>, Clock, Random, EventId);
+flat_values!(WorldId, Arc<Symbols>, Clock, Random, EventId, bool);
 flat_fields!(State {
     world,
     symbols,
@@ -84,6 +91,8 @@ flat_fields!(State {
     crossings,
     requests,
     changes,
+    is_mirror,
+    lent_clocks,
 });
 
 impl State {
@@ -104,6 +113,8 @@ impl State {
             crossings: Crossings::default(),
             requests: Requests::default(),
             changes: Changes::default(),
+            is_mirror: false,
+            lent_clocks: FxHashMap::default(),
         }
     }
 

@@ -63,6 +63,20 @@ impl View<'_> {
         [self.resolve(slot, def.clock), self.resolve(slot, def.period_clock)]
     }
 
+    /// The copies of those that a mirror's instance has, if it runs on its source's.
+    #[inline]
+    fn lent_clocks(self, slot: InstanceSlot) -> Option<[LocalClock; 2]> {
+        let are_lent = self.state.instances[slot].flags.contains(InstanceFlags::LENT_CLOCKS);
+        are_lent.then(|| self.state.lent_clocks[&slot.index()])
+    }
+
+    pub(crate) fn instance_clocks(self, slot: InstanceSlot) -> [LocalClock; 2] {
+        let read = |clock: ClockRef| {
+            clock.map_or(LocalClock::WORLD, |(row, id)| self.clock(row, Some(id)))
+        };
+        self.lent_clocks(slot).unwrap_or_else(|| self.clock_refs(slot).map(read))
+    }
+
     /// The latest reading of the pulses' clock at which a pulse still comes before an expiry.
     #[inline]
     pub(crate) fn horizon(self, slot: InstanceSlot, expiry: ClockTime) -> ClockTime {
@@ -71,12 +85,10 @@ impl View<'_> {
         if duration == period {
             return expiry;
         }
-        let read = |clock: ClockRef| {
-            clock.map_or(LocalClock::WORLD, |(row, id)| self.clock(row, Some(id)))
-        };
-        match read(duration).when(expiry) {
+        let [duration, period] = self.instance_clocks(slot);
+        match duration.when(expiry) {
             Time::NEVER => ClockTime::NEVER,
-            reached => read(period).at(reached),
+            reached => period.at(reached),
         }
     }
 
@@ -96,6 +108,9 @@ impl View<'_> {
 
     #[inline(never)]
     fn clocked_readings(self, slot: InstanceSlot) -> [ClockTime; 2] {
+        if let Some(clocks) = self.lent_clocks(slot) {
+            return clocks.map(|clock| clock.at(self.now()));
+        }
         let [duration, period] = self.clock_refs(slot);
         let read = |clock: ClockRef| match clock {
             Some((row, id)) => self.cells(row).clock(self.rules.clock_fields(id)).at(self.now()),
@@ -131,6 +146,9 @@ impl View<'_> {
     #[inline(never)]
     fn clocked_deadline(self, slot: InstanceSlot) -> Time {
         let (instance, [duration, period]) = (&self.state.instances[slot], self.clock_refs(slot));
+        if let Some([duration, period]) = self.lent_clocks(slot) {
+            return duration.when(instance.expires).min(period.when(instance.next_pulse));
+        }
         let when = |clock: ClockRef, deadline: ClockTime| match clock {
             Some((row, id)) => self.cells(row).clock(self.rules.clock_fields(id)).when(deadline),
             None => deadline.in_world(),

@@ -144,6 +144,7 @@ impl World {
                 return Err(Refusal::KeyTaken);
             }
             world.state_mut().entities.set_key(row, key);
+            world.state_mut().changes.watched.touch(row);
             Ok(())
         })
     }

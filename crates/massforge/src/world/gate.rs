@@ -12,6 +12,7 @@ use super::commands::Replied;
 use crate::coordinator::{Driver, PassState};
 use crate::gameplay::Run;
 use crate::outcome::Refusal;
+use crate::rules::Definitions;
 use crate::save::{Bookmark, Command};
 use crate::state::{Changes, State};
 use crate::symbols::Symbols;
@@ -78,6 +79,12 @@ impl World {
         result
     }
 
+    /// Opens one of a mirror's worlds. No host can record those, since none can borrow them to change.
+    pub(super) fn unrecorded(&mut self) -> Open<'_> {
+        debug_assert!(self.session.is_none());
+        Open(self)
+    }
+
     /// Reads the world with its clock set on, and sets that back.
     #[inline]
     pub(super) fn read_at<T>(&mut self, time: Time, read: impl FnOnce(&Self) -> T) -> T {
@@ -113,6 +120,10 @@ impl Open<'_> {
     #[inline(always)]
     pub(super) fn state_mut(&mut self) -> &mut State {
         &mut self.0.state.0
+    }
+
+    pub(super) fn rules_and_state(&mut self) -> (&Definitions, &mut State) {
+        (&self.0.rules.0, &mut self.0.state.0)
     }
 
     /// Runs a direct call as one cause.

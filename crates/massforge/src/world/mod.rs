@@ -12,8 +12,10 @@ mod host;
 mod hud;
 mod inspect;
 mod listening;
+mod mirror;
 mod names;
 mod payloads;
+mod prediction;
 mod recording;
 mod replay;
 mod saves;
@@ -22,6 +24,7 @@ mod snapshots;
 mod tooltips;
 mod understudy;
 mod waiting;
+mod watch;
 
 use std::fmt;
 
@@ -32,10 +35,13 @@ pub use commands::{CommandError, Reply};
 pub use explain::{Explanation, ModifierShare};
 pub use hud::{CastPhase, CastStatus, Countdown, EffectStatus};
 pub use inspect::Inspection;
+pub use mirror::Mirror;
 pub use payloads::PayloadStatus;
+pub use prediction::{Forecast, Intent};
 pub use replay::{Culprit, Divergence, Findings, Passage, Replay};
 pub use saves::{Loaded, LoadedInPlace};
 pub use waiting::{Alarms, Attempt, ChangeFeed, Lockout, Reads, Term};
+pub use watch::Watch;
 
 use crate::coordinator::PassState;
 use crate::events::EventLog;

@@ -8,7 +8,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// In the order of `docs/architecture.md`.
-const LAYERS: [&str; 24] = [
+const LAYERS: [&str; 26] = [
     "number",
     "time",
     "scalar_serde",
@@ -27,12 +27,14 @@ const LAYERS: [&str; 24] = [
     "events",
     "state",
     "view",
+    "image",
     "action",
     "spawn",
     "gameplay",
     "save",
     "coordinator",
     "world",
+    "replication",
 ];
 const SEALED: [&str; 4] = ["schedule", "store", "time", "number"];
 

@@ -243,7 +243,11 @@ impl Run<'_> {
         }
         *plan = self.scratch.spare_plans.pop().unwrap_or_default();
         for step in steps.iter().filter(|step| step.is_required()) {
-            self.for_recipients(step, frame, |run, frame, on| run.plan_one(step, frame, on, plan));
+            if !self.leaves_out(step, frame) {
+                self.for_recipients(step, frame, |run, frame, on| {
+                    run.plan_one(step, frame, on, plan)
+                });
+            }
         }
         let (view, caster) = (self.view(), usage.caster);
         let held = first.iter().map(|&it| {

@@ -378,6 +378,7 @@ impl Run<'_> {
             &self.rules.effects[instance.effect],
             self.rules.effect_plan(instance.effect).vars + var,
         );
+        self.state.changes.watched.touch(instance.owner);
         if !def.vars[var].followed || instance.is_retired() {
             return self.state.instances.set_value(slot, at, value);
         }

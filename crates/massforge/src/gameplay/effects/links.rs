@@ -104,6 +104,7 @@ impl Run<'_> {
         if let Some(source) = source {
             self.state.entities[source].flags.insert(EntityFlags::FOLLOWED);
         }
+        self.state.changes.watched.touch(self.state.instances[slot].owner);
         self.keep_time_left(slot, before);
         self.follow_source(slot);
     }

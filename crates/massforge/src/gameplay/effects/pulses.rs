@@ -237,6 +237,7 @@ impl Run<'_> {
     /// Passes over the pulses that a suspended instance owes, or has up to `horizon`.
     fn skip_pulses(&mut self, slot: InstanceSlot, horizon: ClockTime) {
         let instances = &mut self.state.instances;
+        self.state.changes.watched.touch(instances[slot].owner);
         let (owed, skipped) = (instances.owed(slot), instances[slot].pulses_by(horizon));
         instances.clear_debts(slot);
         let all = owed.saturating_add(u32::try_from(skipped).unwrap_or(u32::MAX));

@@ -121,6 +121,7 @@ impl Run<'_> {
         if let Some((cooldown, now)) = trigger.cooldown.as_ref().zip(now) {
             let span = self.eval_time(cooldown, frame).max(Time::ZERO);
             self.state.instances.set_time(slot, ready, now.after(span));
+            self.state.changes.watched.touch(frame.owner().row);
         }
         let run_actions = |run: &mut Self| run.run_list(&trigger.actions, frame);
         self.within(|scratch| &mut scratch.running_triggers, own, run_actions);

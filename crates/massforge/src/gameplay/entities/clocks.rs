@@ -77,6 +77,10 @@ impl Run<'_> {
             self.state.mark(self.state.instances[slot].owner, Aspects::STATUS);
         }
         cast.into_iter().for_each(|slot| self.reschedule_cast(slot));
+        // Their images have copies of the clock, also if they are due already.
+        for slot in self.state.links.dependents(row) {
+            self.state.changes.watched.touch(self.state.instances[slot].owner);
+        }
         self.state.mark(row, Aspects::HASTE);
     }
 

@@ -164,6 +164,12 @@ impl Run<'_> {
             let Attribution { by: other, origin } = attribution;
             let record = || EventRecord { time, id, cause_distance, origin, entity, other, detail };
             self.events.push(record, labels, detail.kind(), depth);
+            if self.events.tap.noticed.contains(detail.kind()) {
+                let subject = if entity.is_nobody() { other } else { entity };
+                if subject.is_nobody() || self.state.changes.watched.touch(subject.row) {
+                    self.events.tap.push(record(), labels, self.state.world);
+                }
+            }
         }
         id
     }

@@ -106,7 +106,7 @@ impl Run<'_> {
     /// Returns whether the list goes on. A refusal has raised its event, and does not stop it.
     #[inline(never)]
     fn run_step(&mut self, step: &Step, frame: &Frame) -> bool {
-        if step.is_required() {
+        if step.is_required() || self.leaves_out(step, frame) {
             return true;
         }
         if !self.spend_action(frame.owner()) {

@@ -8,7 +8,7 @@ use crate::action::Action;
 use crate::events::{EventId, EventLog};
 use crate::gameplay::effects::admission::Planned;
 use crate::gameplay::entities::together::Together;
-use crate::handles::{Entity, LifecycleNumber, Row};
+use crate::handles::{Entity, LifecycleNumber, Row, Who};
 use crate::ids::{AttributeId, Input};
 use crate::number::Number;
 use crate::random::Random;
@@ -90,6 +90,8 @@ pub(crate) struct HeldBase {
 pub(crate) struct Scratch {
     pub(crate) chain: Chain,
     pub(crate) hearing: Option<Hearing>,
+    /// In the world where a client plays ahead of its server, the entity that it plays.
+    pub(crate) predicting: Option<Who>,
     /// Pulses, expiries, crossings and requests so far, for `advance_budget`.
     pub(crate) work: u64,
     /// What the generator goes back to if the call under way is refused.

@@ -62,6 +62,7 @@ pub(super) fn declare(spec: &RulesSpec, symbols: &mut Symbols, report: &mut Repo
         limits: limits(&spec.limits, declarer.report),
         fingerprint: 0,
         symbols: Arc::default(),
+        exposure: Default::default(),
         attributes: declarer.table(root.key("attributes"), &spec.attributes, |_, _, _, spec| {
             let derived = spec.formula.as_ref().map(|_| Formula::from(0));
             (AttributeDef { derived, ..AttributeDef::default() }, &spec.renamed_from)

@@ -10,6 +10,7 @@ mod call;
 mod captures;
 mod declare;
 mod effect;
+mod exposure;
 mod formula;
 mod link;
 mod names;
@@ -69,6 +70,7 @@ pub(super) fn compile(spec: &RulesSpec, notes: Option<&mut Notes>) -> Result<Rul
     let Compiler { mut report, standing, .. } = compiler;
     rules.symbols = symbols;
     link::link(&mut rules, spec, &standing, &mut report);
+    exposure::link(&mut rules, &mut report);
     let mut rules = report.finish(Some(rules))?;
     rules.derived = Derived::of(&rules);
     Ok(Rules(Arc::new(rules)))
@@ -132,6 +134,7 @@ impl<'a> Compiler<'a> {
                 &spec.templates,
                 |this, at, _, spec| this.template(at, spec),
             ),
+            exposure: self.exposure(spec),
             needs_format_5: self.needs_format_5 || !spec.clocks.is_empty(),
             events: declared.events.clone(),
             host_functions: declared.host_functions.clone(),
