@@ -6,6 +6,7 @@ mod engine;
 mod fight;
 mod jobs;
 mod measure;
+mod net;
 mod peers;
 mod plugin;
 mod rows;

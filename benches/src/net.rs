@@ -42,7 +42,8 @@ impl Host {
         let (all, mut server) = (teams.concat(), Server::default());
         let drawn = pick(all.len(), all.len());
         let mut drawn = drawn.iter().cycle().map(|&place| all[place as usize]);
-        let sights = Vec::from_iter((0..CLIENTS).map(|_| Vec::from_iter(drawn.by_ref().take(SEEN))));
+        let sights =
+            Vec::from_iter((0..CLIENTS).map(|_| Vec::from_iter(drawn.by_ref().take(SEEN))));
         for (client, seen) in (0..).map(ClientId).zip(&sights) {
             server.connect(client)?;
             server.set_interest(&mut world, client, seen.iter().copied())?;
@@ -51,14 +52,19 @@ impl Host {
     }
 
     /// `exchange` takes a client's packet, and gives the reply of its that arrives meanwhile.
-    fn frame(&mut self, mut exchange: impl FnMut(usize, &[u8]) -> Result<Option<Vec<u8>>>) -> Result<()> {
+    fn frame(
+        &mut self,
+        mut exchange: impl FnMut(usize, &[u8]) -> Result<Option<Vec<u8>>>,
+    ) -> Result<()> {
         self.fight.advance(&mut self.world, FRAME, |event| _ = black_box(&event))?;
         self.server.update(&mut self.world, FRAME);
         for place in (self.frames % FRAMES_PER_PACKET..CLIENTS).step_by(FRAMES_PER_PACKET) {
             let client = ClientId(place as u64);
             let packet = self.server.send(&mut self.world, client, BUDGET)?;
             self.bytes += packet.len();
-            exchange(place, packet)?.map(|reply| self.server.receive(client, &reply)).transpose()?;
+            exchange(place, packet)?
+                .map(|reply| self.server.receive(client, &reply))
+                .transpose()?;
         }
         self.frames += 1;
         Ok(())
@@ -68,7 +74,8 @@ impl Host {
 /// The replies in the order in which they arrive, and the bytes that the server sent.
 fn rehearse(load: Load) -> Result<(Vec<Option<Vec<u8>>>, usize)> {
     let (mut host, mut arrived) = (Host::new(load)?, Vec::new());
-    let mut clients = Vec::from_iter((0..CLIENTS).map(|_| (Replica::new(host.world.rules()), VecDeque::new())));
+    let mut clients =
+        Vec::from_iter((0..CLIENTS).map(|_| (Replica::new(host.world.rules()), VecDeque::new())));
     for _ in 0..WARM_UP + load.frames() {
         host.frame(|place, packet| {
             let (replica, replies) = &mut clients[place];
@@ -85,7 +92,11 @@ fn rehearse(load: Load) -> Result<(Vec<Option<Vec<u8>>>, usize)> {
         replica.receive(host.server.send(&mut host.world, client, usize::MAX)?)?;
         for &entity in seen {
             let own = replica.entity(NetId::of(entity)).context("a fighter never arrived")?;
-            check("a replica's health", replica.world().attribute(own, health), host.world.attribute(entity, health))?;
+            check(
+                "a replica's health",
+                replica.world().attribute(own, health),
+                host.world.attribute(entity, health),
+            )?;
         }
     }
     Ok((arrived, host.bytes))
@@ -94,7 +105,8 @@ fn rehearse(load: Load) -> Result<(Vec<Option<Vec<u8>>>, usize)> {
 fn served(load: Load) -> Result<Sample> {
     let (replies, bytes) = rehearse(load)?;
     let (mut host, mut replies) = (Host::new(load)?, replies.into_iter());
-    let sample = time_frames(WARM_UP, load.frames(), || host.frame(|_, _| Ok(replies.next().flatten())))?;
+    let sample =
+        time_frames(WARM_UP, load.frames(), || host.frame(|_, _| Ok(replies.next().flatten())))?;
     check("the bytes sent", host.bytes, bytes)?;
     Ok(sample)
 }

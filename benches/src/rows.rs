@@ -6,7 +6,7 @@ use crate::table::Metric::{self, Allocations, Max, Mean, Median, P99, Peak};
 use crate::table::Target::{AtMost, TimesAtMost, TimesFaster};
 use crate::table::{Figure, Row};
 use crate::workload::{FPS, Workload};
-use crate::{engine, fight, plugin, saves, shapes};
+use crate::{engine, fight, net, plugin, saves, shapes};
 
 const SMALL: usize = 1000;
 const NETWORKED: usize = 10_000;
@@ -34,6 +34,7 @@ pub fn all() -> Vec<Row> {
     rows.extend(other_schedules());
     rows.extend(nothing_due());
     rows.push(realistic());
+    rows.push(served());
     rows.push(recording());
     rows.extend(through_the_plugin());
     rows.extend(rollback());
@@ -133,6 +134,15 @@ fn nothing_due() -> [Row; 3] {
             TimesAtMost(2.0, Figure::of(&engine::CASTERS, SMALL)),
         ),
     ]
+}
+
+/// Twice the fight is the server's work at no more than the fight's own.
+fn served() -> Row {
+    Row::new(
+        "Fight of 100k served to 100 clients that each see 200, against the fight alone",
+        Figure::of(&net::SERVED, LARGE),
+        TimesAtMost(2.0, Figure::of(&fight::ARMIES, LARGE)),
+    )
 }
 
 fn realistic() -> Row {

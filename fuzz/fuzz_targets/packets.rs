@@ -49,7 +49,8 @@ fn play(replica: &mut Replica) {
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Some((&choice, mask)) = bytes.split_first() else { return };
     let (victim, budget) = (usize::from(choice % 8), MIN_BUDGET << (choice / 8 % 3));
-    let (mut world, mut server, mut replica) = (World::new(&RULES, 1), Server::default(), Replica::new(&RULES));
+    let (mut world, mut server, mut replica) =
+        (World::new(&RULES, 1), Server::default(), Replica::new(&RULES));
     let heroes = world.spawn_batch(RULES.template("hero").unwrap(), 2).unwrap();
     server.connect(CLIENT).unwrap();
     server.set_owner(&mut world, heroes[0], Some(CLIENT)).unwrap();
@@ -66,7 +67,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         }
         let before = replica.world().state_hash();
         if replica.receive(&packet).is_err() {
-            assert!(replica.world().state_hash() == before && replica.drain_events().next().is_none());
+            assert!(
+                replica.world().state_hash() == before && replica.drain_events().next().is_none()
+            );
         }
         play(&mut replica);
 
