@@ -34,7 +34,7 @@ struct Likeness {
     time: Time,
     /// Zero for an event that has no repeats.
     rest: u64,
-    cause_distance: Option<NonZeroU32>,
+    cause_distance: u32,
     /// How many it has. They are the last in the buffer.
     labels: u32,
 }
@@ -55,7 +55,7 @@ impl EventRecord {
             Some(Origin::Effect(effect)) => u64::from(effect.to_bits()),
             Some(Origin::Ability(ability)) => 1 << 31 | u64::from(ability.to_bits()),
         };
-        let Self { time, cause_distance, .. } = *self;
+        let (time, cause_distance) = (self.time, self.cause_distance.map_or(0, NonZeroU32::get));
         let (rest, labels) = (origin << 32 | shape, labels.len() as u32);
         Some((Likeness { time, rest, cause_distance, labels }, amount))
     }

@@ -129,29 +129,18 @@ impl EventLog {
         self.counts[kind as usize] += 1;
     }
 
-    /// Hands an event to whoever wants it.
+    /// Keeps an event for the host to drain.
     #[inline(always)]
-    pub(crate) fn push(
-        &mut self,
-        record: impl Fn() -> EventRecord,
-        labels: &[Label],
-        kind: EventKind,
-        depth: u32,
-    ) {
-        if self.recorded.contains(kind) {
-            if self.buffer.len() < self.capacity {
-                self.buffer.push(record(), labels);
-            } else {
-                self.dropped += 1;
-            }
-        }
-        if self.heard.contains(kind) {
-            self.tell(record(), labels, depth);
+    pub(crate) fn buffer(&mut self, record: EventRecord, labels: &[Label]) {
+        if self.buffer.len() < self.capacity {
+            self.buffer.push(record, labels);
+        } else {
+            self.dropped += 1;
         }
     }
 
-    #[inline(never)]
-    fn tell(&mut self, record: EventRecord, labels: &[Label], depth: u32) {
+    /// Keeps one for the listener.
+    pub(crate) fn tell(&mut self, record: EventRecord, labels: &[Label], depth: u32) {
         let (attachment, labels) = (Attachment::default(), Labels::from_slice(labels));
         let nth = self.count(record.detail.kind());
         self.unheard.push_back(Unheard { record, attachment, labels, depth, nth });

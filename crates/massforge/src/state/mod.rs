@@ -236,4 +236,13 @@ impl State {
         let holdings = self.instances.holdings(Row(entry.order));
         holdings.iter().take(4).for_each(|held| self.instances.prefetch(held.slot));
     }
+
+    /// Fetches their values, if a shield may be among them.
+    #[inline]
+    pub(crate) fn prefetch_shields(&self, entry: Entry<InstanceSlot>) {
+        if self.entities.has(Row(entry.order), EntityFlags::SHIELDS) {
+            let oldest = self.instances.of(Row(entry.order)).take(4);
+            oldest.for_each(|(_, instance)| self.instances.prefetch_values(instance));
+        }
+    }
 }

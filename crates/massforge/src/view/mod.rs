@@ -66,8 +66,11 @@ impl<'a> View<'a> {
 
     #[inline(always)]
     pub(crate) fn living(self, who: Who) -> Result<Row, Refusal> {
-        let header = self.state.entities.header(who).ok_or(Refusal::Stale)?;
-        if header.flags.contains(EntityFlags::DEAD) { Err(Refusal::Dead) } else { Ok(who.row) }
+        let header = self.state.entities.header(who);
+        if header.is_some_and(|header| !header.flags.contains(EntityFlags::DEAD)) {
+            return Ok(who.row);
+        }
+        Err(if header.is_some() { Refusal::Dead } else { Refusal::Stale })
     }
 
     #[inline]

@@ -144,7 +144,7 @@ impl Run<'_> {
         hit.amount.set(amount);
         hit.excess = rest(offered, amount);
 
-        let detail = Detail::Healed { amount, overheal: hit.excess };
+        let detail = || Detail::Healed { amount, overheal: hit.excess };
         let healed = self.raise_hit(hit, parties, detail);
         self.fire_after(healed, patient, TriggerEvent::Healed, attribution.by, hit);
         self.fire_after(healed, attribution.by, TriggerEvent::DealtHeal, patient, hit);
@@ -222,8 +222,8 @@ impl Run<'_> {
         hit.amount.set(amount);
         hit.excess = rest(through, amount);
 
-        let (kind, absorbed, overkill) = (damage.kind, hit.absorbed, hit.excess);
-        let detail = Detail::Damaged { kind, amount, absorbed, overkill };
+        let (absorbed, overkill) = (hit.absorbed, hit.excess);
+        let detail = || Detail::Damaged { kind: damage.kind, amount, absorbed, overkill };
         let damaged = self.raise_hit(hit, parties, detail);
         if is_fatal {
             self.trace_doom_to(victim.row, damaged);
@@ -250,19 +250,26 @@ impl Run<'_> {
         Ok(())
     }
 
+    /// Each branch makes its own detail, so that the usual one stays in registers.
     #[inline(always)]
-    fn raise_hit(&mut self, hit: &Hit, parties: Parties, detail: Detail) -> EventId {
+    fn raise_hit(&mut self, hit: &Hit, parties: Parties, detail: impl Fn() -> Detail) -> EventId {
         if hit.labels.is_empty() && hit.added.get() == 0 {
-            return self.raise_about(parties.recipient, parties.attribution(), detail);
+            return self.raise_about(parties.recipient, parties.attribution(), detail());
         }
-        self.raise_labelled_hit(hit, parties, detail)
+        self.raise_labelled_hit(hit, parties.recipient, parties.attribution(), detail())
     }
 
     #[inline(never)]
-    fn raise_labelled_hit(&mut self, hit: &Hit, parties: Parties, detail: Detail) -> EventId {
+    fn raise_labelled_hit(
+        &mut self,
+        hit: &Hit,
+        recipient: Who,
+        attribution: Attribution,
+        detail: Detail,
+    ) -> EventId {
         let with_added = (hit.added.get() != 0).then(|| self.view().labels_of(hit));
         let labels = with_added.as_deref().unwrap_or(hit.labels);
-        self.raise_with_labels(parties.recipient, parties.attribution(), detail, labels)
+        self.raise_with_labels(recipient, attribution, detail, labels)
     }
 
     /// A loss that may cross a threshold or kill. Also returns whether it is this that dooms the victim.
@@ -314,10 +321,10 @@ impl Run<'_> {
         let Parties { recipient, by, frame: outer } = parties;
         let mut frame = Frame::between(by, recipient).with_origin(outer.origin);
         let bindings;
-        let payload = outer.payload_for(Role::Source).filter(|_| by == outer.source());
-        if self.rules.derived.has_labelled_modifiers || !captured.0.is_empty() || payload.is_some()
+        let payload = outer.payload_for(Role::Source);
+        if payload.is_some() || self.rules.derived.has_labelled_modifiers || !captured.0.is_empty()
         {
-            let kind = hit.kind;
+            let (kind, payload) = (hit.kind, payload.filter(|_| by == outer.source()));
             bindings = Bindings { labels, kind, captured: &captured.0, payload, ..Bindings::NONE };
             (frame.bindings, frame.instance) = (Some(&bindings), outer.instance);
         }

@@ -141,6 +141,8 @@ impl Run<'_> {
             ahead(1).into_iter().for_each(|entry| self.state.prefetch_lists(entry));
             let soon = due.entries.get(due.next + FETCH_STRIDE / 2);
             soon.into_iter().for_each(|&entry| self.state.prefetch_neighbours(entry));
+            let next = due.entries.get(due.next + FETCH_STRIDE / 4);
+            next.into_iter().for_each(|&entry| self.state.prefetch_shields(entry));
         }
         if reads_lists {
             due.lists_until = due.next + 2 * FETCH_STRIDE;
@@ -219,10 +221,11 @@ impl Run<'_> {
     #[inline(always)]
     fn pulse(&mut self, slot: InstanceSlot, number: u32, bindings: Option<&Bindings>) {
         let Instance { effect, number: instance, .. } = self.state.instances[slot];
+        let (def, effect) = (&self.rules.effects[effect], self.rules.effects.id(effect));
         let mut frame: Frame = self.view().instance_frame(slot);
         (frame.bindings, frame.is_pulse) = (bindings, true);
-        let (def, instance) = (&self.rules.effects[effect], instance.in_world(self.state.world));
-        let detail = Detail::Pulse { effect: self.rules.effects.id(effect), instance, number };
+        let detail =
+            Detail::Pulse { effect, instance: instance.in_world(self.state.world), number };
         let pulse = self.raise_about(frame.owner(), frame.attribution(), detail);
         self.because(
             pulse,

@@ -157,21 +157,43 @@ impl Run<'_> {
         self.state.last_event = id;
         self.events.tally(detail.kind());
         self.state.changes.mark(entity, Aspects::told_by(detail.kind()));
-        if self.events.wants(detail.kind()) {
-            let Chain { cause, depth, .. } = self.scratch.chain;
-            let distance = cause.and_then(|cause| u32::try_from(id.0.wrapping_sub(cause.0)).ok());
-            let (time, cause_distance) = (self.now(), distance.and_then(NonZeroU32::new));
-            let Attribution { by: other, origin } = attribution;
-            let record = || EventRecord { time, id, cause_distance, origin, entity, other, detail };
-            self.events.push(record, labels, detail.kind(), depth);
-            if self.events.tap.noticed.contains(detail.kind()) {
-                let subject = if entity.is_nobody() { other } else { entity };
-                if subject.is_nobody() || self.state.changes.watched.touch(subject.row) {
-                    self.events.tap.push(record(), labels, self.state.world);
-                }
-            }
+        if (self.events.heard | self.events.tap.noticed).contains(detail.kind()) {
+            self.relay(self.record(id, entity, attribution, detail), labels);
+        }
+        if self.events.recorded.contains(detail.kind()) {
+            self.events.buffer(self.record(id, entity, attribution, detail), labels);
         }
         id
+    }
+
+    #[inline(always)]
+    fn record(
+        &self,
+        id: EventId,
+        entity: Who,
+        attribution: Attribution,
+        detail: Detail,
+    ) -> EventRecord {
+        let cause = self.scratch.chain.cause;
+        let distance = cause.and_then(|cause| u32::try_from(id.0.wrapping_sub(cause.0)).ok());
+        let (time, cause_distance) = (self.now(), distance.and_then(NonZeroU32::new));
+        let Attribution { by: other, origin } = attribution;
+        EventRecord { time, id, cause_distance, origin, entity, other, detail }
+    }
+
+    /// Passes an event to the listener and to a server, if they want it.
+    #[cold]
+    fn relay(&mut self, record: EventRecord, labels: &[Label]) {
+        let (kind, EventRecord { entity, other, .. }) = (record.detail.kind(), record);
+        if self.events.heard.contains(kind) {
+            self.events.tell(record, labels, self.scratch.chain.depth);
+        }
+        let subject = if entity.is_nobody() { other } else { entity };
+        if self.events.tap.noticed.contains(kind)
+            && (subject.is_nobody() || self.state.changes.watched.touch(subject.row))
+        {
+            self.events.tap.push(record, labels, self.state.world);
+        }
     }
 
     #[inline(always)]
