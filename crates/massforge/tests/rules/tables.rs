@@ -330,6 +330,23 @@ fn json_exports_load_as_their_csv_does() {
     }
 }
 
+#[test]
+fn a_curve_is_never_taken_for_the_header() {
+    for table in ["Stat,\nhero,100\norc,50", "---,,\nhero,100,200\norc,50,60", "Name\nhero,100"] {
+        let error = curves("", table).unwrap_err();
+        assert!(
+            error.to_string().contains("cell B2 (`100`): its column has no heading"),
+            "{error}"
+        );
+    }
+    let hero = toml("curves.hero = [[1, 100]]");
+    for table in
+        ["Balance\n---,1\nhero,100", "Balance\n\nStat,1\nhero,100", "Balance\n,1\nhero,100"]
+    {
+        assert_eq!(curves("", table), hero, "{table}");
+    }
+}
+
 #[cfg(feature = "workbooks")]
 mod workbooks {
     use std::io::{Cursor, Write};
@@ -461,5 +478,57 @@ mod workbooks {
             ),
         ]);
         assert_eq!(units("u.ods", "", &ods), grub_and_moth());
+    }
+
+    /// A tab of two units, with runs, a comment, styled text and a hidden tab, as LibreOffice writes them.
+    fn ods(more_rows: &str) -> Vec<u8> {
+        let content = format!(
+            "<style:style style:name='ta2'><style:table-properties table:display='false'/></style:style>
+            <table:table table:name='Old' table:style-name='ta2'><ROW><CELL table:number-columns-repeated='2'>
+              <text:p>x</text:p></CELL></ROW></table:table>
+            <table:table table:name='Units'>
+              <ROW table:number-rows-repeated='3'><CELL table:number-columns-repeated='16384'/></ROW>
+              <ROW><CELL/><CELL><text:p>health</text:p></CELL><CELL><text:p>move<text:s/>speed</text:p></CELL></ROW>
+              <ROW><CELL><office:annotation><text:p>Check</text:p></office:annotation>
+                <text:p>g<text:span>r&#117;</text:span>b</text:p></CELL>
+                <CELL office:value='1250'><text:p>1.250</text:p></CELL><CELL office:value='2'/></ROW>
+              <ROW><CELL><text:p>moth</text:p></CELL><table:covered-table-cell/><CELL office:value='3.5'/></ROW>
+              {more_rows}
+            </table:table>"
+        );
+        let content = content.replace("ROW", "table:table-row").replace("CELL", "table:table-cell");
+        archive(&[("content.xml", &content)])
+    }
+
+    #[test]
+    fn an_ods_tab_costs_what_its_cells_do() {
+        assert_eq!(units("u.ods", "", &ods("")), grub_and_moth());
+        let stray = ods("<ROW table:number-rows-repeated='999993'><CELL/></ROW>
+            <ROW><CELL table:number-columns-repeated='16383'/><CELL office:value='1'/></ROW>");
+        let memory = allocation_counter::measure(|| {
+            assert!(
+                units("u.ods", "", &stray)
+                    .unwrap_err()
+                    .to_string()
+                    .contains("cell A1000000 is empty")
+            );
+        });
+        assert!(memory.bytes_max < 64 << 20, "{memory:?}");
+        let date = "<ROW><CELL><text:p>bat</text:p></CELL><CELL office:value-type='date'><text:p>1.5</text:p></CELL></ROW>";
+        assert_one(units("u.ods", "", &ods(date)), "date or time");
+        let filled = "<ROW table:number-rows-repeated='999999999'><CELL table:number-columns-repeated='9999' office:value='1'/></ROW>";
+        assert_one(units("u.ods", "", &ods(filled)), "at most 1000000 cells");
+    }
+
+    #[test]
+    fn a_workbook_that_unpacks_past_the_limit_is_refused() {
+        // Copies of one packed part, since packing them all would take long.
+        let packed = archive(&[("part", &" ".repeat(1 << 20))]);
+        let mut part = zip::ZipArchive::new(Cursor::new(packed)).unwrap();
+        let mut book = zip::ZipWriter::new(Cursor::new(Vec::new()));
+        for copy in 0..129 {
+            book.raw_copy_file_rename(part.by_index(0).unwrap(), copy.to_string()).unwrap();
+        }
+        assert_one(units("u.xlsx", "", &book.finish().unwrap().into_inner()), "limit of 128 MiB");
     }
 }

@@ -104,6 +104,22 @@ impl<'a> Expected<'a> {
             *counts.entry(width).or_insert(0) += 1;
         }
         let (&usual, _) = counts.iter().max_by_key(|&(_, &count)| count)?;
-        rows(cells).find(|row| width(row) >= usual || has_number(row))
+        let header = rows(cells).find(|row| width(row) >= usual || has_number(row))?;
+        let above = rows(cells).take_while(|row| row[0].row < header[0].row).last();
+        Some(above.filter(|above| self.has_levels && lacks_levels(above, header)).unwrap_or(header))
     }
+}
+
+/// What people and Unreal write above the names of curves.
+const CORNERS: [&str; 9] =
+    ["---", "name", "row name", "curve", "curves", "level", "levels", "id", "key"];
+
+/// Whether a row of one cell is a header whose levels were left empty, and no title. The row below it
+/// is then a curve, which would be lost as the header.
+fn lacks_levels(row: &[Cell], below: &[Cell]) -> bool {
+    let is_corner = |cell: &Cell| CORNERS.iter().any(|word| cell.text.eq_ignore_ascii_case(word));
+    let ([lone], [first, values @ ..]) = (row, below) else { return false };
+    (lone.row + 1, lone.column) == (first.row, first.column)
+        && !is_corner(first)
+        && (is_corner(lone) || values.len() == 1)
 }

@@ -10,6 +10,8 @@ mod json;
 mod layout;
 mod names;
 mod numeral;
+#[cfg(feature = "workbooks")]
+mod ods;
 mod records;
 mod spec;
 #[cfg(feature = "workbooks")]

@@ -2,11 +2,13 @@
 
 use std::io::{self, Cursor, Read};
 
-use calamine::{Data, DataRef, Ods, Reader, SheetType, SheetVisible, Xlsx};
+use calamine::{Data, DataRef, Reader, SheetType, SheetVisible, Xlsx};
+use rustc_hash::FxHashMap;
 use toml_writer::ToTomlValue;
 
 use super::grid::{Cell, MAX_CELLS, rows, trimmed};
 use super::names::Names;
+use super::ods;
 use super::spec::SheetSpec;
 use crate::diagnostics::alternatives;
 
@@ -30,21 +32,40 @@ pub(super) struct Tab {
 pub(super) fn read(bytes: &[u8], spec: &SheetSpec) -> Result<Tab, String> {
     check_size(bytes)?;
     if spec.has_extension("ods") {
-        let mut book = Ods::new(Cursor::new(bytes)).map_err(reason)?;
-        choose(book.sheets_metadata().to_vec(), spec, |name| ods_tab(&mut book, name))
+        let content = ods_content(bytes).map_err(reason)?;
+        let tabs = ods::tabs(&content).map_err(reason)?;
+        let rows: FxHashMap<_, _> = tabs.iter().map(|(tab, rows)| (&*tab.name, *rows)).collect();
+        choose(tabs.iter().map(|tab| tab.0.clone()).collect(), spec, |name| ods_tab(rows[name]))
     } else {
         let mut book = Xlsx::new(Cursor::new(bytes)).map_err(reason)?;
         choose(book.sheets_metadata().to_vec(), spec, |name| xlsx_tab(&mut book, name))
     }
 }
 
-fn ods_tab(book: &mut Ods<Cursor<&[u8]>>, name: &str) -> Result<Tab, String> {
-    let (mut tab, range) = (Tab::default(), book.worksheet_range(name).map_err(reason)?);
-    let (top, left) = range.start().unwrap_or_default();
-    for (row, column, value) in range.used_cells() {
-        tab.push(top as usize + row, left as usize + column, value)?;
+fn ods_content(bytes: &[u8]) -> io::Result<String> {
+    io::read_to_string(zip::ZipArchive::new(Cursor::new(bytes))?.by_name("content.xml")?)
+}
+
+fn ods_tab(xml: &str) -> Result<Tab, String> {
+    let (mut tab, mut all) = (Tab::default(), ods::Rows::of(xml));
+    while let Some((rows, mut blocks)) = all.read().map_err(reason)? {
+        // Each turn below then adds a cell, so the limit on cells bounds the work.
+        blocks.retain(|block| !block.columns.is_empty() && !text_of(&block.value).is_empty());
+        for row in rows.take_while(|_| !blocks.is_empty()) {
+            for ods::Block { columns, value } in &blocks {
+                columns.clone().try_for_each(|column| tab.push(row, column, value))?;
+            }
+        }
     }
     Ok(tab)
+}
+
+fn text_of(value: &Data) -> String {
+    match value {
+        // Its number counts days, which nobody meant: a spreadsheet takes `1.5` or `1-2` for a date.
+        Data::DateTime(_) | Data::DateTimeIso(_) => "date or time".into(),
+        _ => trimmed(&value.to_string()).to_owned(),
+    }
 }
 
 /// Goes cell by cell, since a range takes memory for every empty cell above and left of the last.
@@ -111,11 +132,7 @@ fn choose(
 
 impl Tab {
     fn push(&mut self, row: usize, column: usize, value: &Data) -> Result<(), String> {
-        let text = match value {
-            // Its number counts days, which nobody meant: a spreadsheet takes `1.5` or `1-2` for a date.
-            Data::DateTime(_) => "date or time".into(),
-            _ => trimmed(&value.to_string()).to_owned(),
-        };
+        let text = text_of(value);
         let last = self.cells.last().map(|cell| (cell.row, cell.column));
         if text.is_empty() {
             return Ok(());
