@@ -1,5 +1,6 @@
 //! `massforge check`.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::PathBuf;
 
@@ -37,20 +38,21 @@ pub struct Check {
 
 impl Check {
     pub fn execute(self) -> Result<Verdict, Error> {
-        let warnings = files::project(&self.file)
-            .and_then(
-                |project| if self.upgrade { project.upgrade_notes() } else { project.check() },
-            )
+        let (warnings, notes) = files::project(&self.file)
+            .and_then(|project| match self.upgrade {
+                true => Ok((project.upgrade_notes()?, Vec::new())),
+                false => Ok((project.check()?, project.upgrade_notes()?)),
+            })
             .inspect_err(|failure| {
                 if self.json {
                     terminal::print_json_errors(failure);
                 }
             })?;
-        self.print(&warnings)?;
+        self.print(&warnings, &notes)?;
         Ok(if self.strict && !warnings.is_empty() { Verdict::Failed } else { Verdict::Held })
     }
 
-    fn print(&self, warnings: &[Diagnostic]) -> io::Result<()> {
+    fn print(&self, warnings: &[Diagnostic], notes: &[Diagnostic]) -> io::Result<()> {
         let mut out = Stdout::new();
         if self.json {
             write_warnings(&mut out, warnings);
@@ -63,8 +65,23 @@ impl Check {
                 format!("{warning}\n")
             });
         }
+        for (file, lines) in lines_by_file(notes) {
+            let lines = Vec::from_iter(lines.iter().map(usize::to_string)).join(", ");
+            out.line(&format_args!(
+                "{}:{lines}: can play differently than in release 0.1; `--upgrade` says how",
+                printable(file)
+            ));
+        }
         let name = printable(&self.file.to_string_lossy());
         out.line(&format_args!("{name}: no errors, {}", counted(warnings.len() as u64, "warning")));
         out.close()
     }
+}
+
+fn lines_by_file(notes: &[Diagnostic]) -> BTreeMap<&str, BTreeSet<usize>> {
+    let mut lines = BTreeMap::<_, BTreeSet<_>>::new();
+    for place in notes.iter().filter_map(Diagnostic::location) {
+        lines.entry(place.file()).or_default().insert(place.line());
+    }
+    lines
 }

@@ -38,9 +38,9 @@ fn a_warning_fails_only_a_strict_check() {
 }
 
 #[test]
-fn what_changed_since_0_1_is_shown_only_on_request() {
+fn what_changed_since_0_1_is_pointed_at_and_explained_on_request() {
     let text = "host.uses = ['a']\n[abilities.a]\nusable_when = 'chance(0.5)'";
-    assert_eq!(check(text, &["--strict"]).status, Some(0));
+    check(text, &["--strict"]).exits(0).says("r.toml:3: can play differently than in release 0.1");
     let printed = check(text, &["--upgrade"]);
     assert!(printed.stdout.contains("was repeated\n --> r.toml:3:1"), "{printed:?}");
 }
