@@ -153,3 +153,16 @@ fn a_kill_completes_the_use_if_the_execution_made_it_and_cancels_it_if_a_pulse_d
         assert_eq!((&game.kinds()[..], game.cast(mage)), (expected, None), "{cast} {list}");
     }
 }
+
+#[test]
+fn with_no_charge_left_the_cooldown_shows_the_wait_for_one() {
+    let mut game = Game::new(
+        "abilities.dash = { charges = 2, recharge = 4 }\ntemplates.rogue.abilities = ['dash']",
+    );
+    let (rogue, dash) = (game.make("rogue"), game.ability("dash"));
+    game.begin("dash", rogue, None);
+    game.wait("1s");
+    assert!(game.cooldown(rogue, dash).is_over());
+    game.begin("dash", rogue, None);
+    assert_eq!(game.cooldown(rogue, dash).fraction_left(), number("0.75"));
+}

@@ -119,3 +119,17 @@ fn a_threshold_that_was_left_unstable_does_not_stop_degeneration_from_killing() 
     game.wait("2s");
     assert!(!game.is_alive(knight));
 }
+
+#[test]
+fn the_default_chain_actions_bounds_loops_and_not_crowds() {
+    let mut game = Game::new(
+        "effects.quake.on_apply = [{ damage = 1, on = 'area:all', times = 50 }, { damage = 1, on = 'area:all' }]",
+    );
+    // More than the million actions of the default.
+    let crowd = game.crowd("unit", 21_000);
+    let members = crowd.clone();
+    game.set_areas(move |_, _, found| found.extend(&members));
+    game.apply("quake", crowd[0]);
+    assert!(crowd.iter().all(|&unit| game.health(unit) == 49));
+    assert_eq!(game.event_count(massforge::EventKind::Warning), 0);
+}

@@ -1,6 +1,8 @@
 //! The promise: the host gets the kinds that it asks for, in one order, each naming its cause.
 
-use massforge::{Action, Detail, EventKind, EventKinds, Number, Origin};
+use massforge::{
+    Action, Detail, EventKind, EventKinds, HostKey, Number, Origin, Refusal, Time, TimeError,
+};
 
 use crate::game::Game;
 
@@ -171,4 +173,41 @@ fn a_crowds_hits_drain_in_order_up_to_any_capacity() {
     for capacity in [1, 2, 3, 40, 72, 100] {
         assert_eq!(play(capacity, false), play(capacity, true), "{capacity}");
     }
+}
+
+#[test]
+fn by_default_no_event_is_lost_and_a_host_that_never_drains_is_told() {
+    let mut game = Game::new("");
+    let [unit] = game.units();
+    game.record_events(EventKind::Healed | EventKind::Died);
+    let flood = Action::heal(0).times(1 << 19).on(unit);
+    (0..7).for_each(|_| _ = game.act(flood.clone()));
+    game.act(Action::all([flood, Action::damage(100)]).on(unit));
+
+    let time = game.time();
+    assert_eq!(game.perform(&Action::revive(1).on(unit)), Err(Refusal::Undrained));
+    assert_eq!(game.advance(Time::from_secs(1)), Err(TimeError::Undrained));
+    assert_eq!((game.time(), game.is_alive(unit)), (time, false));
+    assert_eq!((game.buffered_events(), game.dropped_events()), ((8 << 19) + 1, 0));
+    assert_eq!(game.drain_events().last().unwrap().kind(), EventKind::Died);
+    game.act(Action::revive(1).on(unit));
+}
+
+#[test]
+fn a_killing_blow_still_has_the_key_of_whom_it_despawned() {
+    let mut game = Game::new(&format!("{POISON}\ntemplates.imp.on_death = 'despawn'"));
+    let [old, new] = [HostKey(1), HostKey(2)];
+    let imp = game.make("imp");
+    game.set_key(imp, old).unwrap();
+    game.record_events(EventKind::Damaged);
+    game.apply("poison", imp);
+    game.wait("3s");
+    let successor = game.make("imp");
+    game.set_key(successor, new).unwrap();
+    assert_eq!((game.exists(imp), successor.index()), (false, imp.index()));
+
+    let blow = game.events().pop().unwrap();
+    assert_eq!(game.key_of(blow.entity().unwrap()), Some(old));
+    game.wait("1s");
+    assert_eq!([imp, successor].map(|entity| game.key_of(entity)), [None, Some(new)]);
 }

@@ -1,4 +1,4 @@
-//! A load or a restore that memory cannot hold is an error, and the world is as it was.
+//! A spawn, a load or a restore that memory cannot hold is an error, and the world is as it was.
 
 use std::process::Command;
 
@@ -47,7 +47,9 @@ fn what_memory_cannot_hold_is_refused() {
     let ballast = ballast();
     let (loaded, restored) =
         (world.load_in_place(&save, OnMisfit::Refuse), world.restore(&restore));
+    let spawned = world.spawn_batch(world.template(orcs[0]).unwrap(), 100_000);
     drop(ballast);
+    assert_eq!(spawned, Err(Refusal::OutOfMemory));
     let error = loaded.unwrap_err();
     assert!(matches!(error, SaveError::OutOfMemory) && error.to_string().contains("memory"));
     assert_eq!((restored, world.state_hash()), (Err(Refusal::OutOfMemory), hash));
