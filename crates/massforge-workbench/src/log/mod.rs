@@ -161,7 +161,9 @@ impl Observer for Log {
         self.depth += 1;
         if let Some((who, what)) = direction(step) {
             // The rules may be about to change, and with them the meaning of the tally's IDs.
-            if self.has_room() || matches!(step.op, Op::Travel(Some(_)) | Op::Rollback(_)) {
+            if self.has_room()
+                || matches!(step.op, Op::Travel(Some(_)) | Op::Patch(_) | Op::Rollback(_))
+            {
                 self.print_tally(scene);
             }
             if self.has_room() {

@@ -243,7 +243,7 @@ impl Recorder {
 fn upheaval(step: &Step) -> Option<&'static str> {
     match step.op {
         Op::Travel(_) => Some("travel"),
-        Op::Reload => Some("reload"),
+        Op::Reload | Op::Patch(_) => Some("reload"),
         Op::Rollback(_) => Some("rollback"),
         _ => None,
     }

@@ -14,7 +14,7 @@ use super::notes::{Note, note};
 use super::resume::{Attachment, Resume, members, runs};
 use super::state::{Moment, Runner, Snapshot};
 use crate::error::Error;
-use crate::scenario::{Answer, RestoreStep, SaveAttributesStep, SaveStep, Step};
+use crate::scenario::{Answer, Patch, RestoreStep, SaveAttributesStep, SaveStep, Step};
 
 impl<'a> Runner<'a> {
     pub(super) fn save(&mut self, at: &Step, step: &'a SaveStep) -> Result<(), Error> {
@@ -86,6 +86,20 @@ impl<'a> Runner<'a> {
         host.directory_mut().follow(follow);
         drop(host);
         self.move_to(loaded.world);
+        Ok(())
+    }
+
+    pub(super) fn patch(&mut self, at: &'a Step, patch: &'a Patch) -> Result<(), Error> {
+        let rules = patch.edition.rules.as_ref().unwrap_or(&self.scenario.rules);
+        let reload = if patch.retune { World::retune } else { World::reload_rules };
+        let misfits = reload(&mut self.world, rules, OnMisfit::Drop)
+            .map_err(|error| self.scenario.error(at, error))?;
+        self.edition = &patch.edition;
+        if !misfits.is_empty() {
+            let misfits: Vec<_> = misfits.iter().map(ToString::to_string).collect();
+            let message = format!("the reload dropped or clipped: {}", misfits.join("; "));
+            self.warn(at, message, "if one was renamed, give its old name in `renamed_from`");
+        }
         Ok(())
     }
 

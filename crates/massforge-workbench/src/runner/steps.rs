@@ -68,6 +68,7 @@ impl<'a> Runner<'a> {
             Op::SaveAttributes(save) => self.save_attributes(step, save)?,
             Op::Restore(restore) => return self.restore(step, restore),
             Op::Reload => self.reload().map_err(|error| self.scenario.error(step, error))?,
+            Op::Patch(patch) => self.patch(step, patch)?,
             Op::Checkpoint(name) => self.checkpoint(name).map_err(Error::new)?,
             Op::Rollback(name) => self.rollback(name)?,
             Op::Expect(expect) => self.expect(step, expect)?,

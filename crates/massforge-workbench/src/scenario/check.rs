@@ -125,6 +125,7 @@ impl<'a> Checker<'a> {
             Op::Vanish(name) => _ = self.crowd(path.key("vanish"), name),
             Op::Repeat { times, steps } => self.repeat(*times, steps),
             Op::Travel(Some(edition)) => self.enter(edition),
+            Op::Patch(patch) => self.enter(&patch.edition),
             Op::Save(save) => self.save(path, save),
             Op::SaveAttributes(save) => {
                 self.entity(path.key("save_attributes"), &save.save_attributes);

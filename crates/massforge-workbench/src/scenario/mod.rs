@@ -23,8 +23,8 @@ pub use read::Loader;
 pub use schema::schema;
 pub use scope::{Names, Query, StepScope};
 pub use step::{
-    ActStep, Answer, ExpectStep, FightStep, Op, Pace, RestoreStep, SaveAttributesStep, SaveStep,
-    SpawnStep, Step, SummonsStep, TimeStep, UseStep, area_name,
+    ActStep, Answer, ExpectStep, FightStep, Op, Pace, Patch, RestoreStep, SaveAttributesStep,
+    SaveStep, SpawnStep, Step, SummonsStep, TimeStep, UseStep, area_name,
 };
 
 use crate::error::Error;

@@ -15,8 +15,9 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use super::edition::Edition;
 use super::mistakes::{Mistakes, listing};
 use super::step::{
-    ActStep, Answer, EachStep, FightStep, Op, Pace, Step, Team, TimeStep, area_name,
+    ActStep, Answer, EachStep, FightStep, Op, Pace, Patch, Step, Team, TimeStep, area_name,
 };
+use crate::setting::Setting;
 
 /// The most steps, frames and turns of loops that one play may have.
 const MAX_CALLS: u64 = 100_000_000;
@@ -52,7 +53,7 @@ const STEPS: &[(&str, Reading)] = &[
     ("save", |reader, table| reader.rest(table, &[]).map(Op::Save)),
     ("save_attributes", |reader, table| reader.rest(table, &[]).map(Op::SaveAttributes)),
     ("restore", |reader, table| reader.rest(table, &["outcome"]).map(Op::Restore)),
-    ("reload", |reader, table| reader.switch(table, &[]).map(|()| Op::Reload)),
+    ("reload", |reader, table| reader.reload(table)),
     ("checkpoint", |reader, table| reader.sole(table, &[]).map(Op::Checkpoint)),
     ("rollback", |reader, table| reader.sole(table, &[]).map(Op::Rollback)),
     ("expect", |reader, table| reader.rest(table, &[]).map(Op::Expect)),
@@ -318,6 +319,37 @@ impl Reader<'_> {
         let path = table.path.key("rules");
         let name: Option<String> = self.optional(&path);
         Some(Op::Travel(name.map(|name| self.edition(&path, &name))))
+    }
+
+    fn reload(&mut self, table: &Table) -> Option<Op> {
+        self.switch(table, &["rules", "edits", "retune"]);
+        let (path, edits) = (table.path.key("rules"), table.path.key("edits"));
+        let name: Option<String> = self.optional(&path);
+        let retune = self.optional(&table.path.key("retune")).unwrap_or(false);
+        let edition = match (name, self.document.contains(&edits)) {
+            (None, false) if !retune => return Some(Op::Reload),
+            (Some(name), false) => self.edition(&path, &name),
+            (None, true) => self.edited(&edits)?,
+            _ => {
+                let message = "a reload takes its new rules from one of `rules` and `edits`";
+                self.mistakes.error(table.at_verb(), message);
+                return None;
+            }
+        };
+        Some(Op::Patch(Patch { edition, retune }))
+    }
+
+    /// The scenario's own rules, with some values replaced as `--set` does.
+    fn edited(&mut self, path: &KeyPath) -> Option<Arc<Edition>> {
+        let mut document = self.document.clone();
+        for (index, edit) in self.value::<Vec<String>>(path)?.iter().enumerate() {
+            let setting = edit.parse::<Setting>().map_err(str::to_owned);
+            let applied = setting.and_then(|it| {
+                it.apply(&mut document).map_err(|it| it.diagnostics()[0].message().to_owned())
+            });
+            applied.map_err(|message| self.mistakes.error(path.index(index), message)).ok()?;
+        }
+        Some(Arc::new(Edition::compile(&document, self.mistakes)))
     }
 
     /// The rules in a file beside the scenario's.

@@ -78,6 +78,16 @@ fn scenario(generator: &mut SchemaGenerator) -> Value {
             "type": "object",
             "additionalProperties": { "type": ["string", "array"], "items": { "type": "string" } },
         })),
+        ("rules".into(), text("The rules file that a `travel` or a `reload` changes to.")),
+        ("edits".into(), json!({
+            "description": "The values that a `reload` changes, each as `KEY=VALUE`.",
+            "type": "array",
+            "items": { "type": "string" },
+        })),
+        ("retune".into(), json!({
+            "description": "Brings a reload's changed defaults and templates to the entities that exist.",
+            "type": "boolean",
+        })),
         ("steps".into(), steps.clone()),
     ]);
     generator

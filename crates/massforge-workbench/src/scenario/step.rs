@@ -43,9 +43,18 @@ pub enum Op {
     SaveAttributes(SaveAttributesStep),
     Restore(RestoreStep),
     Reload,
+    Patch(Patch),
     Checkpoint(String),
     Rollback(String),
     Expect(ExpectStep),
+}
+
+/// A `reload` that changes the rules of the running world.
+#[derive(Debug)]
+pub struct Patch {
+    pub edition: Arc<Edition>,
+    /// Whether changed defaults and templates reach the entities that exist.
+    pub retune: bool,
 }
 
 /// A call's own result. It displays as `ok` or as the refusal's name.
@@ -290,7 +299,7 @@ pub(super) fn fighting_templates(steps: &[Step]) -> IndexSet<&str> {
                 fighting.extend(members.filter_map(|(_, name)| templates.get(name).copied()));
             }
             Op::Repeat { times: 1.., steps } => left.extend(steps.iter().rev()),
-            Op::Travel(Some(_)) => break,
+            Op::Travel(Some(_)) | Op::Patch(_) => break,
             _ => {}
         }
     }

@@ -28,7 +28,7 @@ fn needless(document: &Document) -> Option<EventKinds> {
     let unbounded = definitions.filter(|(key, _)| !BOUNDS.contains(&key.as_str()));
     unbounded.for_each(|(_, value)| gather(value, &mut words));
     let has_any = |list: &[&str]| list.iter().any(|word| words.contains(word));
-    if has_any(&["travel"]) {
+    if has_any(&["travel", "reload"]) {
         return None;
     }
     // Only a hit, a heal, a revival and a restore change an attribute without naming it.

@@ -193,7 +193,7 @@ impl Observer for Meter {
     fn step_begun(&mut self, _: Scene<'_>, step: &Step) {
         self.is_checked = step.outcome.is_some();
         // After these, handles, IDs and the numbers of events may mean other things.
-        if matches!(step.op, Op::Travel(_) | Op::Reload | Op::Rollback(_)) {
+        if matches!(step.op, Op::Travel(_) | Op::Reload | Op::Patch(_) | Op::Rollback(_)) {
             self.credits.clear();
             self.sheet.forget_keys();
             self.has_travelled = true;

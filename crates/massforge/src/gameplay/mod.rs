@@ -31,6 +31,7 @@ mod entities {
     pub(super) mod population;
     pub(super) mod settle;
     pub(super) mod together;
+    pub(super) mod tuning;
     pub(super) mod writes;
 }
 
@@ -50,6 +51,7 @@ mod execution {
 pub(crate) use effects::pulses::DueInstances;
 pub(crate) use entities::population::Birth;
 pub(crate) use entities::settle::Change;
+pub(crate) use entities::tuning::Tuning;
 pub(crate) use execution::aliases::{Aliases, HandleKind, NO_HANDLE};
 pub(crate) use execution::callbacks::{Answer, Answers, Callbacks, Question, Script, Transcript};
 pub(crate) use execution::evaluator::Evaluator;

@@ -104,6 +104,7 @@ impl World {
             Command::LoadInPlace(save, on_misfit) => {
                 Reply::Loaded(self.load_in_place(&save, on_misfit)?)
             }
+            Command::Retune(rules, on_misfit) => Reply::Misfits(self.retune(&rules, on_misfit)?),
             Command::ReloadRules(rules, on_misfit) => {
                 Reply::Misfits(self.reload_rules(&rules, on_misfit)?)
             }

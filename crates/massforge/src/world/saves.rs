@@ -3,7 +3,7 @@
 use super::World;
 use super::gate::Open;
 use crate::coordinator::Driver;
-use crate::gameplay::Attribution;
+use crate::gameplay::{Attribution, Tuning};
 use crate::handles::{Entity, WorldId};
 use crate::outcome::{CancelReason, RemovalReason, TicketStatus};
 use crate::rules::Rules;
@@ -86,7 +86,8 @@ impl World {
             world.check_idle()?;
             let (rules, symbols, callbacks) =
                 (&*world.rules.0, &world.state.symbols, &world.callbacks);
-            let destination = Destination { rules, symbols, callbacks, world: WorldId::fresh() };
+            let (id, tuning) = (WorldId::fresh(), &Tuning::default());
+            let destination = Destination { rules, symbols, callbacks, world: id, tuning };
             let rebuilt = save.rebuild(destination, on_misfit)?;
             let handles = HandleMap::of(&rebuilt.state)?;
             world.forget_former_world();
@@ -108,17 +109,38 @@ impl World {
         rules: &Rules,
         on_misfit: OnMisfit,
     ) -> Result<Vec<Misfit>, SaveError> {
-        self.enter(|| Command::ReloadRules(rules.clone(), on_misfit)).run(|world| {
-            rules.0.succeed(&world.rules.0)?;
-            let symbols = &rules.0.symbols.with_those_of(&world.state.symbols)?;
-            let callbacks = &world.callbacks;
-            let destination =
-                Destination { rules: &rules.0, symbols, callbacks, world: world.state.world };
-            let mut rebuilt = world.save()?.rebuild(destination, on_misfit)?;
-            rebuilt.state.requests.remember_finished(&world.state.requests);
-            world.change_rules(rules);
-            let Report { dropped, clipped, .. } = world.take_up(rebuilt);
-            Ok([dropped, clipped].concat())
+        self.enter(|| Command::ReloadRules(rules.clone(), on_misfit))
+            .run(|world| world.reload(rules, on_misfit, &Tuning::default()))
+    }
+
+    /// Like [`reload_rules`](Self::reload_rules), and also brings changed defaults and templates to the
+    /// entities that exist. What play has changed stays.
+    ///
+    /// A base value that is still what a spawn gave it becomes what a spawn gives now. Tags, abilities
+    /// and effects that a template has gained or lost are given or taken away.
+    ///
+    /// ```
+    /// use massforge::{Action, Number, OnMisfit, Rules, World};
+    ///
+    /// let rules = |speed| Rules::from_toml(&format!("attributes.speed.default = {speed}\ntemplates.orc = {{}}"));
+    /// let old = rules(5)?;
+    /// let (mut world, speed) = (World::new(&old, 0), old.attribute("speed")?);
+    /// let orcs = world.spawn_batch(old.template("orc")?, 2)?;
+    /// world.perform(&Action::set(speed, 1).on(orcs[1]))?;
+    ///
+    /// world.retune(&rules(8)?, OnMisfit::Refuse)?;
+    /// assert!(world.attribute_batch(&orcs, speed).flatten().eq([8, 1].map(Number::from)));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for `reload_rules`. Nothing has changed then.
+    pub fn retune(&mut self, rules: &Rules, on_misfit: OnMisfit) -> Result<Vec<Misfit>, SaveError> {
+        self.enter(|| Command::Retune(rules.clone(), on_misfit)).run(|world| {
+            let tuning = Tuning::survey(world.view(), &rules.0);
+            let misfits = world.reload(rules, on_misfit, &tuning)?;
+            tuning.causes().for_each(|cause| world.cause(cause));
+            Ok(misfits)
         })
     }
 
@@ -152,6 +174,23 @@ impl World {
 }
 
 impl Open<'_> {
+    fn reload(
+        &mut self,
+        rules: &Rules,
+        on_misfit: OnMisfit,
+        tuning: &Tuning,
+    ) -> Result<Vec<Misfit>, SaveError> {
+        rules.0.succeed(&self.rules.0)?;
+        let symbols = &rules.0.symbols.with_those_of(&self.state.symbols)?;
+        let (callbacks, world) = (&self.callbacks, self.state.world);
+        let destination = Destination { rules: &rules.0, symbols, callbacks, world, tuning };
+        let mut rebuilt = self.save()?.rebuild(destination, on_misfit)?;
+        rebuilt.state.requests.remember_finished(&self.state.requests);
+        self.change_rules(rules);
+        let Report { dropped, clipped, .. } = self.take_up(rebuilt);
+        Ok([dropped, clipped].concat())
+    }
+
     /// Adopts a state, and runs as one cause the gameplay that changed rules call for in it.
     fn take_up(&mut self, rebuilt: Rebuilt) -> Report {
         let Rebuilt { state, dropped, clipped, doomed, orphans, aimless, abandoned } = rebuilt;

@@ -32,6 +32,7 @@ impl World {
         let is_free = self.understudy()?.under_other_rules && !call.verdict.refused;
         Some(match command {
             Command::LoadInPlace(save, _) if is_free => Command::LoadInPlace(save, OnMisfit::Drop),
+            Command::Retune(..) if is_free => Command::Retune(self.rules.clone(), OnMisfit::Drop),
             Command::ReloadRules(_, _) if is_free => {
                 Command::ReloadRules(self.rules.clone(), OnMisfit::Drop)
             }

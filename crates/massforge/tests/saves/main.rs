@@ -17,4 +17,5 @@ mod restores;
 mod snapshots;
 mod support;
 mod travel;
+mod tuning;
 mod worlds;

@@ -204,6 +204,8 @@ commands! {
     25 LoadInPlace = load_in_place(0 save: WorldSave, 1 on_misfit: OnMisfit);
     /// [`World::reload_rules`](crate::World::reload_rules).
     26 ReloadRules = reload_rules(0 rules: Rules, 1 on_misfit: OnMisfit);
+    /// [`World::retune`](crate::World::retune).
+    27 Retune = retune(0 rules: Rules, 1 on_misfit: OnMisfit);
     /// [`World::deliver`](crate::World::deliver).
     28 Deliver = deliver(0 payload: Payload, 1 target: Option<Entity>, 2 place: Option<Point>);
     /// [`World::release`](crate::World::release).

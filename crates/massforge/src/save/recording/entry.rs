@@ -75,7 +75,7 @@ impl Entry {
         let name = || self.0.call.command.name();
         self.0.rollback.is_some()
             || self.0.world.is_some()
-            || ["load_in_place", "reload_rules"].contains(&name())
+            || ["load_in_place", "reload_rules", "retune"].contains(&name())
     }
 
     pub(crate) fn take_change(&mut self) -> Result<Option<Change>, RecordingError> {

@@ -22,6 +22,18 @@ pub(super) struct RowBases {
 }
 
 impl RowBases {
+    /// Replaces saved bases with ones that start as at a spawn.
+    #[inline]
+    pub(super) fn retune(&mut self, bases: &[(AttributeId, Number)]) {
+        if !bases.is_empty() {
+            let mut saved = self.all.split_off(self.first_saved);
+            saved.retain(|(id, _)| bases.iter().all(|tuned| tuned.0 != *id));
+            self.all.extend_from_slice(bases);
+            self.first_saved = self.all.len();
+            self.all.append(&mut saved);
+        }
+    }
+
     /// Notes each saved base that the settled entity does not have.
     #[inline]
     pub(super) fn note_clipped(&self, view: View, row: Row, misfits: &mut Misfits) {
@@ -84,7 +96,7 @@ impl SavedBases {
         own: &[(Name, Number)],
         names: &NameReader,
         misfits: &mut Misfits,
-    ) -> &RowBases {
+    ) -> &mut RowBases {
         let RowBases { all, first_saved } = &mut self.row;
         all.clone_from(&self.unclamped);
         all.extend(
@@ -102,6 +114,6 @@ impl SavedBases {
                 Err(reason) => misfits.add(MisfitKind::Attribute, &names.table[name], reason, 1),
             }
         }
-        &self.row
+        &mut self.row
     }
 }

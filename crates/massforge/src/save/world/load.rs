@@ -10,7 +10,7 @@ use super::links::{Orphans, Saved, WaitingLinks};
 use super::requests::RequestLoader;
 use super::rows::RowRecord;
 use crate::events::EventLog;
-use crate::gameplay::{Callbacks, Run, Scratch};
+use crate::gameplay::{Callbacks, Run, Scratch, Tuning};
 use crate::handles::{LifecycleNumber, Row, TicketNumber, Who, WorldId};
 use crate::ids::TemplateId;
 use crate::outcome::TicketStatus;
@@ -48,6 +48,7 @@ pub(crate) struct Destination<'a> {
     pub(crate) symbols: &'a Arc<Symbols>,
     pub(crate) callbacks: &'a Callbacks,
     pub(crate) world: WorldId,
+    pub(crate) tuning: &'a Tuning,
 }
 
 /// A state that is whole, and the gameplay that changed rules call for in it.
@@ -70,15 +71,19 @@ impl WorldSave {
         destination: Destination,
         on_misfit: OnMisfit,
     ) -> Result<Rebuilt, SaveError> {
-        let (data, Destination { rules, callbacks, .. }) = (&*self.0, &destination);
+        let (data, Destination { rules, callbacks, tuning, .. }) = (&*self.0, &destination);
         if data.schema > rules.schema {
             return Err(SaveError::NewerSchema { found: data.schema, rules: rules.schema });
         }
         let mut state = blank(&destination, data)?;
         let (events, scratch) = (&mut EventLog::default(), &mut Scratch::default());
         let names = &NameReader::new(&data.entities.names, rules, &state.symbols);
-        let mut loader =
-            Loader::new(Run { rules, state: &mut state, events, callbacks, scratch }, data, names);
+        let mut loader = Loader::new(
+            Run { rules, state: &mut state, events, callbacks, scratch },
+            data,
+            names,
+            tuning,
+        );
         loader.rows()?;
         let orphans = loader.links()?;
         loader.revise();
@@ -159,6 +164,7 @@ struct Loader<'a> {
     data: &'a WorldData,
     names: &'a NameReader<'a>,
     bases: SavedBases,
+    tuning: &'a Tuning,
     patches: Patches<'a>,
     fit: Fit,
     misfits: Misfits,
@@ -174,7 +180,12 @@ struct Loader<'a> {
 }
 
 impl<'a> Loader<'a> {
-    fn new(run: Run<'a>, data: &'a WorldData, names: &'a NameReader<'a>) -> Self {
+    fn new(
+        run: Run<'a>,
+        data: &'a WorldData,
+        names: &'a NameReader<'a>,
+        tuning: &'a Tuning,
+    ) -> Self {
         let mut misfits = Misfits::default();
         Self {
             bases: SavedBases::new(run.rules, data, &mut misfits),
@@ -182,6 +193,7 @@ impl<'a> Loader<'a> {
             run,
             data,
             names,
+            tuning,
             fit: Fit::default(),
             misfits,
             instance_numbers: Vec::new(),
@@ -299,6 +311,7 @@ impl<'a> Loader<'a> {
         self.run.state.entities.occupy(rules, row, template);
         facts.install(&mut self.run.state.entities, row);
         let bases = self.bases.of_row(rules, template, attributes, names, &mut self.misfits);
+        bases.retune(self.tuning.bases_of(row));
         record.fit(fit, rules, names, &mut self.misfits);
         let fitting =
             fit.effects.iter_mut().zip(&record.effects).filter(|(effect, _)| effect.is_some());
