@@ -15,6 +15,7 @@ mod driver;
 mod generate;
 mod invariants;
 mod listening;
+mod mirroring;
 mod model;
 mod observed;
 mod purity;
