@@ -215,7 +215,6 @@ fn pulse_due(driver: &mut impl Driver) {
     let schedule = &state.instances.schedule;
     schedule.upcoming(AHEAD).into_iter().for_each(|entry| state.prefetch_records(entry));
     schedule.upcoming(AHEAD / 2).into_iter().for_each(|entry| _ = state.prefetch_cells(entry));
-    due.iter().take(2 * AHEAD).skip(1).for_each(|&entry| state.prefetch_records(entry));
 
     let mut turns = DueInstances::new(&due);
     while driver.run().take_turns(&mut turns) {

@@ -126,7 +126,11 @@ impl Time {
     /// The finite deadline that falls `span` after this instant.
     #[inline]
     pub(crate) fn after(self, span: Self) -> Self {
-        (self + span).min(Self::LAST)
+        #[cold]
+        fn saturated(span: Time) -> Time {
+            if span > Time::ZERO { Time::LAST } else { Time(i64::MIN) }
+        }
+        self.0.checked_add(span.0).map_or_else(|| saturated(span), |sum| Self(sum).min(Self::LAST))
     }
 
     /// The time from `now` to this deadline, or zero once it has passed.

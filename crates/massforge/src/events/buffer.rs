@@ -133,6 +133,12 @@ impl EventBuffer {
         Drain { buffer: self, cursor: Cursor::default(), keys }
     }
 
+    #[inline(always)]
+    fn repeat(&self, whole: &Whole, at: usize, labels: &[Label], keys: &Keys) -> Event {
+        self.repeats.get(at + AHEAD).into_iter().for_each(|later| keys.prefetch(later.entity));
+        Event::new(whole.record.repeated(&self.repeats[at]), Attachment::default(), labels, keys)
+    }
+
     fn clear(&mut self) {
         self.records.clear();
         self.repeats.clear();
@@ -157,19 +163,17 @@ struct Cursor {
 impl Cursor {
     #[inline(always)]
     fn next(&mut self, buffer: &EventBuffer, keys: &Keys) -> Option<Event> {
-        let EventBuffer { records, repeats, attachments, .. } = buffer;
-        if self.repeats < self.repeats_end {
-            let whole = &records[self.records - 1];
-            let record = whole.record.repeated(&repeats[self.repeats]);
-            self.repeats += 1;
-            repeats.get(self.repeats + AHEAD).into_iter().for_each(|it| keys.prefetch(it.entity));
-            return Some(Event::new(
-                record,
-                Attachment::default(),
-                self.labels_of(whole, buffer),
-                keys,
-            ));
+        if self.repeats == self.repeats_end {
+            return self.next_whole(buffer, keys);
         }
+        let whole = &buffer.records[self.records - 1];
+        self.repeats += 1;
+        Some(buffer.repeat(whole, self.repeats - 1, self.labels_of(whole, buffer), keys))
+    }
+
+    #[inline(always)]
+    fn next_whole(&mut self, buffer: &EventBuffer, keys: &Keys) -> Option<Event> {
+        let EventBuffer { records, repeats, attachments, .. } = buffer;
         let whole = records.get(self.records)?;
         self.records += 1;
         self.labels += whole.labels as usize;
@@ -212,6 +216,24 @@ impl Iterator for Drain<'_> {
     #[inline]
     fn next(&mut self) -> Option<Event> {
         self.cursor.next(self.buffer, &self.keys)
+    }
+
+    /// A record's repeats are a loop of their own, in which all that they share is read once.
+    #[inline]
+    fn fold<T, F: FnMut(T, Event) -> T>(mut self, mut folded: T, mut step: F) -> T {
+        let (buffer, cursor, keys) = (&*self.buffer, &mut self.cursor, self.keys);
+        loop {
+            if cursor.repeats < cursor.repeats_end {
+                let whole = buffer.records[cursor.records - 1];
+                let labels = cursor.labels_of(&whole, buffer);
+                for at in cursor.repeats..cursor.repeats_end {
+                    folded = step(folded, buffer.repeat(&whole, at, labels, &keys));
+                }
+                cursor.repeats = cursor.repeats_end;
+            }
+            let Some(event) = cursor.next_whole(buffer, &keys) else { return folded };
+            folded = step(folded, event);
+        }
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {

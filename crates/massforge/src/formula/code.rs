@@ -1,4 +1,6 @@
-//! Formulas as they run: flat code for a machine with one accumulator.
+//! Formulas as they run: flat code for a machine with one accumulator, which starts as `amount`.
+//!
+//! So the usual damage formula, such as `amount * (1 - target.armor)`, is one instruction.
 
 use std::sync::Arc;
 
@@ -23,7 +25,7 @@ pub(super) struct Instruction {
 #[repr(u8)]
 pub(super) enum Operand {
     Constant(Number),
-    Attribute(Role, AttributeId),
+    Attribute(Offset),
     Amount,
     /// An input or a capture.
     Value(ValueSlot),
@@ -32,6 +34,33 @@ pub(super) enum Operand {
     Query(Subject, Query),
     Host(HostFunctionId, Box<[Operand]>),
     Nested(Code),
+}
+
+/// An attribute that is added to a constant, or subtracted from it.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Offset {
+    pub(super) constant: Number,
+    pub(super) subtracts: bool,
+    pub(super) role: Role,
+    pub(super) attribute: AttributeId,
+}
+
+impl Offset {
+    fn of(expr: &Expr) -> Option<Self> {
+        let (constant, subtracts, read) = match expr {
+            Expr::Binary(operator, pair) => match (operator, &**pair) {
+                (
+                    Binary::Add,
+                    [Expr::Constant(constant), read] | [read, Expr::Constant(constant)],
+                ) => (*constant, false, read),
+                (Binary::Subtract, [Expr::Constant(constant), read]) => (*constant, true, read),
+                _ => return None,
+            },
+            _ => (Number::ZERO, false, expr),
+        };
+        let &Expr::Attribute(Subject::Role(role), attribute) = read else { return None };
+        Some(Self { constant, subtracts, role, attribute })
+    }
 }
 
 /// Those that hold operands of their own read them after the instruction's, and only if need be.
@@ -91,14 +120,22 @@ impl Code {
     pub(crate) fn of(expr: &Expr) -> Self {
         let mut instructions = Vec::new();
         emit(expr, &mut instructions);
+        if matches!(
+            instructions[0],
+            Instruction { operand: Operand::Amount, operation: Operation::Load }
+        ) {
+            instructions.remove(0);
+        }
         Self(instructions.into())
     }
 }
 
 fn operand(expr: &Expr) -> Operand {
+    if let Some(offset) = Offset::of(expr) {
+        return Operand::Attribute(offset);
+    }
     match *expr {
         Expr::Constant(value) => Operand::Constant(value),
-        Expr::Attribute(Subject::Role(role), id) => Operand::Attribute(role, id),
         Expr::Attribute(Subject::Named(entity), id) => Operand::NamedAttribute(entity, id),
         Expr::Amount => Operand::Amount,
         Expr::Variable(Variable::Value(slot)) => Operand::Value(slot),
@@ -117,10 +154,11 @@ fn is_leaf(expr: &Expr) -> bool {
 /// Appends the code that leaves the expression's value in the accumulator.
 fn emit(expr: &Expr, code: &mut Vec<Instruction>) {
     let unused = || Operand::Constant(Number::ZERO);
+    let is_operand = |expr| is_leaf(expr) || Offset::of(expr).is_some();
     let (first, operation, operand) = match expr {
-        Expr::Binary(operator, pair) => {
+        Expr::Binary(operator, pair) if !is_operand(expr) => {
             let [left, right] = &**pair;
-            let swaps = is_leaf(left) && !is_leaf(right);
+            let swaps = is_operand(left) && !is_operand(right);
             match (operator, left) {
                 (Binary::Divide, Expr::Binary(Binary::Multiply, factors)) => {
                     (&factors[0], Operation::Ratio(operand(right).into()), operand(&factors[1]))
@@ -159,6 +197,7 @@ fn emit(expr: &Expr, code: &mut Vec<Instruction>) {
         }
         Expr::Curve(curve, x) => (&**x, Operation::Curve(Arc::clone(curve)), unused()),
         Expr::Constant(_)
+        | Expr::Binary(..)
         | Expr::Attribute(..)
         | Expr::Amount
         | Expr::Variable(_)

@@ -4,7 +4,7 @@ use std::hint::select_unpredictable;
 
 use smallvec::SmallVec;
 
-use super::code::{Code, Instruction, Operand, Operation};
+use super::code::{Code, Instruction, Offset, Operand, Operation};
 use super::expr::{Binary, Expr, Query, Subject, Unary, Variable};
 use super::maths::MathError;
 use super::program::{Body, Formula};
@@ -88,11 +88,11 @@ impl Evaluation {
 
     #[inline(always)]
     pub(crate) fn run(&mut self, code: &Code, env: &impl Environment) -> Number {
-        let mut value = Number::ZERO;
+        let mut value = env.amount();
         for Instruction { operand, operation } in &code.0 {
             let operand = match *operand {
                 Operand::Constant(value) => value,
-                Operand::Attribute(role, id) => env.attribute(Subject::Role(role), id),
+                Operand::Attribute(ref offset) => self.offset(offset, env),
                 Operand::Amount => env.amount(),
                 Operand::Value(slot) => env.variable(Variable::Value(slot)),
                 _ => self.read(operand, env),
@@ -114,11 +114,20 @@ impl Evaluation {
         value
     }
 
+    #[inline(always)]
+    fn offset(&mut self, offset: &Offset, env: &impl Environment) -> Number {
+        let value = env.attribute(Subject::Role(offset.role), offset.attribute);
+        match offset.subtracts {
+            true => self.subtract(offset.constant, value),
+            false => self.add(offset.constant, value),
+        }
+    }
+
     #[inline(never)]
     fn read(&mut self, operand: &Operand, env: &impl Environment) -> Number {
         match *operand {
             Operand::Constant(value) => value,
-            Operand::Attribute(role, id) => env.attribute(Subject::Role(role), id),
+            Operand::Attribute(ref offset) => self.offset(offset, env),
             Operand::NamedAttribute(entity, id) => env.attribute(Subject::Named(entity), id),
             Operand::Amount => env.amount(),
             Operand::Value(slot) => env.variable(Variable::Value(slot)),

@@ -151,11 +151,13 @@ impl<K: Copy> Buckets<K> {
     /// Adds an entry if it has the deadline of the last one, for which all else is known already.
     #[inline(always)]
     pub(super) fn push_if_like_last(&mut self, entry: Entry<K>) -> bool {
-        let Some((_, slot)) = self.recent.filter(|recent| recent.0 == { entry.deadline }) else {
-            return false;
-        };
-        self.chunks.append(&mut self.buckets[slot].chain, entry);
-        true
+        match self.recent {
+            Some((deadline, slot)) if deadline == { entry.deadline } => {
+                self.chunks.append(&mut self.buckets[slot].chain, entry);
+                true
+            }
+            _ => false,
+        }
     }
 
     #[inline(always)]

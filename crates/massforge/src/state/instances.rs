@@ -106,6 +106,13 @@ impl Instance {
         self.stacks
     }
 
+    /// Returns the pulse's number.
+    #[inline(always)]
+    pub(crate) fn count_pulse(&mut self) -> u32 {
+        self.pulses = self.pulses.saturating_add(1);
+        self.pulses
+    }
+
     /// How many pulses of the present grid fall by `time`.
     pub(crate) fn pulses_by(&self, time: ClockTime) -> i64 {
         if self.next_pulse > time || self.next_pulse == ClockTime::NEVER {

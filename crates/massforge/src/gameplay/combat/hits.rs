@@ -329,7 +329,7 @@ impl Run<'_> {
             (frame.bindings, frame.instance) = (Some(&bindings), outer.instance);
         }
         (frame.hit, frame.is_mitigation) = (Some(hit), true);
-        hit.amount.set(self.eval(formula, &frame).max(Number::ZERO));
+        hit.amount.set(self.eval_in_line(formula, &frame).max(Number::ZERO));
     }
 
     /// The victim's hooks and shields.

@@ -9,13 +9,13 @@ use crate::schedule::Entry;
 use crate::state::{Debt, Instance, InstanceFlags, InstanceSlot};
 use crate::time::{ClockTime, Time};
 
-/// How many entries apart the stages of fetching are.
-const FETCH_STRIDE: usize = 8;
+/// How many entries' records are asked for together. Asking waits for each address to be translated, and
+/// so a few must wait side by side, but too many stall the processor.
+const BURST: usize = 16;
 
-/// One instance's turn in one pass.
+/// The turn of the instance whose entry was taken last.
 #[derive(Clone, Copy, Debug)]
 struct Turn {
-    entry: Entry<InstanceSlot>,
     /// The listener may end the instance between boundaries, and another may take its slot.
     number: InstanceNumber,
     pulses: u32,
@@ -26,8 +26,7 @@ impl Turn {
     #[inline(always)]
     fn count_pulse(&mut self, instance: &mut Instance) -> u32 {
         self.pulses += 1;
-        instance.pulses = instance.pulses.saturating_add(1);
-        instance.pulses
+        instance.count_pulse()
     }
 }
 
@@ -66,13 +65,13 @@ impl Run<'_> {
             return true;
         }
         while let Some(&entry) = due.entries.get(due.next) {
-            if !due.contiguous {
+            if !due.contiguous && due.next.is_multiple_of(BURST) {
                 self.fetch_ahead(due);
             }
             due.next += 1;
             if !self.state.instances.is_current(entry) {
                 due.stale += 1;
-            } else if self.take_turn(entry, due) {
+            } else if self.take_turn(entry.record, due) {
                 return true;
             }
         }
@@ -81,42 +80,44 @@ impl Run<'_> {
 
     /// Most turns are one whole pulse, and need look no further.
     #[inline(always)]
-    fn take_turn(&mut self, entry: Entry<InstanceSlot>, due: &mut DueInstances) -> bool {
-        let (slot, now) = (entry.record, self.now());
-        let mut turn = Turn { entry, number: self.state.instances[slot].number, pulses: 0 };
-        if self.view().begins_with_whole_pulse(slot) {
-            let instance = &mut self.state.instances[slot];
-            instance.next_pulse = instance.next_pulse.after(instance.period);
-            let number = turn.count_pulse(instance);
-            self.scratch.chain = Chain::START;
-            self.pulse(slot, number, None);
-            self.scratch.work += 1;
-            self.close_cause();
-            if !self.events.unheard.is_empty() {
-                due.paused = Some(turn);
-                return true;
-            }
-            if self.state.instances[slot].is_usual()
-                && let deadline = self.view().deadline(slot)
-                && deadline > now
-            {
-                self.state.instances.reschedule(slot, deadline, now);
-                return false;
-            }
+    fn take_turn(&mut self, slot: InstanceSlot, due: &mut DueInstances) -> bool {
+        let now = self.now();
+        let number = self.state.instances[slot].number;
+        if !self.view().begins_with_whole_pulse(slot) {
+            return self.finish_turn(Turn { number, pulses: 0 }, due);
         }
-        self.finish_turn(turn, due)
+        let instance = &mut self.state.instances[slot];
+        instance.next_pulse = instance.next_pulse.after(instance.period);
+        let pulse = instance.count_pulse();
+        self.scratch.chain = Chain::START;
+        self.pulse(slot, pulse, None);
+        self.scratch.work += 1;
+        self.close_cause();
+        if !self.events.unheard.is_empty() {
+            due.paused = Some(Turn { number, pulses: 1 });
+            return true;
+        }
+        if self.state.instances[slot].is_usual()
+            && let deadline = self.view().deadline(slot)
+            && deadline > now
+        {
+            self.state.instances.reschedule(slot, deadline, now);
+            return false;
+        }
+        self.finish_turn(Turn { number, pulses: 1 }, due)
     }
 
     /// Handles the instance's boundaries, each as one cause, until it stops for the listener.
     #[inline(never)]
     fn finish_turn(&mut self, mut turn: Turn, due: &mut DueInstances) -> bool {
+        let entry = due.entries[due.next - 1];
         loop {
-            let instance = &self.state.instances[turn.entry.record];
+            let instance = &self.state.instances[entry.record];
             if instance.number != turn.number || instance.is_retired() {
                 return false;
             }
             self.scratch.chain = Chain::START;
-            if !self.cross_boundary(&mut turn) {
+            if !self.cross_boundary(entry, &mut turn) {
                 return false;
             }
             self.scratch.work += 1;
@@ -128,36 +129,35 @@ impl Run<'_> {
         }
     }
 
-    /// Asks for one entry's worth of each stage, so that the waits overlap with the work. Asking for
-    /// many at once stalls the processor.
-    #[inline(always)]
+    /// Each stage follows what the one before brought in, a burst further ahead. The first call catches up.
+    #[inline(never)]
     fn fetch_ahead(&self, due: &mut DueInstances) {
-        let ahead = |stages: usize| due.entries.get(due.next + stages * FETCH_STRIDE).copied();
-        if let Some(entry) = ahead(4) {
-            self.state.prefetch_records(entry);
+        let (state, entries, next) = (&*self.state, due.entries, due.next);
+        let burst_at = |bursts: usize| {
+            let start = next + bursts * BURST;
+            let end = entries.len().min(start + BURST);
+            entries.get(if next == 0 { 0 } else { start }..end).unwrap_or_default().iter().copied()
+        };
+        burst_at(5).for_each(|entry| state.prefetch_records(entry));
+        if burst_at(4).fold(false, |reads_lists, entry| reads_lists | state.prefetch_cells(entry)) {
+            due.lists_until = next + 4 * BURST;
         }
-        let reads_lists = ahead(2).is_some_and(|entry| self.state.prefetch_cells(entry));
-        if due.next < due.lists_until {
-            ahead(1).into_iter().for_each(|entry| self.state.prefetch_lists(entry));
-            let soon = due.entries.get(due.next + FETCH_STRIDE / 2);
-            soon.into_iter().for_each(|&entry| self.state.prefetch_neighbours(entry));
-            let next = due.entries.get(due.next + FETCH_STRIDE / 4);
-            next.into_iter().for_each(|&entry| self.state.prefetch_shields(entry));
-        }
-        if reads_lists {
-            due.lists_until = due.next + 2 * FETCH_STRIDE;
+        if next < due.lists_until {
+            burst_at(3).for_each(|entry| state.prefetch_lists(entry));
+            burst_at(2).for_each(|entry| state.prefetch_neighbours(entry));
+            burst_at(1).for_each(|entry| state.prefetch_shields(entry));
         }
     }
 
     /// Handles the instance's next boundary. If this turn has none left, it schedules the rest for a
     /// later pass and returns false.
     #[inline(always)]
-    fn cross_boundary(&mut self, turn: &mut Turn) -> bool {
-        let (slot, time, rules) = (turn.entry.record, self.now(), self.rules);
+    fn cross_boundary(&mut self, entry: Entry<InstanceSlot>, turn: &mut Turn) -> bool {
+        let (slot, time, rules) = (entry.record, self.now(), self.rules);
         let instance = self.state.instances[slot];
         let is_clocked = instance.flags.contains(InstanceFlags::CLOCKED);
         // Its own pulse has moved its clock, and what that makes due waits a pass.
-        if is_clocked && !self.state.instances.is_current(turn.entry) {
+        if is_clocked && !self.state.instances.is_current(entry) {
             return false;
         }
         let [now, period_now] = self.view().readings(slot);

@@ -251,11 +251,27 @@ impl Run<'_> {
         }
     }
 
+    /// The same in line, for a caller that has just made the frame, so that what it lacks costs nothing.
+    #[inline(always)]
+    pub(crate) fn eval_in_line(&mut self, formula: &Formula, frame: &Frame) -> Number {
+        match &formula.0 {
+            Body::Constant(value) => *value,
+            Body::Program(program) => self.run_in_line(&program.code, frame),
+        }
+    }
+
     #[inline(never)]
     fn run_code(&mut self, code: &Code, frame: &Frame) -> Number {
-        self.evaluating(frame, |evaluator, evaluation| {
-            evaluation.run(code, &InFrame { evaluator, frame })
-        })
+        self.run_in_line(code, frame)
+    }
+
+    #[inline(always)]
+    fn run_in_line(&mut self, code: &Code, frame: &Frame) -> Number {
+        self.evaluating(
+            frame,
+            #[inline(always)]
+            |evaluator, evaluation| evaluation.run(code, &InFrame { evaluator, frame }),
+        )
     }
 
     #[inline]

@@ -98,10 +98,6 @@ impl Environment for Newborn {
         self.currents[attribute.index()].unwrap_or_else(|| self.guess())
     }
 
-    fn amount(&self) -> Number {
-        self.guess()
-    }
-
     fn variable(&self, _: Variable) -> Number {
         self.guess()
     }
