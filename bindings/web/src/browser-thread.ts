@@ -1,0 +1,4 @@
+import { serve } from "./service.js";
+
+const handle = serve((reply) => postMessage(reply));
+addEventListener("message", ({ data }) => handle(data));
