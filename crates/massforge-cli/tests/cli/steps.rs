@@ -124,3 +124,24 @@ fn time_that_a_hold_banked_is_no_part_of_a_fight() {
         "#,
     );
 }
+
+#[test]
+fn a_reload_takes_other_rules_and_retunes_only_if_it_is_asked_to() {
+    let project = Project::new("");
+    let rules = |speed| format!("attributes.speed.default = {speed}\ntemplates.orc = {{}}\n");
+    project.write("v2.toml", rules(7));
+    let play = |step: &str, speed: u32| {
+        let steps = format!(
+            "{{ spawn = 'orc', as = 'a' }}, {{ checkpoint = 'c' }}, {{ reload = true, {step} }},
+            {{ expect = 'a.speed', is = {speed} }}, {{ rollback = 'c' }}, {{ expect = 'a.speed', is = 5 }}"
+        );
+        project.write("v1.toml", format!("{}scenario.steps = [{steps}]", rules(5)));
+        project.massforge(&["run", "v1.toml", "--verify"])
+    };
+    play("rules = 'v2.toml'", 5).exits(0);
+    play("rules = 'v2.toml', retune = true", 7).exits(0);
+    play("edits = ['attributes.speed.max=3']", 3).exits(0).says("dropped or clipped");
+    play("retune = true", 5).exits(2).says("one of `rules` and `edits`");
+    play("edits = ['attributes.sped.max=3']", 5).exits(2).says("unknown key `sped`");
+    play("edits = ['attributes.speed.default=fast']", 5).exits(2).says("with these edits");
+}

@@ -106,7 +106,7 @@ static void new_rules(void) {
     MfRules *patched;
     OK(mf_rules_parse("host.functions.doubled = 1\n"
                       "templates = { mage = {}, orc = {} }\n"
-                      "attributes = { health = {}, mana = {}, speed = {}, rage = { default = 8 } }",
+                      "attributes = { rage = { default = 8 }, health = {}, mana = {}, speed = {} }",
                       &patched));
     OK(mf_rules_find(patched, MF_KIND_ATTRIBUTE, "rage", &rage));
     FAILS(mf_world_reload_rules(world, patched, MF_MISFIT_REFUSE), MF_ERROR_SAVE, "`poison`");
@@ -116,6 +116,12 @@ static void new_rules(void) {
     OK(mf_world_dropped(world, dropped, sizeof dropped, &length));
     HOLDS(strstr(dropped, "`poison`"));
     IS(value_of(orc, "doubled(0)"), MF_NUMBER(8));
+
+    /* The IDs of the old rules keep their meaning, or have none. */
+    PERFORM(SET, .subject = ID(ATTRIBUTE, "speed"), .target = orc, .amount = MF_NUMBER(3));
+    IS(value_of(orc, "owner.speed"), MF_NUMBER(3));
+    MfAction gone = {.size = sizeof gone, .verb = MF_DO_APPLY, .subject = ID(EFFECT, "poison"), .target = orc};
+    IS(mf_world_perform(world, &gone, NULL), MF_REFUSED_UNKNOWN_ID);
 }
 
 static void a_load_says_what_it_clipped(void) {

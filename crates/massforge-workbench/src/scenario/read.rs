@@ -349,6 +349,20 @@ impl Reader<'_> {
             });
             applied.map_err(|message| self.mistakes.error(path.index(index), message)).ok()?;
         }
+        // A mistake would be shown at the value as the file has it, which is sound.
+        if let Err(error) = document.rules() {
+            if let Some(mistake) =
+                error.diagnostics().first().filter(|_| self.document.rules().is_ok())
+            {
+                let message = format!(
+                    "with these edits, `{}` is wrong: {}",
+                    mistake.path(),
+                    mistake.message()
+                );
+                self.mistakes.error(path.clone(), message);
+            }
+            return None;
+        }
         Some(Arc::new(Edition::compile(&document, self.mistakes)))
     }
 

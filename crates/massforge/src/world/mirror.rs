@@ -59,6 +59,8 @@ impl Mirror {
     /// Drops every entity and takes up these rules. The time and the functions stay.
     pub fn restart(&mut self, rules: &Rules) {
         let State { world, clock, last_event, .. } = *self.world.state;
+        // A mirror cannot refuse its server's rules, and a server refuses those whose IDs clash.
+        _ = rules.0.succeed(&self.world.rules.0);
         let symbols = rules.0.symbols.with_those_of(&self.world.state.symbols);
         let symbols = symbols.unwrap_or_else(|_| Arc::clone(&rules.0.symbols));
         self.world.change_rules(rules);
