@@ -74,8 +74,11 @@ impl Host {
             }
         };
         world.define_action("echo", echo).unwrap();
-        let choose = whim.clone();
-        world.set_liveness_probe(move |_, _| choose() + choose() + choose() != 10 || choose() > 1);
+        let mut probes = 0_u32;
+        world.set_liveness_probe(move |_, _| {
+            probes += 1;
+            !probes.is_multiple_of(53)
+        });
         world.watch_attributes(Some(&[world.rules().attribute("mana").unwrap()]));
         let heard = EventKind::Died | EventKind::Damaged | EventKind::AttributeChanged;
         world.set_listener(heard, move |world, event| react(world, event, whim()));

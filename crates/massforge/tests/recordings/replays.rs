@@ -95,6 +95,19 @@ fn until_leaves_the_world_as_it_was_in_the_middle_of_an_advance() {
 }
 
 #[test]
+fn an_advance_that_ran_out_of_budget_is_not_cut() {
+    let rules = format!("limits.advance_budget = 2\n{}", crate::host::RULES);
+    let mut world = poisoned();
+    world.reload_rules(&massforge::Rules::from_toml(&rules).unwrap(), OnMisfit::Refuse).unwrap();
+    world.start_recording(Recorder::in_memory()).unwrap();
+    assert!(world.advance(ms(5_000)).unwrap().out_of_budget);
+    let mut replay = replay(&world.stop_recording().unwrap());
+    (1..=60).for_each(|tenths| replay.play_until(ms(100 * tenths)).unwrap());
+    assert!(replay.is_over() && replay.findings().divergence.is_none());
+    assert_eq!(replay.world().time(), ms(1_000));
+}
+
+#[test]
 fn a_divergence_has_its_interval_its_sections_and_with_a_hash_each_its_command() {
     for (hashes, expected) in [
         (Hashes::Periodic, "between 1s and 2s, in: random, attributes"),
