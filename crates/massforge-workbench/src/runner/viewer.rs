@@ -240,7 +240,7 @@ impl Viewer {
         }
         drop(host);
         self.name_the_rest();
-        let what = if handles.is_some() { "load" } else { "rollback or reload" };
+        let what = self.replay.command();
         self.tell(|observer, scene| observer.replaced(scene, what));
     }
 

@@ -112,6 +112,7 @@ impl World {
                 Reply::Outcome(self.deliver(payload, target, place)?)
             }
             Command::Release(payload) => done(self.release(payload)?),
+            Command::SetAutoLanding(lands) => done(self.set_auto_landing(lands)),
         })
     }
 

@@ -96,7 +96,8 @@ impl World {
     ///
     /// Like the callbacks it describes the host, so it is not saved, and a rollback leaves it.
     pub fn set_auto_landing(&mut self, lands: bool) {
-        self.callbacks.auto_landing = lands;
+        self.enter(|| Command::SetAutoLanding(lands))
+            .run(|world| world.callbacks.auto_landing = lands);
     }
 
     /// Whether new payloads [land by themselves](Self::set_auto_landing). At first they do not.

@@ -2,7 +2,7 @@
 
 use super::World;
 use super::session::{Former, Role};
-use crate::save::{Recorder, RecordingError};
+use crate::save::{Recorder, RecordingError, Subject};
 
 impl World {
     /// Records all that happens to the world from now on, for a [`Replay`](crate::Replay) that needs
@@ -30,7 +30,8 @@ impl World {
     /// [`RecordingError::Busy`], [`RecordingError::Listening`], or the failure to write the start.
     pub fn start_recording(&mut self, mut recorder: Recorder) -> Result<(), RecordingError> {
         self.check_unrecorded()?;
-        recorder.start(&self.rules, self.view());
+        let auto_landing = self.auto_landing();
+        recorder.start(Subject { rules: &self.rules, state: &self.state, auto_landing });
         recorder.flush()?;
         self.open_session(Role::Recording(recorder));
         Ok(())

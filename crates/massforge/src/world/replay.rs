@@ -4,16 +4,16 @@ use std::collections::VecDeque;
 use std::fmt;
 
 use rustc_hash::FxHashMap;
-use serde::{Serialize, Serializer};
 
 use super::World;
 use super::checkpoints::Checkpoint;
 use super::commands::Reply;
+use super::findings::{Culprit, Divergence, Findings};
 use super::session::{Role, Understudy};
 use crate::gameplay::Aliases;
 use crate::rules::Rules;
 use crate::save::{
-    Change, Command, Cursor, Entry, HandleMap, HashSection, Misfit, OnMisfit, RELEASE, Recording,
+    Change, Command, Cursor, Entry, HandleMap, HashSection, OnMisfit, RELEASE, Recording,
     RecordingError, SavedCommand, Verdict, WorldSave,
 };
 use crate::time::Time;
@@ -31,83 +31,13 @@ pub struct Replay {
     /// What the caller has yet to be told.
     news: VecDeque<Passage>,
     is_over: bool,
+    latest: &'static str,
     /// Counts the changes, as the recorder did.
     position: u64,
     /// By position.
     checkpoints: FxHashMap<u64, Kept>,
     /// The last hash that agreed.
     agreed: Agreement,
-}
-
-/// What a [`Replay`] has found so far.
-#[derive(Clone, Debug, Default, Serialize)]
-#[non_exhaustive]
-pub struct Findings {
-    /// The commands that have been played, counted as [`Recording::commands`] does.
-    pub commands: u64,
-    /// The hashes that agreed.
-    pub hashes: u64,
-    /// The commands that were accepted when they were recorded, and are refused now.
-    pub newly_refused: u64,
-    /// The calls of a callback that have no recorded answer. Each goes as if the host had none.
-    pub unanswered: u64,
-    /// Where a hash first differed.
-    pub divergence: Option<Divergence>,
-    /// What the recorded worlds held that the rules have no place for.
-    #[serde(serialize_with = "as_text")]
-    pub dropped: Vec<Misfit>,
-}
-
-fn as_text<S: Serializer>(misfits: &[Misfit], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_seq(misfits.iter().map(Misfit::to_string))
-}
-
-/// Where a [`Replay`] first differs from its recording. It displays as a sentence.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Divergence {
-    /// The game time of the last hash that agreed.
-    pub from: Time,
-    /// The game time of the first that did not.
-    pub to: Time,
-    /// The parts of the state that differ.
-    pub sections: Vec<HashSection>,
-    /// The command that made them differ, if there is only one between those hashes.
-    pub command: Option<Culprit>,
-    /// The release that made the recording, if that is another, and so may have had other faults.
-    pub recorded_by: Option<String>,
-}
-
-/// The command of a [`Divergence`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Culprit {
-    /// Its place among the recording's commands, from 1.
-    pub number: u64,
-    /// The method that was called, such as `use_ability`.
-    pub name: &'static str,
-}
-
-impl fmt::Display for Divergence {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let sections = Vec::from_iter(self.sections.iter().map(|it| it.name())).join(", ");
-        write!(f, "the replay first differs from the recording ")?;
-        match self.from == self.to {
-            true => write!(f, "at {}", self.to)?,
-            false => write!(f, "between {} and {}", self.from, self.to)?,
-        }
-        if let Some(Culprit { number, name }) = self.command {
-            write!(f, ", after command {number} (`{name}`)")?;
-        }
-        write!(f, ", in: {sections}")?;
-        self.recorded_by.iter().try_for_each(|release| {
-            write!(
-                f,
-                ". It was recorded by release {release} and this is {RELEASE}, \
-                 so corrections between the two may be why"
-            )
-        })
-    }
 }
 
 /// One thing that [`Replay::step`] did.
@@ -184,7 +114,8 @@ impl Replay {
     fn start(recording: &Recording, other: Option<&Rules>) -> Result<Self, RecordingError> {
         let mut cursor = Cursor::default();
         let mut entry = recording.next(&mut cursor)?.ok_or(RecordingError::NoStart)?;
-        let Some(Change::World { position, rules: Some(rules), save }) = entry.take_change()?
+        let Some(Change::World { position, rules: Some(rules), save, auto_landing }) =
+            entry.take_change()?
         else {
             return Err(RecordingError::NoStart);
         };
@@ -192,6 +123,7 @@ impl Replay {
         let loaded = rules.and_then(|rules| World::load(&rules, &save, OnMisfit::Drop));
         let super::Loaded { mut world, dropped, .. } =
             loaded.map_err(RecordingError::unplayable)?;
+        world.set_auto_landing(auto_landing);
         let understudy = Understudy { under_other_rules: other.is_some(), ..Default::default() };
         world.open_session(Role::Replaying(understudy));
         let mut replay = Self {
@@ -203,6 +135,7 @@ impl Replay {
             turn: None,
             news: VecDeque::new(),
             is_over: false,
+            latest: "",
             position,
             checkpoints: FxHashMap::default(),
         };
@@ -248,6 +181,12 @@ impl Replay {
     /// Whether all of the recording has been played.
     pub fn is_over(&self) -> bool {
         self.is_over && self.news.is_empty()
+    }
+
+    /// The name of the command that it came to last, such as `use_ability`. A rollback to a checkpoint
+    /// of the recording is `rollback`, and any other change of world is `load`.
+    pub fn command(&self) -> &'static str {
+        self.latest
     }
 
     /// What it has found so far.
@@ -301,6 +240,7 @@ impl Replay {
             Change::Rollback(_) => "rollback",
             Change::World { .. } => "load",
         });
+        self.latest = name.unwrap_or(self.latest);
         let culprit = name.map(|name| Culprit { number: self.findings.commands + 1, name });
         self.turn = Some(Turn { entry, stage: Stage::Waiting(change), is_replacement, culprit });
         Ok(())
@@ -313,7 +253,8 @@ impl Replay {
             Stage::Waiting(Some(Change::Rollback(position))) => {
                 return self.roll_back(position).map(|()| None);
             }
-            Stage::Waiting(Some(Change::World { rules, save, .. })) => {
+            Stage::Waiting(Some(Change::World { rules, save, auto_landing, .. })) => {
+                self.world.set_auto_landing(auto_landing);
                 return self.replace_world(rules.as_deref(), &save).map(|()| None);
             }
             Stage::Waiting(Some(Change::Call(call))) => (self.world.recall(&call), call.verdict),
@@ -373,7 +314,7 @@ impl Replay {
 
     fn finish(&mut self, Turn { entry, culprit, .. }: Turn) -> Result<(), RecordingError> {
         if culprit.is_some() {
-            self.world.leave_part();
+            self.world.leave_part(&entry);
             self.position = self.position.wrapping_add(1);
             self.agreed.first = self.agreed.first.or(culprit);
             self.agreed.commands += 1;

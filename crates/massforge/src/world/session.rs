@@ -10,7 +10,7 @@ use crate::gameplay::{Answers, Script, Transcript};
 use crate::handles::WorldId;
 use crate::ids::AttributeId;
 use crate::rules::Rules;
-use crate::save::{Bookmark, Command, Place, RecordedCall, Recorder, Verdict};
+use crate::save::{Bookmark, Command, Place, RecordedCall, Recorder, Subject, Verdict};
 use crate::time::Time;
 use crate::view::View;
 
@@ -38,6 +38,8 @@ pub(super) struct Understudy {
     /// The calls that are still to be made within the present command.
     pub(super) reactions: IndexMap<Option<Place>, Vec<RecordedCall>, FxBuildHasher>,
     pub(super) kinds: EventKinds,
+    /// The number of the last payload before the present command.
+    pub(super) last_payload: u64,
     /// That of the call that ended last.
     pub(super) verdict: Verdict,
     pub(super) under_other_rules: bool,
@@ -50,6 +52,7 @@ pub(super) struct Understudy {
 struct Before {
     world: WorldId,
     time: Time,
+    last_payload: u64,
     is_backed_up: bool,
 }
 
@@ -105,7 +108,12 @@ impl World {
     }
 
     fn before(&self) -> Before {
-        Before { world: self.state.world, time: self.time(), is_backed_up: self.is_backed_up() }
+        Before {
+            world: self.state.world,
+            time: self.time(),
+            last_payload: self.state.payloads.last_number.0,
+            is_backed_up: self.is_backed_up(),
+        }
     }
 
     /// Counts events from here, to tell the listener's place by.
@@ -168,7 +176,8 @@ impl World {
             self.hand_over_answers();
         }
         let Some(session) = &mut self.session else { return };
-        let (before, view) = (session.before, View { rules: &self.rules.0, state: &self.state });
+        let (before, auto_landing) = (session.before, self.callbacks.auto_landing);
+        let world = Subject { rules: &self.rules, state: &self.state, auto_landing };
         match &mut session.role {
             Role::Replaying(understudy) => understudy.verdict = verdict,
             Role::Recording(recorder) if is_reaction => recorder.end_reaction(&verdict),
@@ -177,10 +186,13 @@ impl World {
                 recorder.discard();
             }
             Role::Recording(recorder) => {
-                if before.world != view.state.world {
-                    recorder.note_jump(before.time, view.now());
+                if before.world == self.state.world {
+                    let launched = before.last_payload..self.state.payloads.last_number.0;
+                    recorder.note_launches(launched.map(|number| number + 1));
+                } else {
+                    recorder.note_jump(before.time, self.state.clock.now);
                 }
-                recorder.end(&verdict, &self.rules, view);
+                recorder.end(&verdict, world);
             }
         }
     }
@@ -214,20 +226,21 @@ impl World {
     pub(super) fn end_overwrite(&mut self, former: &Former, back_to: Option<Bookmark>) {
         self.set_live(false);
         self.hand_over_answers();
-        let view = View { rules: &self.rules.0, state: &self.state };
+        let auto_landing = self.callbacks.auto_landing;
+        let world = Subject { rules: &self.rules, state: &self.state, auto_landing };
         let Some(recorder) = recorder_of(&mut self.session) else { return };
         match back_to.filter(|&bookmark| recorder.holds(bookmark)) {
-            Some(bookmark) => recorder.rolled_back(bookmark, &self.rules, view),
+            Some(bookmark) => recorder.rolled_back(bookmark, world),
             None => {
-                recorder.note_jump(former.time, view.now());
-                recorder.replaced(&former.rules, &self.rules, view);
+                recorder.note_jump(former.time, self.state.clock.now);
+                recorder.replaced(&former.rules, world);
             }
         }
     }
 }
 
 /// Borrows no more of a world than its session.
-pub(super) fn recorder_of(session: &mut Option<Box<Session>>) -> Option<&mut Recorder> {
+fn recorder_of(session: &mut Option<Box<Session>>) -> Option<&mut Recorder> {
     match &mut session.as_deref_mut()?.role {
         Role::Recording(recorder) => Some(recorder),
         Role::Replaying(_) => None,

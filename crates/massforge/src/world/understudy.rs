@@ -4,7 +4,7 @@ use super::World;
 use super::commands::Reply;
 use super::session::Understudy;
 use crate::events::{EventKind, EventKinds};
-use crate::gameplay::{Aliases, Answers, NO_HANDLE, Script};
+use crate::gameplay::{Aliases, Answers, HandleKind, NO_HANDLE, Script};
 use crate::save::{Command, Entry, OnMisfit, Place, RecordedCall, Resolver, Verdict};
 
 impl World {
@@ -43,13 +43,21 @@ impl World {
     /// Gets ready to answer and react as the host did during an entry's command.
     pub(super) fn learn_part(&mut self, entry: &mut Entry) {
         let answers = self.resolving(|resolver| entry.take_answers(resolver));
+        let last_payload = self.state.payloads.last_number.0;
         if let Some(script) = self.script() {
+            // A host learns of these from events, so they are paired in the order of their launches.
+            for (&recorded, later) in entry.launches().iter().zip(1..) {
+                let number = last_payload.wrapping_add(later);
+                script.aliases.pair(HandleKind::Payload as u32, recorded, number);
+            }
             for (question, answer) in answers.into_iter().flatten() {
                 script.answers.entry(question).or_default().push_back(answer);
             }
         }
         let rules = self.rules.clone();
-        let Some(Understudy { reactions, kinds, .. }) = self.understudy() else { return };
+        let Some(understudy) = self.understudy() else { return };
+        understudy.last_payload = last_payload;
+        let Understudy { reactions, kinds, .. } = understudy;
         for (place, call) in entry.take_reactions(&rules.0) {
             *kinds = place.iter().fold(*kinds, |kinds, place| kinds | place.kind);
             reactions.entry(place).or_default().push(call);
@@ -69,14 +77,19 @@ impl World {
 
     /// Ends an entry's command. Under other rules an event may not have come, and the calls that
     /// answered it are made now.
-    pub(super) fn leave_part(&mut self) {
+    pub(super) fn leave_part(&mut self, entry: &Entry) {
         let Some(understudy) = self.understudy() else { return };
         understudy.kinds = EventKinds::NONE;
-        let left = std::mem::take(&mut understudy.reactions);
+        let (left, before) = (std::mem::take(&mut understudy.reactions), understudy.last_payload);
         self.events.watches_all = false;
         self.update_heard();
         left.values().flatten().for_each(|call| _ = self.repeat(call));
-        self.script().into_iter().for_each(|script| script.answers.clear());
+        let launched = self.state.payloads.last_number.0.saturating_sub(before);
+        let Some(script) = self.script() else { return };
+        script.answers.clear();
+        for &recorded in entry.launches().iter().skip(launched.try_into().unwrap_or(usize::MAX)) {
+            script.aliases.pair(HandleKind::Payload as u32, recorded, NO_HANDLE);
+        }
     }
 
     fn repeat(&mut self, call: &RecordedCall) -> Option<Reply> {

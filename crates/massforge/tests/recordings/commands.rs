@@ -15,7 +15,8 @@ fn peers_that_trade_every_kind_of_command_stay_in_step() {
             let command = here.command();
             // The peer makes the same choice, so that its callbacks know the same entities.
             _ = there.command();
-            let saved = here.world.save_command(&command).unwrap();
+            // A reload may have taken its effect away.
+            let Ok(saved) = here.world.save_command(&command) else { continue };
             let received = match turn % 4 {
                 0 => SavedCommand::from_bytes(&saved.to_bytes()).unwrap(),
                 1 => SavedCommand::from_bytes(saved.to_json().as_bytes()).unwrap(),
@@ -30,7 +31,7 @@ fn peers_that_trade_every_kind_of_command_stay_in_step() {
             assert_eq!(here.world.state_hash(), there.world.state_hash(), "{}", saved.to_json());
         }
     }
-    assert!(names.len() >= 24, "{names:?}");
+    assert!(names.len() >= 27, "{names:?}");
 }
 
 #[test]

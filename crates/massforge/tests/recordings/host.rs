@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use fastrand::Rng;
 use massforge::{
     Action, Checkpoint, Command, Entity, Event, EventKind, EventKinds, HostKey, Number, OnMisfit,
-    Recording, Replay, Restore, Rules, SourceId, Spawn, Ticket, Time, Use, World, WorldSave,
+    Point, Recording, Replay, Restore, Rules, SourceId, Spawn, Ticket, Time, Use, World, WorldSave,
 };
 
 pub const RULES: &str = include_str!("rules.toml");
@@ -45,6 +45,8 @@ pub fn describe(event: &Event) -> String {
 
 pub struct Host {
     pub world: World,
+    /// The first rules, whose IDs it goes on using.
+    rules: Rules,
     dice: Rng,
     tickets: Vec<Ticket>,
     checkpoints: Vec<Checkpoint>,
@@ -83,7 +85,15 @@ impl Host {
         let heard = EventKind::Died | EventKind::Damaged | EventKind::AttributeChanged;
         world.set_listener(heard, move |world, event| react(world, event, whim()));
         let dice = Rng::with_seed(seed);
-        Self { world, dice, tickets: Vec::new(), checkpoints: Vec::new(), save: None, known }
+        Self {
+            rules: world.rules().clone(),
+            world,
+            dice,
+            tickets: Vec::new(),
+            checkpoints: Vec::new(),
+            save: None,
+            known,
+        }
     }
 
     /// Makes so many calls, or nearly.
@@ -110,7 +120,7 @@ impl Host {
 
     pub fn command(&mut self) -> Command {
         let (world, dice) = (&mut self.world, &mut self.dice);
-        let (rules, all) = (world.rules().clone(), Vec::from_iter(world.entities()));
+        let (rules, all) = (self.rules.clone(), Vec::from_iter(world.entities()));
         self.known.lock().unwrap().clone_from(&all);
         let spawn = Spawn::new(rules.template("unit").unwrap());
         if all.len() < 3 {
@@ -126,9 +136,10 @@ impl Host {
             _ => Action::apply(effect),
         };
         let action = action.on(one).by(other);
-        let usage = match dice.bool() {
-            true => Use::new(rules.ability("jab").unwrap(), one),
-            false => Use::new(rules.ability("bolt").unwrap(), one)
+        let usage = match dice.u32(..3) {
+            0 => Use::new(rules.ability("shoot").unwrap(), one).at(Point::new(1, 2, 3)),
+            1 => Use::new(rules.ability("jab").unwrap(), one),
+            _ => Use::new(rules.ability("bolt").unwrap(), one)
                 .input(rules.input("power").unwrap(), dice.i32(1..20)),
         };
         let (usage, delta) = (usage.on(other), ms(dice.u32(..900)));
@@ -136,8 +147,9 @@ impl Host {
         let mana = rules.attribute("mana").unwrap();
         let instance = world.effects(one).next().map(|it| it.instance);
         let lifecycle = all.iter().find_map(|&it| world.cast(it)).map(|it| it.lifecycle);
+        let payload = world.payloads().last().map(|it| it.payload);
         let fallback = Command::Advance(delta);
-        match dice.u32(..48) {
+        match dice.u32(..52) {
             0 => Command::Spawn(spawn.with(mana, 7).source_id(SourceId::named("boss"))),
             1 => Command::Despawn(one),
             2 => Command::SetKey(one, dice.bool().then_some(HostKey(dice.u64(..3)))),
@@ -162,9 +174,16 @@ impl Host {
             36 => Command::Reseed(dice.u64(..)),
             37 => self.save.take().map_or(fallback, |it| Command::LoadInPlace(it, OnMisfit::Drop)),
             38 => {
-                let patched = RULES.replace("damage = 12", &format!("damage = {}", dice.u32(..20)));
-                Command::ReloadRules(Rules::from_toml(&patched).unwrap(), OnMisfit::Refuse)
+                // Another effect comes first, and one may be gone.
+                let patched = RULES
+                    .replace("[effects.poison]", "[effects.first]\n[effects.poison]")
+                    .replace("damage = 12", &format!("damage = {}", dice.u32(..20)))
+                    .replace("glow", dice.choice(["glow", "glare"]).unwrap());
+                Command::ReloadRules(Rules::from_toml(&patched).unwrap(), OnMisfit::Drop)
             }
+            39 | 40 => payload.map_or(fallback, |it| Command::Deliver(it, Some(one), None)),
+            41 => payload.map_or(fallback, Command::Release),
+            42 => Command::SetAutoLanding(dice.bool()),
             _ => fallback,
         }
     }

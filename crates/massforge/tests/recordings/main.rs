@@ -2,6 +2,7 @@
 
 mod commands;
 mod files;
+mod fixtures;
 mod host;
 mod other_rules;
 mod replays;

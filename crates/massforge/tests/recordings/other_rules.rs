@@ -64,6 +64,38 @@ fn commands_find_their_entities_though_summons_take_their_indices() {
 }
 
 #[test]
+fn a_delivery_finds_its_payload_though_an_earlier_one_was_never_launched() {
+    let (rules, mut world) = (rules(), World::new(&rules(), 0));
+    world.start_recording(Recorder::in_memory()).unwrap();
+    let crowd = world.spawn_batch(rules.template("unit").unwrap(), 4).unwrap();
+    for (archer, target) in [(0, 1), (0, 2), (1, 3)] {
+        let shot = Use::new(rules.ability("shoot").unwrap(), crowd[archer]).on(crowd[target]);
+        world.use_ability(&shot).unwrap();
+        world.advance(ms(300)).unwrap();
+    }
+    for arrow in Vec::from_iter(world.payloads()) {
+        world.deliver(arrow.payload, arrow.target, None).unwrap();
+    }
+    let replay = under(&RULES.replace("0.2s", "5s"), world.stop_recording().unwrap());
+    assert_eq!(healths(replay.world()), [100, 91, 100, 91]);
+    assert_eq!(replay.findings().newly_refused, 2);
+}
+
+#[test]
+fn a_launch_that_is_new_lands_if_the_recorded_hosts_would() {
+    let mut world = World::new(&rules(), 0);
+    world.set_auto_landing(true);
+    world.define_function("luck", |_, _| Number::ZERO).unwrap();
+    world.start_recording(Recorder::in_memory()).unwrap();
+    let pair = world.spawn_batch(rules().template("unit").unwrap(), 2).unwrap();
+    world.use_ability(&Use::new(rules().ability("jab").unwrap(), pair[0]).on(pair[1])).unwrap();
+    world.advance(ms(1_000)).unwrap();
+    let thrown = RULES.replace("damage = 12", "launch = 'arrow', flight = '0.5s'");
+    let replay = under(&thrown, world.stop_recording().unwrap());
+    assert_eq!((healths(replay.world()), replay.findings().unanswered), (vec![100, 91], 0));
+}
+
+#[test]
 fn any_play_runs_to_its_end_under_the_new_rules_alone() {
     let changed = RULES.replace("0.5s", "0.3s").replace("glow", "gleam");
     for seed in 0..4 {

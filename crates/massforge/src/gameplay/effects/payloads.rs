@@ -58,7 +58,7 @@ impl Run<'_> {
     }
 
     fn store_payload(&mut self, of: &Application, flight: Time, lifetime: Time) -> PayloadSlot {
-        let (now, lands) = (self.now(), self.callbacks.lands());
+        let (now, lands) = (self.now(), self.callbacks.auto_landing);
         let (entities, payloads) = (&self.state.entities, &mut self.state.payloads);
         let inherited_key = || payloads[of.payload?].source_key;
         let launch = Launch {

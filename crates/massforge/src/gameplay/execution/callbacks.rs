@@ -59,7 +59,6 @@ enum Sort {
     Area = 1,
     Function = 2,
     Action = 3,
-    Landing = 4,
 }
 
 struct Asking<'a> {
@@ -197,17 +196,6 @@ impl Callbacks {
             value.map_or(Answer::Missing, Answer::Number)
         });
         if let Some(Answer::Number(recorded)) = recorded { Some(recorded) } else { value }
-    }
-
-    /// Whether a payload that is launched now lands by itself.
-    pub(crate) fn lands(&self) -> bool {
-        let Some(transcript) = self.live_transcript() else { return self.auto_landing };
-        let roles = [Who::NOBODY; 4];
-        let asking = Asking { sort: Sort::Landing, name: "", roles, arguments: &[] };
-        match transcript.consult(&asking, || Answer::Number(i32::from(self.auto_landing).into())) {
-            Some(Answer::Number(recorded)) => recorded != Number::ZERO,
-            _ => self.auto_landing,
-        }
     }
 
     /// The entities that the liveness probe found gone, or those that it did in the recording.

@@ -8,7 +8,7 @@ use crate::handles::{
     Entity, HostKey, InstanceHandle, InstanceNumber, Lifecycle, LifecycleNumber, Payload,
     PayloadNumber, Point, SourceId, Ticket, TicketNumber, Who, WorldId,
 };
-use crate::ids::DefinitionId;
+use crate::ids::{DefinitionId, Name, Tag};
 use crate::number::Number;
 use crate::outcome::Refusal;
 use crate::rules::{Catalog, Definitions, Rules};
@@ -192,6 +192,8 @@ record! {
         1 action: ActionRecord,
         /// It was given an option that it does not take, which its terms cannot show.
         2 bad_option?: bool,
+        /// It had an ID with no name, and so has no terms. Only a recording holds one.
+        3 unknown_id?: bool,
     }
 
     struct UseArgument {
@@ -230,6 +232,20 @@ impl Argument for Spawn {
     }
 }
 
+impl ActionArgument {
+    pub(in crate::save) fn recorded(action: &Action, view: View) -> Self {
+        action.capture(view).unwrap_or_else(|_| {
+            let Call { target, source, .. } = action.parties(view);
+            Self::unknown(target, source)
+        })
+    }
+
+    pub(super) fn unknown(on: Who, source: Who) -> Self {
+        let action = ActionRecord { source, ..ActionRecord::default() };
+        Self { on, action, unknown_id: true, ..Self::default() }
+    }
+}
+
 impl Argument for Action {
     type Record = ActionArgument;
 
@@ -241,16 +257,18 @@ impl Argument for Action {
         };
         let call = self.parties(view);
         let action = ActionRecord::capture(view, checked.as_deref().unwrap_or(self.step()), &call);
-        Ok(ActionArgument { on: call.target, action, bad_option })
+        Ok(ActionArgument { on: call.target, action, bad_option, unknown_id: false })
     }
 
     fn resolve(record: &ActionArgument, resolver: &mut Resolver) -> Result<Self, SaveError> {
-        let ActionArgument { on, ref action, bad_option } = *record;
-        let (bare, Call { target, source, place }) = match bad_option {
-            // Any such action is refused alike.
-            true => (Self::interrupt().copy(), action.call(on)),
-            false => (Self::from_step(resolver.read(|it| it.step(action))?), action.call(on)),
+        let ActionArgument { on, ref action, bad_option, unknown_id } = *record;
+        // All the actions that have one of these faults are refused alike.
+        let bare = match (bad_option, unknown_id) {
+            (true, _) => Self::interrupt().copy(),
+            (_, true) => Self::add_tag(Tag::from_bits(u32::MAX)),
+            _ => Self::from_step(resolver.read(|reader| reader.step(action))?),
         };
+        let Call { target, source, place } = action.call(on);
         let placed = place.into_iter().fold(bare.by(resolver.entity(source)), Self::at);
         Ok(resolver.entity(target).into_iter().fold(placed, Self::on))
     }

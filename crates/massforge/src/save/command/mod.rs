@@ -7,8 +7,8 @@ mod arguments;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-pub(super) use self::arguments::Argument;
 pub(crate) use self::arguments::Resolver;
+pub(super) use self::arguments::{ActionArgument, Argument};
 use super::codec::{Blob, Field, Names, Undecodable, Unpacker, pack_uint, record};
 use super::error::{Flaw, SaveError, ensure};
 use super::restore::Restore;
@@ -210,6 +210,28 @@ commands! {
     28 Deliver = deliver(0 payload: Payload, 1 target: Option<Entity>, 2 place: Option<Point>);
     /// [`World::release`](crate::World::release).
     29 Release = release(0 payload: Payload);
+    /// [`World::set_auto_landing`](crate::World::set_auto_landing).
+    30 SetAutoLanding = set_auto_landing(0 lands: bool);
+}
+
+impl CommandRecord {
+    /// What a recording holds: the command, or if that has an ID with no name, one that is refused alike.
+    pub(super) fn recorded(command: &Command, view: View) -> Self {
+        Self::capture(command, view).unwrap_or_else(|_| {
+            let action = match command {
+                Command::Perform(action)
+                | Command::PerformBatch(action, _)
+                | Command::Queue(action) => ActionArgument::recorded(action, view),
+                Command::UseAbility(usage) | Command::QueueUse(usage) => {
+                    let request = usage.request(view);
+                    ActionArgument::unknown(request.caster, request.target)
+                }
+                // The others raise no event.
+                _ => return Self::Blank,
+            };
+            Self::Perform(records::perform { action })
+        })
+    }
 }
 
 /// The first byte of the binary encoding. It is neither white space nor the start of JSON.

@@ -9,7 +9,7 @@ use crate::gameplay::{Answer, HandleKind, Question};
 use crate::ids::AttributeId;
 use crate::rules::Definitions;
 use crate::save::codec::Field;
-use crate::save::command::{Argument, Resolver, SavedCommand};
+use crate::save::command::{ActionArgument, Argument, Resolver, SavedCommand};
 use crate::save::world::data::WorldSave;
 use crate::view::View;
 
@@ -64,6 +64,7 @@ pub(crate) enum Change {
         position: u64,
         rules: Option<String>,
         save: WorldSave,
+        auto_landing: bool,
     },
 }
 
@@ -81,10 +82,10 @@ impl Entry {
     pub(crate) fn take_change(&mut self) -> Result<Option<Change>, RecordingError> {
         let EntryRecord { call, rollback, world, .. } = &mut self.0;
         if let Some(world) = world.take() {
-            let WorldRecord { position, rules, save, release: _ } = *world;
+            let WorldRecord { position, rules, save, auto_landing, release: _ } = *world;
             let save = WorldSave::from_bytes(&save).map_err(RecordingError::unplayable)?;
             let rules = (!rules.is_empty()).then_some(rules);
-            return Ok(Some(Change::World { position, rules, save }));
+            return Ok(Some(Change::World { position, rules, save, auto_landing }));
         }
         let call = (!call.is_blank()).then(|| Change::Call(std::mem::take(call).into()));
         Ok(rollback.take().map(Change::Rollback).or(call))
@@ -116,6 +117,10 @@ impl Entry {
             (Question(record.question), answer)
         });
         answers.collect()
+    }
+
+    pub(crate) fn launches(&self) -> &[u64] {
+        &self.0.launches
     }
 
     /// Empty if none was taken.
@@ -150,7 +155,7 @@ impl AnswerRecord {
             Answer::Members(members) => Self { members: Some(members), ..blank },
             Answer::Number(number) => Self { number: Some(number), ..blank },
             Answer::Actions(actions) => {
-                let actions = actions.iter().filter_map(|action| action.capture(view).ok());
+                let actions = actions.iter().map(|action| ActionArgument::recorded(action, view));
                 Self { actions: Some(actions.collect()), ..blank }
             }
         }

@@ -10,11 +10,10 @@ use std::ops::Range;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::error::RecordingError;
-use crate::action::Action;
 use crate::handles::Who;
 use crate::number::Number;
 use crate::save::codec::{Blob, record};
-use crate::save::command::{Argument, CommandRecord};
+use crate::save::command::{ActionArgument, CommandRecord};
 
 /// Like PNG's, it is changed by anything that treats the file as text.
 const MAGIC: [u8; 8] = *b"\x89MFR\r\n\x1a\n";
@@ -36,10 +35,12 @@ record! {
         6 notes?: Vec<String>,
         /// The recording was closed here.
         7 is_last?: bool,
+        /// The numbers of the payloads that were launched meanwhile.
+        8 launches?: Vec<u64>,
     }
 
     struct CallRecord {
-        /// Blank for one with an ID of other rules, which was refused.
+        /// Blank for one that was refused, with no event, for an ID that has no name.
         0 command?: CommandRecord,
         /// The kind and the bits of each handle that it gave.
         1 handles?: Vec<(u32, u64)>,
@@ -62,7 +63,7 @@ record! {
         0 question: u32,
         1 members?: Option<Vec<Who>>,
         2 number?: Option<Number>,
-        3 actions?: Option<Vec<<Action as Argument>::Record>>,
+        3 actions?: Option<Vec<ActionArgument>>,
     }
 
     /// A whole world: the first, or one that took the place of the last.
@@ -73,6 +74,7 @@ record! {
         /// Blank if they are the last world's.
         2 rules?: String,
         3 save: Blob,
+        4 auto_landing?: bool,
     }
 }
 

@@ -10,7 +10,7 @@ pub(crate) use entry::{Change, Entry, Place, RecordedCall, Verdict};
 pub use error::RecordingError;
 pub(crate) use reader::Cursor;
 pub use reader::{Ending, Recording};
-pub(crate) use recorder::Bookmark;
+pub(crate) use recorder::{Bookmark, Subject};
 pub use recorder::{Hashes, Recorder};
 
 /// What recordings say made them.

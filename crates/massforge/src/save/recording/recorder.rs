@@ -15,6 +15,7 @@ use crate::save::codec::Field;
 use crate::save::command::{Command, CommandRecord};
 use crate::save::hash::{HashSection, StateHash};
 use crate::save::world::data::WorldSave;
+use crate::state::State;
 use crate::time::Time;
 use crate::view::View;
 
@@ -89,6 +90,21 @@ enum Status {
     Failed(RecordingError),
 }
 
+/// A world, as far as a recorder reads it.
+#[derive(Clone, Copy)]
+pub(crate) struct Subject<'a> {
+    pub(crate) rules: &'a Rules,
+    pub(crate) state: &'a State,
+    /// The one setting of the host's that steers gameplay, and that no save holds.
+    pub(crate) auto_landing: bool,
+}
+
+impl<'a> Subject<'a> {
+    pub(crate) fn view(self) -> View<'a> {
+        View { rules: &self.rules.0, state: self.state }
+    }
+}
+
 /// The moment of a recording at which a checkpoint was taken.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Bookmark {
@@ -153,11 +169,12 @@ impl Recorder {
     }
 
     /// Writes the world that the recording, or a new stretch of its window, starts from.
-    pub(crate) fn start(&mut self, rules: &Rules, view: View) {
+    pub(crate) fn start(&mut self, world: Subject) {
+        let view = world.view();
         self.attempt(|this| {
             this.write_block()?;
             (this.since, this.hashed_at) = ((this.position, view.now()), view.now());
-            let world = Some(this.world(Some(rules), view)?);
+            let world = Some(this.capture(world, true)?);
             EntryRecord { world, hash: hash(view), ..Default::default() }.pack(&mut this.entries);
             let Sink::Memory(window) = &mut this.sink else { return this.write_block() };
             if !window.world.is_empty() {
@@ -169,18 +186,19 @@ impl Recorder {
         });
     }
 
-    fn world(&self, rules: Option<&Rules>, view: View) -> io::Result<Box<WorldRecord>> {
+    fn capture(&self, world: Subject, with_rules: bool) -> io::Result<Box<WorldRecord>> {
         Ok(Box::new(WorldRecord {
             release: RELEASE.to_owned(),
             position: self.position,
-            rules: rules.map(Rules::to_stored).unwrap_or_default(),
-            save: WorldSave::capture(view).map_err(io::Error::other)?.to_bytes().into(),
+            rules: if with_rules { world.rules.to_stored() } else { String::new() },
+            save: WorldSave::capture(world.view()).map_err(io::Error::other)?.to_bytes().into(),
+            auto_landing: world.auto_landing,
         }))
     }
 
     /// A command begins: the listener's, if it has a place.
     pub(crate) fn begin(&mut self, command: &Command, place: Option<Place>, view: View) {
-        let record = CommandRecord::capture(command, view).unwrap_or_default();
+        let record = CommandRecord::recorded(command, view);
         if let Some(place) = place {
             let call = CallRecord { command: record, ..CallRecord::default() };
             return self.entry.reactions.push(ReactionRecord::at(place, call, view));
@@ -202,10 +220,14 @@ impl Recorder {
         self.entry.answers.extend(answers.drain(..).map(capture));
     }
 
-    pub(crate) fn end(&mut self, verdict: &Verdict, rules: &Rules, view: View) {
+    pub(crate) fn note_launches(&mut self, numbers: impl Iterator<Item = u64>) {
+        self.entry.launches.extend(numbers);
+    }
+
+    pub(crate) fn end(&mut self, verdict: &Verdict, world: Subject) {
         self.entry.call.conclude(verdict);
         self.position += 1;
-        self.close_entry(rules, view);
+        self.close_entry(world);
     }
 
     /// Forgets a command that did nothing here, and that would in a replay.
@@ -237,21 +259,21 @@ impl Recorder {
         bookmark.recorder == self.id && bookmark.position >= self.since.0
     }
 
-    pub(crate) fn rolled_back(&mut self, to: Bookmark, rules: &Rules, view: View) {
+    pub(crate) fn rolled_back(&mut self, to: Bookmark, world: Subject) {
         self.entry.rollback = Some(to.position);
         self.position += 1;
-        self.close_entry(rules, view);
+        self.close_entry(world);
     }
 
     /// The world has become one that no command leads to, from one that had the `former` rules.
-    pub(crate) fn replaced(&mut self, former: &Rules, rules: &Rules, view: View) {
+    pub(crate) fn replaced(&mut self, former: &Rules, world: Subject) {
         self.position += 1;
         self.entry.reactions.clear();
-        match self.world(Some(rules).filter(|rules| !rules.is_same(former)), view) {
-            Ok(world) => self.entry.world = Some(world),
+        match self.capture(world, !world.rules.is_same(former)) {
+            Ok(record) => self.entry.world = Some(record),
             Err(error) => self.attempt(|_| Err(error)),
         }
-        self.close_entry(rules, view);
+        self.close_entry(world);
     }
 
     /// It goes with the command that is running, if one is.
@@ -273,7 +295,8 @@ impl Recorder {
         apart(view.now(), self.hashed_at) >= interval
     }
 
-    fn close_entry(&mut self, rules: &Rules, view: View) {
+    fn close_entry(&mut self, world: Subject) {
+        let view = world.view();
         self.attempt(|this| {
             if this.is_hash_due(view) {
                 (this.entry.hash, this.hashed_at) = (hash(view), view.now());
@@ -286,7 +309,7 @@ impl Recorder {
         if let Sink::Memory(Window { span: Some(span), commands, .. }) = &self.sink {
             let passed = view.now().flicks().saturating_sub(self.since.1.flicks());
             if passed >= span.flicks().max(1) || commands.len() >= HALF_WINDOW_BYTES {
-                self.start(rules, view);
+                self.start(world);
             }
         }
     }
