@@ -42,7 +42,8 @@ pub use hash::{HashSection, StateHash};
 pub use kind::{SaveKind, SnapshotFormat};
 pub use misfit::{Misfit, MisfitKind, MisfitReason};
 pub(crate) use recording::{
-    Bookmark, Change, Cursor, Entry, Place, RELEASE, RecordedCall, Subject, Verdict,
+    Bookmark, Change, Cursor, Entry, Place, PlainUse, RELEASE, RecordedCall, Subject, Using,
+    Verdict,
 };
 pub use recording::{Ending, Hashes, Recorder, Recording, RecordingError};
 pub use restore::Restore;

@@ -7,7 +7,7 @@ use crate::events::Origin;
 use crate::gameplay::{Attribution, Run};
 use crate::handles::{Entity, InstanceHandle, Lifecycle, Ticket};
 use crate::outcome::{CancelReason, Outcome, Refusal, RemovalReason, TicketStatus};
-use crate::save::Command;
+use crate::save::{Command, Using};
 use crate::state::{Call, Request, UseRequest, Work};
 
 fn checked_use(usage: &Use, run: &mut Run) -> Result<UseRequest, Refusal> {
@@ -82,7 +82,7 @@ impl World {
     /// # Errors
     /// The first reason that holds, in which case nothing has changed.
     pub fn use_ability(&mut self, usage: &Use) -> Result<Lifecycle, Refusal> {
-        self.enter(|| Command::UseAbility(usage.clone())).run(|world| {
+        self.enter_use(Using::UseAbility, usage).run(|world| {
             let number = world.call(|run| {
                 checked_use(usage, run).and_then(|request| run.use_ability(&request, None))
             })?;

@@ -9,11 +9,12 @@ use std::sync::Arc;
 
 use super::World;
 use super::commands::Replied;
+use crate::action::Use;
 use crate::coordinator::{Driver, PassState};
 use crate::gameplay::Run;
 use crate::outcome::Refusal;
 use crate::rules::Definitions;
-use crate::save::{Bookmark, Command};
+use crate::save::{Bookmark, Command, Using};
 use crate::state::{Changes, State};
 use crate::symbols::Symbols;
 use crate::time::Time;
@@ -61,6 +62,13 @@ impl World {
     #[inline(always)]
     pub(super) fn enter(&mut self, command: impl FnOnce() -> Command) -> Entrance<'_> {
         let is_followed = self.session.is_some() && self.begin_command(command);
+        Entrance { world: self, is_followed }
+    }
+
+    /// Announces a use, which is most of a fight, and has a shorter way into a recording.
+    #[inline(always)]
+    pub(super) fn enter_use(&mut self, method: Using, usage: &Use) -> Entrance<'_> {
+        let is_followed = self.session.is_some() && self.begin_use(method, usage);
         Entrance { world: self, is_followed }
     }
 

@@ -5,12 +5,15 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::World;
 use super::commands::Replied;
+use crate::action::Use;
 use crate::events::{Detail, EventKind, EventKinds, Unheard};
 use crate::gameplay::{Answers, Script, Transcript};
 use crate::handles::WorldId;
 use crate::ids::AttributeId;
 use crate::rules::Rules;
-use crate::save::{Bookmark, Command, Place, RecordedCall, Recorder, Subject, Verdict};
+use crate::save::{
+    Bookmark, Command, Place, PlainUse, RecordedCall, Recorder, Subject, Using, Verdict,
+};
 use crate::time::Time;
 use crate::view::View;
 
@@ -107,6 +110,7 @@ impl World {
         transcript.is_some_and(|it| std::mem::replace(&mut it.is_live, is_live))
     }
 
+    #[inline]
     fn before(&self) -> Before {
         Before {
             world: self.state.world,
@@ -117,6 +121,7 @@ impl World {
     }
 
     /// Counts events from here, to tell the listener's place by.
+    #[inline]
     pub(super) fn count_places_anew(&mut self) {
         if let Some(session) = &mut self.session
             && self.events.heard != EventKinds::NONE
@@ -149,6 +154,25 @@ impl World {
         let is_hosts = !self.set_live(true);
         if is_hosts && self.recorder().is_some() {
             self.record_command(&command());
+        }
+        is_hosts
+    }
+
+    /// The same for a use, whose command is seldom worth building.
+    #[inline(never)]
+    pub(super) fn begin_use(&mut self, method: Using, usage: &Use) -> bool {
+        let plain = PlainUse::of(method, usage, self.view()).filter(|_| !self.is_listening());
+        let Some(plain) = plain else {
+            return self.begin_command(|| method.command(usage.clone()));
+        };
+        let (is_hosts, before) = (!self.set_live(true), self.before());
+        if is_hosts
+            && let Some(session) = &mut self.session
+            && let Role::Recording(recorder) = &mut session.role
+        {
+            recorder.begin_plain(plain);
+            session.before = before;
+            self.count_places_anew();
         }
         is_hosts
     }
@@ -201,9 +225,11 @@ impl World {
     pub(super) fn abandon_command(&mut self) {
         self.set_live(false);
         self.hand_over_answers();
-        self.recorder_mut().into_iter().for_each(Recorder::interrupt);
+        let view = View { rules: &self.rules.0, state: &self.state };
+        recorder_of(&mut self.session).into_iter().for_each(|recorder| recorder.interrupt(view));
     }
 
+    #[inline]
     fn hand_over_answers(&mut self) {
         let answers = self.callbacks.transcript.as_mut().map(|it| it.answers());
         if let Some(Answers::Noted(answers)) = answers

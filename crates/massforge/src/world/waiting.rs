@@ -19,7 +19,7 @@ use crate::ids::{AbilityId, AttributeId, ClockId, Input};
 use crate::number::Number;
 use crate::outcome::Refusal;
 use crate::rules::{Arguments, Commit, Definitions, Rules};
-use crate::save::Command;
+use crate::save::{Command, Using};
 use crate::schedule::{Entry, Revision, Schedule};
 use crate::state::{Aspects, Mark, UseRequest};
 use crate::time::{ClockTime, Time, TimeError};
@@ -346,7 +346,7 @@ impl World {
 
     /// Like [`use_ability`](Self::use_ability), but a refusal raises no event.
     pub fn try_use(&mut self, usage: &Use) -> Attempt {
-        self.enter(|| Command::TryUse(usage.clone())).run(|world| {
+        self.enter_use(Using::TryUse, usage).run(|world| {
             let (request, random) = (usage.request(world.view()), world.state.random);
             let checked = world.view().check_use(&request);
             match checked.and_then(|()| world.call(|run| run.try_use(&request, None))) {

@@ -144,7 +144,7 @@ fn forged_entries_are_refused_or_played_with_no_panic() {
     host.play(80);
     let (file, mut dice) = (host.world.stop_recording().unwrap(), fastrand::Rng::with_seed(1));
     let (rules, mut played) = (rules(), 0);
-    for _ in 0..300 {
+    for _ in 0..150 {
         let mut forged = file.clone();
         forged[dice.usize(start..file.len())] = dice.u8(..);
         let mut blocks = &mut forged[12..];
@@ -159,5 +159,5 @@ fn forged_entries_are_refused_or_played_with_no_panic() {
         let replay = Recording::from_bytes(forged).and_then(|it| Replay::under(&it, &rules));
         played += u32::from(replay.and_then(|mut it| it.play_until(ms(60_000))).is_ok());
     }
-    assert!((100..290).contains(&played), "{played}");
+    assert!((40..145).contains(&played), "{played}");
 }

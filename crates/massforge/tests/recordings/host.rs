@@ -136,8 +136,9 @@ impl Host {
             _ => Action::apply(effect),
         };
         let action = action.on(one).by(other);
-        let usage = match dice.u32(..3) {
+        let usage = match dice.u32(..5) {
             0 => Use::new(rules.ability("shoot").unwrap(), one).at(Point::new(1, 2, 3)),
+            3 | 4 => Use::new(rules.ability(dice.choice(["bolt", "shoot"]).unwrap()).unwrap(), one),
             1 => Use::new(rules.ability("jab").unwrap(), one),
             _ => Use::new(rules.ability("bolt").unwrap(), one)
                 .input(rules.input("power").unwrap(), dice.i32(1..20)),
@@ -179,7 +180,8 @@ impl Host {
                     .replace("[effects.poison]", "[effects.first]\n[effects.poison]")
                     .replace("damage = 12", &format!("damage = {}", dice.u32(..20)))
                     .replace("glow", dice.choice(["glow", "glare"]).unwrap());
-                Command::ReloadRules(Rules::from_toml(&patched).unwrap(), OnMisfit::Drop)
+                let reload = if dice.bool() { Command::ReloadRules } else { Command::Retune };
+                reload(Rules::from_toml(&patched).unwrap(), OnMisfit::Drop)
             }
             39 | 40 => payload.map_or(fallback, |it| Command::Deliver(it, Some(one), None)),
             41 => payload.map_or(fallback, Command::Release),

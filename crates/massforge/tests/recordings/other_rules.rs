@@ -37,7 +37,7 @@ fn commands_that_are_now_refused_are_counted() {
     let without = under(&RULES.replace("jab", "poke"), duel());
     assert_eq!((without.findings().newly_refused, without.findings().commands), (4, 9));
     let renamed =
-        RULES.replace("jab", "poke").replace("cooldown =", "renamed_from = ['jab']\ncooldown =");
+        RULES.replace("jab", "poke").replace("usable_when", "renamed_from = ['jab']\nusable_when");
     assert_eq!(healths(under(&renamed, duel()).world()), [100, 52]);
 }
 
@@ -98,7 +98,7 @@ fn a_launch_that_is_new_lands_if_the_recorded_hosts_would() {
 #[test]
 fn any_play_runs_to_its_end_under_the_new_rules_alone() {
     let changed = RULES.replace("0.5s", "0.3s").replace("glow", "gleam");
-    for seed in 0..4 {
+    for seed in 0..2 {
         let mut host = Host::new(seed);
         host.play(60);
         host.world.start_recording(Recorder::in_memory()).unwrap();

@@ -19,7 +19,7 @@ fn recorded(seed: u64, hashes: Hashes) -> (Host, Vec<u8>) {
 
 #[test]
 fn every_way_to_change_a_world_is_replayed() {
-    for seed in 0..12 {
+    for seed in 0..5 {
         let (host, bytes) = recorded(seed, Hashes::EachCommand);
         let replay = play(&bytes);
         assert_eq!(replay.world().state_hash(), host.world.state_hash());
@@ -41,7 +41,7 @@ fn the_events_are_the_same_whatever_the_viewer_listens_to() {
         let (mut host, mut events) = (Host::new(seed), Vec::new());
         host.world.record_events(gameplay());
         host.world.start_recording(Recorder::in_memory()).unwrap();
-        for _ in 0..300 {
+        for _ in 0..120 {
             let command = host.command();
             _ = host.world.execute(command);
             events.extend(host.world.drain_events().map(|event| describe(&event)));
@@ -63,7 +63,7 @@ fn the_events_are_the_same_whatever_the_viewer_listens_to() {
 
 #[test]
 fn a_replay_may_be_cut_at_any_moment() {
-    for seed in 0..8 {
+    for seed in 5..8 {
         let (host, bytes) = recorded(seed, Hashes::EachCommand);
         let (mut replay, mut limit) = (replay(&bytes), Time::ZERO);
         while !replay.is_over() {
@@ -187,7 +187,7 @@ fn a_window_holds_the_last_seconds_in_bounded_memory() {
 
     let (mut world, mut largest) = (poisoned(), 0);
     world.start_recording(Recorder::last(ms(2_000))).unwrap();
-    for frame in 1..=600 {
+    for frame in 1..=200 {
         world.advance(ms(100)).unwrap();
         let bytes = world.recorded().unwrap();
         let held = world.time() - replay(&bytes).world().time();

@@ -3,11 +3,13 @@
 mod entry;
 mod error;
 mod format;
+mod plain;
 mod reader;
 mod recorder;
 
 pub(crate) use entry::{Change, Entry, Place, RecordedCall, Verdict};
 pub use error::RecordingError;
+pub(crate) use plain::{PlainUse, Using};
 pub(crate) use reader::Cursor;
 pub use reader::{Ending, Recording};
 pub(crate) use recorder::{Bookmark, Subject};

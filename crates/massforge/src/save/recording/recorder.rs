@@ -9,6 +9,7 @@ use super::RELEASE;
 use super::entry::{Place, Verdict};
 use super::error::RecordingError;
 use super::format::{self, AnswerRecord, CallRecord, EntryRecord, ReactionRecord, WorldRecord};
+use super::plain::PlainUse;
 use crate::gameplay::{Answer, Question};
 use crate::rules::Rules;
 use crate::save::codec::Field;
@@ -51,6 +52,8 @@ pub struct Recorder {
     id: u64,
     /// The command that is running.
     entry: EntryRecord,
+    /// Its call, if that is not in the entry.
+    plain: Option<PlainUse>,
     ends_block: bool,
     /// The entries that are in no block yet.
     entries: Vec<u8>,
@@ -147,6 +150,7 @@ impl Recorder {
             hashes: Hashes::default(),
             id: NEXT.fetch_add(1, Ordering::Relaxed),
             entry: EntryRecord::default(),
+            plain: None,
             ends_block: false,
             entries: Vec::new(),
             position: 0,
@@ -211,6 +215,11 @@ impl Recorder {
         };
     }
 
+    #[inline]
+    pub(crate) fn begin_plain(&mut self, plain: PlainUse) {
+        self.plain = Some(plain);
+    }
+
     pub(crate) fn end_reaction(&mut self, verdict: &Verdict) {
         self.entry.reactions.last_mut().into_iter().for_each(|it| it.call.conclude(verdict));
     }
@@ -220,23 +229,37 @@ impl Recorder {
         self.entry.answers.extend(answers.drain(..).map(capture));
     }
 
+    #[inline]
     pub(crate) fn note_launches(&mut self, numbers: impl Iterator<Item = u64>) {
         self.entry.launches.extend(numbers);
     }
 
+    #[inline]
     pub(crate) fn end(&mut self, verdict: &Verdict, world: Subject) {
-        self.entry.call.conclude(verdict);
         self.position += 1;
+        if let Some(plain) = self.plain.take() {
+            let has_room =
+                matches!(self.status, Status::Running) && self.entries.len() < BLOCK_BYTES;
+            if has_room && self.entry.is_blank() && !self.is_hash_due(world.view()) {
+                return plain.pack_entry(verdict, world.view(), &mut self.entries);
+            }
+            self.entry.call.command = plain.record(world.view());
+        }
+        self.entry.call.conclude(verdict);
         self.close_entry(world);
     }
 
     /// Forgets a command that did nothing here, and that would in a replay.
     pub(crate) fn discard(&mut self) {
+        self.plain = None;
         self.entry.clear();
     }
 
     /// A panic is unwinding through the command, which a replay may well repeat.
-    pub(crate) fn interrupt(&mut self) {
+    pub(crate) fn interrupt(&mut self, view: View) {
+        if let Some(plain) = self.plain.take() {
+            self.entry.call.command = plain.record(view);
+        }
         self.attempt(|this| {
             this.entry.pack(&mut this.entries);
             this.status = Status::Interrupted;
@@ -284,6 +307,7 @@ impl Recorder {
         }
     }
 
+    #[inline]
     fn is_hash_due(&self, view: View) -> bool {
         let interval = match self.hashes {
             Hashes::Periodic => {
