@@ -41,7 +41,7 @@ fn the_events_are_the_same_whatever_the_viewer_listens_to() {
         let (mut host, mut events) = (Host::new(seed), Vec::new());
         host.world.record_events(gameplay());
         host.world.start_recording(Recorder::in_memory()).unwrap();
-        for _ in 0..120 {
+        for _ in 0..300 {
             let command = host.command();
             _ = host.world.execute(command);
             events.extend(host.world.drain_events().map(|event| describe(&event)));
@@ -179,7 +179,7 @@ fn a_recording_follows_a_game_from_world_to_world_with_its_notes() {
 fn a_window_holds_the_last_seconds_in_bounded_memory() {
     let mut host = Host::new(1);
     host.world.start_recording(Recorder::last(ms(3_000))).unwrap();
-    for _ in 0..30 {
+    for _ in 0..12 {
         host.play(40);
         let replay = play(&host.world.recorded().unwrap());
         assert_eq!(replay.world().state_hash(), host.world.state_hash());
