@@ -146,9 +146,12 @@ impl<'r> Model<'r> {
         from: Option<Role>,
         frame: &Frame,
     ) -> Vec<Handle> {
-        self.handles(id, |it| match effect {
-            SELF => Some(it.handle) == frame.instance,
-            _ => it.effect == effect && from.is_none_or(|role| self.is_from(it, role, frame)),
+        if effect == SELF {
+            // It is the running instance, whoever the recipient is.
+            return frame.instance.filter(|&it| self.instance(it).is_some()).into_iter().collect();
+        }
+        self.handles(id, |it| {
+            it.effect == effect && from.is_none_or(|role| self.is_from(it, role, frame))
         })
     }
 

@@ -27,6 +27,8 @@ impl<'r> Model<'r> {
     pub(super) fn regenerate_on(&mut self, id: Id, clock: Name, mut left: Time, by: Option<Id>) {
         // Whether this hurries time that is waiting for its turn in the pass is not promised.
         self.unspecified |= self.entities[id].behind > Time::ZERO || self.has_drifted(id);
+        // Nor is how it combines with the bases that a spawn under way is giving.
+        self.unspecified |= self.entities[id].spawning && !self.regeneration(id).is_empty();
         while left > Time::ZERO && !self.regeneration(id).is_empty() && self.may_act() {
             self.entities[id].advanced = Some(clock);
             let span = self.time_to_drift(id, left).unwrap_or(left);
