@@ -7,9 +7,9 @@ use crate::error::Error;
 use crate::json::JsonLines;
 use crate::log::{Log, Verbosity};
 use crate::output::Output;
-use crate::play::Format;
+use crate::play::{Format, Progress};
 use crate::report::{self, Recorder, Subject};
-use crate::runner::{Census, Observer, ReplaySummary, Summary, Viewer};
+use crate::runner::{Census, Observer, ReplaySummary, Scene, Summary, Viewer};
 
 /// How to replay a [`Recording`]. By default it is played to its end in silence, and its hashes checked.
 ///
@@ -45,6 +45,8 @@ pub struct Playback {
     pub format: Format,
     /// Tells every event, with no crowd summarised.
     pub all_events: bool,
+    /// Hears of each frame.
+    pub progress: Option<Box<dyn Progress>>,
     /// Makes a report with this title.
     pub report: Option<String>,
     /// Saves the world where the replay stops.
@@ -95,6 +97,7 @@ impl Playback {
                 Format::Json => Box::new(JsonLines::new(out, self.all_events)),
             }
         }));
+        observers.extend(self.progress.map(|progress| Box::new(Frames(progress)) as _));
         if self.report.is_some() {
             observers.push(Box::new(Recorder::default()));
         }
@@ -117,6 +120,14 @@ impl Playback {
                 report::page(&subject, recorder, &checks)
             });
         Ok(PlayedBack { report: report.transpose()?, summary, save, output_error })
+    }
+}
+
+struct Frames(Box<dyn Progress>);
+
+impl Observer for Frames {
+    fn progress(&mut self, _: Scene<'_>) {
+        self.0.frame();
     }
 }
 
