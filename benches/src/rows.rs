@@ -3,7 +3,7 @@
 use crate::measure::abbreviate;
 use crate::peers::{alchemy, floor, timers};
 use crate::table::Metric::{self, Allocations, Max, Mean, Median, P99, Peak};
-use crate::table::Target::{AtMost, TimesAtMost, TimesFaster};
+use crate::table::Target::{AddsAtMost, AtMost, TimesAtMost, TimesFaster};
 use crate::table::{Figure, Row};
 use crate::workload::{FPS, Workload};
 use crate::{engine, fight, net, plugin, saves, shapes};
@@ -158,16 +158,19 @@ fn recording() -> Row {
     )
 }
 
-fn through_the_plugin() -> [Row; 2] {
-    let target = TimesFaster(4.0, Figure::of(&timers::DENSE, MILLION));
-    let mirrored = "Bevy plugin with health mirrored on all 1M, against Timers (a stretch goal)";
+fn through_the_plugin() -> [Row; 5] {
+    use plugin::{ALL, ALL_MIRRORED, ALL_SPREAD, DENSE, MIRRORED};
+    let of = Figure::of(&timers::DENSE, MILLION);
+    let adds = |name: &str, ours, percent, to| {
+        let target = AddsAtMost { percent, of, to: Figure::of(to, MILLION) };
+        Row::new(format!("Bevy {name}, in Timers frames"), Figure::of(ours, MILLION), target)
+    };
     [
-        Row::new(
-            "Bevy plugin, 1M pulsing, against Timers",
-            Figure::of(&plugin::DENSE, MILLION),
-            target,
-        ),
-        Row::new(mirrored, Figure::of(&plugin::MIRRORED, MILLION), target),
+        adds("plugin on `dense` 1M, over the engine", &DENSE, 5.0, &engine::DENSE_ADVANCE),
+        adds("plugin on `all` 1M, over the engine", &ALL, 5.0, &shapes::ALL),
+        adds("mirror on `dense` 1M, over the plugin", &MIRRORED, 12.0, &DENSE),
+        adds("mirror on `all` 1M, over the plugin", &ALL_MIRRORED, 12.0, &ALL),
+        adds("mirror on `all` 1M, regeneration spread over 60 steps", &ALL_SPREAD, 12.0, &ALL),
     ]
 }
 

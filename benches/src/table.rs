@@ -81,6 +81,8 @@ pub enum Target {
     TimesFaster(f64, Figure),
     /// At most this many times another figure.
     TimesAtMost(f64, Figure),
+    /// Above another figure by at most this percentage of a third.
+    AddsAtMost { percent: f64, of: Figure, to: Figure },
     /// At most this, in the figure's own unit.
     AtMost(f64),
 }
@@ -99,13 +101,15 @@ impl Row {
     fn against(&self) -> Option<Figure> {
         match self.target {
             Target::TimesFaster(_, other) | Target::TimesAtMost(_, other) => Some(other),
+            Target::AddsAtMost { to, .. } => Some(to),
             Target::AtMost(_) => None,
         }
     }
 
     /// What has to be run for this row.
     pub fn runs(&self) -> impl Iterator<Item = Run> {
-        self.against().into_iter().chain([self.figure]).map(|figure| figure.run)
+        let scale = if let Target::AddsAtMost { of, .. } = self.target { Some(of) } else { None };
+        self.against().into_iter().chain(scale).chain([self.figure]).map(|figure| figure.run)
     }
 
     /// The measured ratio, the target, and whether it is met.
@@ -119,6 +123,10 @@ impl Row {
             Target::TimesAtMost(most, other) => {
                 let ratio = ours / other.value(samples);
                 (format!("{}×", three_digits(ratio)), format!("≤ {most}×"), ratio <= most)
+            }
+            Target::AddsAtMost { percent, of, to } => {
+                let added = 100.0 * (ours - to.value(samples)) / of.value(samples);
+                (format!("{added:+.1}%"), format!("≤ {percent}%"), added <= percent)
             }
             Target::AtMost(most) => {
                 (String::new(), format!("≤ {}", self.figure.metric.show(most)), ours <= most)

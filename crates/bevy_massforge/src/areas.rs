@@ -8,13 +8,13 @@ use std::mem;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use bevy_ecs::prelude::*;
-use massforge::{Area, Context};
+use massforge::{Area, Context, Point};
 
-use crate::calls::{Name, entity_for, key_for};
+use crate::calls::{Measures, Name, coordinates, entity_for, key_for};
 use crate::gameplay::{Gameplay, empty_engine};
 
 /// The parties to the action or aura that asks for an area.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct AreaRequest {
     /// The entity that has the effect, or the caster.
@@ -28,6 +28,20 @@ pub struct AreaRequest {
     /// The owner's summoner. A summon has no entity, so is no `owner`, until the step or command
     /// that made it is over: until then this tells where it is.
     pub summoner: Option<Entity>,
+    place: Option<Point>,
+    shape: Measures,
+}
+
+impl AreaRequest {
+    /// Where the use, application or delivery behind it happens, if the game said, as a `Vec3` say.
+    pub fn place<V: From<[f32; 3]>>(&self) -> Option<V> {
+        self.place.map(coordinates)
+    }
+
+    /// One of the numbers of the rule's `shape`, such as a radius.
+    pub fn measure(&self, name: &str) -> Option<f32> {
+        self.shape.get(name).map(|number| number.to_f64() as f32)
+    }
 }
 
 type AreaSystem = Box<dyn ReadOnlySystem<In = In<AreaRequest>, Out = Vec<Entity>>>;
@@ -68,11 +82,17 @@ impl Desk {
 }
 
 #[derive(Clone, Default)]
-struct SharedDesk(Arc<Mutex<Desk>>);
+pub(crate) struct SharedDesk(Arc<Mutex<Desk>>);
 
 impl SharedDesk {
     fn lock(&self) -> MutexGuard<'_, Desk> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Reads the game's world in the middle of a call on the engine.
+    #[cfg(feature = "replicon")]
+    pub(crate) fn read<T>(&self, read: impl FnOnce(&World) -> T) -> T {
+        read(&self.lock().world)
     }
 
     fn answer(&self, context: &Context, area: Area, members: &mut Vec<massforge::Entity>) {
@@ -84,6 +104,8 @@ impl SharedDesk {
             target: entity(context.target()),
             other: entity(context.other()),
             summoner: entity(context.owner().and_then(|owner| engine.summoner(owner))),
+            place: context.place(),
+            shape: Measures::new(context.shape(), |input| engine.name(input)),
         };
         let found = self.lock().members(engine.name(area), request);
         members.extend(found.into_iter().filter_map(|one| engine.entity_with_key(key_for(one))));
@@ -98,15 +120,24 @@ struct Areas {
     stand_in: Option<Box<massforge::World>>,
 }
 
-pub(crate) fn add(world: &mut World, area: Name, mut system: AreaSystem) {
+/// Readies a system to run in the middle of calls on the engine.
+pub(crate) fn admit(
+    world: &mut World,
+    system: &mut (impl System + ?Sized),
+    name: &str,
+) -> SharedDesk {
     let gameplay = world.register_component::<Gameplay>();
     assert!(
         !system.initialize(world).combined_access().has_read(gameplay),
-        "the system of area `{area}` reads `Gameplay`, which is in the middle of an action when \
-         it runs; test the members with `when` in the rules instead"
+        "{name} reads `Gameplay`, which is in the middle of an action when it runs; test \
+         attributes and tags in the rules instead"
     );
     let fresh = || Areas { desk: SharedDesk::default(), stand_in: None };
-    let desk = world.get_resource_or_insert_with(fresh).desk.clone();
+    world.get_resource_or_insert_with(fresh).desk.clone()
+}
+
+pub(crate) fn add(world: &mut World, area: Name, mut system: AreaSystem) {
+    let desk = admit(world, &mut *system, &format!("the system of area `{area}`"));
     desk.lock().systems.insert(area, Some(system));
     let engine = &mut world.resource_mut::<Gameplay>().engine;
     engine.set_areas(move |context, area, members| desk.answer(context, area, members));

@@ -90,11 +90,12 @@ impl AssetLoader for Loader {
 pub(crate) struct Watched {
     path: AssetPath<'static>,
     main: Handle<RulesFile>,
+    retunes: bool,
     /// A handle to each unread file, which makes Bevy tell us when it appears.
     awaited: Vec<Handle<RulesFile>>,
 }
 
-pub(crate) fn watch(app: &mut App, path: AssetPath<'static>) {
+pub(crate) fn watch(app: &mut App, path: AssetPath<'static>, retunes: bool) {
     let server = app.world().get_resource::<AssetServer>().cloned();
     let server = server.expect("add Bevy's `AssetPlugin` before `MassforgePlugin::from_asset`");
     let allows_unapproved = (app.get_added_plugins::<AssetPlugin>().iter())
@@ -107,7 +108,7 @@ pub(crate) fn watch(app: &mut App, path: AssetPath<'static>) {
         }));
     }
     app.init_asset::<RulesFile>().register_asset_loader(Loader { extensions, allows_unapproved });
-    app.insert_resource(Watched { main: server.load(&path), path, awaited: Vec::new() });
+    app.insert_resource(Watched { main: server.load(&path), path, retunes, awaited: Vec::new() });
 }
 
 pub(crate) fn adopt(
@@ -144,10 +145,10 @@ pub(crate) fn adopt(
         let handle = |path| server.get_handle(path).unwrap_or_else(|| server.load(path));
         watched.awaited = awaited.map(handle).collect();
         let rules = file.rules.clone();
+        let take_up = if watched.retunes { World::retune } else { World::set_rules };
         commands.queue(move |world: &mut World| {
-            let set = |rules| {
-                world.set_rules(&rules, OnMisfit::Refuse).map_err(|error| error.to_string())
-            };
+            let set =
+                |rules| take_up(world, &rules, OnMisfit::Refuse).map_err(|error| error.to_string());
             match rules.and_then(set) {
                 Ok(clipped) => {
                     clipped.iter().for_each(|it| log::warn!("under the new rules, {it}"))

@@ -7,18 +7,16 @@ use bevy_ecs::entity::EntityHashSet;
 use bevy_ecs::entity_disabling::DefaultQueryFilters;
 use bevy_ecs::lifecycle::HookContext;
 use bevy_ecs::prelude::*;
-use bevy_ecs::resource::IsResource;
-use bevy_ecs::system::SystemIdMarker;
 use bevy_ecs::world::DeferredWorld;
 #[cfg(feature = "reflect")]
 use bevy_reflect::{Reflect, std_traits::ReflectDefault};
 use massforge::{Number, Rules, SourceId, Spawn, TemplateId};
 
-use crate::calls::{GameplayError, Name, key_for};
+use crate::calls::{GameplayError, Name, handle_in, key_for};
 use crate::events::Summoned;
-use crate::gameplay::{Gameplay, when_loaded};
-use crate::publish::{Outbox, publish};
-use crate::{areas, mirror};
+use crate::gameplay::{Gameplay, can_play, when_loaded};
+use crate::publish::{self, Outbox, publish};
+use crate::{areas, mirror, projectiles};
 
 /// Gives an entity the attributes, tags, abilities and effects of a template.
 ///
@@ -95,8 +93,8 @@ fn on_discard(world: DeferredWorld, context: HookContext) {
 // Both go through commands, since a template's effects may need the whole world for an area.
 fn join(mut world: DeferredWorld, entity: Entity) {
     if let Some(mut gameplay) = world.get_resource_mut::<Gameplay>() {
-        if gameplay.adopting == Some(entity) {
-            gameplay.adopting = None;
+        if gameplay.adopting.take_if(|adopted| *adopted == entity).is_some() || !gameplay.is_pairing
+        {
             return;
         }
         gameplay.unpaired.insert(entity);
@@ -105,16 +103,28 @@ fn join(mut world: DeferredWorld, entity: Entity) {
 }
 
 fn leave(mut world: DeferredWorld, entity: Entity) {
-    world.commands().queue(when_loaded(move |world| unpair(world, entity)));
+    if world.get_resource::<Gameplay>().is_none_or(|gameplay| gameplay.is_pairing) {
+        world.commands().queue(when_loaded(move |world| unpair(world, entity)));
+    }
+}
+
+/// Spawns and despawns without telling the engine, whose state is about to be replaced.
+pub(crate) fn unpaired<T>(world: &mut World, change: impl FnOnce(&mut World) -> T) -> T {
+    world.flush();
+    world.resource_mut::<Gameplay>().is_pairing = false;
+    let result = change(world);
+    world.flush();
+    world.resource_mut::<Gameplay>().is_pairing = true;
+    result
 }
 
 /// Gives a combatant its counterpart, unless it has one or is disabled.
 fn pair(world: &mut World, entity: Entity) {
-    watch_disabling(world);
+    prepare(world);
     let gameplay = world.resource::<Gameplay>();
-    let is_single = gameplay.handle(entity).is_err() && can_play(world, entity);
+    let is_single = !has_counterpart(gameplay, entity) && can_play(world, entity);
     let single = world.get::<Combatant>(entity).filter(|_| is_single);
-    if let Some(spawn) = single.map(|combatant| combatant.resolve(gameplay.rules()))
+    if let Some(spawn) = single.map(|combatant| combatant.resolve(gameplay.engine.rules()))
         && let Err(error) = spawn.and_then(|spawn| {
             Ok(areas::answering(world, |engine| engine.spawn(spawn.key(key_for(entity))))?)
         })
@@ -158,28 +168,29 @@ fn unpair(world: &mut World, entity: Entity) {
     if world.get::<Combatant>(entity).is_none() {
         world.resource_mut::<Gameplay>().unpaired.remove(&entity);
     }
-    let Ok(handle) = world.resource::<Gameplay>().handle(entity) else { return };
+    let Some(handle) = handle_in(&world.resource::<Gameplay>().engine, entity) else { return };
     areas::answering(world, |engine| engine.despawn(handle))
         .expect("the handle was just looked up");
     catch_up(world);
 }
 
-/// Whether the entity exists, is enabled, and is not one that Bevy keeps for itself.
-pub(crate) fn can_play(world: &World, entity: Entity) -> bool {
-    let Ok(entity) = world.get_entity(entity) else { return false };
-    let mut disabling = world.resource::<DefaultQueryFilters>().disabling_ids();
-    !(disabling.any(|id| entity.contains_id(id))
-        || entity.contains::<IsResource>()
-        || entity.contains::<Observer>()
-        || entity.contains::<SystemIdMarker>())
+/// On a client, one that was there before it connected waits in the engine that stands still.
+fn has_counterpart(gameplay: &Gameplay, entity: Entity) -> bool {
+    gameplay.handle(entity).is_ok() || handle_in(&gameplay.engine, entity).is_some()
 }
 
 /// How many of Bevy's disabling components are observed. Their list only grows.
 #[derive(Resource, Default)]
 pub(crate) struct WatchedDisabling(usize);
 
+/// Takes account of what the game has registered or observed since the last call on the engine.
+pub(crate) fn prepare(world: &mut World) {
+    watch_disabling(world);
+    publish::notice_observers(world);
+}
+
 /// Observes the disabling components that have been registered since the last call.
-pub(crate) fn watch_disabling(world: &mut World) {
+fn watch_disabling(world: &mut World) {
     let watched = world.resource::<WatchedDisabling>().0;
     let filters = world.resource::<DefaultQueryFilters>();
     let fresh: Vec<_> = filters.disabling_ids().skip(watched).collect();
@@ -187,7 +198,8 @@ pub(crate) fn watch_disabling(world: &mut World) {
         return;
     }
     world.resource_mut::<WatchedDisabling>().0 += fresh.len();
-    let disable = Observer::new(|added: On<Add>, world: DeferredWorld| {
+    let disable = Observer::new(|added: On<Add>, mut world: DeferredWorld| {
+        projectiles::retire(&mut world, added.entity);
         if world.get::<Combatant>(added.entity).is_some() {
             leave(world, added.entity);
         }
@@ -200,8 +212,7 @@ pub(crate) fn watch_disabling(world: &mut World) {
     for observer in [disable, enable] {
         world.spawn(observer.with_components(fresh.iter().copied()));
     }
-    let gameplay = world.resource::<Gameplay>();
-    let paired = gameplay.engine.entities().filter_map(|handle| gameplay.entity(handle));
+    let paired = world.resource::<Gameplay>().pairs().map(|(_, entity)| entity);
     let missed: Vec<_> = paired.filter(|&entity| !can_play(world, entity)).collect();
     missed.into_iter().for_each(|entity| unpair(world, entity));
 }
@@ -221,6 +232,7 @@ pub(crate) fn reconcile(world: &mut World) {
     let mut combatants = world.query_filtered::<Entity, With<Combatant>>();
     let rest: Vec<_> = combatants.iter(world).filter(|one| !doomed.contains(one)).collect();
     rest.into_iter().for_each(|entity| despawn_if_bereft(world, entity));
+    projectiles::spent(world).into_iter().for_each(|entity| publish::despawn(world, entity));
 }
 
 /// Runs just before the game's readers, which will see the last events of all who are doomed now.
@@ -237,8 +249,8 @@ pub(crate) fn despawn_announced(world: &mut World) {
 /// Despawns a combatant that has lost its counterpart, unless the game has pooled or restarted it.
 fn despawn_if_bereft(world: &mut World, entity: Entity) {
     let gameplay = world.resource::<Gameplay>();
-    let bereft = gameplay.handle(entity).is_err() && !gameplay.unpaired.contains(&entity);
+    let bereft = !has_counterpart(gameplay, entity) && !gameplay.unpaired.contains(&entity);
     if bereft && world.get::<Combatant>(entity).is_some() && can_play(world, entity) {
-        world.despawn(entity);
+        publish::despawn(world, entity);
     }
 }

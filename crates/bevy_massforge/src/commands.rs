@@ -1,11 +1,12 @@
 //! Acting on a combatant through `Commands`.
 
 use bevy_ecs::prelude::*;
-use massforge::{Action, Refusal};
+use massforge::{Action, ItemKey, Refusal};
 
-use crate::calls::{ActionText, Application, GameplayError, Usage};
+use crate::calls::{ActionText, Application, Delivery, GameplayError, Part, Together, Usage};
 use crate::combatant::Combatant;
 use crate::gameplay::{Gameplay, when_loaded};
+use crate::projectiles::Projectile;
 use crate::world::GameplayWorld;
 
 /// Gameplay calls on [`EntityCommands`]. They run in order with other commands, even while paused.
@@ -18,6 +19,18 @@ pub trait GameplayCommands: crate::sealed::Sealed {
 
     /// Has this entity use an ability.
     fn use_ability(&mut self, usage: impl Into<Usage>) -> &mut Self;
+
+    /// Cancels this entity's cast or channel, if it has one, even an uninterruptible one.
+    fn cancel_ability(&mut self) -> &mut Self;
+
+    /// Removes from this entity all that was applied with an [`item`](Application::item)'s key.
+    fn remove_item(&mut self, item: ItemKey) -> &mut Self;
+
+    /// Makes several calls on this entity as one operation, such as a change of equipment.
+    fn together(&mut self, calls: Together) -> &mut Self;
+
+    /// Lands this entity's [`Projectile`]. It flies on, to pierce or to bounce, until you despawn it.
+    fn deliver(&mut self, delivery: impl Into<Delivery>) -> &mut Self;
 
     /// Asks now for the members of each of this entity's auras, as their next pulses would.
     fn refresh_auras(&mut self) -> &mut Self;
@@ -40,10 +53,69 @@ impl GameplayCommands for EntityCommands<'_> {
 
     fn use_ability(&mut self, usage: impl Into<Usage>) -> &mut Self {
         let usage = usage.into();
-        queue(self, move |world, caster| {
-            let gameplay = world.resource::<Gameplay>();
-            let usage = usage.resolve(gameplay.engine(), gameplay.handle(caster)?)?;
+        queue_request(self, move |world, caster| {
+            let gameplay = world.resource_mut::<Gameplay>().into_inner();
+            #[cfg(feature = "replicon")]
+            if gameplay.handle(caster).is_ok()
+                && let Some(remote) = &mut gameplay.remote
+            {
+                let (ability, target) = usage.as_request()?;
+                remote.use_ability(
+                    caster,
+                    remote.replica.world().rules().ability(ability)?,
+                    target,
+                );
+                return Ok(());
+            }
+            let usage = gameplay.resolve(caster, &usage)?;
             world.with_engine(|engine| engine.use_ability(&usage))?;
+            Ok(())
+        })
+    }
+
+    fn cancel_ability(&mut self) -> &mut Self {
+        queue_request(self, |world, caster| {
+            let gameplay = world.resource_mut::<Gameplay>().into_inner();
+            let Some(cast) = gameplay.engine().cast(gameplay.handle(caster)?) else {
+                return Ok(());
+            };
+            #[cfg(feature = "replicon")]
+            if let Some(remote) = &mut gameplay.remote {
+                remote.cancel(caster);
+                return Ok(());
+            }
+            Ok(world.with_engine(|engine| engine.cancel_lifecycle(cast.lifecycle))?)
+        })
+    }
+
+    fn remove_item(&mut self, item: ItemKey) -> &mut Self {
+        self.perform(move |_| Ok(Action::remove_item(item)))
+    }
+
+    fn together(&mut self, Together(parts): Together) -> &mut Self {
+        queue(self, move |world, target| {
+            let mut gameplay = world.resource_mut::<Gameplay>();
+            let resolve = |part| match part {
+                Part::Apply(effect) => effect.resolve(gameplay.engine()),
+                Part::RemoveItem(item) => Ok(Action::remove_item(item)),
+                Part::Act(action) => gameplay.compile(action),
+            };
+            let parts = parts.into_iter().map(resolve).collect::<Result<Vec<_>, _>>()?;
+            let action = Action::together(parts).on(gameplay.handle(target)?);
+            world.with_engine(|engine| engine.perform(&action))?;
+            Ok(())
+        })
+    }
+
+    fn deliver(&mut self, delivery: impl Into<Delivery>) -> &mut Self {
+        let delivery = delivery.into();
+        queue(self, move |world, entity| {
+            let gameplay = world.resource::<Gameplay>();
+            let status = world.get::<Projectile>(entity).and_then(|it| it.status(gameplay));
+            let payload = status.ok_or(GameplayError::NotProjectile(entity))?.payload;
+            let target = delivery.target.and_then(|target| gameplay.handle(target).ok());
+            let place = delivery.point()?;
+            world.with_engine(|engine| engine.deliver(payload, target, place))?;
             Ok(())
         })
     }
@@ -78,7 +150,18 @@ impl GameplayCommands for EntityCommands<'_> {
     }
 }
 
+/// Queues a call that only the authority may make.
 fn queue<'a, 'b>(
+    commands: &'a mut EntityCommands<'b>,
+    call: impl FnOnce(&mut World, Entity) -> Result<(), GameplayError> + Send + 'static,
+) -> &'a mut EntityCommands<'b> {
+    queue_request(commands, |world, entity| {
+        world.resource::<Gameplay>().check_authority()?;
+        call(world, entity)
+    })
+}
+
+fn queue_request<'a, 'b>(
     commands: &'a mut EntityCommands<'b>,
     call: impl FnOnce(&mut World, Entity) -> Result<(), GameplayError> + Send + 'static,
 ) -> &'a mut EntityCommands<'b> {
@@ -99,11 +182,15 @@ fn is_mistake(world: &World, error: &GameplayError) -> bool {
     match *error {
         GameplayError::NotCombatant(entity) => {
             let never_was = world.get_entity(entity).is_ok_and(|it| !it.contains::<Combatant>());
-            never_was || world.resource::<Gameplay>().unpaired.contains(&entity)
+            let gameplay = world.resource::<Gameplay>();
+            gameplay.is_pairing && (never_was || gameplay.unpaired.contains(&entity))
         }
         GameplayError::Refused(why) => {
             matches!(why, BadOption | NotWritable | OutOfMemory | UnknownId | UnknownInput)
         }
-        GameplayError::NotLoaded | GameplayError::Name(_) | GameplayError::Action(_) => true,
+        GameplayError::NotProjectile(entity) => {
+            world.get_entity(entity).is_ok_and(|it| !it.contains::<Projectile>())
+        }
+        _ => true,
     }
 }

@@ -1,7 +1,9 @@
 //! What the plugin tells the game. Each is both a message and an event to observe.
 
 use bevy_ecs::prelude::*;
-use massforge::{Detail, Number, TemplateId};
+use massforge::{DamageKindId, Detail, Number, TemplateId};
+
+use crate::labels::Labels;
 
 /// Any event of the kinds that the plugin [publishes](crate::MassforgePlugin::with_events), in the
 /// engine's one order.
@@ -14,6 +16,11 @@ pub struct GameplayEvent {
     pub other: Option<Entity>,
     /// The engine's own event, with its time, cause and details.
     pub event: massforge::Event,
+    /// The labels of a hit or a heal.
+    pub labels: Labels,
+    /// It was published before a rollback, and its frame is being played again. Act on it if you
+    /// change state that was rolled back too, and skip it if you show or sound something.
+    pub replayed: bool,
 }
 
 /// A combatant was hit.
@@ -26,6 +33,16 @@ pub struct Damaged {
     pub source: Option<Entity>,
     /// What the attribute lost.
     pub amount: Number,
+    /// The kind of damage, if it had one.
+    pub kind: Option<DamageKindId>,
+    /// Its labels, such as one that a hook adds to a critical hit.
+    pub labels: Labels,
+    /// What shields took.
+    pub absorbed: Number,
+    /// What was left when the attribute reached its minimum.
+    pub overkill: Number,
+    /// As in [`GameplayEvent::replayed`].
+    pub replayed: bool,
 }
 
 /// A combatant was healed.
@@ -38,6 +55,12 @@ pub struct Healed {
     pub source: Option<Entity>,
     /// What the attribute gained.
     pub amount: Number,
+    /// Its labels.
+    pub labels: Labels,
+    /// What was left when it reached its maximum.
+    pub overheal: Number,
+    /// As in [`GameplayEvent::replayed`].
+    pub replayed: bool,
 }
 
 /// A combatant died. If its template despawns it, the entity stays until
@@ -49,6 +72,8 @@ pub struct Died {
     pub entity: Entity,
     /// The killer.
     pub killer: Option<Entity>,
+    /// As in [`GameplayEvent::replayed`].
+    pub replayed: bool,
 }
 
 /// The rules summoned a combatant, and this is its new entity. Give it a position and a look here.
@@ -79,7 +104,7 @@ pub struct RulesRejected {
 }
 
 /// One of the ways in which Bevy is shown an engine event.
-pub(crate) trait Shown: Message + for<'a> Event<Trigger<'a>: Default> {
+pub(crate) trait Shown: Sized + for<'a> Event<Trigger<'a>: Default> {
     fn from_event(event: &GameplayEvent) -> Option<Self>;
 }
 
@@ -92,24 +117,36 @@ impl Shown for GameplayEvent {
 
 impl Shown for Damaged {
     #[inline]
-    fn from_event(event: &GameplayEvent) -> Option<Self> {
-        let Detail::Damaged { amount, .. } = *event.event.detail() else { return None };
-        Some(Self { entity: event.entity, source: event.other, amount })
+    fn from_event(told: &GameplayEvent) -> Option<Self> {
+        let GameplayEvent { entity, other: source, labels, replayed, .. } = *told;
+        let Detail::Damaged { amount, kind, absorbed, overkill, .. } = *told.event.detail() else {
+            return None;
+        };
+        Some(Self { entity, source, amount, kind, labels, absorbed, overkill, replayed })
     }
 }
 
 impl Shown for Healed {
     #[inline]
-    fn from_event(event: &GameplayEvent) -> Option<Self> {
-        let Detail::Healed { amount, .. } = *event.event.detail() else { return None };
-        Some(Self { entity: event.entity, source: event.other, amount })
+    fn from_event(told: &GameplayEvent) -> Option<Self> {
+        let GameplayEvent { entity, other: source, labels, replayed, .. } = *told;
+        let Detail::Healed { amount, overheal, .. } = *told.event.detail() else { return None };
+        Some(Self { entity, source, amount, labels, overheal, replayed })
     }
 }
 
 impl Shown for Died {
     #[inline]
-    fn from_event(event: &GameplayEvent) -> Option<Self> {
-        let died = matches!(event.event.detail(), Detail::Died { .. });
-        died.then_some(Self { entity: event.entity, killer: event.other })
+    fn from_event(told: &GameplayEvent) -> Option<Self> {
+        let GameplayEvent { entity, other: killer, replayed, .. } = *told;
+        let died = matches!(told.event.detail(), Detail::Died { .. });
+        died.then_some(Self { entity, killer, replayed })
     }
+}
+
+pub(crate) type Trigger = fn(&mut World, &GameplayEvent);
+
+pub(crate) fn trigger_if_observed<E: Shown>(world: &World) -> Option<Trigger> {
+    world.event_key::<E>()?;
+    Some(|world, told| E::from_event(told).into_iter().for_each(|event| world.trigger(event)))
 }

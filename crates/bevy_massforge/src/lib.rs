@@ -31,31 +31,59 @@ mod asset;
 mod calls;
 mod combatant;
 mod commands;
+mod cues;
 mod events;
 mod gameplay;
+#[cfg(feature = "ggrs")]
+mod ggrs;
+mod herald;
+#[cfg(feature = "inspector")]
+mod inspector;
+mod labels;
 mod mirror;
+pub mod observed;
 mod plugin;
+mod projectiles;
 mod publish;
+#[cfg(feature = "replicon")]
+mod remote;
+mod replays;
+#[cfg(feature = "replicon")]
+pub mod replicon;
+mod rollback;
+#[cfg(feature = "reflect")]
+mod scene;
 mod world;
 
 pub use areas::AreaRequest;
-pub use calls::{ActionText, Application, GameplayError, LoadError, Usage};
+pub use calls::{ActionText, Application, Delivery, GameplayError, LoadError, Together, Usage};
 pub use combatant::Combatant;
 pub use commands::GameplayCommands;
+pub use cues::{CueKind, GameplayCue};
 pub use events::{Damaged, Died, GameplayEvent, Healed, RulesLoaded, RulesRejected, Summoned};
 pub use gameplay::{Gameplay, rules_loaded};
+#[cfg(feature = "ggrs")]
+pub use ggrs::MassforgeGgrsPlugin;
+#[cfg(feature = "inspector")]
+pub use inspector::{Inspector, InspectorPlugin};
+pub use labels::Labels;
 pub use massforge;
 pub use plugin::{GameplayApp, GameplaySystems, MassforgePlugin};
+pub use projectiles::{Launched, Projectile};
+pub use rollback::GameplayCheckpoint;
+#[cfg(feature = "reflect")]
+pub use scene::SavedGameplay;
 pub use world::{GameplayLoaded, GameplayWorld};
 
 /// What most games use. None of it clashes with Bevy's own prelude.
 pub mod prelude {
-    pub use massforge::{Action, Detail, EventKind, Number, OnMisfit, Rules};
+    pub use massforge::{Action, Detail, EventKind, ItemKey, Number, OnMisfit, Rules};
 
     pub use crate::{
-        ActionText, Application, AreaRequest, Combatant, Damaged, Died, Gameplay, GameplayApp,
-        GameplayCommands, GameplayEvent, GameplaySystems, GameplayWorld, Healed, MassforgePlugin,
-        Summoned, Usage, rules_loaded,
+        ActionText, Application, AreaRequest, Combatant, CueKind, Damaged, Delivery, Died,
+        Gameplay, GameplayApp, GameplayCommands, GameplayCue, GameplayEvent, GameplaySystems,
+        GameplayWorld, Healed, Launched, MassforgePlugin, Projectile, Summoned, Together, Usage,
+        rules_loaded,
     };
 }
 

@@ -7,14 +7,18 @@ use bevy_ecs::component::Mutable;
 use bevy_ecs::prelude::*;
 use bevy_ecs::schedule::{InternedScheduleLabel, ScheduleLabel};
 use bevy_time::{Time, Virtual};
-use massforge::{EventKind, EventKinds, Number, OnMisfit, Rules};
+use massforge::{EventKinds, Number, OnMisfit, Rules};
 
 use crate::areas::{self, AreaRequest};
 use crate::combatant::{self, WatchedDisabling};
+use crate::cues::GameplayCue;
 use crate::events::{Damaged, Died, GameplayEvent, Healed, RulesLoaded, RulesRejected, Summoned};
 use crate::gameplay::{Gameplay, rules_loaded};
+use crate::herald::{self, Herald};
 use crate::mirror::{self, Mirrors};
+use crate::projectiles::{Carriers, Launched};
 use crate::publish::{self, Outbox};
+use crate::rollback::{self, References};
 use crate::world::GameplayWorld;
 
 /// Runs a massforge world on Bevy's virtual clock. It needs Bevy's `TimePlugin`.
@@ -25,13 +29,17 @@ pub struct MassforgePlugin {
     seed: u64,
     schedule: InternedScheduleLabel,
     events: EventKinds,
+    spread: usize,
 }
 
 #[derive(Clone, Debug)]
 enum Origin {
     Given(Rules),
     #[cfg(feature = "asset")]
-    Asset(bevy_asset::AssetPath<'static>),
+    Asset {
+        path: bevy_asset::AssetPath<'static>,
+        retunes: bool,
+    },
 }
 
 /// The plugin's systems, to order a game's own against.
@@ -63,13 +71,21 @@ impl MassforgePlugin {
     /// Combatants and their commands wait, in order, until the rules are there.
     #[cfg(feature = "asset")]
     pub fn from_asset(path: impl Into<bevy_asset::AssetPath<'static>>) -> Self {
-        Self::with_origin(Origin::Asset(path.into()))
+        Self::with_origin(Origin::Asset { path: path.into(), retunes: true })
+    }
+
+    /// Has an edited asset leave the combatants that exist with the defaults, template values,
+    /// abilities and effects that they started with. Otherwise it [retunes](GameplayWorld::retune) them.
+    #[cfg(feature = "asset")]
+    pub fn without_retuning(mut self) -> Self {
+        if let Origin::Asset { retunes, .. } = &mut self.rules {
+            *retunes = false;
+        }
+        self
     }
 
     fn with_origin(rules: Origin) -> Self {
-        use EventKind::{AttributeChanged, Pulse, Spawned, TagChanged};
-        let events = EventKinds::ALL.without(Pulse | Spawned | AttributeChanged | TagChanged);
-        Self { rules, seed: 0, schedule: Update.intern(), events }
+        Self { rules, seed: 0, schedule: Update.intern(), events: herald::usual_kinds(), spread: 1 }
     }
 
     /// The seed of all the engine's randomness. The default is 0.
@@ -84,51 +100,77 @@ impl MassforgePlugin {
         self
     }
 
-    /// The kinds of event to publish; the others cost nothing. The default is all but the most
-    /// frequent: `Pulse`, `Spawned`, `AttributeChanged` and `TagChanged`.
+    /// The kinds of event to publish. The others cost nothing, unless their [own event](crate::observed)
+    /// is observed. The default is all but the most frequent: `Pulse`, `Spawned`, `AttributeChanged`
+    /// and `TagChanged`.
     pub fn with_events(mut self, kinds: impl Into<EventKinds>) -> Self {
         self.events = kinds.into();
         self
+    }
+
+    /// Reads each mirror that can regenerate only once in this many steps, a share of them in each.
+    /// Every other change still shows at once. The default is 1, which costs a read of each in every step.
+    pub fn spread_regeneration(mut self, steps: usize) -> Self {
+        self.spread = steps.max(1);
+        self
+    }
+
+    #[cfg(feature = "ggrs")]
+    pub(crate) fn steps_in(&self, schedule: impl ScheduleLabel) -> bool {
+        self.schedule == schedule.intern()
     }
 }
 
 impl Plugin for MassforgePlugin {
     fn build(&self, app: &mut App) {
         use GameplaySystems::{Despawn, Mirror, Read, Step};
-        app.insert_resource(Gameplay::without_rules(self.seed))
-            .insert_resource(Outbox::new(self.events))
+        let gameplay = Gameplay::without_rules(self.seed);
+        app.insert_resource(Herald::new(self.events, gameplay.rules()))
+            .insert_resource(gameplay)
+            .init_resource::<Carriers>()
+            .init_resource::<Outbox>()
+            .init_resource::<References>()
             .init_resource::<Mirrors>()
+            .insert_resource(mirror::Round::of(self.spread))
             .init_resource::<WatchedDisabling>()
             .add_message::<GameplayEvent>()
+            .add_message::<GameplayCue>()
             .add_message::<Damaged>()
             .add_message::<Healed>()
             .add_message::<Died>()
             .add_message::<Summoned>()
+            .add_message::<Launched>()
             .add_message::<RulesLoaded>()
             .add_message::<RulesRejected>()
             .add_observer(combatant::adopt_summon)
             .configure_sets(self.schedule, (Step, Mirror, Read, Despawn).chain())
-            .add_systems(self.schedule, step.run_if(rules_loaded).in_set(Step))
+            .add_systems(self.schedule, step.run_if(rules_loaded).run_if(is_authority).in_set(Step))
             .add_systems(
                 self.schedule,
                 (mirror::follow_regeneration, combatant::announce_doomed).chain().in_set(Mirror),
             )
             .add_systems(Last, combatant::despawn_announced.in_set(Despawn));
         #[cfg(feature = "reflect")]
-        app.register_type::<combatant::Combatant>();
+        app.register_type::<combatant::Combatant>()
+            .register_type::<crate::projectiles::Projectile>()
+            .register_type::<crate::scene::SavedGameplay>();
         match &self.rules {
             Origin::Given(rules) => {
                 let set = app.world_mut().set_rules(rules, OnMisfit::Refuse);
                 set.expect("an empty world takes any rules");
             }
             #[cfg(feature = "asset")]
-            Origin::Asset(path) => {
-                crate::asset::watch(app, path.clone());
+            Origin::Asset { path, retunes } => {
+                crate::asset::watch(app, path.clone(), *retunes);
                 let adopt = crate::asset::adopt.in_set(GameplaySystems::LoadRules);
                 app.add_systems(bevy_app::PreUpdate, adopt);
             }
         }
     }
+}
+
+fn is_authority(gameplay: Res<Gameplay>) -> bool {
+    gameplay.is_authority()
 }
 
 /// `Time` is the virtual clock, or in a fixed schedule the fixed one, which follows it.
@@ -175,6 +217,10 @@ pub trait GameplayApp: crate::sealed::Sealed {
     fn add_area<S, M>(&mut self, area: impl Into<Cow<'static, str>>, members: S) -> &mut Self
     where
         S: IntoSystem<In<AreaRequest>, Vec<Entity>, M, System: ReadOnlySystem>;
+
+    /// Keeps the `#[entities]` fields of a component pointing at the combatants that
+    /// [`roll_back_gameplay`](GameplayWorld::roll_back_gameplay) respawns.
+    fn map_on_rollback<C: Component<Mutability = Mutable>>(&mut self) -> &mut Self;
 }
 
 impl GameplayApp for App {
@@ -194,6 +240,11 @@ impl GameplayApp for App {
         S: IntoSystem<In<AreaRequest>, Vec<Entity>, M, System: ReadOnlySystem>,
     {
         areas::add(plugged_world(self), area.into(), Box::new(IntoSystem::into_system(members)));
+        self
+    }
+
+    fn map_on_rollback<C: Component<Mutability = Mutable>>(&mut self) -> &mut Self {
+        rollback::map_component::<C>(plugged_world(self));
         self
     }
 }

@@ -3,25 +3,29 @@
 use std::collections::{HashMap, HashSet};
 use std::mem;
 
+use bevy_ecs::entity::EntityAllocator;
 use bevy_ecs::prelude::*;
 use bevy_ecs::system::SystemState;
-use massforge::{Detail, EventKind, EventKinds, TemplateId, Warning};
+use massforge::{Detail, EventKind, EventKinds, HostKey, InstanceHandle, TemplateId, Warning};
 
-use crate::calls::key_for;
-use crate::events::{Damaged, Died, GameplayEvent, Healed, Shown, Summoned};
+use crate::calls::{entity_for, key_for};
+use crate::cues::{CueKind, GameplayCue};
+use crate::events::{GameplayEvent, Summoned};
 use crate::gameplay::Gameplay;
+use crate::herald::{Herald, Notice, Writers};
 use crate::mirror::{self, Change};
+use crate::projectiles::{self, Launched, Projectile};
 
 /// What the plugin needs for itself, whether or not the game asks for it.
-const NEEDED: [EventKind; 4] =
-    [EventKind::Spawned, EventKind::Despawned, EventKind::Restored, EventKind::Warning];
+const NEEDED: [EventKind; 6] = {
+    use EventKind::{Despawned, Lapsed, Launched, Restored, Spawned, Warning};
+    [Spawned, Despawned, Restored, Warning, Launched, Lapsed]
+};
 
-#[derive(Resource, Default)]
+#[derive(Resource)]
 pub(crate) struct Outbox {
-    published: EventKinds,
     /// Reused, so that a steady frame allocates nothing.
     batch: Batch,
-    herald: Herald,
     /// How many events the engine had dropped when last asked.
     dropped: u64,
     logged: HashSet<Warning>,
@@ -29,70 +33,130 @@ pub(crate) struct Outbox {
     pub(crate) doomed: Vec<Entity>,
     /// How many of them were there before the game's readers last had their turn.
     pub(crate) announced: usize,
+    /// How to be rid of one of them.
+    pub(crate) despawn: fn(&mut World, Entity),
     /// The summons since the last step, whose auras asked for their areas before they had a place.
     pub(crate) unplaced: Vec<Entity>,
 }
 
-impl Outbox {
-    pub(crate) fn new(published: EventKinds) -> Self {
-        Self { published, ..Self::default() }
+impl Default for Outbox {
+    fn default() -> Self {
+        Self {
+            batch: Batch::default(),
+            dropped: 0,
+            logged: HashSet::new(),
+            doomed: Vec::new(),
+            announced: 0,
+            despawn: |world, entity| _ = world.despawn(entity),
+            unplaced: Vec::new(),
+        }
+    }
+}
+
+/// Takes up an engine whose rules or state have been replaced.
+pub(crate) fn connect(world: &mut World) {
+    let gameplay = world.resource::<Gameplay>();
+    let (rules, dropped) = (gameplay.rules().clone(), gameplay.engine.dropped_events());
+    world.resource_mut::<Herald>().follow_rules(&rules);
+    world.resource_mut::<Outbox>().dropped = dropped;
+    mirror::resolve(world);
+    subscribe(world);
+}
+
+/// Looks for observers of kinds that nothing has observed before.
+pub(crate) fn notice_observers(world: &mut World) {
+    if let Some(audience) = world.resource::<Herald>().new_audience(world) {
+        world.resource_mut::<Herald>().audience = audience;
+        subscribe(world);
+    }
+}
+
+/// Keeps the latest events of one entity, whichever kinds the game publishes.
+#[cfg(feature = "inspector")]
+pub(crate) fn keep_history(world: &mut World, of: Option<Entity>) {
+    let history = &mut world.resource_mut::<Herald>().into_inner().history;
+    if mem::replace(&mut history.of, of) != of {
+        history.events.clear();
+        subscribe(world);
+    }
+}
+
+/// Despawns an entity that has lost its counterpart or its payload.
+pub(crate) fn despawn(world: &mut World, entity: Entity) {
+    if world.get_entity(entity).is_ok() {
+        let despawn = world.resource::<Outbox>().despawn;
+        despawn(world, entity);
     }
 }
 
 /// Has the engine record what the game, the mirrors and the plugin need.
-pub(crate) fn connect(world: &mut World) {
-    let published = world.resource::<Outbox>().published;
+fn subscribe(world: &mut World) {
+    let wanted = world.resource::<Herald>().wanted();
     let mirrored = mirror::attributes(world);
     let engine = &mut world.resource_mut::<Gameplay>().into_inner().engine;
     let changes = (!mirrored.is_empty()).then_some(EventKind::AttributeChanged);
-    engine.record_events(published | NEEDED.into_iter().chain(changes).collect::<EventKinds>());
-    engine.watch_attributes(
-        (!published.contains(EventKind::AttributeChanged)).then_some(&mirrored[..]),
-    );
-    world.resource_mut::<Outbox>().dropped = engine.dropped_events();
+    engine.record_events(wanted | NEEDED.into_iter().chain(changes).collect::<EventKinds>());
+    engine
+        .watch_attributes((!wanted.contains(EventKind::AttributeChanged)).then_some(&mirrored[..]));
+}
+
+pub(crate) fn cues_of_all(world: &World, kind: fn(InstanceHandle) -> CueKind) -> Vec<GameplayCue> {
+    let cues = world.resource::<Herald>().cues();
+    cues.map(|cues| cues.of_all(world.resource(), kind)).unwrap_or_default()
+}
+
+pub(crate) fn show_cues(world: &mut World, cues: Vec<GameplayCue>) {
+    world.write_message_batch(cues.iter().cloned());
+    cues.into_iter().for_each(|cue| world.trigger(cue));
+    world.flush();
 }
 
 /// Shows the game what the engine has done, and says whether some events were dropped.
 pub(crate) fn publish(world: &mut World) -> bool {
+    let Gameplay { engine, received, .. } = world.resource();
+    let (buffered, dropped) = (engine.buffered_events() + received.len(), engine.dropped_events());
     let mut outbox = world.resource_mut::<Outbox>();
-    let (mut batch, mut herald) = (mem::take(&mut outbox.batch), mem::take(&mut outbox.herald));
-    let (published, dropped_before) = (outbox.published, outbox.dropped);
-    let gameplay = world.resource::<Gameplay>();
-    let dropped = gameplay.engine.dropped_events();
-    let lost = dropped.saturating_sub(dropped_before);
-    if gameplay.engine.buffered_events() > 0 || lost > 0 {
-        batch.survey(world, published);
-        if lost > 0 {
-            batch.find_unannounced_summons(world);
-        }
+    let lost = dropped.saturating_sub(mem::replace(&mut outbox.dropped, dropped));
+    if buffered > 0 || lost > 0 {
+        let mut batch = mem::take(&mut outbox.batch);
+        batch.read(world, lost > 0);
         batch.spawn_summons(world);
-        herald.write(world, &batch, published);
         mirror::follow(world, &batch.changes);
         batch.restored.drain(..).for_each(|entity| mirror::start(world, entity));
         batch.summoned.iter().for_each(|&(_, summoned)| world.trigger(summoned));
-        herald.trigger(world);
-    }
+        // The observers' commands wait for the flush below, so their events follow these.
+        batch.notices.drain(..).for_each(|notice| notice.trigger(world));
 
-    let mut outbox = world.resource_mut::<Outbox>();
-    for warning in batch.warnings.drain(..).filter(|&warning| outbox.logged.insert(warning)) {
-        log::warn!("{} (Only the first `{warning}` is logged.)", warning.description());
+        let mut outbox = world.resource_mut::<Outbox>();
+        for warning in batch.warnings.drain(..).filter(|&warning| outbox.logged.insert(warning)) {
+            log::warn!("{} (Only the first `{warning}` is logged.)", warning.description());
+        }
+        outbox.unplaced.extend(batch.summoned.drain(..).map(|(_, summoned)| summoned.entity));
+        outbox.doomed.append(&mut batch.doomed);
+        let lapsed = mem::take(&mut batch.lapsed);
+        outbox.batch = batch;
+        for projectile in lapsed {
+            projectiles::carriers(world, projectile).into_iter().for_each(|it| despawn(world, it));
+        }
     }
-    outbox.dropped = dropped;
     if lost > 0 {
         log::warn!("{lost} gameplay events were dropped; raise `event_capacity` in the rules");
     }
-    outbox.unplaced.extend(batch.summoned.drain(..).map(|(_, summoned)| summoned.entity));
-    outbox.doomed.append(&mut batch.doomed);
-    (outbox.batch, outbox.herald) = (batch, herald);
     world.flush();
     lost > 0
 }
 
-/// The events of one call on the engine, with Bevy's entities in place of its handles.
+type Access = (
+    ResMut<'static, Gameplay>,
+    ResMut<'static, Herald>,
+    &'static EntityAllocator,
+    Writers<'static>,
+);
+
+/// What the events of one call on the engine ask of Bevy.
 #[derive(Default)]
 struct Batch {
-    /// The two parties of each event that the game asks for.
-    parties: Vec<[Option<Entity>; 2]>,
+    access: Option<Box<SystemState<Access>>>,
     changes: Vec<Change>,
     restored: Vec<Entity>,
     warnings: Vec<Warning>,
@@ -100,33 +164,98 @@ struct Batch {
     /// The entities of those summons, which the engine has no keys for yet.
     keyless: HashMap<massforge::Entity, Entity>,
     doomed: Vec<Entity>,
+    lapsed: Vec<Projectile>,
+    notices: Vec<Notice>,
 }
 
 impl Batch {
-    /// Notes what the plugin needs from the engine's events, and finds their entities.
-    fn survey(&mut self, world: &World, published: EventKinds) {
+    /// Takes the engine's events, writes the game's messages, and notes what is left to do.
+    fn read(&mut self, world: &mut World, some_were_dropped: bool) {
         self.changes.clear();
-        self.parties.clear();
-        let gameplay = world.resource::<Gameplay>();
+        let mut access = self.access.take().unwrap_or_else(|| Box::new(SystemState::new(world)));
+        let (gameplay, herald, ids, mut writers) =
+            access.get_mut(world).expect("the plugin adds these resources");
+        let (gameplay, herald) = (gameplay.into_inner(), herald.into_inner());
+        let wanted = herald.wanted();
         for event in gameplay.engine.peek_events() {
-            if let Detail::Spawned { template, .. } = *event.detail()
-                && let (Some(summon), Some(summoner)) = (event.entity(), event.other())
-            {
-                self.note_summon(world, summon, summoner, template);
-            }
-            let entity = self.find(gameplay, event.entity());
-            if published.contains(event.kind()) {
-                self.parties.push([entity, self.find(gameplay, event.other())]);
-            }
-            match (*event.detail(), entity) {
-                (Detail::AttributeChanged { attribute, after, .. }, Some(entity)) => {
-                    self.changes.push(Change { entity, attribute, value: after });
+            self.follow_engine(&event, gameplay, ids, &mut writers);
+            self.pass_on(event, wanted, gameplay, herald, &mut writers);
+        }
+        for event in mem::take(&mut gameplay.received) {
+            self.pass_on(event, wanted, gameplay, herald, &mut writers);
+        }
+        gameplay.engine.drain_events();
+        herald.replays.forget_unreachable(gameplay.engine.time());
+        if some_were_dropped {
+            self.find_unannounced_summons(gameplay, ids);
+        }
+        self.access = Some(access);
+    }
+
+    /// Notes what comes and goes in the engine. A client hears of that in other ways.
+    #[inline]
+    fn follow_engine(
+        &mut self,
+        event: &massforge::Event,
+        gameplay: &Gameplay,
+        ids: &EntityAllocator,
+        writers: &mut Writers,
+    ) {
+        match *event.detail() {
+            Detail::Spawned { template, .. } => {
+                if let Some((summon, summoner)) = event.entity().zip(event.other()) {
+                    self.note_summon(gameplay, ids, summon, summoner, template);
                 }
-                (Detail::Despawned { .. }, Some(entity)) => self.doomed.push(entity),
-                (Detail::Restored { .. }, Some(entity)) => self.restored.push(entity),
-                (Detail::Warning { warning, .. }, _) => self.warnings.push(warning),
-                _ => {}
             }
+            Detail::Despawned { .. } => self.doomed.extend(self.find(gameplay, event.entity())),
+            Detail::Launched { .. } => {
+                let parties = [event.entity(), event.other()].map(|it| self.find(gameplay, it));
+                let launched = Launched::from_event(event, parties, &gameplay.engine);
+                writers.launched.write_batch(launched.clone());
+                self.notices.extend(launched.map(Notice::Launched));
+            }
+            Detail::Lapsed { payload, .. } => self.lapsed.push(payload.into()),
+            Detail::Warning { warning, .. } => self.warnings.push(warning),
+            _ => {}
+        }
+    }
+
+    #[inline(always)]
+    fn pass_on(
+        &mut self,
+        event: massforge::Event,
+        wanted: EventKinds,
+        gameplay: &Gameplay,
+        herald: &mut Herald,
+        writers: &mut Writers,
+    ) {
+        let Some(entity) = self.party(gameplay, event.entity(), event.key()) else { return };
+        match *event.detail() {
+            Detail::AttributeChanged { attribute, after, .. } => {
+                self.changes.push(Change { entity, attribute, value: after });
+            }
+            Detail::Restored { .. } => self.restored.push(entity),
+            _ => {}
+        }
+        if wanted.contains(event.kind()) {
+            let other = self.party(gameplay, event.other(), event.other_key());
+            let labels = herald.labels.get(event.labels(), gameplay.engine());
+            let told = GameplayEvent { entity, other, event, labels, replayed: false };
+            herald.tell(told, gameplay, writers, &mut self.notices);
+        }
+    }
+
+    /// The same as `find`, from the key that an event brings. On a client that is the server's.
+    #[inline(always)]
+    fn party(
+        &self,
+        gameplay: &Gameplay,
+        party: Option<massforge::Entity>,
+        key: Option<HostKey>,
+    ) -> Option<Entity> {
+        match key {
+            Some(key) if gameplay.is_authority() => entity_for(key),
+            _ => self.find(gameplay, party),
         }
     }
 
@@ -138,14 +267,14 @@ impl Batch {
 
     fn note_summon(
         &mut self,
-        world: &World,
+        gameplay: &Gameplay,
+        ids: &EntityAllocator,
         summon: massforge::Entity,
         summoner: massforge::Entity,
         template: TemplateId,
     ) {
-        let gameplay = world.resource::<Gameplay>();
         if self.find(gameplay, Some(summon)).is_none() {
-            let entity = world.entity_allocator().alloc();
+            let entity = ids.alloc();
             let summoner = self.find(gameplay, Some(summoner));
             self.keyless.insert(summon, entity);
             self.summoned.push((summon, Summoned { entity, summoner, template }));
@@ -153,12 +282,12 @@ impl Batch {
     }
 
     /// Scans for the summons whose events were dropped.
-    fn find_unannounced_summons(&mut self, world: &World) {
-        let engine = &world.resource::<Gameplay>().engine;
+    fn find_unannounced_summons(&mut self, gameplay: &Gameplay, ids: &EntityAllocator) {
+        let engine = gameplay.engine();
         for summon in engine.entities() {
             if let Some((summoner, template)) = engine.summoner(summon).zip(engine.template(summon))
             {
-                self.note_summon(world, summon, summoner, template);
+                self.note_summon(gameplay, ids, summon, summoner, template);
             }
         }
     }
@@ -173,87 +302,4 @@ impl Batch {
             world.write_message(summoned);
         }
     }
-
-    /// Takes the surveyed events from the engine, and hands over those that the game asks for.
-    #[inline]
-    fn drain(
-        &self,
-        gameplay: &mut Gameplay,
-        published: EventKinds,
-        mut tell: impl FnMut(GameplayEvent),
-    ) {
-        let mut parties = self.parties.iter();
-        for event in gameplay.engine.drain_events() {
-            if published.contains(event.kind())
-                && let Some(&[Some(entity), other]) = parties.next()
-            {
-                tell(GameplayEvent { entity, other, event });
-            }
-        }
-    }
-}
-
-type Writers = (
-    ResMut<'static, Gameplay>,
-    MessageWriter<'static, GameplayEvent>,
-    MessageWriter<'static, Damaged>,
-    MessageWriter<'static, Healed>,
-    MessageWriter<'static, Died>,
-);
-
-type Trigger = fn(&mut World, &GameplayEvent);
-
-/// Shows events to the game: as messages, and to observers.
-#[derive(Default)]
-struct Herald {
-    writers: Option<Box<SystemState<Writers>>>,
-    /// Copies of the messages, made only if something has ever observed such an event.
-    unobserved: Vec<GameplayEvent>,
-}
-
-impl Herald {
-    /// Moves the surveyed events from the engine straight into messages, since they are large.
-    fn write(&mut self, world: &mut World, batch: &Batch, published: EventKinds) {
-        let is_observed = triggers(world).next().is_some();
-        let writers = self.writers.get_or_insert_with(|| Box::new(SystemState::new(world)));
-        let (mut gameplay, mut all, mut damaged, mut healed, mut died) =
-            writers.get_mut(world).expect("the plugin adds these resources");
-        batch.drain(&mut gameplay, published, |event| {
-            write(&mut damaged, &event);
-            write(&mut healed, &event);
-            write(&mut died, &event);
-            if is_observed {
-                self.unobserved.push(event.clone());
-            }
-            all.write(event);
-        });
-    }
-
-    /// Runs the observers. Their commands wait for the next flush, so their events follow these.
-    fn trigger(&mut self, world: &mut World) {
-        if self.unobserved.is_empty() {
-            return;
-        }
-        let triggers = triggers(world);
-        for event in self.unobserved.drain(..) {
-            triggers.clone().for_each(|trigger| trigger(world, &event));
-        }
-    }
-}
-
-#[inline]
-fn write<E: Shown>(writer: &mut MessageWriter<E>, event: &GameplayEvent) {
-    if let Some(message) = E::from_event(event) {
-        writer.write(message);
-    }
-}
-
-/// How to trigger each event that something has ever observed.
-fn triggers(world: &World) -> impl Iterator<Item = Trigger> + Clone + use<> {
-    fn of<E: Shown>(world: &World) -> Option<Trigger> {
-        world.event_key::<E>()?;
-        Some(|world, event| E::from_event(event).into_iter().for_each(|event| world.trigger(event)))
-    }
-    let all = [of::<GameplayEvent>, of::<Damaged>, of::<Healed>, of::<Died>];
-    all.map(|trigger| trigger(world)).into_iter().flatten()
 }

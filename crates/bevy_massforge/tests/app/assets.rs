@@ -76,6 +76,10 @@ impl Project {
     }
 
     fn with(assets: AssetPlugin, contents: &[(&str, &str)]) -> Self {
+        Self::running(MassforgePlugin::from_asset(MAIN), assets, contents)
+    }
+
+    fn running(plugin: MassforgePlugin, assets: AssetPlugin, contents: &[(&str, &str)]) -> Self {
         let (files, notify) = (Dir::default(), Arc::new(OnceLock::<Notify>::new()));
         contents.iter().for_each(|(path, text)| files.insert_asset_text(Path::new(path), text));
         let (root, slot) = (files.clone(), notify.clone());
@@ -98,7 +102,7 @@ impl Project {
         if let Some(processor) = app.world().get_resource::<AssetProcessor>() {
             processor.data().set_log_factory(Box::new(NoLog)).unwrap();
         }
-        let mut game = Game::with(app, MassforgePlugin::from_asset(MAIN));
+        let mut game = Game::with(app, plugin);
         game.keep::<RulesLoaded>();
         game.keep::<RulesRejected>();
         Self { game, files, notify }
@@ -245,4 +249,22 @@ fn processed_assets_load_with_their_includes_and_sheets() {
     project.assert_has_poison();
     let troll = project.game.spawn("troll");
     assert_eq!(project.game.health(troll), 70);
+}
+
+#[test]
+fn an_edit_retunes_the_living_unless_the_game_says_not_to() {
+    let plugin = MassforgePlugin::from_asset(MAIN);
+    for (plugin, expected) in
+        [(plugin.clone(), (150, true)), (plugin.without_retuning(), (100, false))]
+    {
+        let files = [(MAIN, GAME), (INCLUDED, &poison("10"))];
+        let mut project = Project::running(plugin, AssetPlugin::default(), &files);
+        let orc = project.game.spawn("orc");
+        project.await_verdict();
+        project.edit(MAIN, &GAME.replace("100", "150").replace("orc = {}", "orc.tags = ['green']"));
+        assert_eq!(
+            (project.game.health(orc), project.game.gameplay().has_tag(orc, "green")),
+            expected
+        );
+    }
 }

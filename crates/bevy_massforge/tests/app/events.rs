@@ -2,6 +2,7 @@
 
 use bevy_app::{App, FixedUpdate, PostUpdate, Update};
 use bevy_ecs::prelude::*;
+use bevy_massforge::observed;
 use bevy_massforge::prelude::*;
 
 use crate::game::{Game, Health, plugin};
@@ -101,4 +102,27 @@ fn readers_find_the_components_of_whoever_a_blow_despawned() {
         );
         assert!(!game.exists(poisoned) && !game.exists(struck));
     }
+}
+
+#[test]
+fn observing_a_kinds_own_event_is_all_it_takes() {
+    let mut game = Game::with(App::new(), plugin().with_events(EventKind::Died));
+    let (mage, orc, other) = (game.spawn("mage"), game.spawn("orc"), game.spawn("orc"));
+    game.apply(other, "poison");
+    game.0
+        .init_resource::<Heard>()
+        .world_mut()
+        .entity_mut(orc)
+        .observe(|on: On<observed::Applied>, mut heard: ResMut<Heard>| {
+            heard.0.push((on.entity, on.source, on.stacks.into()));
+        })
+        .observe(|on: On<observed::AttributeChanged>, mut heard: ResMut<Heard>| {
+            heard.0.push((on.entity, None, on.after.to_int()));
+        });
+    game.apply(orc, Application::new("poison").by(mage).stacks(2));
+    game.order(orc, |orc| _ = orc.act("{ set = 'mana', amount = 7 }"));
+    game.play(1);
+    let heard = [(orc, Some(mage), 2), (orc, None, 7), (orc, None, 80)];
+    assert_eq!(game.world().resource::<Heard>().0, heard);
+    assert_eq!(game.kinds(), []);
 }

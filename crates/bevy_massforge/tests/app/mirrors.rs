@@ -75,3 +75,24 @@ fn a_mirror_added_while_the_game_runs_fills_the_components_that_exist() {
     game.0.mirror_attribute::<Mana>("mana");
     assert_eq!(game.world().get(monk), Some(&Mana(50.into())));
 }
+
+#[test]
+fn spread_regeneration_reads_a_share_in_each_step_and_other_changes_at_once() {
+    let mut game = Game::with(bevy_app::App::new(), crate::game::plugin().spread_regeneration(5));
+    game.0.mirror_attribute::<Mana>("mana");
+    let monk = |_| game.world().spawn((Combatant::new("monk"), Mana(Number::ZERO))).id();
+    let monks: Vec<_> = (0..10).map(monk).collect();
+    monks.iter().for_each(|&monk| game.apply(monk, "resting"));
+    let behind = |game: &Game, monk| {
+        game.gameplay().attribute(monk, "mana").unwrap()
+            - game.0.world().get::<Mana>(monk).unwrap().0
+    };
+    game.play(1);
+    let mut lags: Vec<_> = monks.iter().map(|&monk| behind(&game, monk).to_string()).collect();
+    lags.sort();
+    assert_eq!(lags, ["0", "0", "0.2", "0.2", "0.4", "0.4", "0.6", "0.6", "0.8", "0.8"]);
+    for monk in monks {
+        game.order(monk, |monk| _ = monk.act("{ add = 'mana', amount = -7 }"));
+        assert_eq!(behind(&game, monk), Number::ZERO);
+    }
+}

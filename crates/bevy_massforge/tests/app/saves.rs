@@ -186,21 +186,6 @@ fn a_load_leaves_alone_resources_observers_systems_and_pooled_entities() {
 }
 
 #[test]
-fn a_rollback_respawns_despawns_and_refills_mirrors() {
-    let mut game = Game::new();
-    let (orc, imp) = (game.spawn("orc"), game.spawn("imp"));
-    let checkpoint = game.gameplay().engine().checkpoint().unwrap();
-    game.hit(orc, 30);
-    game.hit(imp, 100);
-    game.play(1);
-    let latecomer = game.spawn("orc");
-
-    let now = game.world().roll_back_gameplay(&checkpoint).unwrap();
-    assert_eq!((now[&orc], game.health(orc)), (orc, 100));
-    assert!(game.gameplay().is_alive(now[&imp]) && !game.exists(latecomer));
-}
-
-#[test]
 fn a_load_lists_what_it_clipped_and_whom_that_killed() {
     let mut game = Game::new();
     let (_hale, frail) = (game.spawn("orc"), game.spawn("orc"));
