@@ -18,6 +18,8 @@ use crate::time::Time;
 
 /// How many events ahead their entities' keys are fetched. The buffer is fetched twice as far ahead.
 const AHEAD: usize = 24;
+/// How many events that have been taken may stay in the buffer, besides four for each that waits.
+const SPENT: usize = 4096;
 
 /// How an event differs from the last whole record.
 #[derive(Clone, Copy, Debug)]
@@ -92,12 +94,16 @@ pub(super) struct EventBuffer {
     likeness: Likeness,
     /// One for each event of a kind that has them, kept apart so that other events stay small.
     pub(super) attachments: Vec<Attachment>,
+    /// All before it has been taken.
+    start: Cursor,
+    /// How many events that is.
+    taken: usize,
 }
 
 impl EventBuffer {
     #[inline]
     pub(super) fn len(&self) -> usize {
-        self.records.len() + self.repeats.len()
+        self.records.len() + self.repeats.len() - self.taken
     }
 
     #[inline(always)]
@@ -124,13 +130,58 @@ impl EventBuffer {
     /// Leaves the events where they are.
     #[inline]
     pub(super) fn peek(&self, keys: Keys) -> impl Iterator<Item = Event> {
-        let mut cursor = Cursor::default();
+        let mut cursor = self.cursor();
         std::iter::from_fn(move || cursor.next(self, &keys))
     }
 
     #[inline]
     pub(super) fn drain<'a>(&'a mut self, keys: Keys<'a>) -> Drain<'a> {
-        Drain { buffer: self, cursor: Cursor::default(), keys }
+        Drain { cursor: self.cursor(), buffer: self, keys }
+    }
+
+    /// Takes the oldest events, at most `limit` of them, and says how many.
+    #[inline]
+    pub(super) fn take(
+        &mut self,
+        limit: usize,
+        keys: Keys,
+        mut visit: impl FnMut(&Event),
+    ) -> usize {
+        let (mut cursor, count) = (self.cursor(), limit.min(self.len()));
+        for _ in 0..count {
+            if let Some(event) = cursor.next(self, &keys) {
+                visit(&event);
+            }
+        }
+        (self.start, self.taken) = (cursor, self.taken + count);
+        match self.len() {
+            0 => self.clear(),
+            left if self.taken > SPENT + 4 * left => self.discard_taken(),
+            _ => {}
+        }
+        count
+    }
+
+    /// At the oldest event. The last record that was taken may have gained repeats since.
+    #[inline]
+    fn cursor(&self) -> Cursor {
+        let next = self.records.get(self.start.records);
+        let repeats_end = next.map_or(self.repeats.len(), |next| next.repeats_before as usize);
+        Cursor { repeats_end, ..self.start }
+    }
+
+    /// Frees the room of what has been taken, but for the last record, which its repeats need.
+    #[cold]
+    fn discard_taken(&mut self) {
+        let Cursor { records, repeats, labels, attachments, .. } = self.start;
+        self.records.drain(..records - 1);
+        self.repeats.drain(..repeats);
+        self.attachments.drain(..attachments);
+        let own_labels = self.records[0].labels as usize;
+        self.labels.drain(..labels - own_labels);
+        self.records[1..].iter_mut().for_each(|whole| whole.repeats_before -= repeats as u32);
+        (self.start, self.taken) =
+            (Cursor { records: 1, labels: own_labels, ..Cursor::default() }, 1);
     }
 
     #[inline(always)]
@@ -145,6 +196,7 @@ impl EventBuffer {
         self.labels.clear();
         self.attachments.clear();
         self.likeness = Likeness::default();
+        (self.start, self.taken) = (Cursor::default(), 0);
     }
 }
 
@@ -237,7 +289,8 @@ impl Iterator for Drain<'_> {
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        let left = self.buffer.len() - self.cursor.records - self.cursor.repeats;
+        let left =
+            self.buffer.len() + self.buffer.taken - self.cursor.records - self.cursor.repeats;
         (left, Some(left))
     }
 }

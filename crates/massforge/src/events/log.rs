@@ -200,6 +200,17 @@ impl EventLog {
     }
 
     #[inline]
+    pub(crate) fn take(
+        &mut self,
+        limit: usize,
+        world: WorldId,
+        present: PresentKeys,
+        visit: impl FnMut(&Event),
+    ) -> usize {
+        self.buffer.take(limit, Keys { world, present, departed: &self.departed }, visit)
+    }
+
+    #[inline]
     pub(crate) fn drain<'a>(&'a mut self, world: WorldId, present: PresentKeys<'a>) -> Drain<'a> {
         self.buffer.drain(Keys { world, present, departed: &self.departed })
     }

@@ -53,6 +53,24 @@ impl World {
         self.events.drain(self.state.world, self.state.entities.keys())
     }
 
+    /// Takes the oldest buffered events, at most `limit` of them, and says how many. The rest stay.
+    ///
+    /// ```
+    /// use massforge::{EventKind, Rules, World};
+    ///
+    /// let rules = Rules::from_toml("templates.orc = {}")?;
+    /// let mut world = World::new(&rules, 0);
+    /// world.record_events(EventKind::Spawned);
+    /// world.spawn_batch(rules.template("orc")?, 5)?;
+    /// assert_eq!(world.drain_first(3, |event| println!("{:?}", event.entity())), 3);
+    /// assert_eq!(world.drain_events().len(), 2);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    #[inline]
+    pub fn drain_first(&mut self, limit: usize, visit: impl FnMut(&Event)) -> usize {
+        self.events.take(limit, self.state.world, self.state.entities.keys(), visit)
+    }
+
     /// The buffered events, oldest first, left where they are so that the world can be asked about each.
     #[inline]
     pub fn peek_events(&self) -> impl Iterator<Item = Event> {
