@@ -20,6 +20,9 @@ namespace Massforge
     /// <summary>Hears one event.</summary>
     public delegate void EventListener(in GameEvent e);
 
+    /// <summary>Takes bytes, which are valid until it returns. It cannot use the world.</summary>
+    public delegate void BytesWriter(ReadOnlySpan<byte> bytes);
+
     /// <summary>One run of a callback, and its only way into the world, which is in the middle of a call.</summary>
     public readonly unsafe ref struct HostCall
     {
@@ -79,6 +82,21 @@ namespace Massforge
         {
             using var found = Buffer<Entity>.Take();
             while (found.WasShort(Native.mf_call_summons(Handle, entity, found.Start, found.Capacity, out found.Count))) { }
+            found.CopyTo(results);
+        }
+
+        /// <summary>In an area query, one of the numbers of the action's or aura's <c>shape</c>, or the fallback if that lacks it.</summary>
+        public Number Measure(InputId input, Number fallback = default)
+        {
+            Status.Check(Native.mf_call_measure(Handle, input.Bits, fallback.Millionths, out var value));
+            return value;
+        }
+
+        /// <summary>In an area query, all of those numbers.</summary>
+        public void GetShape(List<NamedValue> results)
+        {
+            using var found = Buffer<NamedValue>.Take();
+            while (found.WasShort(Native.mf_call_shape(Handle, found.Start, found.Capacity, out found.Count))) { }
             found.CopyTo(results);
         }
 

@@ -12,7 +12,9 @@ namespace Massforge
         private MfAction _raw;
         private ReadOnlyMemory<LabelId> _labels;
         private ReadOnlyMemory<NamedValue> _inputs;
+        private ReadOnlyMemory<NamedValue> _shape;
         private CompiledAction? _compiled;
+        private GameAction[]? _parts;
 
         private GameAction(Verb verb, Id subject = default, Number amount = default)
             : this() => _raw = new MfAction { Size = (uint)sizeof(MfAction), Verb = verb, Subject = subject.Bits, Amount = amount.Millionths };
@@ -77,6 +79,20 @@ namespace Massforge
         /// <summary>Runs one of the game's own actions.</summary>
         public static GameAction Call(HostActionId action) => new GameAction(Verb.Call, action);
 
+        /// <summary>Captures the source in a payload, which applies the effect when it is delivered.</summary>
+        public static GameAction Launch(EffectId effect) => new GameAction(Verb.Launch, effect);
+
+        /// <summary>Removes every instance that carries an item's key.</summary>
+        public static GameAction RemoveItem(ulong item) => new GameAction(Verb.RemoveItem).Item(item);
+
+        /// <summary>Does several actions as one operation: until the last is done, no bound narrows, no threshold is crossed and nobody dies.</summary>
+        public static GameAction Together(params GameAction[] parts)
+        {
+            return Array.Exists(parts, part => part._parts != null)
+                ? throw new ArgumentException("a part cannot have parts of its own", nameof(parts))
+                : new GameAction(Verb.Together) { _parts = (GameAction[])parts.Clone() };
+        }
+
         /// <summary>Does it to this entity.</summary>
         public readonly GameAction On(Entity target)
         {
@@ -133,37 +149,120 @@ namespace Massforge
             return changed;
         }
 
+        /// <summary>Where it happens. Callbacks see the place, also from the effects that it leads to.</summary>
+        public readonly GameAction At(Point place)
+        {
+            var changed = this;
+            (changed._raw.Place, changed._raw.HasPlace) = (place, 1);
+            return changed;
+        }
+
+        /// <summary>Numbers for the area callback, such as a radius. It needs <see cref="InArea"/>.</summary>
+        public readonly GameAction Shape(ReadOnlyMemory<NamedValue> shape)
+        {
+            var changed = this;
+            changed._shape = shape;
+            return changed;
+        }
+
+        /// <summary>Marks an application as an item's, by the game's own key, which is not zero. It then stacks only with that item's instances.</summary>
+        public readonly GameAction Item(ulong item)
+        {
+            var changed = this;
+            changed._raw.Item = item != 0 ? item : throw new ArgumentOutOfRangeException(nameof(item), item, "zero is no item");
+            return changed;
+        }
+
+        /// <summary>How long a payload takes to land, in a world with <see cref="World.AutoLanding"/>.</summary>
+        public readonly GameAction Flight(Number seconds)
+        {
+            var changed = this;
+            changed._raw.Flight = seconds.Millionths;
+            return changed;
+        }
+
+        /// <summary>How long a payload can be delivered for, in place of 60 seconds.</summary>
+        public readonly GameAction Lifetime(Number seconds)
+        {
+            var changed = this;
+            changed._raw.Lifetime = seconds > 0 ? seconds.Millionths : throw new ArgumentOutOfRangeException(nameof(seconds));
+            return changed;
+        }
+
         internal static GameAction Of(CompiledAction compiled) => new GameAction(Verb.Compiled) { _compiled = compiled };
 
-        internal readonly Pinned Pin() => new Pinned(this);
+        internal readonly Pinned Pin()
+        {
+            var pinned = default(Pinned);
+            try
+            {
+                pinned.Hold(this);
+                return pinned;
+            }
+            catch
+            {
+                pinned.Dispose();
+                throw;
+            }
+        }
 
         /// <summary>The action as the library takes it, until this is disposed.</summary>
-        internal readonly ref struct Pinned
+        internal struct Pinned : IDisposable
         {
-            public readonly MfAction Raw;
-            private readonly MemoryHandle _labels;
-            private readonly MemoryHandle _inputs;
-            private readonly CompiledActionHandle? _compiled;
+            public MfAction Raw;
+            private MemoryHandle _labels;
+            private MemoryHandle _inputs;
+            private MemoryHandle _shape;
+            private MemoryHandle _rawParts;
+            private Pinned[]? _parts;
+            private CompiledActionHandle? _compiled;
 
-            public Pinned(in GameAction action)
+            public void Hold(in GameAction action)
             {
                 var added = false;
+                action._compiled?.Handle.DangerousAddRef(ref added);
                 _compiled = action._compiled?.Handle;
-                _compiled?.DangerousAddRef(ref added);
-                (_labels, _inputs) = (action._labels.Pin(), action._inputs.Pin());
+                (_labels, _inputs, _shape) = (action._labels.Pin(), action._inputs.Pin(), action._shape.Pin());
                 Raw = action._raw;
                 Raw.Compiled = _compiled?.DangerousGetHandle() ?? IntPtr.Zero;
                 Raw.Labels = (Id*)_labels.Pointer;
                 Raw.LabelCount = (nuint)action._labels.Length;
                 Raw.Inputs = (NamedValue*)_inputs.Pointer;
                 Raw.InputCount = (nuint)action._inputs.Length;
+                Raw.Shape = (NamedValue*)_shape.Pointer;
+                Raw.ShapeCount = (nuint)action._shape.Length;
+                if (action._parts is { } parts)
+                {
+                    Hold(parts);
+                }
             }
 
             public void Dispose()
             {
                 _labels.Dispose();
                 _inputs.Dispose();
+                _shape.Dispose();
+                _rawParts.Dispose();
                 _compiled?.DangerousRelease();
+                foreach (ref var part in _parts.AsSpan())
+                {
+                    part.Dispose();
+                }
+            }
+
+            private void Hold(GameAction[] parts)
+            {
+                var raw = new MfAction[parts.Length];
+                _parts = new Pinned[parts.Length];
+                for (var i = 0; i < parts.Length; i++)
+                {
+                    _parts[i].Hold(parts[i]);
+                    raw[i] = _parts[i].Raw;
+                }
+
+                _rawParts = raw.AsMemory().Pin();
+                Raw.Parts = (MfAction*)_rawParts.Pointer;
+                Raw.PartCount = (nuint)raw.Length;
             }
         }
     }

@@ -29,7 +29,7 @@ namespace Massforge
         /// <inheritdoc/>
         public override int GetHashCode() => (int)Bits;
 
-        /// <summary>Its kind and number. <see cref="WorldView.NameOf"/> has its name.</summary>
+        /// <summary>Its kind and number. <see cref="WorldView.NameOf(Id)"/> has its name.</summary>
         public override string ToString() => $"{Kind}({Bits & ((1u << Native.MF_KIND_SHIFT) - 1)})";
 
         internal uint As(IdKind kind) =>

@@ -41,6 +41,13 @@ namespace Massforge
         protected override int Destroy(IntPtr pointer) => Native.mf_rules_destroy(pointer);
     }
 
+    internal sealed class ServerHandle : ObjectHandle
+    {
+        public ServerHandle(IntPtr pointer, bool owns = true) : base(pointer, owns) { }
+
+        protected override int Destroy(IntPtr pointer) => Native.mf_server_destroy(pointer);
+    }
+
     internal sealed class WorldHandle : ObjectHandle
     {
         public WorldHandle(IntPtr pointer, bool owns = true) : base(pointer, owns) { }
@@ -65,6 +72,30 @@ namespace Massforge
         public NamedValue* Inputs;
         public nuint InputCount;
         public IntPtr Compiled;
+        public ulong Item;
+        public long Flight;
+        public long Lifetime;
+        public Point Place;
+        public uint HasPlace;
+        public uint Reserved;
+        public NamedValue* Shape;
+        public nuint ShapeCount;
+        public MfAction* Parts;
+        public nuint PartCount;
+    }
+
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe struct MfUse
+    {
+        public uint Size;
+        public uint Ability;
+        public Entity Caster;
+        public Entity Target;
+        public NamedValue* Inputs;
+        public nuint InputCount;
+        public Point Place;
+        public uint HasPlace;
+        public uint Reserved;
     }
 
     [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
@@ -78,6 +109,9 @@ namespace Massforge
 
     [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
     internal unsafe delegate void MfActionCallback(IntPtr @user, IntPtr @call, NamedValue* @inputs, nuint @count);
+
+    [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
+    internal unsafe delegate uint MfWriter(IntPtr @user, byte* @bytes, nuint @length);
 
     [StructLayout(LayoutKind.Sequential)]
     internal unsafe struct MfSource
@@ -121,14 +155,13 @@ namespace Massforge
     internal unsafe delegate void MfRelease(IntPtr @user);
 
     [StructLayout(LayoutKind.Sequential)]
-    internal unsafe struct MfUse
+    internal unsafe struct MfRecorder
     {
         public uint Size;
-        public uint Ability;
-        public Entity Caster;
-        public Entity Target;
-        public NamedValue* Inputs;
-        public nuint InputCount;
+        public uint HashEachCommand;
+        public long HashInterval;
+        public long KeepLast;
+        public IntPtr Path;
     }
 
     [StructLayout(LayoutKind.Sequential)]
@@ -142,9 +175,31 @@ namespace Massforge
         public nuint Length;
     }
 
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe struct MfServerOptions
+    {
+        public uint Size;
+        public uint RequestsPerSecond;
+        public long Patience;
+        public EventKinds WithheldEvents;
+    }
+
+    [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
+    internal unsafe delegate uint MfUseCheck(IntPtr @user, IntPtr @world, ulong @client, MfUse* @usage);
+
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe struct MfList
+    {
+        public void* Items;
+        public nuint Capacity;
+        public nuint ElementSize;
+        public nuint Count;
+    }
+
     internal static unsafe partial class Native
     {
         public const int MF_KIND_SHIFT = 26;
+        public const int MF_CLIENT_PACKET_SIZE = 1200;
         public const int MF_ABI_VERSION = ((1 << 16) | 1);
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
@@ -166,7 +221,25 @@ namespace Massforge
         public static extern int mf_world_refresh_auras(WorldHandle @world, Entity @owner);
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_entity_action_bar(WorldHandle @world, Entity @entity, Entity @target, ref MfList @buttons, ref MfList @costs, ref MfList @blockers);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_world_button(WorldHandle @world, in MfUse @usage, ref MfList @buttons, ref MfList @costs, ref MfList @blockers);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_world_blocker_name(WorldHandle @world, Blocker @blocker, byte* @text, nuint @capacity, out nuint @length);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_entity_buff_bar(WorldHandle @world, Entity @entity, uint @label, ref MfList @buffs, ref MfList @labels, ref MfList @inputs);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         public static extern int mf_call_context(IntPtr @call, ref CallContext @context);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_call_shape(IntPtr @call, NamedValue* @shape, nuint @capacity, out nuint @count);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_call_measure(IntPtr @call, uint @input, long @fallback, out Number @value);
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         public static extern int mf_call_entity_info(IntPtr @call, Entity @entity, ref EntityInfo @info);
@@ -230,6 +303,12 @@ namespace Massforge
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         public static extern int mf_world_statistics(WorldHandle @world, ref Statistics @statistics);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_world_divert_commands(WorldHandle @world, SaveEncoding @encoding, MfWriter? @writer, IntPtr @user);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_world_execute(WorldHandle @world, byte* @bytes, nuint @length, ref Reply @reply, ref MfList @batch);
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         public static extern int mf_document_load([MarshalAs(UnmanagedType.LPUTF8Str)] string? @path, out IntPtr @document);
@@ -325,9 +404,6 @@ namespace Massforge
         public static extern int mf_world_drain_events(WorldHandle @world, GameEvent* @events, nuint @capacity, nuint @element_size, out nuint @count, out nuint @left);
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        public static extern int mf_world_cue_inputs(WorldHandle @world, ulong @event_id, NamedValue* @inputs, nuint @capacity, out nuint @count);
-
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         public static extern int mf_world_evaluate(WorldHandle @world, [MarshalAs(UnmanagedType.LPUTF8Str)] string? @formula, Entity @actor, Entity @target, out Number @value);
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
@@ -386,6 +462,111 @@ namespace Massforge
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         public static extern int mf_world_observe(WorldHandle @world, Lifecycle @lifecycle, MfObserver? @callback, MfRelease? @release, IntPtr @user);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_world_cue_inputs(WorldHandle @world, ulong @event_id, NamedValue* @inputs, nuint @capacity, out nuint @count);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_world_event_labels(WorldHandle @world, ulong @event_id, Id* @labels, nuint @capacity, out nuint @count);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_world_event_place(WorldHandle @world, ulong @event_id, out Point @place, out uint @has_place);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_world_deliver(WorldHandle @world, Payload @payload, Entity @target, Point* @place, ref Outcome @outcome);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_world_release(WorldHandle @world, Payload @payload);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_world_set_auto_landing(WorldHandle @world, uint @lands);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_world_auto_landing(WorldHandle @world, out uint @lands);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_world_payload(WorldHandle @world, Payload @payload, ref PayloadStatus @status);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_world_payload_inputs(WorldHandle @world, Payload @payload, NamedValue* @inputs, nuint @capacity, out nuint @count);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_world_payloads(WorldHandle @world, Payload* @payloads, nuint @capacity, out nuint @count);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_payload_number(Payload @payload, out ulong @number);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_world_payload_numbered(WorldHandle @world, ulong @number, out Payload @payload);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_world_start_recording(WorldHandle @world, in MfRecorder @recorder);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_world_stream_recording(WorldHandle @world, in MfRecorder @recorder, MfWriter? @writer, MfRelease? @release, IntPtr @user);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_world_is_recording(WorldHandle @world, out uint @recording);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_world_note(WorldHandle @world, [MarshalAs(UnmanagedType.LPUTF8Str)] string? @text);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_world_flush_recording(WorldHandle @world);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_world_stop_recording(WorldHandle @world);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_world_recorded(WorldHandle @world, byte* @bytes, nuint @capacity, out nuint @length);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_world_take_over_recording(WorldHandle @world, WorldHandle @former);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_replay_create(byte* @bytes, nuint @length, RulesHandle @rules, out IntPtr @world);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_replay_play(WorldHandle @world, long @until, ref ReplayStatus @status);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_replay_findings(WorldHandle @world, byte* @text, nuint @capacity, out nuint @length);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_replay_finish(WorldHandle @world);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_replica_create(RulesHandle @rules, out IntPtr @world);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_replica_receive(WorldHandle @world, byte* @bytes, nuint @length);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_replica_advance(WorldHandle @world, long @elapsed);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_replica_send(WorldHandle @world, byte* @bytes, nuint @capacity, out nuint @length);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_replica_use(WorldHandle @world, uint @ability, Entity @caster, Entity @target, out ulong @request);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_replica_cancel(WorldHandle @world, Entity @caster, out ulong @request);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_replica_reload_rules(WorldHandle @world, RulesHandle @rules);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_replica_owns(WorldHandle @world, Entity @entity, out uint @owns);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_replica_timing(WorldHandle @world, out GameTime @server_time, out GameTime @round_trip);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_replica_entity(WorldHandle @world, ulong @id, out Entity @entity);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_entity_net_id(WorldHandle @world, Entity @entity, out ulong @id);
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         public static extern int mf_world_use(WorldHandle @world, in MfUse @usage, out Lifecycle @lifecycle);
@@ -481,10 +662,16 @@ namespace Massforge
         public static extern int mf_world_loaded_lifecycle(WorldHandle @world, Lifecycle @saved, out Lifecycle @now);
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_world_loaded_payload(WorldHandle @world, Payload @saved, out Payload @now);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         public static extern int mf_world_loaded_ticket(WorldHandle @world, Ticket @saved, out Ticket @now);
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         public static extern int mf_world_reload_rules(WorldHandle @world, RulesHandle @rules, OnMisfit @on_misfit);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_world_retune(WorldHandle @world, RulesHandle @rules, OnMisfit @on_misfit);
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         public static extern int mf_world_dropped(WorldHandle @world, byte* @text, nuint @capacity, out nuint @length);
@@ -509,6 +696,51 @@ namespace Massforge
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         public static extern int mf_write_file([MarshalAs(UnmanagedType.LPUTF8Str)] string? @path, byte* @bytes, nuint @length);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_server_create(in MfServerOptions @options, out IntPtr @server);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_server_destroy(IntPtr @server);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_server_connect(ServerHandle @server, ulong @client);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_server_disconnect(ServerHandle @server, WorldHandle @world, ulong @client);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_server_clients(ServerHandle @server, ulong* @clients, nuint @capacity, out nuint @count);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_server_set_interest(ServerHandle @server, WorldHandle @world, ulong @client, Entity* @entities, nuint @count);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_server_set_priority(ServerHandle @server, ulong @client, Entity @entity, uint @weight);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_server_set_owner(ServerHandle @server, WorldHandle @world, Entity @entity, ulong @owner);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_server_owner(ServerHandle @server, Entity @entity, out ulong @owner);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_server_set_client_team(ServerHandle @server, WorldHandle @world, ulong @client, uint @team);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_server_set_entity_team(ServerHandle @server, WorldHandle @world, Entity @entity, uint @team);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_server_is_acknowledged(ServerHandle @server, ulong @client, Entity @entity, out uint @acknowledged);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_server_receive(ServerHandle @server, ulong @client, byte* @bytes, nuint @length);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_server_update(ServerHandle @server, WorldHandle @world, long @elapsed, MfUseCheck? @check, IntPtr @user);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_server_send(ServerHandle @server, WorldHandle @world, ulong @client, byte* @bytes, nuint @capacity, out nuint @length);
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         public static extern IntPtr mf_last_error();

@@ -13,6 +13,17 @@ namespace Massforge
         public AbilityUse(AbilityId ability, Entity caster)
             : this() => _raw = new MfUse { Size = (uint)sizeof(MfUse), Ability = ability.Bits, Caster = caster };
 
+        internal AbilityUse(in MfUse raw) : this() => _raw = raw;
+
+        /// <summary>The ability.</summary>
+        public readonly AbilityId Ability => new AbilityId(_raw.Ability);
+
+        /// <summary>Who uses it.</summary>
+        public readonly Entity Caster => _raw.Caster;
+
+        /// <summary>Whom it is aimed at, if anybody.</summary>
+        public readonly Entity Target => _raw.Target;
+
         internal ReadOnlyMemory<NamedValue> Values { get; private set; }
 
         /// <summary>Aims it at this entity.</summary>
@@ -20,6 +31,14 @@ namespace Massforge
         {
             var changed = this;
             changed._raw.Target = target;
+            return changed;
+        }
+
+        /// <summary>Aims it at a place, which its cast and channel keep.</summary>
+        public readonly AbilityUse At(Point place)
+        {
+            var changed = this;
+            (changed._raw.Place, changed._raw.HasPlace) = (place, 1);
             return changed;
         }
 

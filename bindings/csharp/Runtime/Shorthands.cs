@@ -1,5 +1,7 @@
 #nullable enable
 
+using System;
+
 namespace Massforge
 {
     public readonly partial struct NamedValue
@@ -9,6 +11,49 @@ namespace Massforge
 
         /// <summary>A number for an attribute.</summary>
         public NamedValue(AttributeId attribute, Number value) => (_id, _reserved, _value) = (attribute, 0, value);
+    }
+
+    public readonly partial struct Point : IEquatable<Point>
+    {
+        /// <summary>A place, which in a flat game needs no third coordinate.</summary>
+        public Point(Number x, Number y, Number z = default) => (_x, _y, _z) = (x, y, z);
+
+        /// <summary>Whether both are the same place.</summary>
+        public static bool operator ==(Point left, Point right) => left.Equals(right);
+
+        /// <summary>Whether they are different places.</summary>
+        public static bool operator !=(Point left, Point right) => !left.Equals(right);
+
+        /// <inheritdoc/>
+        public bool Equals(Point other) => X == other.X && Y == other.Y && Z == other.Z;
+
+        /// <inheritdoc/>
+        public override bool Equals(object? obj) => obj is Point other && Equals(other);
+
+        /// <inheritdoc/>
+        public override int GetHashCode() => HashCode.Combine(X, Y, Z);
+
+        /// <inheritdoc/>
+        public override string ToString() => $"({X}, {Y}, {Z})";
+    }
+
+    public readonly partial struct Payload
+    {
+        /// <summary>Its number, for the game's own save of its projectile. <see cref="World.PayloadNumbered"/> leads back to it after a load.</summary>
+        public ulong Number
+        {
+            get
+            {
+                Status.Check(Native.mf_payload_number(this, out var number));
+                return number;
+            }
+        }
+    }
+
+    public readonly partial struct AbilityButton
+    {
+        /// <summary>Whether nothing blocks it.</summary>
+        public bool IsReady => Blockers.Count == 0;
     }
 
     public readonly partial struct Entity
@@ -32,8 +77,8 @@ namespace Massforge
 
     public readonly partial struct GameEvent
     {
-        /// <summary>Why, for <see cref="EventKinds.Refused"/>.</summary>
-        public Refusal Refusal => (Refusal)ReasonFor(EventKinds.Refused);
+        /// <summary>Why, for <see cref="EventKinds.Refused"/> and <see cref="EventKinds.Rejected"/>.</summary>
+        public Refusal Refusal => (Refusal)ReasonFor(EventKinds.Refused | EventKinds.Rejected);
 
         /// <summary>Why, for <see cref="EventKinds.Cancelled"/>.</summary>
         public CancelReason CancelReason => (CancelReason)ReasonFor(EventKinds.Cancelled);
@@ -44,7 +89,7 @@ namespace Massforge
         /// <summary>What, for <see cref="EventKinds.Warning"/>.</summary>
         public Warning Warning => (Warning)ReasonFor(EventKinds.Warning);
 
-        private int ReasonFor(EventKinds kind) => Kind == kind ? Reason : 0;
+        private int ReasonFor(EventKinds kinds) => (Kind & kinds) != 0 ? Reason : 0;
     }
 
     public readonly partial struct TicketStatus

@@ -33,6 +33,8 @@ namespace Massforge
         public static readonly MfActionCallback Action = RunAction;
         public static readonly MfListener Listener = RunListener;
         public static readonly MfObserver Observer = RunObserver;
+        public static readonly MfWriter Writer = RunWriter;
+        public static readonly MfUseCheck UseCheck = RunUseCheck;
         public static readonly MfRelease Release = RunRelease;
 
         private static T Target<T>(IntPtr user) => (T)((Callback)GCHandle.FromIntPtr(user).Target!).Target;
@@ -140,6 +142,47 @@ namespace Massforge
             catch (Exception exception)
             {
                 Status.Defer(exception);
+            }
+            finally
+            {
+                Status.LeaveCallback();
+            }
+        }
+
+        [MonoPInvokeCallback(typeof(MfWriter))]
+        private static uint RunWriter(IntPtr user, byte* bytes, nuint length)
+        {
+            Status.EnterCallback();
+            try
+            {
+                // A world that is being finalized writes the end of its recording, when there is no target any more.
+                var writer = (BytesWriter?)(GCHandle.FromIntPtr(user).Target as Callback)?.Target;
+                writer?.Invoke(new ReadOnlySpan<byte>(bytes, checked((int)length)));
+                return Native.Flag(writer != null);
+            }
+            catch (Exception exception)
+            {
+                Status.Defer(exception);
+                return Native.Flag(false);
+            }
+            finally
+            {
+                Status.LeaveCallback();
+            }
+        }
+
+        [MonoPInvokeCallback(typeof(MfUseCheck))]
+        private static uint RunUseCheck(IntPtr user, IntPtr world, ulong client, MfUse* usage)
+        {
+            Status.EnterCallback();
+            try
+            {
+                return Native.Flag(Target<Server>(user).Check(world, client, usage));
+            }
+            catch (Exception exception)
+            {
+                Status.Defer(exception);
+                return Native.Flag(false);
             }
             finally
             {

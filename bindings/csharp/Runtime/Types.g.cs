@@ -42,11 +42,17 @@ namespace Massforge
         /// <summary>The call met a bug in the library. If it was changing a world, that world is now poisoned.</summary>
         Panic = -10,
 
-        /// <summary>An earlier call on this world ended in <c>ErrorCode.Panic</c>. It can only be destroyed.</summary>
+        /// <summary>An earlier call on this world ended in <c>ErrorCode.Panic</c>. It can only be destroyed, or give its recording.</summary>
         Poisoned = -11,
 
         /// <summary>Memory cannot hold a save or what it would load. Nothing has changed.</summary>
         Memory = -12,
+
+        /// <summary>A recording cannot be started, taken or read.</summary>
+        Recording = -13,
+
+        /// <summary>A file or a writer did not take a recording or a command.</summary>
+        Write = -14,
     }
 
     /// <summary>Why the game said no.</summary>
@@ -147,6 +153,36 @@ namespace Massforge
 
         /// <summary>Millions of recorded events wait to be drained, and none may be dropped.</summary>
         Undrained = 31,
+
+        /// <summary>Over a million payloads are on their way already.</summary>
+        PayloadLimit = 32,
+
+        /// <summary>The ability lacks <c>open_to_clients</c>.</summary>
+        NotOpen = 1001,
+
+        /// <summary>The caster is not the client's.</summary>
+        NotOwned = 1002,
+
+        /// <summary>The entity is not among those that the client sees.</summary>
+        NotSeen = 1003,
+
+        /// <summary>The client has made too many requests.</summary>
+        RateLimited = 1004,
+
+        /// <summary>The server's host would not have it.</summary>
+        Denied = 1005,
+
+        /// <summary>The packet was cut short or altered, or is not meant for this end.</summary>
+        PacketDamaged = 1101,
+
+        /// <summary>The packet's sender has other rules, or another release. It is to be expected for a moment at a reload.</summary>
+        PacketOtherRules = 1102,
+
+        /// <summary>The packet is whole, but says what no honest sender would.</summary>
+        PacketMalformed = 1103,
+
+        /// <summary>The packet is from a client that is not connected.</summary>
+        PacketUnknownClient = 1104,
     }
 
     /// <summary>Why a use or a request was cut short.</summary>
@@ -333,6 +369,30 @@ namespace Massforge
         /// <summary>A tag's count changed. It is raised only while asked for.</summary>
         TagChanged = (1UL << 25),
 
+        /// <summary>An effect was launched as a payload.</summary>
+        Launched = (1UL << 26),
+
+        /// <summary>A payload reached a target.</summary>
+        Delivered = (1UL << 27),
+
+        /// <summary>A payload that the host had not released reached the end of its <c>lifetime</c>.</summary>
+        Lapsed = (1UL << 28),
+
+        /// <summary>On a replica: an entity came into sight. Read its state now, since what it has already raises no event.</summary>
+        Entered = 72057594037927936,
+
+        /// <summary>On a replica: an entity went out of sight, or was despawned. If it comes back, it has a new handle.</summary>
+        Left = 144115188075855872,
+
+        /// <summary>On a replica: the server carried out a request.</summary>
+        Confirmed = 288230376151711744,
+
+        /// <summary>On a replica: the server did not carry out a request, and what was predicted of it has been rolled back.</summary>
+        Rejected = 576460752303423488,
+
+        /// <summary>On a replica: it took up new rules. Every entity has left, and enters again.</summary>
+        Reloaded = 1152921504606846976,
+
         /// <summary>Every kind.</summary>
         All = ulong.MaxValue,
     }
@@ -410,7 +470,7 @@ namespace Massforge
         /// <summary>Brings a dead entity back with <c>amount</c> of the first lethal attribute.</summary>
         Revive = 6,
 
-        /// <summary>Applies one stack, or <c>count</c>, of the effect <c>subject</c>. It takes <c>inputs</c>.</summary>
+        /// <summary>Applies one stack, or <c>count</c>, of the effect <c>subject</c>. It takes <c>inputs</c> and <c>item</c>.</summary>
         Apply = 7,
 
         /// <summary>Removes the effect <c>subject</c>, or <c>count</c> stacks of it. It takes <c>only_from_source</c>.</summary>
@@ -454,6 +514,16 @@ namespace Massforge
 
         /// <summary>Does <c>compiled</c>, which can be any action that the rules can write.</summary>
         Compiled = 21,
+
+        /// <summary>Captures <c>source</c> in a payload of the effect <c>subject</c>. It takes <c>count</c>, <c>inputs</c>, <c>flight</c> and <c>lifetime</c>.</summary>
+        Launch = 22,
+
+        /// <summary>Removes every instance that carries the key <c>item</c>.</summary>
+        RemoveItem = 23,
+
+        /// <summary>Does <c>parts</c> as one operation: until the last is done, no bound narrows, no threshold is crossed and
+        /// nobody dies. A part has no <c>source</c>, <c>place</c> or <c>parts</c> of its own.</summary>
+        Together = 24,
     }
 
     /// <summary>Where a queued request stands.</summary>
@@ -584,6 +654,62 @@ namespace Massforge
         Override = 5,
     }
 
+    /// <summary>What keeps an ability from being used.</summary>
+    public enum BlockerKind : uint
+    {
+        /// <summary>None.</summary>
+        None = 0,
+
+        /// <summary>The caster is dead.</summary>
+        Dead = 1,
+
+        /// <summary>The caster does not have the ability.</summary>
+        NotGranted = 2,
+
+        /// <summary>The caster is casting or channelling the ability <c>subject</c>.</summary>
+        Busy = 3,
+
+        /// <summary>The target does not suit the ability's <c>targeting</c>.</summary>
+        BadTarget = 4,
+
+        /// <summary>The caster lacks the tag <c>subject</c>.</summary>
+        Requires = 5,
+
+        /// <summary>The caster has the tag <c>subject</c>.</summary>
+        BlockedBy = 6,
+
+        /// <summary>The <c>usable_when</c> of the ability <c>subject</c> is false.</summary>
+        UsableWhen = 7,
+
+        /// <summary>The ability's own cooldown is running.</summary>
+        Cooldown = 8,
+
+        /// <summary>The cooldown of the group <c>subject</c> is running.</summary>
+        GroupCooldown = 9,
+
+        /// <summary>No charge is left.</summary>
+        NoCharges = 10,
+
+        /// <summary>The caster has too little of the attribute <c>subject</c>.</summary>
+        Cost = 11,
+    }
+
+    /// <summary>How a recording ends.</summary>
+    public enum Ending : uint
+    {
+        /// <summary>None.</summary>
+        None = 0,
+
+        /// <summary>It was closed.</summary>
+        Whole = 1,
+
+        /// <summary>It was never closed, as after a crash.</summary>
+        CutShort = 2,
+
+        /// <summary>Part of it is not what was written, and all from there on is lost.</summary>
+        Damaged = 3,
+    }
+
     /// <summary>A part of the state that has a hash of its own.</summary>
     public enum HashSection : uint
     {
@@ -602,7 +728,7 @@ namespace Massforge
         /// <summary>Tag counts.</summary>
         Tags = 4,
 
-        /// <summary>The instances of lasting effects, and their links.</summary>
+        /// <summary>The instances of lasting effects, their links, and payloads.</summary>
         Effects = 5,
 
         /// <summary>Grants, cooldowns and charges.</summary>
@@ -1191,6 +1317,24 @@ namespace Massforge
         public Number Value => _value;
     }
 
+    /// <summary>A place in the host's space, which the engine only carries.</summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public readonly partial struct Point
+    {
+        private readonly Number _x;
+        private readonly Number _y;
+        private readonly Number _z;
+
+        /// <summary>The first coordinate.</summary>
+        public Number X => _x;
+
+        /// <summary>The second.</summary>
+        public Number Y => _y;
+
+        /// <summary>The third, or zero in a flat game.</summary>
+        public Number Z => _z;
+    }
+
     /// <summary>One instance of a lasting effect.</summary>
     [StructLayout(LayoutKind.Sequential)]
     public readonly partial struct InstanceHandle : IEquatable<InstanceHandle>
@@ -1220,6 +1364,35 @@ namespace Massforge
         public override string ToString() => IsNull ? "InstanceHandle(none)" : $"InstanceHandle({_high:x}:{_low:x})";
     }
 
+    /// <summary>An effect that has been launched, for the host to deliver.</summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public readonly partial struct Payload : IEquatable<Payload>
+    {
+        private readonly ulong _low;
+        private readonly ulong _high;
+
+        /// <summary>Whether it is the default, which stands for none.</summary>
+        public bool IsNull => (_low | _high) == 0;
+
+        /// <summary>Whether both are the same handle.</summary>
+        public static bool operator ==(Payload left, Payload right) => left.Equals(right);
+
+        /// <summary>Whether they are different handles.</summary>
+        public static bool operator !=(Payload left, Payload right) => !left.Equals(right);
+
+        /// <inheritdoc/>
+        public bool Equals(Payload other) => _low == other._low && _high == other._high;
+
+        /// <inheritdoc/>
+        public override bool Equals(object? obj) => obj is Payload other && Equals(other);
+
+        /// <inheritdoc/>
+        public override int GetHashCode() => HashCode.Combine(_low, _high);
+
+        /// <inheritdoc/>
+        public override string ToString() => IsNull ? "Payload(none)" : $"Payload({_high:x}:{_low:x})";
+    }
+
     /// <summary>What an accepted action did.</summary>
     [StructLayout(LayoutKind.Sequential)]
     public readonly partial struct Outcome
@@ -1228,6 +1401,7 @@ namespace Massforge
         private readonly uint _reserved;
         private readonly Number _amount;
         private readonly InstanceHandle _instance;
+        private readonly Payload _payload;
 
         private Outcome(int size) : this() => _size = (uint)size;
 
@@ -1238,6 +1412,188 @@ namespace Massforge
 
         /// <summary>The lasting instance that an application made or reapplied.</summary>
         public InstanceHandle Instance => _instance;
+
+        /// <summary>The payload that a launch made.</summary>
+        public Payload Payload => _payload;
+    }
+
+    /// <summary>Time that is running out, as its own clock counts it.</summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public readonly partial struct Countdown
+    {
+        private readonly GameTime _remaining;
+        private readonly GameTime _total;
+
+        /// <summary>Zero once it is over.</summary>
+        public GameTime Remaining => _remaining;
+
+        /// <summary>The full length, as it was last evaluated.</summary>
+        public GameTime Total => _total;
+    }
+
+    /// <summary>A run of items in a list.</summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public readonly partial struct ListRange
+    {
+        private readonly uint _start;
+        private readonly uint _count;
+
+        /// <summary>The index of the first.</summary>
+        public uint Start => _start;
+
+        /// <summary>How many there are.</summary>
+        public uint Count => _count;
+    }
+
+    /// <summary>All that a button shows of an ability.</summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public readonly partial struct AbilityButton
+    {
+        private readonly AbilityId _ability;
+        private readonly uint _needs_target;
+        private readonly uint _charges;
+        private readonly uint _max_charges;
+        private readonly Countdown _wait;
+        private readonly GameTime _ready_in;
+        private readonly Countdown _recharge;
+        private readonly ListRange _costs;
+        private readonly ListRange _blockers;
+
+        /// <summary>The ability.</summary>
+        public AbilityId Ability => _ability;
+
+        /// <summary>It cannot be used without a target, and was given none. What depends on one was not asked.</summary>
+        public bool NeedsTarget => _needs_target != 0;
+
+        /// <summary>The charges that are ready.</summary>
+        public uint Charges => _charges;
+
+        /// <summary>Zero if the ability does not use charges.</summary>
+        public uint MaxCharges => _max_charges;
+
+        /// <summary>Its own cooldown, a group's, or with no charge left the next one: whichever ends last.</summary>
+        public Countdown Wait => _wait;
+
+        /// <summary>The same in game time.</summary>
+        public GameTime ReadyIn => _ready_in;
+
+        /// <summary>The return of the next charge, which runs while others are left too.</summary>
+        public Countdown Recharge => _recharge;
+
+        /// <summary>Where its price is in the list of costs.</summary>
+        public ListRange Costs => _costs;
+
+        /// <summary>Where all that blocks it is in the list of blockers, in the order in which a use is refused.</summary>
+        public ListRange Blockers => _blockers;
+    }
+
+    /// <summary>One part of an ability's price, as a use would pay it now.</summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public readonly partial struct Cost
+    {
+        private readonly AttributeId _attribute;
+        private readonly uint _reserved;
+        private readonly Number _amount;
+        private readonly Number _available;
+
+        /// <summary>What it is paid in.</summary>
+        public AttributeId Attribute => _attribute;
+
+        /// <summary>How much it takes.</summary>
+        public Number Amount => _amount;
+
+        /// <summary>How much the caster can pay.</summary>
+        public Number Available => _available;
+    }
+
+    /// <summary>One thing that keeps an ability from being used now.</summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public readonly partial struct Blocker
+    {
+        private readonly BlockerKind _kind;
+        private readonly Id _subject;
+
+        /// <summary>What it is.</summary>
+        public BlockerKind Kind => _kind;
+
+        /// <summary>The ability, tag, group or attribute that it is about, if any.</summary>
+        public Id Subject => _subject;
+    }
+
+    /// <summary>One instance of a lasting effect.</summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public readonly partial struct EffectStatus
+    {
+        private readonly EffectId _effect;
+        private readonly uint _stacks;
+        private readonly InstanceHandle _instance;
+        private readonly Countdown _duration;
+        private readonly GameTime _next_pulse;
+        private readonly Entity _source;
+        private readonly ulong _source_id;
+        private readonly Number _shield;
+        private readonly uint _suspended;
+        private readonly uint _reserved;
+        private readonly InstanceHandle _parent;
+        private readonly Entity _parent_owner;
+        private readonly Countdown _next_drop;
+        private readonly ulong _item;
+        private readonly Point _place;
+        private readonly uint _has_place;
+        private readonly uint _reserved_2;
+        private readonly ListRange _labels;
+        private readonly ListRange _inputs;
+
+        /// <summary>The effect.</summary>
+        public EffectId Effect => _effect;
+
+        /// <summary>The stacks that it has.</summary>
+        public uint Stacks => _stacks;
+
+        /// <summary>The instance.</summary>
+        public InstanceHandle Instance => _instance;
+
+        /// <summary>Both parts are <c>GameTime.Never</c> if it is infinite.</summary>
+        public Countdown Duration => _duration;
+
+        /// <summary>The time to its next pulse, or <c>GameTime.Never</c>.</summary>
+        public GameTime NextPulse => _next_pulse;
+
+        /// <summary>Who applied it last. The handle may be stale.</summary>
+        public Entity Source => _source;
+
+        /// <summary>The stable identity of its source.</summary>
+        public ulong SourceId => _source_id;
+
+        /// <summary>What its shield can still absorb.</summary>
+        public Number Shield => _shield;
+
+        /// <summary>Whether a <c>suspended_by</c> tag has switched it off.</summary>
+        public bool Suspended => _suspended != 0;
+
+        /// <summary>The instance that it ends with, if it is linked to one.</summary>
+        public InstanceHandle Parent => _parent;
+
+        /// <summary>The entity that has <c>Parent</c>.</summary>
+        public Entity ParentOwner => _parent_owner;
+
+        /// <summary>The time until its next stack drops. Both parts are <c>GameTime.Never</c> if it is infinite.</summary>
+        public Countdown NextDrop => _next_drop;
+
+        /// <summary>The key of the item that gave it.</summary>
+        public ulong Item => _item;
+
+        /// <summary>Where it was applied, if <c>HasPlace</c> is set.</summary>
+        public Point Place => _place;
+
+        /// <summary>Whether its effect has <c>keeps_place</c>, and it was given one.</summary>
+        public bool HasPlace => _has_place != 0;
+
+        /// <summary>In a buff bar, where its labels are in the bar's list of them.</summary>
+        public ListRange Labels => _labels;
+
+        /// <summary>In a buff bar, where its inputs are in the bar's list of them.</summary>
+        public ListRange Inputs => _inputs;
     }
 
     /// <summary>The time, and the roles as the formula or action that called the host has them.</summary>
@@ -1251,6 +1607,9 @@ namespace Massforge
         private readonly Entity _source;
         private readonly Entity _target;
         private readonly Entity _other;
+        private readonly Point _place;
+        private readonly uint _has_place;
+        private readonly uint _reserved_2;
 
         private CallContext(int size) : this() => _size = (uint)size;
 
@@ -1270,6 +1629,12 @@ namespace Massforge
 
         /// <summary>In a trigger, the second party to its event.</summary>
         public Entity Other => _other;
+
+        /// <summary>The place that the host gave the action, use or delivery behind it, if <c>HasPlace</c> is set.</summary>
+        public Point Place => _place;
+
+        /// <summary>Whether there is such a place.</summary>
+        public bool HasPlace => _has_place != 0;
     }
 
     /// <summary>The facts about an entity that exists.</summary>
@@ -1412,20 +1777,6 @@ namespace Massforge
         public ulong EntityLimit => _entity_limit;
     }
 
-    /// <summary>A tag and its count, apart from its children's.</summary>
-    [StructLayout(LayoutKind.Sequential)]
-    public readonly partial struct TagCount
-    {
-        private readonly TagId _tag;
-        private readonly uint _count;
-
-        /// <summary>The tag.</summary>
-        public TagId Tag => _tag;
-
-        /// <summary>How many times it is held.</summary>
-        public uint Count => _count;
-    }
-
     /// <summary>One use of an ability, from its activation to its end.</summary>
     [StructLayout(LayoutKind.Sequential)]
     public readonly partial struct Lifecycle : IEquatable<Lifecycle>
@@ -1484,6 +1835,67 @@ namespace Massforge
         public override string ToString() => IsNull ? "Ticket(none)" : $"Ticket({_high:x}:{_low:x})";
     }
 
+    /// <summary>What a command gave.</summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public readonly partial struct Reply
+    {
+        private readonly uint _size;
+        private readonly uint _out_of_budget;
+        private readonly GameTime _elapsed;
+        private readonly GameTime _banked;
+        private readonly Entity _entity;
+        private readonly Lifecycle _lifecycle;
+        private readonly Ticket _ticket;
+        private readonly Number _amount;
+        private readonly InstanceHandle _instance;
+        private readonly Payload _payload;
+
+        private Reply(int size) : this() => _size = (uint)size;
+
+        internal static unsafe Reply Sized => new Reply(sizeof(Reply));
+
+        /// <summary>A call that moves time stopped early at <c>advance_budget</c>.</summary>
+        public bool OutOfBudget => _out_of_budget != 0;
+
+        /// <summary>How far the clock moved.</summary>
+        public GameTime Elapsed => _elapsed;
+
+        /// <summary>Scaled time that the next call will spend.</summary>
+        public GameTime Banked => _banked;
+
+        /// <summary>The entity that a spawn made.</summary>
+        public Entity Entity => _entity;
+
+        /// <summary>The use that began.</summary>
+        public Lifecycle Lifecycle => _lifecycle;
+
+        /// <summary>The request that was queued.</summary>
+        public Ticket Ticket => _ticket;
+
+        /// <summary>What an action took, gave or changed.</summary>
+        public Number Amount => _amount;
+
+        /// <summary>The lasting instance that an application made or reapplied.</summary>
+        public InstanceHandle Instance => _instance;
+
+        /// <summary>The payload that a launch made.</summary>
+        public Payload Payload => _payload;
+    }
+
+    /// <summary>A tag and its count, apart from its children's.</summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public readonly partial struct TagCount
+    {
+        private readonly TagId _tag;
+        private readonly uint _count;
+
+        /// <summary>The tag.</summary>
+        public TagId Tag => _tag;
+
+        /// <summary>How many times it is held.</summary>
+        public uint Count => _count;
+    }
+
     /// <summary>Something that happened.</summary>
     [StructLayout(LayoutKind.Sequential)]
     public readonly partial struct GameEvent
@@ -1509,6 +1921,10 @@ namespace Massforge
         private readonly Ticket _ticket;
         private readonly ulong _entity_key;
         private readonly ulong _other_key;
+        private readonly Payload _payload;
+        private readonly ulong _request;
+        private readonly uint _predicted;
+        private readonly uint _reserved;
 
         /// <summary>What happened: one <c>EventKinds</c>.</summary>
         public EventKinds Kind => _kind;
@@ -1534,11 +1950,12 @@ namespace Massforge
         /// <summary>The effect, ability, kind of damage, cue, custom event, attribute, tag or template that it is about.</summary>
         public Id Subject => _subject;
 
-        /// <summary>Why, for <c>REFUSED</c>, <c>CANCELLED</c>, <c>REMOVED</c> and <c>WARNING</c>.</summary>
+        /// <summary>Why, for <c>REFUSED</c>, <c>CANCELLED</c>, <c>REMOVED</c>, <c>WARNING</c> and <c>REJECTED</c>.</summary>
         public int Reason => _reason;
 
         /// <summary>The stacks now, for <c>APPLIED</c>, <c>REAPPLIED</c> and <c>STACKS_DROPPED</c>; which pulse, for <c>PULSE</c> and
-        /// <c>CHANNEL_PULSE</c>; how many inputs, for <c>CUE</c>; 1 on the way in and 0 on the way out, for <c>CROSSED</c>.</summary>
+        /// <c>CHANNEL_PULSE</c>; how many inputs, for <c>CUE</c> and <c>LAUNCHED</c>; how many labels, for <c>DAMAGED</c> and <c>HEALED</c>;
+        /// 1 on the way in and 0 on the way out, for <c>CROSSED</c>.</summary>
         public uint Count => _count;
 
         /// <summary>What the attribute lost or gained, for <c>DAMAGED</c> and <c>HEALED</c>; the level, for <c>CROSSED</c>.</summary>
@@ -1573,71 +1990,15 @@ namespace Massforge
 
         /// <summary>The same for <c>Other</c>.</summary>
         public ulong OtherKey => _other_key;
-    }
 
-    /// <summary>Time that is running out, as its own clock counts it.</summary>
-    [StructLayout(LayoutKind.Sequential)]
-    public readonly partial struct Countdown
-    {
-        private readonly GameTime _remaining;
-        private readonly GameTime _total;
+        /// <summary>For <c>LAUNCHED</c>, <c>DELIVERED</c> and <c>LAPSED</c>.</summary>
+        public Payload Payload => _payload;
 
-        /// <summary>Zero once it is over.</summary>
-        public GameTime Remaining => _remaining;
+        /// <summary>On a replica, the request that <c>CONFIRMED</c> or <c>REJECTED</c> answers.</summary>
+        public ulong Request => _request;
 
-        /// <summary>The full length, as it was last evaluated.</summary>
-        public GameTime Total => _total;
-    }
-
-    /// <summary>One instance of a lasting effect.</summary>
-    [StructLayout(LayoutKind.Sequential)]
-    public readonly partial struct EffectStatus
-    {
-        private readonly EffectId _effect;
-        private readonly uint _stacks;
-        private readonly InstanceHandle _instance;
-        private readonly Countdown _duration;
-        private readonly GameTime _next_pulse;
-        private readonly Entity _source;
-        private readonly ulong _source_id;
-        private readonly Number _shield;
-        private readonly uint _suspended;
-        private readonly uint _reserved;
-        private readonly InstanceHandle _parent;
-        private readonly Entity _parent_owner;
-
-        /// <summary>The effect.</summary>
-        public EffectId Effect => _effect;
-
-        /// <summary>The stacks that it has.</summary>
-        public uint Stacks => _stacks;
-
-        /// <summary>The instance.</summary>
-        public InstanceHandle Instance => _instance;
-
-        /// <summary>Both parts are <c>GameTime.Never</c> if it is infinite.</summary>
-        public Countdown Duration => _duration;
-
-        /// <summary>The time to its next pulse, or <c>GameTime.Never</c>.</summary>
-        public GameTime NextPulse => _next_pulse;
-
-        /// <summary>Who applied it last. The handle may be stale.</summary>
-        public Entity Source => _source;
-
-        /// <summary>The stable identity of its source.</summary>
-        public ulong SourceId => _source_id;
-
-        /// <summary>What its shield can still absorb.</summary>
-        public Number Shield => _shield;
-
-        /// <summary>Whether a <c>suspended_by</c> tag has switched it off.</summary>
-        public bool Suspended => _suspended != 0;
-
-        /// <summary>The instance that it ends with, if it is linked to one.</summary>
-        public InstanceHandle Parent => _parent;
-
-        /// <summary>The entity that has <c>Parent</c>.</summary>
-        public Entity ParentOwner => _parent_owner;
+        /// <summary>On a replica, whether the client's own request raised it, before the server had that.</summary>
+        public bool Predicted => _predicted != 0;
     }
 
     /// <summary>One entity's standing with one ability.</summary>
@@ -1689,6 +2050,9 @@ namespace Massforge
         private readonly Countdown _progress;
         private readonly uint _pulses_done;
         private readonly uint _pulses;
+        private readonly Point _place;
+        private readonly uint _has_place;
+        private readonly uint _reserved;
 
         private CastStatus(int size) : this() => _size = (uint)size;
 
@@ -1720,6 +2084,12 @@ namespace Massforge
 
         /// <summary>The channel's pulses in all.</summary>
         public uint Pulses => _pulses;
+
+        /// <summary>The place that it is aimed at, if <c>HasPlace</c> is set.</summary>
+        public Point Place => _place;
+
+        /// <summary>Whether it was given a place.</summary>
+        public bool HasPlace => _has_place != 0;
     }
 
     /// <summary>An attribute's way from its base to its current value.</summary>
@@ -1792,6 +2162,101 @@ namespace Massforge
         public bool Overridden => _overridden != 0;
     }
 
+    /// <summary>A payload that is on its way.</summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public readonly partial struct PayloadStatus
+    {
+        private readonly uint _size;
+        private readonly EffectId _effect;
+        private readonly uint _stacks;
+        private readonly uint _lands;
+        private readonly GameTime _remaining;
+        private readonly Entity _source;
+        private readonly ulong _source_id;
+        private readonly Entity _target;
+        private readonly Point _place;
+        private readonly uint _has_place;
+        private readonly uint _reserved;
+
+        private PayloadStatus(int size) : this() => _size = (uint)size;
+
+        internal static unsafe PayloadStatus Sized => new PayloadStatus(sizeof(PayloadStatus));
+
+        /// <summary>The effect that it applies.</summary>
+        public EffectId Effect => _effect;
+
+        /// <summary>The stacks that it applies.</summary>
+        public uint Stacks => _stacks;
+
+        /// <summary>Whether it lands by itself at its end. Otherwise it lapses.</summary>
+        public bool Lands => _lands != 0;
+
+        /// <summary>The game time until then.</summary>
+        public GameTime Remaining => _remaining;
+
+        /// <summary>Who launched it. The handle may be stale.</summary>
+        public Entity Source => _source;
+
+        /// <summary>That entity's stable identity.</summary>
+        public ulong SourceId => _source_id;
+
+        /// <summary>Whom it was aimed at. The handle may be stale.</summary>
+        public Entity Target => _target;
+
+        /// <summary>The place of the use or delivery that launched it, if <c>HasPlace</c> is set.</summary>
+        public Point Place => _place;
+
+        /// <summary>Whether that had a place.</summary>
+        public bool HasPlace => _has_place != 0;
+    }
+
+    /// <summary>What a replay has found so far.</summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public readonly partial struct ReplayStatus
+    {
+        private readonly uint _size;
+        private readonly uint _is_over;
+        private readonly Ending _ending;
+        private readonly uint _diverged;
+        private readonly GameTime _diverged_from;
+        private readonly GameTime _diverged_to;
+        private readonly ulong _commands;
+        private readonly ulong _hashes;
+        private readonly ulong _newly_refused;
+        private readonly ulong _unanswered;
+
+        private ReplayStatus(int size) : this() => _size = (uint)size;
+
+        internal static unsafe ReplayStatus Sized => new ReplayStatus(sizeof(ReplayStatus));
+
+        /// <summary>Whether all of the recording has been played.</summary>
+        public bool IsOver => _is_over != 0;
+
+        /// <summary>How the recording ends.</summary>
+        public Ending Ending => _ending;
+
+        /// <summary>Whether a hash has differed.</summary>
+        public bool Diverged => _diverged != 0;
+
+        /// <summary>The game time of the last hash that agreed before that one.</summary>
+        public GameTime DivergedFrom => _diverged_from;
+
+        /// <summary>The game time of that one.</summary>
+        public GameTime DivergedTo => _diverged_to;
+
+        /// <summary>The commands that have been played.</summary>
+        public ulong Commands => _commands;
+
+        /// <summary>The hashes that agreed.</summary>
+        public ulong Hashes => _hashes;
+
+        /// <summary>The commands that were accepted when they were recorded, and are refused now.</summary>
+        public ulong NewlyRefused => _newly_refused;
+
+        /// <summary>The calls of a callback that have no recorded answer.</summary>
+        public ulong Unanswered => _unanswered;
+    }
+
     /// <summary>Where a queued request stands, and how it ended.</summary>
     [StructLayout(LayoutKind.Sequential)]
     public readonly partial struct TicketStatus
@@ -1803,6 +2268,7 @@ namespace Massforge
         private readonly Lifecycle _lifecycle;
         private readonly Number _amount;
         private readonly InstanceHandle _instance;
+        private readonly Payload _payload;
 
         private TicketStatus(int size) : this() => _size = (uint)size;
 
@@ -1822,6 +2288,9 @@ namespace Massforge
 
         /// <summary>As in <c>MfOutcome</c>, once it is completed.</summary>
         public InstanceHandle Instance => _instance;
+
+        /// <summary>As in <c>MfOutcome</c>, once it is completed.</summary>
+        public Payload Payload => _payload;
     }
 
     /// <summary>The rules' own <c>Schema</c>, and their <c>limits</c>.</summary>

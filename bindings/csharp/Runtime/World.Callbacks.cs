@@ -9,6 +9,12 @@ namespace Massforge
     {
         private readonly Dictionary<string, Callback?> _slots = new Dictionary<string, Callback?>();
 
+        /// <summary>Supplies a formula function that the rules declare under <c>[host]</c>.</summary>
+        public void DefineFunction(string name, HostFunction function) => Replace(
+            $"function {name}",
+            function ?? throw new ArgumentNullException(nameof(function)),
+            user => Native.mf_world_define_function(Handle, Native.Text(name), Trampolines.Function, user));
+
         /// <summary>Gives the library a callback, or none, in place of the one that it had in that slot.</summary>
         private protected void Replace(string slot, object? target, Func<IntPtr, int> install)
         {
@@ -29,11 +35,11 @@ namespace Massforge
     public partial class World
     {
         private readonly WorldHandle _lent = new WorldHandle(IntPtr.Zero, owns: false);
-        private int _listeningThread;
+        private int _borrowingThread;
 
-        /// <summary>While the listener runs, its thread reaches the world through the pointer that it was lent.</summary>
+        /// <summary>The world's own handle, or for the thread of a callback that has it on loan, that one.</summary>
         internal override WorldHandle Handle =>
-            _listeningThread != 0 && _listeningThread == Environment.CurrentManagedThreadId ? _lent : OwnHandle;
+            _borrowingThread != 0 && _borrowingThread == Environment.CurrentManagedThreadId ? _lent : OwnHandle;
 
         /// <summary>Answers <c>on = "area:NAME"</c>. With null, areas are empty and raise a warning.</summary>
         public void SetAreas(AreaQuery? query) =>
@@ -43,12 +49,6 @@ namespace Massforge
         public void SetLivenessProbe(LivenessProbe? probe) =>
             Replace("probe", probe, user => Native.mf_world_set_liveness_probe(Handle, probe == null ? null : Trampolines.Probe, user));
 
-        /// <summary>Supplies a formula function that the rules declare under <c>[host]</c>.</summary>
-        public void DefineFunction(string name, HostFunction function) => Replace(
-            $"function {name}",
-            function ?? throw new ArgumentNullException(nameof(function)),
-            user => Native.mf_world_define_function(Handle, Native.Text(name), Trampolines.Function, user));
-
         /// <summary>Supplies an action that the rules declare under <c>[host]</c> and run with <c>call</c>.</summary>
         public void DefineAction(string name, HostAction action) => Replace(
             $"action {name}",
@@ -56,7 +56,7 @@ namespace Massforge
             user => Native.mf_world_define_action(Handle, Native.Text(name), Trampolines.Action, user));
 
         /// <summary>Sets the one listener, or with null removes it. It hears events between causes, and may use this world.</summary>
-        /// <remarks>It cannot save, load, roll back or drain. In a crowd, draining is faster.</remarks>
+        /// <remarks>It cannot save, load or roll back. In a crowd, draining is faster.</remarks>
         public void SetListener(EventKinds kinds, EventListener? listener) => Replace(
             "listener",
             listener == null ? null : new LentListener((IntPtr lent, in GameEvent heard) => Hear(lent, listener, heard)),
@@ -69,18 +69,31 @@ namespace Massforge
             return Status.Found(Native.mf_world_observe(Handle, lifecycle, Trampolines.Observer, Trampolines.Release, callback.User));
         }
 
+        /// <summary>Has this thread's calls go through a pointer that a callback was lent, until the loan is disposed.</summary>
+        internal Loan Borrow(IntPtr lent) => new Loan(this, lent);
+
         private void Hear(IntPtr lent, EventListener listener, in GameEvent heard)
         {
-            _lent.Borrow(lent);
-            _listeningThread = Environment.CurrentManagedThreadId;
-            try
+            using var loan = Borrow(lent);
+            listener(heard);
+        }
+
+        internal readonly struct Loan : IDisposable
+        {
+            private readonly World _world;
+            private readonly IntPtr _outer;
+
+            public Loan(World world, IntPtr lent)
             {
-                listener(heard);
+                (_world, _outer) = (world, world._lent.DangerousGetHandle());
+                world._lent.Borrow(lent);
+                world._borrowingThread = Environment.CurrentManagedThreadId;
             }
-            finally
+
+            public void Dispose()
             {
-                _listeningThread = 0;
-                _lent.Borrow(IntPtr.Zero);
+                _world._lent.Borrow(_outer);
+                _world._borrowingThread = _outer == IntPtr.Zero ? 0 : _world._borrowingThread;
             }
         }
     }

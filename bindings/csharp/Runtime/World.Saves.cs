@@ -62,6 +62,13 @@ namespace Massforge
             return Dropped();
         }
 
+        /// <summary>The same, and then it brings changed defaults and templates to the entities that exist, keeping what play has changed.</summary>
+        public string[] Retune(Rules rules, OnMisfit onMisfit = OnMisfit.Refuse)
+        {
+            Status.Check(Native.mf_world_retune(Handle, rules.Handle, onMisfit));
+            return Dropped();
+        }
+
         /// <summary>One entity's state, which can be restored in any world. A <paramref name="format"/> from 1 leaves out the later sections.</summary>
         public byte[] Snapshot(Entity entity, SaveEncoding encoding = SaveEncoding.Binary, uint format = 0)
         {

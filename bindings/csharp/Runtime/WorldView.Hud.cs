@@ -15,6 +15,38 @@ namespace Massforge
             found.CopyTo(results);
         }
 
+        /// <summary>Fills a bar with a button for each ability that an entity has. The target is whom the player has selected, if anybody.</summary>
+        public void GetActionBar(Entity entity, ActionBar bar, Entity target = default) => bar.Lists.Fill(
+            (Handle, entity, target),
+            (in (WorldHandle World, Entity Entity, Entity Target) it, ref MfList buttons, ref MfList costs, ref MfList blockers) =>
+                Native.mf_entity_action_bar(it.World, it.Entity, it.Target, ref buttons, ref costs, ref blockers));
+
+        /// <summary>Fills a bar with one button, for any ability and with any inputs.</summary>
+        public void GetButton(in AbilityUse use, ActionBar bar)
+        {
+            fixed (NamedValue* inputs = use.Values.Span)
+            {
+                bar.Lists.Fill(
+                    (Handle, use.Raw(inputs)),
+                    (in (WorldHandle World, MfUse Use) it, ref MfList buttons, ref MfList costs, ref MfList blockers) =>
+                        Native.mf_world_button(it.World, it.Use, ref buttons, ref costs, ref blockers));
+            }
+        }
+
+        /// <summary>The name of a blocker's subject, or the text of its condition, or else its kind.</summary>
+        public string NameOf(Blocker blocker)
+        {
+            using var text = Buffer<byte>.Take();
+            while (text.WasShort(Native.mf_world_blocker_name(Handle, blocker, text.Start, text.Capacity, out text.Count))) { }
+            return text.ToText();
+        }
+
+        /// <summary>Fills a bar with an entity's lasting instances, or with those whose effects have a label or one under it.</summary>
+        public void GetBuffBar(Entity entity, BuffBar bar, LabelId label = default) => bar.Lists.Fill(
+            (Handle, entity, label),
+            (in (WorldHandle World, Entity Entity, LabelId Label) it, ref MfList buffs, ref MfList labels, ref MfList inputs) =>
+                Native.mf_entity_buff_bar(it.World, it.Entity, it.Label.Bits, ref buffs, ref labels, ref inputs));
+
         /// <summary>The stacks of an effect on an entity, over all its instances.</summary>
         public int Stacks(Entity entity, EffectId effect)
         {

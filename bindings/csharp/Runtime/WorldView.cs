@@ -121,6 +121,13 @@ namespace Massforge
             return info;
         }
 
+        /// <summary>The ID by which a server and all its clients know an entity, for the game's own messages.</summary>
+        public ulong NetId(Entity entity)
+        {
+            Status.Check(Native.mf_entity_net_id(Handle, entity, out var id));
+            return id;
+        }
+
         /// <summary>An entity's living summons, oldest first.</summary>
         public void GetSummons(Entity entity, List<Entity> results)
         {
@@ -211,6 +218,12 @@ namespace Massforge
         }
 
         /// <summary>Frees the world. From one of its own callbacks, it does so once the call that runs that has returned.</summary>
-        public void Dispose() => OwnHandle.Dispose();
+        public void Dispose()
+        {
+            OwnHandle.Dispose();
+
+            // Freeing it writes the end of a recording, and the stream may have thrown.
+            Status.Check(Status.Ok);
+        }
     }
 }

@@ -20,7 +20,7 @@ internal sealed class Garbage : Fixture
         var hit = GameAction.Damage(1).Labels(new[] { Rules.Label("melee") }).By(Mage);
         var blink = new AbilityUse(Rules.Ability("blink"), Mage);
         var (values, effects, shares) = (new Number[crowd.Length], new List<EffectStatus>(), new List<ModifierShare>());
-        var speed = Rules.Attribute("speed");
+        var (speed, buttons, buffs) = (Rules.Attribute("speed"), new ActionBar(), new BuffBar());
 
         long BytesIn(int frames)
         {
@@ -35,6 +35,8 @@ internal sealed class Garbage : Fixture
                 drained += World.DrainEvents().Length;
                 World.GetAttributes(crowd, Health, values);
                 World.GetEffects(Orc, effects);
+                World.GetActionBar(Mage, buttons, Orc);
+                World.GetBuffBar(Orc, buffs);
                 World.Explain(Orc, speed, shares);
                 World.CheckpointInto(checkpoint);
             }

@@ -36,6 +36,9 @@
 
 #define MF_ALL_EVENTS UINT64_MAX
 
+// Initialises an MfList with a whole array.
+#define MF_LIST(array) {(array), sizeof(array) / sizeof *(array), sizeof *(array), 0}
+
 // The handle is missing, has ended, or belongs to another world.
 #define MF_REFUSED_STALE 1
 
@@ -312,7 +315,7 @@
 // Tag counts.
 #define MF_HASH_TAGS 4
 
-// The instances of lasting effects, and their links.
+// The instances of lasting effects, their links, and payloads.
 #define MF_HASH_EFFECTS 5
 
 // Grants, cooldowns and charges.
@@ -327,6 +330,9 @@
 
 // Where in an ID its kind is.
 #define MF_KIND_SHIFT 26
+
+// The room that any packet of a client fits in.
+#define MF_CLIENT_PACKET_SIZE 1200
 
 // The version of this header: the major number in the high 16 bits, and the minor in the low.
 #define MF_ABI_VERSION ((1 << 16) | 1)
@@ -349,6 +355,9 @@ typedef struct MfFormula MfFormula;
 
 // Compiled rules. They never change, so any number of worlds and threads can share them.
 typedef struct MfRules MfRules;
+
+// Sends one world's changes to its clients, and carries out their requests, as bytes for any transport.
+typedef struct MfServer MfServer;
 
 // All the mutable state of one game.
 //
@@ -392,6 +401,19 @@ typedef struct MfValue {
     MfNumber value;
 } MfValue;
 
+// The host's own name for an item, which is saved and hashed with the instances that it gave. Zero is none.
+typedef uint64_t MfItemKey;
+
+// A place in the host's space, which the engine only carries. It will never grow.
+typedef struct MfPoint {
+    // The first coordinate.
+    MfNumber x;
+    // The second.
+    MfNumber y;
+    // The third, or zero in a flat game.
+    MfNumber z;
+} MfPoint;
+
 // Something to do to an entity. A field that the verb does not take must be zero, or the action
 // gets `MF_REFUSED_BAD_OPTION`.
 typedef struct MfAction {
@@ -414,6 +436,21 @@ typedef struct MfAction {
     size_t input_count;
     // For `MF_DO_COMPILED`. A queued action keeps a copy.
     const MfCompiledAction *compiled;
+    // Marks an application as an item's, so that it stacks only with that item's instances.
+    MfItemKey item;
+    // The seconds until a payload lands, in a world with `mf_world_set_auto_landing`.
+    MfNumber flight;
+    // The seconds for which a payload can be delivered. Zero is 60.
+    MfNumber lifetime;
+    // Where it happens, if `has_place` is set. Callbacks see it, also from the effects that it leads to.
+    MfPoint place;
+    MfBool has_place;
+    uint32_t reserved;
+    // Numbers for the area callback, such as a radius, by the IDs of inputs. It needs `area`.
+    const MfValue *shape;
+    size_t shape_count;
+    const struct MfAction *parts;
+    size_t part_count;
 } MfAction;
 
 // One instance of a lasting effect. All zero is none.
@@ -421,6 +458,12 @@ typedef struct MfInstance {
     uint64_t low;
     uint64_t high;
 } MfInstance;
+
+// An effect that has been launched, for the host to deliver. All zero is none.
+typedef struct MfPayload {
+    uint64_t low;
+    uint64_t high;
+} MfPayload;
 
 // What an accepted action did.
 typedef struct MfOutcome {
@@ -430,10 +473,130 @@ typedef struct MfOutcome {
     MfNumber amount;
     // The lasting instance that an application made or reapplied.
     MfInstance instance;
+    // The payload that a launch made.
+    MfPayload payload;
 } MfOutcome;
 
 // A time or a span, in flicks. `MF_SECONDS(3)`, `MF_MILLISECONDS(250)` and `MF_FRAME(60)` make one.
 typedef int64_t MfTime;
+
+// Time that is running out, as its own clock counts it. It will never grow.
+typedef struct MfCountdown {
+    // Zero once it is over.
+    MfTime remaining;
+    // The full length, as it was last evaluated.
+    MfTime total;
+} MfCountdown;
+
+// A run of items in a list. It will never grow.
+typedef struct MfRange {
+    // The index of the first.
+    uint32_t start;
+    // How many there are.
+    uint32_t count;
+} MfRange;
+
+// All that a button shows of an ability.
+typedef struct MfButton {
+    // The ability.
+    MfId ability;
+    // It cannot be used without a target, and was given none. What depends on one was not asked.
+    MfBool needs_target;
+    // The charges that are ready.
+    uint32_t charges;
+    // Zero if the ability does not use charges.
+    uint32_t max_charges;
+    // Its own cooldown, a group's, or with no charge left the next one: whichever ends last.
+    MfCountdown wait;
+    // The same in game time.
+    MfTime ready_in;
+    // The return of the next charge, which runs while others are left too.
+    MfCountdown recharge;
+    // Where its price is in the list of costs.
+    MfRange costs;
+    // Where all that blocks it is in the list of blockers, in the order in which a use is refused.
+    MfRange blockers;
+} MfButton;
+
+// One part of an ability's price, as a use would pay it now.
+typedef struct MfCost {
+    // What it is paid in.
+    MfId attribute;
+    uint32_t reserved;
+    // How much it takes.
+    MfNumber amount;
+    // How much the caster can pay.
+    MfNumber available;
+} MfCost;
+
+// What keeps an ability from being used: an `MF_BLOCKER_*`. Later releases may add to them.
+typedef uint32_t MfBlockerKind;
+
+// One thing that keeps an ability from being used now. It will never grow.
+typedef struct MfBlocker {
+    // What it is.
+    MfBlockerKind kind;
+    // The ability, tag, group or attribute that it is about, if any.
+    MfId subject;
+} MfBlocker;
+
+// One entity's use of an ability.
+typedef struct MfUse {
+    uint32_t size;
+    MfId ability;
+    MfEntity caster;
+    // Nobody, if the ability takes no target.
+    MfEntity target;
+    const MfValue *inputs;
+    size_t input_count;
+    // The place that it is aimed at, if `has_place` is set. Its cast and channel keep it.
+    MfPoint place;
+    MfBool has_place;
+    uint32_t reserved;
+} MfUse;
+
+// A stable identity, such as a player's, that effects remember their source by. Zero is none.
+typedef uint64_t MfSourceId;
+
+// One instance of a lasting effect.
+typedef struct MfEffectStatus {
+    // The effect.
+    MfId effect;
+    // The stacks that it has.
+    uint32_t stacks;
+    // The instance.
+    MfInstance instance;
+    // Both parts are `MF_NEVER` if it is infinite.
+    MfCountdown duration;
+    // The time to its next pulse, or `MF_NEVER`.
+    MfTime next_pulse;
+    // Who applied it last. The handle may be stale.
+    MfEntity source;
+    // The stable identity of its source.
+    MfSourceId source_id;
+    // What its shield can still absorb.
+    MfNumber shield;
+    // Whether a `suspended_by` tag has switched it off.
+    MfBool suspended;
+    uint32_t reserved;
+    // The instance that it ends with, if it is linked to one.
+    MfInstance parent;
+    // The entity that has `parent`.
+    MfEntity parent_owner;
+    // The time until its next stack drops. Both parts are `MF_NEVER` if it is infinite.
+    MfCountdown next_drop;
+    // The key of the item that gave it.
+    MfItemKey item;
+    // Where it was applied, if `has_place` is set.
+    MfPoint place;
+    // Whether its effect has `keeps_place`, and it was given one.
+    MfBool has_place;
+    uint32_t reserved_2;
+    // In a buff bar, where its labels are in the bar's list of them.
+    MfRange labels;
+    // In a buff bar, where its inputs are in the bar's list of them.
+    MfRange inputs;
+} MfEffectStatus;
 
 // The time, and the roles as the formula or action that called the host has them.
 typedef struct MfContext {
@@ -449,13 +612,15 @@ typedef struct MfContext {
     MfEntity target;
     // In a trigger, the second party to its event.
     MfEntity other;
+    // The place that the host gave the action, use or delivery behind it, if `has_place` is set.
+    MfPoint place;
+    // Whether there is such a place.
+    MfBool has_place;
+    uint32_t reserved_2;
 } MfContext;
 
 // The host's own name for an entity, which is saved with the world. Zero is none.
 typedef uint64_t MfKey;
-
-// A stable identity, such as a player's, that effects remember their source by. Zero is none.
-typedef uint64_t MfSourceId;
 
 // The facts about an entity that exists.
 typedef struct MfEntityInfo {
@@ -546,6 +711,47 @@ typedef struct MfStatistics {
     uint64_t entity_limit;
 } MfStatistics;
 
+// How a save or a snapshot is written: an `MF_ENCODING_*`. Reading takes either.
+typedef uint32_t MfEncoding;
+
+// Takes bytes, which are valid until it returns, and says whether it could. It cannot call the world.
+typedef MfBool (*MfWriter)(void *user, const uint8_t *bytes, size_t length);
+
+// One use of an ability, from its activation to its end. All zero is none.
+typedef struct MfLifecycle {
+    uint64_t low;
+    uint64_t high;
+} MfLifecycle;
+
+// A queued request. All zero is none.
+typedef struct MfTicket {
+    uint64_t low;
+    uint64_t high;
+} MfTicket;
+
+// What a command gave. A field that its call does not give is zero.
+typedef struct MfReply {
+    uint32_t size;
+    // A call that moves time stopped early at `advance_budget`.
+    MfBool out_of_budget;
+    // How far the clock moved.
+    MfTime elapsed;
+    // Scaled time that the next call will spend.
+    MfTime banked;
+    // The entity that a spawn made.
+    MfEntity entity;
+    // The use that began.
+    MfLifecycle lifecycle;
+    // The request that was queued.
+    MfTicket ticket;
+    // What an action took, gave or changed.
+    MfNumber amount;
+    // The lasting instance that an application made or reapplied.
+    MfInstance instance;
+    // The payload that a launch made.
+    MfPayload payload;
+} MfReply;
+
 // One rules file in memory, or one attachment of a save. It will never grow.
 typedef struct MfSource {
     // Its path, with `/`. An include is relative to the file that names it.
@@ -580,18 +786,6 @@ typedef uint64_t MfEventKinds;
 // An `MF_REFUSED_*`, `MF_CANCELLED_*`, `MF_REMOVED_*` or `MF_WARNING_*`. Later releases may add to each.
 typedef int32_t MfReason;
 
-// One use of an ability, from its activation to its end. All zero is none.
-typedef struct MfLifecycle {
-    uint64_t low;
-    uint64_t high;
-} MfLifecycle;
-
-// A queued request. All zero is none.
-typedef struct MfTicket {
-    uint64_t low;
-    uint64_t high;
-} MfTicket;
-
 // Something that happened. A field that its kind does not use is zero.
 typedef struct MfEvent {
     // What happened: one `MF_EVENT_*`.
@@ -610,10 +804,11 @@ typedef struct MfEvent {
     MfId origin;
     // The effect, ability, kind of damage, cue, custom event, attribute, tag or template that it is about.
     MfId subject;
-    // Why, for `REFUSED`, `CANCELLED`, `REMOVED` and `WARNING`.
+    // Why, for `REFUSED`, `CANCELLED`, `REMOVED`, `WARNING` and `REJECTED`.
     MfReason reason;
     // The stacks now, for `APPLIED`, `REAPPLIED` and `STACKS_DROPPED`; which pulse, for `PULSE` and
-    // `CHANNEL_PULSE`; how many inputs, for `CUE`; 1 on the way in and 0 on the way out, for `CROSSED`.
+    // `CHANNEL_PULSE`; how many inputs, for `CUE` and `LAUNCHED`; how many labels, for `DAMAGED` and `HEALED`;
+    // 1 on the way in and 0 on the way out, for `CROSSED`.
     uint32_t count;
     // What the attribute lost or gained, for `DAMAGED` and `HEALED`; the level, for `CROSSED`.
     MfNumber amount;
@@ -637,42 +832,14 @@ typedef struct MfEvent {
     MfKey entity_key;
     // The same for `other`.
     MfKey other_key;
-} MfEvent;
-
-// Time that is running out, as its own clock counts it. It will never grow.
-typedef struct MfCountdown {
-    // Zero once it is over.
-    MfTime remaining;
-    // The full length, as it was last evaluated.
-    MfTime total;
-} MfCountdown;
-
-// One instance of a lasting effect.
-typedef struct MfEffectStatus {
-    // The effect.
-    MfId effect;
-    // The stacks that it has.
-    uint32_t stacks;
-    // The instance.
-    MfInstance instance;
-    // Both parts are `MF_NEVER` if it is infinite.
-    MfCountdown duration;
-    // The time to its next pulse, or `MF_NEVER`.
-    MfTime next_pulse;
-    // Who applied it last. The handle may be stale.
-    MfEntity source;
-    // The stable identity of its source.
-    MfSourceId source_id;
-    // What its shield can still absorb.
-    MfNumber shield;
-    // Whether a `suspended_by` tag has switched it off.
-    MfBool suspended;
+    // For `LAUNCHED`, `DELIVERED` and `LAPSED`.
+    MfPayload payload;
+    // On a replica, the request that `CONFIRMED` or `REJECTED` answers.
+    uint64_t request;
+    // On a replica, whether the client's own request raised it, before the server had that.
+    MfBool predicted;
     uint32_t reserved;
-    // The instance that it ends with, if it is linked to one.
-    MfInstance parent;
-    // The entity that has `parent`.
-    MfEntity parent_owner;
-} MfEffectStatus;
+} MfEvent;
 
 // One entity's standing with one ability.
 typedef struct MfAbilityStatus {
@@ -715,6 +882,11 @@ typedef struct MfCastStatus {
     uint32_t pulses_done;
     // The channel's pulses in all.
     uint32_t pulses;
+    // The place that it is aimed at, if `has_place` is set.
+    MfPoint place;
+    // Whether it was given a place.
+    MfBool has_place;
+    uint32_t reserved;
 } MfCastStatus;
 
 // An attribute of an entity, as something with these labels reads it.
@@ -780,16 +952,71 @@ typedef void (*MfObserver)(void *user, const MfEvent *event);
 // Is told, once, that the library has finished with `user`. It cannot call the world.
 typedef void (*MfRelease)(void *user);
 
-// One entity's use of an ability.
-typedef struct MfUse {
+// A payload that is on its way.
+typedef struct MfPayloadStatus {
     uint32_t size;
-    MfId ability;
-    MfEntity caster;
-    // Nobody, if the ability takes no target.
+    // The effect that it applies.
+    MfId effect;
+    // The stacks that it applies.
+    uint32_t stacks;
+    // Whether it lands by itself at its end. Otherwise it lapses.
+    MfBool lands;
+    // The game time until then.
+    MfTime remaining;
+    // Who launched it. The handle may be stale.
+    MfEntity source;
+    // That entity's stable identity.
+    MfSourceId source_id;
+    // Whom it was aimed at. The handle may be stale.
     MfEntity target;
-    const MfValue *inputs;
-    size_t input_count;
-} MfUse;
+    // The place of the use or delivery that launched it, if `has_place` is set.
+    MfPoint place;
+    // Whether that had a place.
+    MfBool has_place;
+    uint32_t reserved;
+} MfPayloadStatus;
+
+// Where a recording goes, and how often it has a hash. All zero keeps all of it in memory.
+typedef struct MfRecorder {
+    uint32_t size;
+    // Hashes after each command, so that a replay names the one that differs. That reads the whole world.
+    MfBool hash_each_command;
+    // The game time between hashes. Zero is a second for every 1,000 entities.
+    MfTime hash_interval;
+    // Keeps at least this much of the latest game time, in bounded memory.
+    MfTime keep_last;
+    // A file to replace, which is written at the end of each frame.
+    const char *path;
+} MfRecorder;
+
+// How a recording ends: an `MF_ENDING_*`.
+typedef uint32_t MfEnding;
+
+// What a replay has found so far.
+typedef struct MfReplayStatus {
+    uint32_t size;
+    // Whether all of the recording has been played.
+    MfBool is_over;
+    // How the recording ends.
+    MfEnding ending;
+    // Whether a hash has differed.
+    MfBool diverged;
+    // The game time of the last hash that agreed before that one.
+    MfTime diverged_from;
+    // The game time of that one.
+    MfTime diverged_to;
+    // The commands that have been played.
+    uint64_t commands;
+    // The hashes that agreed.
+    uint64_t hashes;
+    // The commands that were accepted when they were recorded, and are refused now.
+    uint64_t newly_refused;
+    // The calls of a callback that have no recorded answer.
+    uint64_t unanswered;
+} MfReplayStatus;
+
+// An entity of the server, as the host's own messages can name it to every client. Zero is none.
+typedef uint64_t MfNetId;
 
 // Where a queued request stands: an `MF_TICKET_*`.
 typedef uint32_t MfTicketState;
@@ -808,6 +1035,8 @@ typedef struct MfTicketStatus {
     MfNumber amount;
     // As in `MfOutcome`, once it is completed.
     MfInstance instance;
+    // As in `MfOutcome`, once it is completed.
+    MfPayload payload;
 } MfTicketStatus;
 
 // What an `MfId` stands for: an `MF_KIND_*`. `MF_KIND_OF(id)` gives it.
@@ -861,9 +1090,6 @@ typedef struct MfDefinition {
     uint32_t max_charges;
 } MfDefinition;
 
-// How a save or a snapshot is written: an `MF_ENCODING_*`. Reading takes either.
-typedef uint32_t MfEncoding;
-
 // What to do with saved state that the rules have no place for: an `MF_MISFIT_*`.
 typedef uint32_t MfOnMisfit;
 
@@ -899,6 +1125,41 @@ typedef struct MfSaveInfo {
     MfSourceId target_source_id;
 } MfSaveInfo;
 
+// How a server treats its clients.
+typedef struct MfServerOptions {
+    uint32_t size;
+    // How many requests a client may make in a second, and at once. Zero is 30.
+    uint32_t requests_per_second;
+    // How long a request that is a little early may wait. Zero is 250 ms, and a negative time is not at all.
+    MfTime patience;
+    // The kinds of event that clients are not sent.
+    MfEventKinds withheld_events;
+} MfServerOptions;
+
+// A connection, by whatever number the host has for it. Zero is none.
+typedef uint64_t MfClientId;
+
+// Clients and entities that share what the rules keep to a `team`. The host chooses the numbers. Zero is none.
+typedef uint32_t MfTeamId;
+
+// Says whether a client may make a use that it has the right to: the place for a check of range. It may query
+// `world`, which is lent to it, and may set the inputs and the place of `usage`. The library copies those before
+// it calls or returns to the host again.
+typedef MfBool (*MfUseCheck)(void *user,
+                             const MfWorld *world,
+                             MfClientId client,
+                             MfUse *usage);
+
+// One of your arrays, for a call that fills several. `MF_LIST(array)` makes one. It will never grow.
+typedef struct MfList {
+    void *items;
+    size_t capacity;
+    // The `sizeof` of one item.
+    size_t element_size;
+    // Takes the full number of items, even if `capacity` is less.
+    size_t count;
+} MfList;
+
 // Adds `amount` to the base of the attribute `subject`.
 #define MF_DO_ADD 1
 
@@ -917,7 +1178,7 @@ typedef struct MfSaveInfo {
 // Brings a dead entity back with `amount` of the first lethal attribute.
 #define MF_DO_REVIVE 6
 
-// Applies one stack, or `count`, of the effect `subject`. It takes `inputs`.
+// Applies one stack, or `count`, of the effect `subject`. It takes `inputs` and `item`.
 #define MF_DO_APPLY 7
 
 // Removes the effect `subject`, or `count` stacks of it. It takes `only_from_source`.
@@ -961,6 +1222,49 @@ typedef struct MfSaveInfo {
 
 // Does `compiled`, which can be any action that the rules can write.
 #define MF_DO_COMPILED 21
+
+// Captures `source` in a payload of the effect `subject`. It takes `count`, `inputs`, `flight` and `lifetime`.
+#define MF_DO_LAUNCH 22
+
+// Removes every instance that carries the key `item`.
+#define MF_DO_REMOVE_ITEM 23
+
+// Does `parts` as one operation: until the last is done, no bound narrows, no threshold is crossed and
+// nobody dies. A part has no `source`, `place` or `parts` of its own.
+#define MF_DO_TOGETHER 24
+
+// The caster is dead.
+#define MF_BLOCKER_DEAD 1
+
+// The caster does not have the ability.
+#define MF_BLOCKER_NOT_GRANTED 2
+
+// The caster is casting or channelling the ability `subject`.
+#define MF_BLOCKER_BUSY 3
+
+// The target does not suit the ability's `targeting`.
+#define MF_BLOCKER_BAD_TARGET 4
+
+// The caster lacks the tag `subject`.
+#define MF_BLOCKER_REQUIRES 5
+
+// The caster has the tag `subject`.
+#define MF_BLOCKER_BLOCKED_BY 6
+
+// The `usable_when` of the ability `subject` is false.
+#define MF_BLOCKER_USABLE_WHEN 7
+
+// The ability's own cooldown is running.
+#define MF_BLOCKER_COOLDOWN 8
+
+// The cooldown of the group `subject` is running.
+#define MF_BLOCKER_GROUP_COOLDOWN 9
+
+// No charge is left.
+#define MF_BLOCKER_NO_CHARGES 10
+
+// The caster has too little of the attribute `subject`.
+#define MF_BLOCKER_COST 11
 
 // The time until what will not happen.
 #define MF_NEVER -1
@@ -1030,6 +1334,30 @@ typedef struct MfSaveInfo {
 
 // Replaces the value. The newest instance wins.
 #define MF_OPERATION_OVERRIDE 5
+
+// It was closed.
+#define MF_ENDING_WHOLE 1
+
+// It was never closed, as after a crash.
+#define MF_ENDING_CUT_SHORT 2
+
+// Part of it is not what was written, and all from there on is lost.
+#define MF_ENDING_DAMAGED 3
+
+// On a replica: an entity came into sight. Read its state now, since what it has already raises no event.
+#define MF_EVENT_ENTERED 72057594037927936
+
+// On a replica: an entity went out of sight, or was despawned. If it comes back, it has a new handle.
+#define MF_EVENT_LEFT 144115188075855872
+
+// On a replica: the server carried out a request.
+#define MF_EVENT_CONFIRMED 288230376151711744
+
+// On a replica: the server did not carry out a request, and what was predicted of it has been rolled back.
+#define MF_EVENT_REJECTED 576460752303423488
+
+// On a replica: it took up new rules. Every entity has left, and enters again.
+#define MF_EVENT_RELOADED 1152921504606846976
 
 // It waits in its queue.
 #define MF_TICKET_PENDING 1
@@ -1124,11 +1452,44 @@ typedef struct MfSaveInfo {
 // The call met a bug in the library. If it was changing a world, that world is now poisoned.
 #define MF_ERROR_PANIC -10
 
-// An earlier call on this world ended in `MF_ERROR_PANIC`. It can only be destroyed.
+// An earlier call on this world ended in `MF_ERROR_PANIC`. It can only be destroyed, or give its recording.
 #define MF_ERROR_POISONED -11
 
 // Memory cannot hold a save or what it would load. Nothing has changed.
 #define MF_ERROR_MEMORY -12
+
+// A recording cannot be started, taken or read.
+#define MF_ERROR_RECORDING -13
+
+// A file or a writer did not take a recording or a command.
+#define MF_ERROR_WRITE -14
+
+// The ability lacks `open_to_clients`.
+#define MF_REFUSED_NOT_OPEN 1001
+
+// The caster is not the client's.
+#define MF_REFUSED_NOT_OWNED 1002
+
+// The entity is not among those that the client sees.
+#define MF_REFUSED_NOT_SEEN 1003
+
+// The client has made too many requests.
+#define MF_REFUSED_RATE_LIMITED 1004
+
+// The server's host would not have it.
+#define MF_REFUSED_DENIED 1005
+
+// The packet was cut short or altered, or is not meant for this end.
+#define MF_REFUSED_PACKET_DAMAGED 1101
+
+// The packet's sender has other rules, or another release. It is to be expected for a moment at a reload.
+#define MF_REFUSED_PACKET_OTHER_RULES 1102
+
+// The packet is whole, but says what no honest sender would.
+#define MF_REFUSED_PACKET_MALFORMED 1103
+
+// The packet is from a client that is not connected.
+#define MF_REFUSED_PACKET_UNKNOWN_CLIENT 1104
 
 #ifdef __cplusplus
 extern "C" {
@@ -1161,8 +1522,54 @@ MfStatus mf_world_remove_instance(MfWorld *world,
 // Asks now for the members of each of an entity's auras, as their next pulses would.
 MfStatus mf_world_refresh_auras(MfWorld *world, MfEntity owner);
 
+// An `MfButton` for each ability that an entity has, with lists of their `MfCost`s and `MfBlocker`s.
+// It changes nothing. Any list may be null, and each takes its count even if another is short.
+//
+// `target` is whom the player has selected, or nobody. An ability that takes none ignores it.
+MfStatus mf_entity_action_bar(const MfWorld *world,
+                              MfEntity entity,
+                              MfEntity target,
+                              MfList *buttons,
+                              MfList *costs,
+                              MfList *blockers);
+
+// The same with one button, for any ability and with any inputs.
+MfStatus mf_world_button(const MfWorld *world,
+                         const MfUse *usage,
+                         MfList *buttons,
+                         MfList *costs,
+                         MfList *blockers);
+
+// The name of a blocker's subject, or the text of its condition, or else its kind, such as
+// `no_charges`. The length counts the NUL.
+MfStatus mf_world_blocker_name(const MfWorld *world,
+                               MfBlocker blocker,
+                               char *text,
+                               size_t capacity,
+                               size_t *length);
+
+// An `MfEffectStatus` for each of an entity's instances, oldest first, with lists of their labels as
+// `MfId`s and their inputs as `MfValue`s. Any list may be null.
+//
+// Unless `label` is zero, it has only the effects with that label or one under it.
+MfStatus mf_entity_buff_bar(const MfWorld *world,
+                            MfEntity entity,
+                            MfId label,
+                            MfList *buffs,
+                            MfList *labels,
+                            MfList *inputs);
+
 // The time and the roles.
 MfStatus mf_call_context(const MfCall *call, MfContext *context);
+
+// In an area callback, the numbers of the action's or aura's `shape`, by the IDs of inputs.
+MfStatus mf_call_shape(const MfCall *call,
+                       MfValue *shape,
+                       size_t capacity,
+                       size_t *count);
+
+// One of those numbers, or `fallback` if the shape lacks it.
+MfStatus mf_call_measure(const MfCall *call, MfId input, MfNumber fallback, MfNumber *value);
 
 // As `mf_entity_info`.
 MfStatus mf_call_entity_info(const MfCall *call, MfEntity entity, MfEntityInfo *info);
@@ -1247,6 +1654,27 @@ MfStatus mf_entity_clock_rate(const MfWorld *world,
 
 // Reads the counters.
 MfStatus mf_world_statistics(const MfWorld *world, MfStatistics *statistics);
+
+// For lockstep: from now on, each call that would change gameplay is not made, but is given to `writer` as
+// one command, for `mf_world_execute` on every peer. A null writer ends that.
+//
+// Such a call gives `MF_OK` and results of zero. Calls that move time are among them. Rollbacks, settings
+// that describe the host, and what callbacks and the listener do are not.
+MfStatus mf_world_divert_commands(MfWorld *world,
+                                  MfEncoding encoding,
+                                  MfWriter writer,
+                                  void *user);
+
+// Makes the call that a command stands for, even while commands are diverted, and gives its status.
+// A command can do anything that the host can, so take one only from a peer that you trust.
+//
+// `reply` may be null, and so may `batch`, a list of the `MfEntity`s of a batch that was spawned. If
+// that is short it has those that fit, and the full count, and the status is still `MF_OK`.
+MfStatus mf_world_execute(MfWorld *world,
+                          const uint8_t *bytes,
+                          size_t length,
+                          MfReply *reply,
+                          MfList *batch);
 
 // Parses a rules file and those that it includes.
 MfStatus mf_document_load(const char *path, MfDocument **document);
@@ -1402,14 +1830,6 @@ MfStatus mf_world_drain_events(MfWorld *world,
                                size_t *count,
                                size_t *left);
 
-// The inputs of a cue, by its event's `id`. That goes stale at the next `mf_world_drain_events`.
-// A listener can ask about the event that it hears.
-MfStatus mf_world_cue_inputs(const MfWorld *world,
-                             uint64_t event_id,
-                             MfValue *inputs,
-                             size_t capacity,
-                             size_t *count);
-
 // Compiles a formula and gives its value now, changing no gameplay state. `actor` is its owner and
 // source, and its target too if that is nobody.
 MfStatus mf_world_evaluate(MfWorld *world,
@@ -1530,7 +1950,7 @@ MfStatus mf_world_add_inspector(MfWorld *world,
 // expiry or cast boundary. A null callback removes it.
 //
 // It sees complete state. The events that it causes reach it after it returns, and time that it
-// passes is banked. It cannot save, load, roll back or drain. Draining is faster in a crowd.
+// passes is banked. It cannot save, load or roll back. Draining is faster in a crowd.
 MfStatus mf_world_set_listener(MfWorld *world,
                                MfEventKinds kinds,
                                MfListener callback,
@@ -1545,6 +1965,189 @@ MfStatus mf_world_observe(MfWorld *world,
                           MfObserver callback,
                           MfRelease release,
                           void *user);
+
+// The inputs of a cue or a launch, by its event's `id`. That goes stale at the next
+// `mf_world_drain_events`. A listener can ask about the event that it hears.
+MfStatus mf_world_cue_inputs(const MfWorld *world,
+                             uint64_t event_id,
+                             MfValue *inputs,
+                             size_t capacity,
+                             size_t *count);
+
+// In the same way, the labels of a hit or a heal: its action's, and then those that hooks added.
+MfStatus mf_world_event_labels(const MfWorld *world,
+                               uint64_t event_id,
+                               MfId *labels,
+                               size_t capacity,
+                               size_t *count);
+
+// In the same way, the place of a cue, a launch or a delivery, and whether it has one.
+MfStatus mf_world_event_place(const MfWorld *world,
+                              uint64_t event_id,
+                              MfPoint *place,
+                              MfBool *has_place);
+
+// Applies a payload's effect, with the source as it was at the launch. The payload stays, so that it
+// can pierce, until it is released or its `lifetime` is over.
+//
+// `target` may be nobody, for a fireball that hits the ground. Callbacks see `place`, or if that is
+// null the launch's own. `outcome` may be null.
+MfStatus mf_world_deliver(MfWorld *world,
+                          MfPayload payload,
+                          MfEntity target,
+                          const MfPoint *place,
+                          MfOutcome *outcome);
+
+// Ends a payload whose projectile is gone. It raises no event.
+MfStatus mf_world_release(MfWorld *world, MfPayload payload);
+
+// For a host with no projectiles of its own: each payload that is launched from now on is delivered to
+// its target after its `flight`. Like a callback, the setting is not saved.
+MfStatus mf_world_set_auto_landing(MfWorld *world,
+                                   MfBool lands);
+
+// Whether new payloads land by themselves. At first they do not.
+MfStatus mf_world_auto_landing(const MfWorld *world, MfBool *lands);
+
+// A payload. Once that has ended, the handle is stale.
+MfStatus mf_world_payload(const MfWorld *world,
+                          MfPayload payload,
+                          MfPayloadStatus *status);
+
+// The inputs that a payload gives its effect.
+MfStatus mf_world_payload_inputs(const MfWorld *world,
+                                 MfPayload payload,
+                                 MfValue *inputs,
+                                 size_t capacity,
+                                 size_t *count);
+
+// Every payload that is on its way, oldest first. It sorts them, so it suits a load and not a frame.
+MfStatus mf_world_payloads(const MfWorld *world,
+                           MfPayload *payloads,
+                           size_t capacity,
+                           size_t *count);
+
+// A payload's number, for the host's own save of its projectile. A save and a load keep the numbers.
+MfStatus mf_payload_number(MfPayload payload,
+                           uint64_t *number);
+
+// The payload with a number, or none if that has ended.
+MfStatus mf_world_payload_numbered(const MfWorld *world, uint64_t number, MfPayload *payload);
+
+// Records all that happens to the world from now on, for a replay that needs no host code: the rules, a
+// save, every call, the callbacks' answers, and hashes of the state.
+MfStatus mf_world_start_recording(MfWorld *world,
+                                  const MfRecorder *recorder);
+
+// The same, into a writer, which is called at the end of each frame. If it fails the recording ends, and the
+// world goes on. `release`, which may be null, is called exactly once, even if this call fails.
+MfStatus mf_world_stream_recording(MfWorld *world,
+                                   const MfRecorder *recorder,
+                                   MfWriter writer,
+                                   MfRelease release,
+                                   void *user);
+
+// Whether the world is being recorded.
+MfStatus mf_world_is_recording(const MfWorld *world, MfBool *recording);
+
+// Leaves a text in the recording, such as "the boss appears". With no recording it does nothing.
+MfStatus mf_world_note(MfWorld *world, const char *text);
+
+// Writes out the calls since the last frame, or gives the first failure to write.
+MfStatus mf_world_flush_recording(MfWorld *world);
+
+// Closes the recording. One that is in memory stays there for `mf_world_recorded`, until the next starts.
+MfStatus mf_world_stop_recording(MfWorld *world);
+
+// The recording that is in memory, as a whole file. One that is running goes on.
+//
+// It works on a poisoned world too, and then ends with the call that met the bug.
+MfStatus mf_world_recorded(const MfWorld *world,
+                           uint8_t *bytes,
+                           size_t capacity,
+                           size_t *length);
+
+// Carries on the recording of the world that this one replaces, such as the last level's, if that has one.
+MfStatus mf_world_take_over_recording(MfWorld *world,
+                                      MfWorld *former);
+
+// A world at the start of a recording, which `mf_replay_play` moves on and `mf_world_destroy` frees.
+// It answers queries and raises events as any other does, but takes no commands.
+//
+// With null `rules` it has the recorded ones, and checks each hash. Under others it checks none, and the
+// dice may fall differently.
+MfStatus mf_replay_create(const uint8_t *bytes,
+                          size_t length,
+                          const MfRules *rules,
+                          MfWorld **world);
+
+// Plays until a game time, or with `MF_NEVER` to the end. A divergence does not stop it. `status` may be null.
+MfStatus mf_replay_play(MfWorld *world,
+                        MfTime until,
+                        MfReplayStatus *status);
+
+// What it has found as JSON, with the parts of the state and the command at which it first differed, and
+// what the rules had no place for. The length counts the NUL.
+MfStatus mf_replay_findings(const MfWorld *world,
+                            char *text,
+                            size_t capacity,
+                            size_t *length);
+
+// Ends a replay where it stands, and leaves an ordinary world to be played on.
+MfStatus mf_replay_finish(MfWorld *world);
+
+// A client's copy of the entities that it sees, for one connection. Its rules must be the server's.
+//
+// It is a world that `mf_world_destroy` frees, with handles of its own and the server's keys. It answers the
+// usual queries, and takes `mf_world_define_function` and `mf_world_drain_events`, which gives every kind.
+MfStatus mf_replica_create(const MfRules *rules,
+                           MfWorld **world);
+
+// Takes in a packet of the server. A bad one is an `MF_REFUSED_PACKET_*`, and changes nothing.
+MfStatus mf_replica_receive(MfWorld *world, const uint8_t *bytes, size_t length);
+
+// Moves time on. Call it once a frame, with the real time since the last call.
+MfStatus mf_replica_advance(MfWorld *world, MfTime elapsed);
+
+// Makes the next packet for the server, of at most `MF_CLIENT_PACKET_SIZE` bytes, for an unreliable channel.
+// Call it each frame, or at least as often as the server sends.
+MfStatus mf_replica_send(MfWorld *world,
+                         uint8_t *bytes,
+                         size_t capacity,
+                         size_t *length);
+
+// Asks the server for a use by an entity that this client owns, and predicts it at once. If the server would
+// refuse it, nothing is sent. `request`, which may be null, takes the number that its answer will have.
+MfStatus mf_replica_use(MfWorld *world,
+                        MfId ability,
+                        MfEntity caster,
+                        MfEntity target,
+                        uint64_t *request);
+
+// The same, to cancel the caster's cast or channel.
+MfStatus mf_replica_cancel(MfWorld *world, MfEntity caster, uint64_t *request);
+
+// Gives the rules that the server has reloaded, or is about to. They count from the first packet that was made for them.
+MfStatus mf_replica_reload_rules(MfWorld *world,
+                                 const MfRules *rules);
+
+// Whether this client owns an entity.
+MfStatus mf_replica_owns(const MfWorld *world, MfEntity entity, MfBool *owns);
+
+// What the server's clock reads now, as estimated, and the mean real time there and back, which is `MF_NEVER`
+// until the server has answered. Either may be null.
+MfStatus mf_replica_timing(const MfWorld *world,
+                           MfTime *server_time,
+                           MfTime *round_trip);
+
+// The entity that the server knows by an ID, or nobody if that is not in sight.
+MfStatus mf_replica_entity(const MfWorld *world, MfNetId id, MfEntity *entity);
+
+// The ID by which a server and all its clients know an entity. A replica remembers it for five seconds after
+// the entity has left.
+MfStatus mf_entity_net_id(const MfWorld *world,
+                          MfEntity entity,
+                          MfNetId *id);
 
 // Uses an ability now. An instant one has completed on return. `lifecycle` may be null.
 MfStatus mf_world_use(MfWorld *world, const MfUse *usage, MfLifecycle *lifecycle);
@@ -1691,6 +2294,9 @@ MfStatus mf_world_loaded_lifecycle(const MfWorld *world,
                                    MfLifecycle saved,
                                    MfLifecycle *now);
 
+// The same for a payload.
+MfStatus mf_world_loaded_payload(const MfWorld *world, MfPayload saved, MfPayload *now);
+
 // The same for a ticket.
 MfStatus mf_world_loaded_ticket(const MfWorld *world, MfTicket saved, MfTicket *now);
 
@@ -1698,9 +2304,13 @@ MfStatus mf_world_loaded_ticket(const MfWorld *world, MfTicket saved, MfTicket *
 //
 // Handles, callbacks, event settings and unread events stay. So do IDs, but one whose definition is
 // gone is refused as unknown.
-MfStatus mf_world_reload_rules(MfWorld *world,
-                               const MfRules *rules,
-                               MfOnMisfit on_misfit);
+MfStatus mf_world_reload_rules(MfWorld *world, const MfRules *rules, MfOnMisfit on_misfit);
+
+// The same, and then it brings changed defaults, template values, tags, abilities and effects to the
+// entities that exist, keeping what play has changed. This is the call for a hot reload.
+MfStatus mf_world_retune(MfWorld *world,
+                         const MfRules *rules,
+                         MfOnMisfit on_misfit);
 
 // What the last successful load, change of rules or direct restore left out because the rules have
 // no place for it, and then what their limits clipped, one thing a line. The length counts the NUL,
@@ -1743,6 +2353,92 @@ MfStatus mf_save_info(const uint8_t *bytes, size_t length, MfSaveInfo *info);
 // Replaces a file, so that a crash or a full disk leaves either the old contents or the new.
 MfStatus mf_write_file(const char *path, const uint8_t *bytes, size_t length);
 
+// A server with no clients. It holds no world, but must be given the same one in every call.
+MfStatus mf_server_create(const MfServerOptions *options, MfServer **server);
+
+// Frees a server. Null is allowed.
+MfStatus mf_server_destroy(MfServer *server);
+
+// Adds a client, which sees nothing yet. Its other end must be a new replica.
+MfStatus mf_server_connect(MfServer *server, MfClientId client);
+
+// Forgets a client and its waiting requests. Its entities stay in the world, with no owner.
+MfStatus mf_server_disconnect(MfServer *server, MfWorld *world, MfClientId client);
+
+// The clients, in the order in which they connected.
+MfStatus mf_server_clients(const MfServer *server,
+                           MfClientId *clients,
+                           size_t capacity,
+                           size_t *count);
+
+// Sets the entities that a client sees, besides those that it owns. Stale handles are skipped.
+MfStatus mf_server_set_interest(MfServer *server,
+                                MfWorld *world,
+                                MfClientId client,
+                                const MfEntity *entities,
+                                size_t count);
+
+// When a packet cannot hold all changes, they go in the order of their weight times their wait. It is 1 at first,
+// and at most 65,535.
+MfStatus mf_server_set_priority(MfServer *server,
+                                MfClientId client,
+                                MfEntity entity,
+                                uint32_t weight);
+
+// Gives an entity to a client, or with zero to nobody. Its owner always sees it, is sent what the rules keep
+// to an `owner`, and may ask it to use abilities.
+MfStatus mf_server_set_owner(MfServer *server,
+                             MfWorld *world,
+                             MfEntity entity,
+                             MfClientId owner);
+
+// The client that owns an entity, or zero.
+MfStatus mf_server_owner(const MfServer *server, MfEntity entity, MfClientId *owner);
+
+// Puts a client in a team, or with zero in none. The entities that it owns go with it.
+MfStatus mf_server_set_client_team(MfServer *server,
+                                   MfWorld *world,
+                                   MfClientId client,
+                                   MfTeamId team);
+
+// Puts an entity in a team, whoever owns it. With zero it is in its owner's, as at first.
+MfStatus mf_server_set_entity_team(MfServer *server,
+                                   MfWorld *world,
+                                   MfEntity entity,
+                                   MfTeamId team);
+
+// Whether a client has acknowledged an entity's latest state. A loading screen can wait for it.
+MfStatus mf_server_is_acknowledged(const MfServer *server,
+                                   MfClientId client,
+                                   MfEntity entity,
+                                   MfBool *acknowledged);
+
+// Takes in a client's packet, whose requests wait for the next update. A bad one is an `MF_REFUSED_PACKET_*`,
+// and changes nothing.
+MfStatus mf_server_receive(MfServer *server,
+                           MfClientId client,
+                           const uint8_t *bytes,
+                           size_t length);
+
+// Carries out the clients' requests. Call it once a frame, after the world has advanced, with the real time
+// since the last call. With a null `check`, all are allowed with their default inputs.
+//
+// A use that `check` makes invalid is denied, and the status is then the first such mistake.
+MfStatus mf_server_update(MfServer *server,
+                          MfWorld *world,
+                          MfTime elapsed,
+                          MfUseCheck check,
+                          void *user);
+
+// Makes a client's next packet, for an unreliable channel. `capacity` is its budget, and what does not fit waits.
+// Call it about 20 times a second, whether or not anything has changed.
+MfStatus mf_server_send(MfServer *server,
+                        MfWorld *world,
+                        MfClientId client,
+                        uint8_t *bytes,
+                        size_t capacity,
+                        size_t *length);
+
 // Why this thread's last failed call failed, or an empty string. It is never null, and is valid
 // until the thread's next failed call.
 const char *mf_last_error(void);
@@ -1768,8 +2464,8 @@ double mf_time_to_seconds(MfTime time);
 // An empty world at time zero, whose randomness all comes from `seed`.
 MfStatus mf_world_create(const MfRules *rules, uint64_t seed, MfWorld **world);
 
-// Frees a world, even a poisoned one, and calls no callback but an `MfRelease`. Null is allowed.
-// From one of the world's own callbacks it fails with `MF_ERROR_IN_USE`.
+// Frees a world, even a poisoned one, and calls no callback but a recording's writer and an `MfRelease`.
+// Null is allowed. From one of the world's own callbacks it fails with `MF_ERROR_IN_USE`.
 MfStatus mf_world_destroy(MfWorld *world);
 
 // The ID of a tag, label, cue, input or area, whether or not the rules mention it. A new one belongs

@@ -150,10 +150,16 @@ private:
     std::unique_ptr<T, Deleter> object_;
 };
 
+class Document : public Owner<Document, MfDocument, mf_document_destroy> {
+public:
+    static Result<Document> load(const char *path) { return make(mf_document_load, path); }
+};
+
 class Rules : public Owner<Rules, MfRules, mf_rules_destroy> {
 public:
     static Result<Rules> load(const char *path) { return make(mf_rules_load, path); }
     static Result<Rules> parse(const char *toml) { return make(mf_rules_parse, toml); }
+    static Result<Rules> compile(const Document &document) { return make(mf_document_compile, document); }
 
     Result<MfId> find(MfKind kind, const char *name) const {
         return fetch<MfId>(mf_rules_find, *this, kind, name);
@@ -183,10 +189,28 @@ public:
     }
 };
 
+class Formula : public Owner<Formula, MfFormula, mf_formula_destroy> {
+public:
+    static Result<Formula> compile(MfWorld *world, const char *text) {
+        return make(mf_formula_compile, world, text);
+    }
+};
+
+class Server : public Owner<Server, MfServer, mf_server_destroy> {
+public:
+    static Result<Server> create(const MfServerOptions &options = sized<MfServerOptions>()) {
+        return make(mf_server_create, &options);
+    }
+};
+
 class World : public Owner<World, MfWorld, mf_world_destroy> {
 public:
     static Result<World> create(const Rules &rules, uint64_t seed = 0) {
         return make(mf_world_create, rules, seed);
+    }
+    static Result<World> replica(const Rules &rules) { return make(mf_replica_create, rules); }
+    static Result<World> replay(const Bytes &recording, const MfRules *rules = nullptr) {
+        return make(mf_replay_create, recording.data(), recording.size(), rules);
     }
 
     Result<MfEntity> spawn(MfId template_id, MfKey key = 0) {
@@ -254,6 +278,8 @@ public:
     [[nodiscard]] MfStatus load(const Bytes &bytes, MfOnMisfit on_misfit = MF_MISFIT_REFUSE) {
         return mf_world_load(*this, bytes.data(), bytes.size(), on_misfit);
     }
+    Result<Bytes> recorded() const { return fetch_list<uint8_t>(mf_world_recorded, *this); }
+    Result<std::string> inspect(MfEntity entity) const { return fetch_text(mf_entity_inspect, *this, entity); }
     Result<uint64_t> hash() const { return fetch<uint64_t>(mf_world_hash, *this); }
 };
 

@@ -1,11 +1,15 @@
 //! Actions, performed at once.
 
-use massforge::{AbilityId, Action, Area, DamageKindId, Label, Number, Outcome, Refusal, Rules};
+use massforge::{
+    AbilityId, Action, Area, Command, DamageKindId, ItemKey, Label, Number, Outcome, Refusal, Rules,
+};
 
 use crate::ids::{Identified, MfId, MfValue};
-use crate::pointers::{Count, In, InArray, Mut, OutObject, OutSized, Owned, Ref, Text, growing};
+use crate::pointers::{
+    Count, In, InArray, InEach, Mut, OutObject, OutSized, Owned, Ref, Text, growing,
+};
 use crate::status::{Error, MfStatus, Result, guard};
-use crate::values::{MfBool, MfEntity, MfInstance, MfNumber};
+use crate::values::{MfBool, MfEntity, MfInstance, MfItemKey, MfNumber, MfPayload, MfPoint};
 use crate::world::MfWorld;
 
 /// What an action does: an `MF_DO_*`.
@@ -23,7 +27,7 @@ pub const MF_DO_DAMAGE: MfVerb = 4;
 pub const MF_DO_HEAL: MfVerb = 5;
 /// Brings a dead entity back with `amount` of the first lethal attribute.
 pub const MF_DO_REVIVE: MfVerb = 6;
-/// Applies one stack, or `count`, of the effect `subject`. It takes `inputs`.
+/// Applies one stack, or `count`, of the effect `subject`. It takes `inputs` and `item`.
 pub const MF_DO_APPLY: MfVerb = 7;
 /// Removes the effect `subject`, or `count` stacks of it. It takes `only_from_source`.
 pub const MF_DO_REMOVE: MfVerb = 8;
@@ -53,6 +57,13 @@ pub const MF_DO_CUE: MfVerb = 19;
 pub const MF_DO_CALL: MfVerb = 20;
 /// Does `compiled`, which can be any action that the rules can write.
 pub const MF_DO_COMPILED: MfVerb = 21;
+/// Captures `source` in a payload of the effect `subject`. It takes `count`, `inputs`, `flight` and `lifetime`.
+pub const MF_DO_LAUNCH: MfVerb = 22;
+/// Removes every instance that carries the key `item`.
+pub const MF_DO_REMOVE_ITEM: MfVerb = 23;
+/// Does `parts` as one operation: until the last is done, no bound narrows, no threshold is crossed and
+/// nobody dies. A part has no `source`, `place` or `parts` of its own.
+pub const MF_DO_TOGETHER: MfVerb = 24;
 
 /// An action that was compiled from text. It never changes, so threads can share it.
 pub struct MfCompiledAction(Action);
@@ -81,6 +92,21 @@ pub struct MfAction {
     input_count: Count,
     /// For `MF_DO_COMPILED`. A queued action keeps a copy.
     compiled: Ref<MfCompiledAction>,
+    /// Marks an application as an item's, so that it stacks only with that item's instances.
+    item: MfItemKey,
+    /// The seconds until a payload lands, in a world with `mf_world_set_auto_landing`.
+    flight: MfNumber,
+    /// The seconds for which a payload can be delivered. Zero is 60.
+    lifetime: MfNumber,
+    /// Where it happens, if `has_place` is set. Callbacks see it, also from the effects that it leads to.
+    place: MfPoint,
+    has_place: MfBool,
+    reserved: u32,
+    /// Numbers for the area callback, such as a radius, by the IDs of inputs. It needs `area`.
+    shape: InArray<MfValue>,
+    shape_count: Count,
+    parts: InEach<MfAction>,
+    part_count: Count,
 }
 
 growing!(MfAction);
@@ -117,14 +143,53 @@ impl MfAction {
             MF_DO_CUE => Action::cue(Identified::resolve(id(), rules)?),
             MF_DO_CALL => Action::call(Identified::resolve(id(), rules)?),
             MF_DO_COMPILED => self.compiled.get("compiled")?.0.clone(),
+            MF_DO_LAUNCH => Action::launch(Identified::resolve(id(), rules)?),
+            MF_DO_REMOVE_ITEM if self.item == 0 => return Err(Error::argument("`item` is zero")),
+            MF_DO_REMOVE_ITEM => Action::remove_item(ItemKey(self.item)),
+            MF_DO_TOGETHER => Action::together(self.build_parts(rules)?),
             verb => return Err(Error::argument(format_args!("{verb} is not an MF_DO verb"))),
         };
         let is_compiled_used = self.verb == MF_DO_COMPILED || self.compiled.is_null();
-        if subject == 0 && amount == 0 && is_compiled_used {
+        let are_parts_used = self.verb == MF_DO_TOGETHER || self.part_count.get() == 0;
+        if subject == 0 && amount == 0 && is_compiled_used && are_parts_used {
             Ok(action)
         } else {
             Err(Refusal::BadOption.into())
         }
+    }
+
+    fn build_parts(&self, rules: &Rules) -> Result<Vec<Action>> {
+        // A part with parts could lead back to its whole.
+        let build = |part: &Self| match part.part_count.get() {
+            0 => part.build(rules),
+            _ => Err(Refusal::BadOption.into()),
+        };
+        self.parts.read(self.part_count, "parts")?.iter().map(build).collect()
+    }
+
+    fn build(&self, rules: &Rules) -> Result<Action> {
+        let seconds = |number| (number != 0).then(|| Number::from_millionths(number));
+        let item = (self.item != 0 && self.verb != MF_DO_REMOVE_ITEM).then_some(ItemKey(self.item));
+        let mut action = self.plain(rules)?.by(self.source.optional()?);
+        action = action.at(self.place.get_if(self.has_place));
+        action = with(action, self.target.optional()?, Action::on);
+        action = with(action, Area::optional(self.area, rules)?, Action::in_area);
+        action = with(action, (self.count != 0).then_some(self.count), Action::count);
+        action = with(action, item, Action::item);
+        action = with(action, seconds(self.flight), Action::flight);
+        action = with(action, seconds(self.lifetime), Action::lifetime);
+        if self.only_from_source != 0 {
+            action = action.only_from_source();
+        }
+        for label in self.labels.read(self.label_count, "labels")? {
+            action = action.label(Label::resolve(label, rules)?);
+        }
+        for measure in self.shape.resolve(self.shape_count, "shape", rules)? {
+            let (name, value) = measure?;
+            action = action.shape(name, value);
+        }
+        let mut inputs = self.inputs.resolve(self.input_count, "inputs", rules)?;
+        inputs.try_fold(action, |action, input| input.map(|(id, value)| action.input(id, value)))
     }
 }
 
@@ -137,19 +202,7 @@ fn with<T>(action: Action, option: Option<T>, set: impl FnOnce(Action, T) -> Act
 
 impl In<MfAction> {
     pub(crate) fn build(&self, rules: &Rules) -> Result<Action> {
-        let given = self.read("action")?;
-        let mut action = given.plain(rules)?.by(given.source.optional()?);
-        action = with(action, given.target.optional()?, Action::on);
-        action = with(action, Area::optional(given.area, rules)?, Action::in_area);
-        action = with(action, (given.count != 0).then_some(given.count), Action::count);
-        if given.only_from_source != 0 {
-            action = action.only_from_source();
-        }
-        for label in given.labels.read(given.label_count, "labels")? {
-            action = action.label(Label::resolve(label, rules)?);
-        }
-        let mut inputs = given.inputs.resolve(given.input_count, "inputs", rules)?;
-        inputs.try_fold(action, |action, input| input.map(|(id, value)| action.input(id, value)))
+        self.read("action")?.build(rules)
     }
 }
 
@@ -157,12 +210,14 @@ impl In<MfAction> {
 #[derive(Default)]
 #[repr(C)]
 pub struct MfOutcome {
-    size: u32,
-    reserved: u32,
+    pub(crate) size: u32,
+    pub(crate) reserved: u32,
     /// What the attribute lost to damage or gained by healing, or the change that a write made.
-    amount: MfNumber,
+    pub(crate) amount: MfNumber,
     /// The lasting instance that an application made or reapplied.
-    instance: MfInstance,
+    pub(crate) instance: MfInstance,
+    /// The payload that a launch made.
+    pub(crate) payload: MfPayload,
 }
 
 growing!(MfOutcome);
@@ -170,7 +225,7 @@ growing!(MfOutcome);
 impl From<Outcome> for MfOutcome {
     fn from(outcome: Outcome) -> Self {
         let (amount, instance) = (outcome.amount.millionths(), outcome.instance.into());
-        Self { amount, instance, ..Self::default() }
+        Self { amount, instance, payload: outcome.payload.into(), ..Self::default() }
     }
 }
 
@@ -185,7 +240,7 @@ pub extern "C" fn mf_action_compile(
     guard(|| {
         action.give("action", || {
             let mut hosted = world.get("world")?.hosted_mut()?;
-            Ok(MfCompiledAction(hosted.world.parse_action(text.read("text")?)?))
+            Ok(MfCompiledAction(hosted.world.get_mut()?.parse_action(text.read("text")?)?))
         })
     })
 }
@@ -203,11 +258,7 @@ pub extern "C" fn mf_world_perform(
     action: In<MfAction>,
     outcome: OutSized<MfOutcome>,
 ) -> MfStatus {
-    world.write(|world| {
-        let put = outcome.optional("outcome")?;
-        put(world.perform(&action.build(world.rules())?)?.into());
-        Ok(())
-    })
+    world.request(|| outcome.takes_reply(), |rules| Ok(Command::Perform(action.build(rules)?)))
 }
 
 /// Performs an action on each target in turn, in place of its own. The status is the first refusal;
@@ -219,8 +270,8 @@ pub extern "C" fn mf_world_perform_batch(
     targets: InArray<MfEntity>,
     count: Count,
 ) -> MfStatus {
-    world.write(|world| {
-        let action = action.build(world.rules())?;
+    world.write_hosted(|hosted| {
+        let action = action.build(hosted.world.rules())?;
         // A callback may change the host's array, so it is copied before any can run.
         let targets = targets.read(count, "targets")?.map(|target| target.get().ok());
         let targets: Vec<_> = targets.collect();
@@ -228,10 +279,11 @@ pub extern "C" fn mf_world_perform_batch(
         // The engine lets a batch in as a whole, and only a null handle has to part one.
         for run in targets.split_inclusive(Option::is_none) {
             let batch: Vec<_> = run.iter().flatten().copied().collect();
-            let null = if batch.len() < run.len() { Err(Refusal::Stale) } else { Ok(()) };
-            first = first.and(world.perform_batch(&action, &batch)).and(null);
+            let null = if batch.len() < run.len() { Err(Refusal::Stale.into()) } else { Ok(()) };
+            first =
+                first.and(hosted.submit(Command::PerformBatch(action.clone(), batch))).and(null);
         }
-        Ok(first?)
+        first
     })
 }
 
@@ -242,11 +294,11 @@ pub extern "C" fn mf_world_remove_instance(
     owner: MfEntity,
     instance: MfInstance,
 ) -> MfStatus {
-    world.write(|world| Ok(world.remove_instance(owner.get()?, instance.get()?)?))
+    world.command(|_| Ok(Command::RemoveInstance(owner.get()?, instance.get()?)))
 }
 
 /// Asks now for the members of each of an entity's auras, as their next pulses would.
 #[unsafe(no_mangle)]
 pub extern "C" fn mf_world_refresh_auras(world: Mut<MfWorld>, owner: MfEntity) -> MfStatus {
-    world.write(|world| Ok(world.refresh_auras(owner.get()?)?))
+    world.command(|_| Ok(Command::RefreshAuras(owner.get()?)))
 }

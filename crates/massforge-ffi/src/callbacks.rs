@@ -13,8 +13,8 @@ use crate::entities::{MfEntityInfo, Reading};
 use crate::ids::{Identified, MfId, MfValue};
 use crate::pointers::{Count, In, InArray, Mut, Out, OutArray, OutSized, Ref, Text, growing};
 use crate::status::{Error, MF_ERROR_NULL, MfStatus, Result, guard};
-use crate::values::{MfBool, MfEntity, MfKey, MfNumber, MfTime, host_key, key_bits};
-use crate::world::{MfWorld, SharedRules};
+use crate::values::{MfBool, MfEntity, MfKey, MfNumber, MfPoint, MfTime, host_key, key_bits};
+use crate::world::{Held, MfWorld, SharedRules};
 
 /// One run of a callback, and its only way into the world. It is valid on the callback's thread,
 /// until the callback returns.
@@ -107,6 +107,11 @@ pub struct MfContext {
     target: MfEntity,
     /// In a trigger, the second party to its event.
     other: MfEntity,
+    /// The place that the host gave the action, use or delivery behind it, if `has_place` is set.
+    place: MfPoint,
+    /// Whether there is such a place.
+    has_place: MfBool,
+    reserved_2: u32,
 }
 
 growing!(MfContext);
@@ -120,9 +125,38 @@ pub extern "C" fn mf_call_context(call: Ref<MfCall>, context: OutSized<MfContext
         source: roles.source().into(),
         target: roles.target().into(),
         other: roles.other().into(),
+        place: roles.place().into(),
+        has_place: roles.place().is_some().into(),
         ..MfContext::default()
     };
     call.read(|roles, _| context.answer("context", flatten(roles)))
+}
+
+/// In an area callback, the numbers of the action's or aura's `shape`, by the IDs of inputs.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_call_shape(
+    call: Ref<MfCall>,
+    shape: OutArray<MfValue>,
+    capacity: Count,
+    count: Out<usize>,
+) -> MfStatus {
+    call.read(|context, _| {
+        shape.buffer(capacity, "shape")?.fill(context.shape().iter().map(MfValue::of), count)
+    })
+}
+
+/// One of those numbers, or `fallback` if the shape lacks it.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_call_measure(
+    call: Ref<MfCall>,
+    input: MfId,
+    fallback: MfNumber,
+    value: Out<MfNumber>,
+) -> MfStatus {
+    call.read(|context, rules| {
+        let found = context.measure(Identified::resolve(input, rules)?);
+        value.answer("value", found.map_or(fallback, Number::millionths))
+    })
 }
 
 /// As `mf_entity_info`.
@@ -270,7 +304,7 @@ unsafe impl Sync for UserData {}
 
 impl Mut<MfWorld<'_>> {
     pub(crate) fn hook(self, body: impl FnOnce(&mut World, SharedRules) -> Result) -> MfStatus {
-        self.write_hosted(|hosted| body(&mut hosted.world, hosted.shared_rules.clone()))
+        self.write_hosted(|hosted| body(hosted.world.get_mut()?, hosted.shared_rules.clone()))
     }
 }
 
@@ -324,15 +358,20 @@ pub extern "C" fn mf_world_define_function(
     callback: MfFunctionCallback,
     user: UserData,
 ) -> MfStatus {
-    world.hook(|world, rules| {
-        let callback = required(callback)?;
-        Ok(world.define_function(name.read("name")?, move |context, arguments| {
+    world.write_hosted(|hosted| {
+        let (callback, name, rules) =
+            (required(callback)?, name.read("name")?, hosted.shared_rules.clone());
+        let function = move |context: &Context, arguments: &[Number]| {
             let arguments: Vec<_> = arguments.iter().map(|number| number.millionths()).collect();
             Number::from_millionths(MfCall::lend(&rules, Access::Function(*context), |call| {
                 // SAFETY: the host promises a callback of this type, and the array outlives the call.
                 unsafe { callback(user, call, arguments.as_ptr(), arguments.len()) }
             }))
-        })?)
+        };
+        Ok(match &mut hosted.world {
+            Held::Replica(client) => client.replica.define_function(name, function),
+            world => world.get_mut()?.define_function(name, function),
+        }?)
     })
 }
 

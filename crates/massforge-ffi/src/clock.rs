@@ -1,6 +1,6 @@
 //! Moving time, and the controls and statistics that go with it.
 
-use massforge::{ClockId, Number, Progress, Refusal, Time, TimeError, World};
+use massforge::{ClockId, Command, Number, Refusal, Time, World};
 
 use crate::hud::MF_NEVER;
 use crate::ids::{Identified, MfId};
@@ -13,13 +13,13 @@ use crate::world::MfWorld;
 #[derive(Default)]
 #[repr(C)]
 pub struct MfProgress {
-    size: u32,
+    pub(crate) size: u32,
     /// The call stopped early at `advance_budget`. The next one resumes there.
-    out_of_budget: MfBool,
+    pub(crate) out_of_budget: MfBool,
     /// How far the clock moved.
-    elapsed: MfTime,
+    pub(crate) elapsed: MfTime,
     /// Scaled time that the next call will spend.
-    banked: MfTime,
+    pub(crate) banked: MfTime,
 }
 
 growing!(MfProgress);
@@ -75,25 +75,6 @@ pub struct MfStatistics {
 
 growing!(MfStatistics);
 
-fn spend(
-    world: Mut<MfWorld>,
-    delta: MfTime,
-    progress: OutSized<MfProgress>,
-    how: impl FnOnce(&mut World, Time) -> Result<Progress, TimeError>,
-) -> MfStatus {
-    world.write(|world| {
-        let put = progress.optional("progress")?;
-        let done = how(world, Time::from_flicks(delta))?;
-        put(MfProgress {
-            size: 0,
-            out_of_budget: done.out_of_budget.into(),
-            elapsed: done.elapsed.flicks(),
-            banked: done.banked.flicks(),
-        });
-        Ok(())
-    })
-}
-
 /// Moves time on, stopping at every deadline, so that the result does not depend on the frame rate.
 /// Most games call this each frame. `progress` may be null.
 #[unsafe(no_mangle)]
@@ -102,7 +83,7 @@ pub extern "C" fn mf_world_advance(
     delta: MfTime,
     progress: OutSized<MfProgress>,
 ) -> MfStatus {
-    spend(world, delta, progress, World::advance)
+    world.request(|| progress.takes_reply(), |_| Ok(Command::Advance(Time::from_flicks(delta))))
 }
 
 /// Runs one pass of bounded work: the queues, the whole delta at once, then what is due. The result
@@ -113,31 +94,31 @@ pub extern "C" fn mf_world_tick(
     delta: MfTime,
     progress: OutSized<MfProgress>,
 ) -> MfStatus {
-    spend(world, delta, progress, World::tick)
+    world.request(|| progress.takes_reply(), |_| Ok(Command::Tick(Time::from_flicks(delta))))
 }
 
 /// Runs one pass that uses no time, even while paused.
 #[unsafe(no_mangle)]
 pub extern "C" fn mf_world_flush(world: Mut<MfWorld>) -> MfStatus {
-    world.change(World::flush)
+    world.command(|_| Ok(Command::Flush))
 }
 
 /// While paused, time that the world is given is dropped, and the queues wait.
 #[unsafe(no_mangle)]
 pub extern "C" fn mf_world_set_paused(world: Mut<MfWorld>, paused: MfBool) -> MfStatus {
-    world.change(|world| world.set_paused(paused != 0))
+    world.command(|_| Ok(Command::SetPaused(paused != 0)))
 }
 
 /// While held, time that the world is given is banked for the first call after the hold.
 #[unsafe(no_mangle)]
 pub extern "C" fn mf_world_set_held(world: Mut<MfWorld>, held: MfBool) -> MfStatus {
-    world.change(|world| world.set_held(held != 0))
+    world.command(|_| Ok(Command::SetHeld(held != 0)))
 }
 
 /// Scales every later delta: `MF_ONE / 2` is half speed.
 #[unsafe(no_mangle)]
 pub extern "C" fn mf_world_set_dilation(world: Mut<MfWorld>, dilation: MfNumber) -> MfStatus {
-    world.write(|world| Ok(world.set_dilation(Number::from_millionths(dilation))?))
+    world.command(|_| Ok(Command::SetDilation(Number::from_millionths(dilation))))
 }
 
 /// Reads the clock.

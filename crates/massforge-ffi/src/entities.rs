@@ -1,9 +1,11 @@
 //! Spawning, despawning and finding entities, and reading their attributes and tags.
 
 use massforge::{
-    AttributeId, Entity, Number, Refusal, Rules, SourceId, Spawn, Tag, TemplateId, WorldView,
+    AttributeId, Command, Entity, Number, Refusal, Rules, SourceId, Spawn, Tag, TemplateId,
+    WorldView,
 };
 
+use crate::commands::{MfReply, spawned};
 use crate::ids::{Identified, MfId, MfValue};
 use crate::pointers::{Count, In, InArray, Mut, Out, OutArray, OutSized, Ref, Text, growing};
 use crate::status::{MfStatus, Result, guard};
@@ -123,11 +125,10 @@ pub extern "C" fn mf_world_spawn(
     spawn: In<MfSpawn>,
     entity: Out<MfEntity>,
 ) -> MfStatus {
-    world.write(|world| {
-        let entity = entity.required("entity")?;
-        entity.put(world.spawn(spawn.read("spawn")?.build(world.rules())?)?.into());
-        Ok(())
-    })
+    world.request(
+        || entity.required("entity").map(|slot| move |reply: MfReply| slot.put(reply.entity)),
+        |rules| Ok(Command::Spawn(spawn.read("spawn")?.build(rules)?)),
+    )
 }
 
 /// Spawns `count` entities alike, or none. Several cannot share a key.
@@ -138,10 +139,12 @@ pub extern "C" fn mf_world_spawn_batch(
     entities: OutArray<MfEntity>,
     count: Count,
 ) -> MfStatus {
-    world.write(|world| {
+    world.write_hosted(|hosted| {
         let mut entities = entities.buffer(count, "entities")?;
-        let spawned = world.spawn_batch(spawn.read("spawn")?.build(world.rules())?, count.get())?;
-        spawned.into_iter().for_each(|entity| entities.push(entity.into()));
+        let spawn = spawn.read("spawn")?.build(hosted.world.rules())?;
+        let reply = hosted.submit(Command::SpawnBatch(spawn, count.get()))?;
+        let or_null = spawned(&reply).chain(std::iter::repeat(MfEntity::default()));
+        or_null.take(count.get()).for_each(|entity| entities.push(entity));
         Ok(())
     })
 }
@@ -149,7 +152,7 @@ pub extern "C" fn mf_world_spawn_batch(
 /// Retires an entity and all that it owns, with no gameplay action.
 #[unsafe(no_mangle)]
 pub extern "C" fn mf_world_despawn(world: Mut<MfWorld>, entity: MfEntity) -> MfStatus {
-    world.write(|world| Ok(world.despawn(entity.get()?)?))
+    world.command(|_| Ok(Command::Despawn(entity.get()?)))
 }
 
 /// Every entity, in index order.
@@ -257,7 +260,7 @@ pub extern "C" fn mf_entity_is_linked(
 /// Gives an entity a key, or with zero takes its key away.
 #[unsafe(no_mangle)]
 pub extern "C" fn mf_entity_set_key(world: Mut<MfWorld>, entity: MfEntity, key: MfKey) -> MfStatus {
-    world.write(|world| Ok(world.set_key(entity.get()?, host_key(key))?))
+    world.command(|_| Ok(Command::SetKey(entity.get()?, host_key(key))))
 }
 
 /// An attribute's current value.

@@ -1,12 +1,15 @@
 //! Events as flat structs, handed over a bufferful at a time.
 
-use massforge::{AttributeId, EventId, EventKind, EventKinds, FieldValue, Number, Origin, Refusal};
+use massforge::{AttributeId, Event, EventId, EventKind, EventKinds, FieldValue, Number, Origin};
 
-use crate::ids::{Identified, MfId, MfValue};
+use crate::ids::{Identified, MfId};
 use crate::pointers::{Count, InArray, Mut, Out, OutArray, Ref};
 use crate::status::{Coded, MfStatus, Result};
-use crate::values::{MfEntity, MfInstance, MfKey, MfLifecycle, MfNumber, MfTicket, MfTime};
-use crate::world::{Hosted, Keyed, MfWorld};
+use crate::values::{
+    MfBool, MfEntity, MfInstance, MfKey, MfLifecycle, MfNumber, MfPayload, MfTicket, MfTime,
+    key_bits,
+};
+use crate::world::{Held, Hosted, MfWorld};
 
 /// One `MF_EVENT_*`, or several joined with `|`. Later releases may add kinds.
 pub type MfEventKinds = u64;
@@ -19,48 +22,56 @@ pub type MfReason = i32;
 #[repr(C)]
 pub struct MfEvent {
     /// What happened: one `MF_EVENT_*`.
-    kind: MfEventKinds,
+    pub(crate) kind: MfEventKinds,
     /// The game time at which it was raised.
-    time: MfTime,
+    pub(crate) time: MfTime,
     /// Its place in the world's order, from 1.
-    id: u64,
+    pub(crate) id: u64,
     /// The `id` of the event that led to it.
-    cause: u64,
+    pub(crate) cause: u64,
     /// Whom it is about: the owner, victim or caster.
-    entity: MfEntity,
+    pub(crate) entity: MfEntity,
     /// The second party: the source, attacker, healer, killer, ability target or summoner.
-    other: MfEntity,
+    pub(crate) other: MfEntity,
     /// The effect or ability whose actions brought it about.
-    origin: MfId,
+    pub(crate) origin: MfId,
     /// The effect, ability, kind of damage, cue, custom event, attribute, tag or template that it is about.
-    subject: MfId,
-    /// Why, for `REFUSED`, `CANCELLED`, `REMOVED` and `WARNING`.
-    reason: MfReason,
+    pub(crate) subject: MfId,
+    /// Why, for `REFUSED`, `CANCELLED`, `REMOVED`, `WARNING` and `REJECTED`.
+    pub(crate) reason: MfReason,
     /// The stacks now, for `APPLIED`, `REAPPLIED` and `STACKS_DROPPED`; which pulse, for `PULSE` and
-    /// `CHANNEL_PULSE`; how many inputs, for `CUE`; 1 on the way in and 0 on the way out, for `CROSSED`.
-    count: u32,
+    /// `CHANNEL_PULSE`; how many inputs, for `CUE` and `LAUNCHED`; how many labels, for `DAMAGED` and `HEALED`;
+    /// 1 on the way in and 0 on the way out, for `CROSSED`.
+    pub(crate) count: u32,
     /// What the attribute lost or gained, for `DAMAGED` and `HEALED`; the level, for `CROSSED`.
-    amount: MfNumber,
+    pub(crate) amount: MfNumber,
     /// What shields took, for `DAMAGED`.
-    absorbed: MfNumber,
+    pub(crate) absorbed: MfNumber,
     /// The overkill or the overheal, for `DAMAGED` and `HEALED`.
-    excess: MfNumber,
+    pub(crate) excess: MfNumber,
     /// The old value or count, for `ATTRIBUTE_CHANGED` and `TAG_CHANGED`.
-    before: MfNumber,
+    pub(crate) before: MfNumber,
     /// The new one.
-    after: MfNumber,
+    pub(crate) after: MfNumber,
     /// The key that the entity had, for `DESPAWNED`.
-    key: MfKey,
+    pub(crate) key: MfKey,
     /// For the events of a lasting effect.
-    instance: MfInstance,
+    pub(crate) instance: MfInstance,
     /// For the events of a use.
-    lifecycle: MfLifecycle,
+    pub(crate) lifecycle: MfLifecycle,
     /// For `REQUEST_DONE`.
-    ticket: MfTicket,
+    pub(crate) ticket: MfTicket,
     /// The key of `entity`, even if that has been despawned since.
-    entity_key: MfKey,
+    pub(crate) entity_key: MfKey,
     /// The same for `other`.
-    other_key: MfKey,
+    pub(crate) other_key: MfKey,
+    /// For `LAUNCHED`, `DELIVERED` and `LAPSED`.
+    pub(crate) payload: MfPayload,
+    /// On a replica, the request that `CONFIRMED` or `REJECTED` answers.
+    pub(crate) request: u64,
+    /// On a replica, whether the client's own request raised it, before the server had that.
+    pub(crate) predicted: MfBool,
+    pub(crate) reserved: u32,
 }
 
 fn bit(kind: EventKind) -> MfEventKinds {
@@ -73,7 +84,8 @@ pub(crate) fn chosen(kinds: MfEventKinds) -> EventKinds {
 }
 
 impl MfEvent {
-    pub(crate) fn of(Keyed { event, entity_key, other_key }: &Keyed) -> Self {
+    #[inline(always)]
+    pub(crate) fn of(event: &Event) -> Self {
         let mut flat = Self {
             kind: bit(event.kind()),
             time: event.time().flicks(),
@@ -86,9 +98,9 @@ impl MfEvent {
                 Some(Origin::Ability(ability)) => ability.id(),
                 _ => 0,
             },
-            count: event.inputs().len() as u32,
-            entity_key: *entity_key,
-            other_key: *other_key,
+            count: (event.inputs().len() + event.labels().len()) as u32,
+            entity_key: key_bits(event.key()),
+            other_key: key_bits(event.other_key()),
             ..Self::default()
         };
         event.detail().for_each_field(
@@ -101,7 +113,7 @@ impl MfEvent {
     #[inline(always)]
     fn set(&mut self, place: Place, value: FieldValue) {
         match value {
-            FieldValue::Absent | FieldValue::Payload(_) => {}
+            FieldValue::Absent => {}
             FieldValue::Number(number) => self.set_figure(place, number),
             FieldValue::Count(count) => self.set_figure(place, count.into()),
             FieldValue::Flag(flag) => self.set_figure(place, u32::from(flag).into()),
@@ -116,6 +128,7 @@ impl MfEvent {
             FieldValue::Instance(instance) => self.instance = instance.into(),
             FieldValue::Lifecycle(lifecycle) => self.lifecycle = lifecycle.into(),
             FieldValue::Ticket(ticket) => self.ticket = ticket.into(),
+            FieldValue::Payload(payload) => self.payload = payload.into(),
             FieldValue::Key(key) => self.key = key.0,
             FieldValue::Refusal(reason) => self.reason = reason.code(),
             FieldValue::CancelReason(reason) => self.reason = reason.code(),
@@ -239,30 +252,21 @@ pub extern "C" fn mf_world_drain_events(
     count: Out<usize>,
     left: Out<usize>,
 ) -> MfStatus {
-    world.write_hosted(|hosted| {
-        hosted.require_own("drain events")?;
-        let Hosted { world, mailbox, .. } = hosted;
+    world.write_hosted(|Hosted { world, particulars, .. }| {
         let mut events = events.sized_buffer(capacity, element_size, "events")?;
-        let take = |event: &Keyed| events.push(MfEvent::of(event));
-        count.required("count")?.put(mailbox.drain(world, capacity.get(), take));
-        left.optional().put(mailbox.left(world));
+        let count = count.required("count")?;
+        let mut keeper = particulars.restart();
+        let [taken, waiting] = if let Held::Replica(client) = world {
+            client.drain(capacity.get(), &mut keeper, |event| events.push(event))
+        } else {
+            let taken = world.get_mut()?.drain_first(capacity.get(), |event| {
+                events.push(MfEvent::of(event));
+                keeper.keep(event);
+            });
+            [taken, world.buffered_events()]
+        };
+        count.put(taken);
+        left.optional().put(waiting);
         Ok(())
-    })
-}
-
-/// The inputs of a cue, by its event's `id`. That goes stale at the next `mf_world_drain_events`.
-/// A listener can ask about the event that it hears.
-#[unsafe(no_mangle)]
-pub extern "C" fn mf_world_cue_inputs(
-    world: Ref<MfWorld>,
-    event_id: u64,
-    inputs: OutArray<MfValue>,
-    capacity: Count,
-    count: Out<usize>,
-) -> MfStatus {
-    world.read_hosted(|hosted| {
-        let cue = hosted.mailbox.cue(event_id).ok_or(Refusal::Stale)?;
-        let values = cue.inputs().iter().map(MfValue::of);
-        inputs.buffer(capacity, "inputs")?.fill(values, count)
     })
 }

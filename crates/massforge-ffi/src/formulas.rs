@@ -45,7 +45,7 @@ pub extern "C" fn mf_formula_compile(
     guard(|| {
         formula.give("formula", || {
             let mut hosted = world.get("world")?.hosted_mut()?;
-            Ok(MfFormula(hosted.world.compile_formula(text.read("text")?, &mut ())?))
+            Ok(MfFormula(hosted.world.get_mut()?.compile_formula(text.read("text")?, &mut ())?))
         })
     })
 }

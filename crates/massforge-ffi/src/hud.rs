@@ -1,6 +1,7 @@
 //! Queries for a HUD or an AI.
 
 use std::ffi::c_char;
+use std::ops::Range;
 
 use massforge::{
     AbilityId, CastPhase, CastStatus, CooldownGroupId, Countdown, EffectId, EffectStatus, Entity,
@@ -10,14 +11,16 @@ use massforge::{
 use crate::ids::{self, Identified, MfId};
 use crate::pointers::{Count, Out, OutArray, OutSized, Ref, Text, growing};
 use crate::status::{Error, MF_ERROR_NAME, MfStatus};
-use crate::values::{MfBool, MfEntity, MfInstance, MfLifecycle, MfNumber, MfSourceId, MfTime};
+use crate::values::{
+    MfBool, MfEntity, MfInstance, MfItemKey, MfLifecycle, MfNumber, MfPoint, MfSourceId, MfTime,
+};
 use crate::world::MfWorld;
 
 /// The time until what will not happen.
 pub const MF_NEVER: MfTime = -1;
 
 /// Time that is running out, as its own clock counts it. It will never grow.
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 #[repr(C)]
 pub struct MfCountdown {
     /// Zero once it is over.
@@ -29,6 +32,22 @@ pub struct MfCountdown {
 impl From<Countdown> for MfCountdown {
     fn from(countdown: Countdown) -> Self {
         Self { remaining: countdown.remaining.flicks(), total: countdown.total.flicks() }
+    }
+}
+
+/// A run of items in a list. It will never grow.
+#[derive(Default)]
+#[repr(C)]
+pub struct MfRange {
+    /// The index of the first.
+    start: u32,
+    /// How many there are.
+    count: u32,
+}
+
+impl From<Range<u32>> for MfRange {
+    fn from(range: Range<u32>) -> Self {
+        Self { start: range.start, count: range.end - range.start }
     }
 }
 
@@ -58,6 +77,19 @@ pub struct MfEffectStatus {
     parent: MfInstance,
     /// The entity that has `parent`.
     parent_owner: MfEntity,
+    /// The time until its next stack drops. Both parts are `MF_NEVER` if it is infinite.
+    next_drop: MfCountdown,
+    /// The key of the item that gave it.
+    item: MfItemKey,
+    /// Where it was applied, if `has_place` is set.
+    place: MfPoint,
+    /// Whether its effect has `keeps_place`, and it was given one.
+    has_place: MfBool,
+    reserved_2: u32,
+    /// In a buff bar, where its labels are in the bar's list of them.
+    pub(crate) labels: MfRange,
+    /// In a buff bar, where its inputs are in the bar's list of them.
+    pub(crate) inputs: MfRange,
 }
 
 impl From<EffectStatus> for MfEffectStatus {
@@ -76,6 +108,13 @@ impl From<EffectStatus> for MfEffectStatus {
             reserved: 0,
             parent: status.parent.map(|(_, instance)| instance).into(),
             parent_owner: status.parent.map(|(owner, _)| owner).into(),
+            next_drop: status.next_drop.map_or(endless, Into::into),
+            item: status.item.map_or(0, |item| item.0),
+            place: status.place.into(),
+            has_place: status.place.is_some().into(),
+            reserved_2: 0,
+            labels: MfRange::default(),
+            inputs: MfRange::default(),
         }
     }
 }
@@ -148,6 +187,11 @@ pub struct MfCastStatus {
     pulses_done: u32,
     /// The channel's pulses in all.
     pulses: u32,
+    /// The place that it is aimed at, if `has_place` is set.
+    place: MfPoint,
+    /// Whether it was given a place.
+    has_place: MfBool,
+    reserved: u32,
 }
 
 growing!(MfCastStatus);
@@ -169,6 +213,9 @@ impl From<CastStatus> for MfCastStatus {
             progress: cast.progress.into(),
             pulses_done: cast.pulses_done,
             pulses: cast.pulses,
+            place: cast.place.into(),
+            has_place: cast.place.is_some().into(),
+            reserved: 0,
         }
     }
 }

@@ -9,8 +9,10 @@
 #![deny(clippy::undocumented_unsafe_blocks)]
 
 mod actions;
+mod bars;
 mod callbacks;
 mod clock;
+mod commands;
 mod documents;
 mod entities;
 mod events;
@@ -19,11 +21,16 @@ mod hud;
 mod ids;
 mod inspection;
 mod listeners;
+mod particulars;
+mod payloads;
 mod pointers;
+mod recordings;
+mod replica;
 mod requests;
 mod rollback;
 mod rules;
 mod saves;
+mod server;
 mod status;
 mod values;
 mod world;

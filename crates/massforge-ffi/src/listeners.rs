@@ -1,13 +1,14 @@
 //! Hearing events as they happen: the world's listener, and the observers of a use.
 
-use massforge::{Event, Refusal};
+use massforge::Event;
 
 use crate::callbacks::{UserData, required};
 use crate::events::{MfEvent, MfEventKinds, chosen};
+use crate::particulars::Particulars;
 use crate::pointers::Mut;
 use crate::status::MfStatus;
-use crate::values::{MfLifecycle, key_bits};
-use crate::world::{Keyed, MfWorld};
+use crate::values::MfLifecycle;
+use crate::world::{Held, MfWorld};
 
 /// Hears an event, and may query and change the world through `world`. That pointer is not the one that
 /// the host made, which is in use. It and `event` are valid until the callback returns.
@@ -49,7 +50,7 @@ impl Drop for Loan {
 /// expiry or cast boundary. A null callback removes it.
 ///
 /// It sees complete state. The events that it causes reach it after it returns, and time that it
-/// passes is banked. It cannot save, load, roll back or drain. Draining is faster in a crowd.
+/// passes is banked. It cannot save, load or roll back. Draining is faster in a crowd.
 #[unsafe(no_mangle)]
 pub extern "C" fn mf_world_set_listener(
     world: Mut<MfWorld>,
@@ -61,9 +62,11 @@ pub extern "C" fn mf_world_set_listener(
         match callback {
             None => world.clear_listener(),
             Some(callback) => world.set_listener(chosen(kinds), move |world, event| {
-                let flat = MfEvent::of(&Keyed::of(event.clone(), world));
-                // SAFETY: the host promises a callback of this type for as long as the world has it.
-                MfWorld::lend(world, &rules, event, |lent| unsafe { callback(user, lent, &flat) });
+                let flat = MfEvent::of(event);
+                MfWorld::lend(Held::Lent(world), &rules, Particulars::of(event), |lent| {
+                    // SAFETY: the host promises a callback of this type for as long as the world has it.
+                    unsafe { callback(user, lent, &flat) }
+                });
             }),
         }
         Ok(())
@@ -85,11 +88,8 @@ pub extern "C" fn mf_world_observe(
     let loan = Loan::new(user, release);
     world.write(|world| {
         let (callback, lifecycle) = (required(callback)?, lifecycle.get()?);
-        let cast = world.lifecycle(lifecycle).ok_or(Refusal::Stale)?;
-        let [entity_key, other_key] =
-            [Some(cast.caster), cast.target].map(|it| key_bits(it.and_then(|it| world.key_of(it))));
         Ok(world.observe(lifecycle, move |event: &Event| {
-            let flat = MfEvent::of(&Keyed { event: event.clone(), entity_key, other_key });
+            let flat = MfEvent::of(event);
             // SAFETY: the host promises a callback of this type until it is released.
             unsafe { callback(loan.user(), &flat) }
         })?)

@@ -8,7 +8,9 @@
 //! Structs and arrays are copied in and out, so they may be unaligned, and an output may overlap them.
 //! Strings and the library's own objects are borrowed for the call.
 
-use std::ffi::{CStr, c_char};
+use std::ffi::{CStr, c_char, c_void};
+use std::marker::PhantomData;
+use std::ops::Range;
 use std::ptr;
 
 use crate::status::{
@@ -60,6 +62,12 @@ impl Count {
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 pub struct Text(*const c_char);
+
+impl Default for Text {
+    fn default() -> Self {
+        Self(ptr::null())
+    }
+}
 
 impl Text {
     pub(crate) fn read(&self, name: &str) -> Result<&str> {
@@ -158,6 +166,35 @@ impl<T> In<T> {
     }
 }
 
+/// A `const T *` to an array of structs that each state their size.
+///
+/// cbindgen:ignore
+#[repr(transparent)]
+pub struct InEach<T>(*const T);
+
+impl<T> Default for InEach<T> {
+    fn default() -> Self {
+        Self(ptr::null())
+    }
+}
+
+impl<T> InEach<T> {
+    pub(crate) fn read(&self, count: Count, name: &str) -> Result<Vec<T>>
+    where
+        T: Growing,
+    {
+        count.check(self.0.is_null(), MAX_STRUCT_SIZE, name)?;
+        let mut next = self.0;
+        let read = |_| {
+            let value = In(next).read(name)?;
+            // SAFETY: the caller promises `count` structs in a row, and this one's size was just checked.
+            next = unsafe { next.byte_add(next.cast::<u32>().read_unaligned() as usize) };
+            Ok(value)
+        };
+        (0..count.0).map(read).collect()
+    }
+}
+
 /// A `const T *` to an array.
 ///
 /// cbindgen:ignore
@@ -176,6 +213,11 @@ impl<T: Copy> InArray<T> {
         count.check(self.0.is_null(), size_of::<T>(), name)?;
         // SAFETY: the caller promises `count` elements.
         Ok((0..count.0).map(move |index| unsafe { self.0.add(index).read_unaligned() }))
+    }
+
+    /// The one element, unless the pointer is null.
+    pub(crate) fn single(self) -> Option<T> {
+        self.read(Count(1), "").ok()?.next()
     }
 
     pub(crate) fn to_vec(self, count: Count, name: &str) -> Result<Vec<T>> {
@@ -307,12 +349,17 @@ impl<T> OutArray<T> {
 }
 
 impl<T> Buffer<T> {
+    #[inline(always)]
     pub(crate) fn push(&mut self, value: T) {
         if self.len < self.capacity {
             // SAFETY: the caller promises `capacity` elements of `element_size` bytes, and this is one.
             unsafe {
                 let place = self.start.byte_add(self.len * self.element_size);
-                write_resized(place.cast(), self.element_size, &value);
+                if self.element_size == size_of::<T>() {
+                    place.write_unaligned(value);
+                } else {
+                    write_resized(place.cast(), self.element_size, &{ value });
+                }
             }
         }
         self.len += 1;
@@ -356,6 +403,62 @@ impl OutArray<c_char> {
     pub(crate) fn text(self, text: &str, capacity: Count, length: Out<usize>) -> Result {
         let terminated: Vec<_> = text.bytes().chain([0]).map(|byte| byte as c_char).collect();
         self.buffer(capacity, "text")?.copy(&terminated, length)
+    }
+}
+
+/// One of your arrays, for a call that fills several. `MF_LIST(array)` makes one. It will never grow.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct MfList {
+    items: *mut c_void,
+    capacity: Count,
+    /// The `sizeof` of one item.
+    element_size: Count,
+    /// Takes the full number of items, even if `capacity` is less.
+    count: usize,
+}
+
+/// An `MfList *` of `T`s, which may be null for a list that the caller does not want.
+///
+/// cbindgen:ignore
+#[repr(transparent)]
+pub struct OutList<T>(*mut MfList, PhantomData<T>);
+
+/// A checked [`OutList`].
+pub(crate) struct List<T> {
+    buffer: Buffer<T>,
+    count: Slot<usize>,
+}
+
+impl<T> OutList<T> {
+    pub(crate) fn open(self, name: &str) -> Result<List<T>> {
+        if self.0.is_null() {
+            let buffer = OutArray(ptr::null_mut()).buffer(Count(0), name)?;
+            return Ok(List { buffer, count: Slot(ptr::null_mut()) });
+        }
+        // SAFETY: it is not null, so the caller promises a list, whose array is as it says.
+        let (list, count) = unsafe { (self.0.read_unaligned(), &raw mut (*self.0).count) };
+        let buffer =
+            OutArray(list.items.cast()).sized_buffer(list.capacity, list.element_size, name)?;
+        Ok(List { buffer, count: Slot(count) })
+    }
+}
+
+impl<T> List<T> {
+    /// Appends what fits, and says where it is.
+    pub(crate) fn extend(&mut self, values: impl IntoIterator<Item = T>) -> Range<u32> {
+        let start = self.buffer.len as u32;
+        values.into_iter().for_each(|value| self.buffer.push(value));
+        start..self.buffer.len as u32
+    }
+
+    /// Says how many there are.
+    pub(crate) fn close(self) -> Result {
+        if self.count.0.is_null() {
+            Ok(())
+        } else {
+            self.buffer.report(self.buffer.len, &self.count)
+        }
     }
 }
 

@@ -1,13 +1,16 @@
 //! Uses of abilities, queued requests and their tickets.
 
-use massforge::{AbilityId, Refusal, Rules, Ticket, TicketStatus, Use, World};
+use massforge::{AbilityId, Command, Entity, Refusal, Rules, TicketStatus, Use};
 
 use crate::actions::MfAction;
+use crate::commands::MfReply;
 use crate::events::MfReason;
 use crate::ids::{Identified, MfId, MfValue};
 use crate::pointers::{Count, In, InArray, Mut, Out, OutSized, Ref, growing};
 use crate::status::{Coded, MfStatus, Result};
-use crate::values::{MfEntity, MfInstance, MfLifecycle, MfNumber, MfTicket};
+use crate::values::{
+    MfBool, MfEntity, MfInstance, MfLifecycle, MfNumber, MfPayload, MfPoint, MfTicket,
+};
 use crate::world::MfWorld;
 
 /// One entity's use of an ability.
@@ -21,17 +24,32 @@ pub struct MfUse {
     target: MfEntity,
     inputs: InArray<MfValue>,
     input_count: Count,
+    /// The place that it is aimed at, if `has_place` is set. Its cast and channel keep it.
+    place: MfPoint,
+    has_place: MfBool,
+    reserved: u32,
 }
 
 growing!(MfUse);
 
-impl In<MfUse> {
-    fn build(&self, rules: &Rules) -> Result<Use> {
-        let given = self.read("usage")?;
-        let usage = Use::new(AbilityId::resolve(given.ability, rules)?, given.caster.get()?);
-        let usage = usage.on(given.target.optional().map_err(|_| Refusal::BadTarget)?);
-        let mut inputs = given.inputs.resolve(given.input_count, "inputs", rules)?;
+impl MfUse {
+    pub(crate) fn plain(ability: AbilityId, caster: Entity, target: Option<Entity>) -> Self {
+        let (size, ability) = (size_of::<Self>() as u32, ability.id());
+        Self { size, ability, caster: caster.into(), target: target.into(), ..Self::default() }
+    }
+
+    pub(crate) fn build(&self, rules: &Rules) -> Result<Use> {
+        let usage = Use::new(AbilityId::resolve(self.ability, rules)?, self.caster.get()?);
+        let usage = usage.on(self.target.optional().map_err(|_| Refusal::BadTarget)?);
+        let usage = usage.at(self.place.get_if(self.has_place));
+        let mut inputs = self.inputs.resolve(self.input_count, "inputs", rules)?;
         inputs.try_fold(usage, |usage, input| input.map(|(id, value)| usage.input(id, value)))
+    }
+}
+
+impl In<MfUse> {
+    pub(crate) fn build(&self, rules: &Rules) -> Result<Use> {
+        self.read("usage")?.build(rules)
     }
 }
 
@@ -65,6 +83,8 @@ pub struct MfTicketStatus {
     amount: MfNumber,
     /// As in `MfOutcome`, once it is completed.
     instance: MfInstance,
+    /// As in `MfOutcome`, once it is completed.
+    payload: MfPayload,
 }
 
 growing!(MfTicketStatus);
@@ -80,6 +100,7 @@ impl From<TicketStatus> for MfTicketStatus {
             TicketStatus::Completed(outcome) => Self {
                 amount: outcome.amount.millionths(),
                 instance: outcome.instance.into(),
+                payload: outcome.payload.into(),
                 ..of(MF_TICKET_COMPLETED)
             },
             TicketStatus::Refused(why) => Self { reason: why.code(), ..of(MF_TICKET_REFUSED) },
@@ -93,9 +114,9 @@ impl Mut<MfWorld<'_>> {
     pub(crate) fn queue(
         self,
         ticket: Out<MfTicket>,
-        enqueue: impl FnOnce(&mut World) -> Result<Ticket>,
+        build: impl FnOnce(&Rules) -> Result<Command>,
     ) -> MfStatus {
-        self.write(|world| enqueue(world).map(|queued| ticket.optional().put(queued.into())))
+        self.request(|| Ok(|reply: MfReply| ticket.optional().put(reply.ticket)), build)
     }
 }
 
@@ -106,10 +127,10 @@ pub extern "C" fn mf_world_use(
     usage: In<MfUse>,
     lifecycle: Out<MfLifecycle>,
 ) -> MfStatus {
-    world.write(|world| {
-        lifecycle.optional().put(world.use_ability(&usage.build(world.rules())?)?.into());
-        Ok(())
-    })
+    world.request(
+        || Ok(|reply: MfReply| lifecycle.optional().put(reply.lifecycle)),
+        |rules| Ok(Command::UseAbility(usage.build(rules)?)),
+    )
 }
 
 /// The status that `mf_world_use` would give, short of `MF_REFUSED_ROLLED_BACK`. It changes nothing.
@@ -121,7 +142,7 @@ pub extern "C" fn mf_world_can_use(world: Ref<MfWorld>, usage: In<MfUse>) -> MfS
 /// Cancels a cast or channel, even an uninterruptible one. No `interrupted` trigger fires.
 #[unsafe(no_mangle)]
 pub extern "C" fn mf_world_cancel_use(world: Mut<MfWorld>, lifecycle: MfLifecycle) -> MfStatus {
-    world.write(|world| Ok(world.cancel_lifecycle(lifecycle.get()?)?))
+    world.command(|_| Ok(Command::CancelLifecycle(lifecycle.get()?)))
 }
 
 /// Queues an action for the next pass, where it is judged. `ticket` may be null.
@@ -131,7 +152,7 @@ pub extern "C" fn mf_world_queue(
     action: In<MfAction>,
     ticket: Out<MfTicket>,
 ) -> MfStatus {
-    world.queue(ticket, |world| Ok(world.queue(action.build(world.rules())?)?))
+    world.queue(ticket, |rules| Ok(Command::Queue(action.build(rules)?)))
 }
 
 /// Queues a use for the next pass. Its ticket, which may be null, runs until its cast and channel end.
@@ -141,7 +162,7 @@ pub extern "C" fn mf_world_queue_use(
     usage: In<MfUse>,
     ticket: Out<MfTicket>,
 ) -> MfStatus {
-    world.queue(ticket, |world| Ok(world.queue_use(&usage.build(world.rules())?)?))
+    world.queue(ticket, |rules| Ok(Command::QueueUse(usage.build(rules)?)))
 }
 
 /// Where a request stands. Its ticket goes stale once 65,536 others have finished after it.
@@ -159,5 +180,5 @@ pub extern "C" fn mf_world_ticket(
 /// Withdraws a pending request, or cancels the cast or channel that it began.
 #[unsafe(no_mangle)]
 pub extern "C" fn mf_world_cancel_ticket(world: Mut<MfWorld>, ticket: MfTicket) -> MfStatus {
-    world.write(|world| Ok(world.cancel_ticket(ticket.get()?)?))
+    world.command(|_| Ok(Command::CancelTicket(ticket.get()?)))
 }

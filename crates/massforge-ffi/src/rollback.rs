@@ -79,8 +79,8 @@ pub extern "C" fn mf_world_rollback(
     checkpoint: Ref<MfCheckpoint>,
 ) -> MfStatus {
     world.write_hosted(|hosted| {
-        hosted.world.rollback(&*checkpoint.get("checkpoint")?.0.try_read()?)?;
-        hosted.follow_replacement();
+        hosted.world.get_mut()?.rollback(&*checkpoint.get("checkpoint")?.0.try_read()?)?;
+        hosted.follow_rules();
         Ok(())
     })
 }

@@ -3,13 +3,16 @@
 use std::ffi::c_char;
 
 use massforge::{
-    HandleMap, Misfit, OnMisfit, Refusal, Restore, Save, SnapshotFormat, SourceId, WorldSave,
+    Command, HandleMap, Misfit, OnMisfit, Refusal, Restore, Save, SnapshotFormat, SourceId,
+    WorldSave,
 };
 
 use crate::pointers::{Count, In, InArray, Mut, Out, OutArray, OutSized, Ref, Text, growing};
 use crate::rules::{MfRules, MfSource};
 use crate::status::{Error, MF_ERROR_NAME, MF_ERROR_SAVE, MfStatus, Result, guard};
-use crate::values::{MfBool, MfEntity, MfInstance, MfLifecycle, MfSourceId, MfTicket, MfTime};
+use crate::values::{
+    MfBool, MfEntity, MfInstance, MfLifecycle, MfPayload, MfSourceId, MfTicket, MfTime,
+};
 use crate::world::MfWorld;
 
 /// How a save or a snapshot is written: an `MF_ENCODING_*`. Reading takes either.
@@ -121,9 +124,13 @@ impl OutArray<u8> {
         match encoding {
             MF_ENCODING_BINARY => buffer.copy(&save.to_bytes(), length),
             MF_ENCODING_JSON => buffer.copy(save.to_json()?.as_bytes(), length),
-            _ => Err(Error::argument(format_args!("{encoding} is not an MF_ENCODING"))),
+            _ => Err(not_an_encoding(encoding)),
         }
     }
+}
+
+pub(crate) fn not_an_encoding(encoding: MfEncoding) -> Error {
+    Error::argument(format_args!("{encoding} is not an MF_ENCODING"))
 }
 
 fn policy(on_misfit: MfOnMisfit) -> Result<OnMisfit> {
@@ -196,13 +203,9 @@ pub extern "C" fn mf_world_load(
     length: Count,
     on_misfit: MfOnMisfit,
 ) -> MfStatus {
-    world.write_hosted(|hosted| {
+    world.command(|_| {
         let save = WorldSave::from_bytes(&bytes.to_vec(length, "bytes")?)?;
-        let loaded = hosted.world.load_in_place(&save, policy(on_misfit)?)?;
-        hosted.dropped = [loaded.dropped, loaded.clipped].concat();
-        hosted.loaded = Some(loaded.handles);
-        hosted.follow_replacement();
-        Ok(())
+        Ok(Command::LoadInPlace(save, policy(on_misfit)?))
     })
 }
 
@@ -250,6 +253,16 @@ pub extern "C" fn mf_world_loaded_lifecycle(
     world.loaded(now, |map| Ok(map.lifecycle(saved.get()?.number())))
 }
 
+/// The same for a payload.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_world_loaded_payload(
+    world: Ref<MfWorld>,
+    saved: MfPayload,
+    now: Out<MfPayload>,
+) -> MfStatus {
+    world.loaded(now, |map| Ok(map.payload(saved.get()?.number())))
+}
+
 /// The same for a ticket.
 #[unsafe(no_mangle)]
 pub extern "C" fn mf_world_loaded_ticket(
@@ -270,16 +283,18 @@ pub extern "C" fn mf_world_reload_rules(
     rules: Ref<MfRules>,
     on_misfit: MfOnMisfit,
 ) -> MfStatus {
-    world.write_hosted(|hosted| {
-        // A callback may destroy the caller's rules, so nothing borrows them.
-        let rules = &rules.get("rules")?.0.clone();
-        // Callbacks that the change itself sets off already need the new rules.
-        hosted.shared_rules.set(rules);
-        let reloaded = policy(on_misfit).and_then(|it| Ok(hosted.world.reload_rules(rules, it)?));
-        hosted.follow_replacement();
-        hosted.dropped = reloaded?;
-        Ok(())
-    })
+    world.command(|_| Ok(Command::ReloadRules(rules.get("rules")?.0.clone(), policy(on_misfit)?)))
+}
+
+/// The same, and then it brings changed defaults, template values, tags, abilities and effects to the
+/// entities that exist, keeping what play has changed. This is the call for a hot reload.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_world_retune(
+    world: Mut<MfWorld>,
+    rules: Ref<MfRules>,
+    on_misfit: MfOnMisfit,
+) -> MfStatus {
+    world.command(|_| Ok(Command::Retune(rules.get("rules")?.0.clone(), policy(on_misfit)?)))
 }
 
 /// What the last successful load, change of rules or direct restore left out because the rules have
@@ -339,10 +354,7 @@ pub extern "C" fn mf_entity_snapshot_attributes(
 /// Restores a snapshot now, running no action or trigger. A refusal changes nothing.
 #[unsafe(no_mangle)]
 pub extern "C" fn mf_world_restore(world: Mut<MfWorld>, restore: In<MfRestore>) -> MfStatus {
-    world.write_hosted(|hosted| {
-        hosted.dropped = hosted.world.restore(&restore.build()?)?;
-        Ok(())
-    })
+    world.command(|_| Ok(Command::Restore(restore.build()?)))
 }
 
 /// The status that `mf_world_restore` would give. It changes nothing.
@@ -358,7 +370,7 @@ pub extern "C" fn mf_world_queue_restore(
     restore: In<MfRestore>,
     ticket: Out<MfTicket>,
 ) -> MfStatus {
-    world.queue(ticket, |world| Ok(world.queue_restore(restore.build()?)?))
+    world.queue(ticket, |_| Ok(Command::QueueRestore(restore.build()?)))
 }
 
 /// Checks a save or a snapshot, and says what it is.

@@ -8,9 +8,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::TryLockError;
 
 use massforge::{
-    CancelReason, NameError, NumberError, Refusal, RemovalReason, RulesError, SaveError, TimeError,
-    Warning,
+    CancelReason, CommandError, NameError, NumberError, RecordingError, Refusal, RemovalReason,
+    RulesError, SaveError, TimeError, Warning,
 };
+use massforge_net::{PacketError, Rejection, ServerError};
 
 /// How a call ended: `MF_OK`, a negative `MF_ERROR_*`, or a positive `MF_REFUSED_*` where the game
 /// said no. Later releases may add to both.
@@ -38,10 +39,33 @@ pub const MF_ERROR_SAVE: MfStatus = -8;
 pub const MF_ERROR_IN_USE: MfStatus = -9;
 /// The call met a bug in the library. If it was changing a world, that world is now poisoned.
 pub const MF_ERROR_PANIC: MfStatus = -10;
-/// An earlier call on this world ended in `MF_ERROR_PANIC`. It can only be destroyed.
+/// An earlier call on this world ended in `MF_ERROR_PANIC`. It can only be destroyed, or give its recording.
 pub const MF_ERROR_POISONED: MfStatus = -11;
 /// Memory cannot hold a save or what it would load. Nothing has changed.
 pub const MF_ERROR_MEMORY: MfStatus = -12;
+/// A recording cannot be started, taken or read.
+pub const MF_ERROR_RECORDING: MfStatus = -13;
+/// A file or a writer did not take a recording or a command.
+pub const MF_ERROR_WRITE: MfStatus = -14;
+
+/// The ability lacks `open_to_clients`.
+pub const MF_REFUSED_NOT_OPEN: MfStatus = 1001;
+/// The caster is not the client's.
+pub const MF_REFUSED_NOT_OWNED: MfStatus = 1002;
+/// The entity is not among those that the client sees.
+pub const MF_REFUSED_NOT_SEEN: MfStatus = 1003;
+/// The client has made too many requests.
+pub const MF_REFUSED_RATE_LIMITED: MfStatus = 1004;
+/// The server's host would not have it.
+pub const MF_REFUSED_DENIED: MfStatus = 1005;
+/// The packet was cut short or altered, or is not meant for this end.
+pub const MF_REFUSED_PACKET_DAMAGED: MfStatus = 1101;
+/// The packet's sender has other rules, or another release. It is to be expected for a moment at a reload.
+pub const MF_REFUSED_PACKET_OTHER_RULES: MfStatus = 1102;
+/// The packet is whole, but says what no honest sender would.
+pub const MF_REFUSED_PACKET_MALFORMED: MfStatus = 1103;
+/// The packet is from a client that is not connected.
+pub const MF_REFUSED_PACKET_UNKNOWN_CLIENT: MfStatus = 1104;
 
 /// The version of this header: the major number in the high 16 bits, and the minor in the low.
 pub const MF_ABI_VERSION: u32 = (1 << 16) | 1;
@@ -94,6 +118,19 @@ macro_rules! coded {
 
 coded!(Refusal, CancelReason, RemovalReason, Warning);
 
+impl Coded for Rejection {
+    fn code(self) -> i32 {
+        match self {
+            Self::Refused(refusal) => refusal.code(),
+            Self::NotOpen => MF_REFUSED_NOT_OPEN,
+            Self::NotOwned => MF_REFUSED_NOT_OWNED,
+            Self::NotSeen => MF_REFUSED_NOT_SEEN,
+            Self::RateLimited => MF_REFUSED_RATE_LIMITED,
+            _ => MF_REFUSED_DENIED,
+        }
+    }
+}
+
 impl Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -136,6 +173,55 @@ impl From<TimeError> for Error {
             TimeError::Undrained => Refusal::Undrained.into(),
             _ => Self::argument(error),
         }
+    }
+}
+
+impl From<CommandError> for Error {
+    fn from(error: CommandError) -> Self {
+        match error {
+            CommandError::Refused(refusal) => refusal.into(),
+            CommandError::Time(error) => error.into(),
+            CommandError::Save(error) => error.into(),
+            other => Self::argument(other),
+        }
+    }
+}
+
+impl From<Rejection> for Error {
+    fn from(rejection: Rejection) -> Self {
+        match rejection {
+            Rejection::Refused(refusal) => refusal.into(),
+            _ => Self::new(rejection.code(), rejection),
+        }
+    }
+}
+
+impl From<PacketError> for Error {
+    fn from(error: PacketError) -> Self {
+        let status = match error {
+            PacketError::Damaged => MF_REFUSED_PACKET_DAMAGED,
+            PacketError::OtherRules => MF_REFUSED_PACKET_OTHER_RULES,
+            PacketError::UnknownClient => MF_REFUSED_PACKET_UNKNOWN_CLIENT,
+            _ => MF_REFUSED_PACKET_MALFORMED,
+        };
+        Self::new(status, error)
+    }
+}
+
+impl From<ServerError> for Error {
+    fn from(error: ServerError) -> Self {
+        match error {
+            ServerError::Stale => Refusal::Stale.into(),
+            ServerError::NotSeen => Self::new(MF_REFUSED_NOT_SEEN, error),
+            _ => Self::argument(error),
+        }
+    }
+}
+
+impl From<RecordingError> for Error {
+    fn from(error: RecordingError) -> Self {
+        let is_write = matches!(error, RecordingError::Write(_));
+        Self::new(if is_write { MF_ERROR_WRITE } else { MF_ERROR_RECORDING }, error)
     }
 }
 

@@ -1,6 +1,9 @@
 //! What crosses by value: numbers and times as exact integers, and handles.
 
-use massforge::{Entity, HostKey, InstanceHandle, Lifecycle, Number, Refusal, Ticket, Time, World};
+use massforge::{
+    Entity, HostKey, InstanceHandle, Lifecycle, Number, Payload, Point, Refusal, Ticket, Time,
+    World,
+};
 
 use crate::pointers::Out;
 use crate::status::{MfStatus, Result, guard};
@@ -15,6 +18,38 @@ pub type MfBool = u32;
 pub type MfKey = u64;
 /// A stable identity, such as a player's, that effects remember their source by. Zero is none.
 pub type MfSourceId = u64;
+/// The host's own name for an item, which is saved and hashed with the instances that it gave. Zero is none.
+pub type MfItemKey = u64;
+
+/// A place in the host's space, which the engine only carries. It will never grow.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct MfPoint {
+    /// The first coordinate.
+    x: MfNumber,
+    /// The second.
+    y: MfNumber,
+    /// The third, or zero in a flat game.
+    z: MfNumber,
+}
+
+impl MfPoint {
+    pub(crate) fn get(self) -> Point {
+        let [x, y, z] = [self.x, self.y, self.z].map(Number::from_millionths);
+        Point::new(x, y, z)
+    }
+
+    pub(crate) fn get_if(self, is_set: MfBool) -> Option<Point> {
+        (is_set != 0).then(|| self.get())
+    }
+}
+
+impl From<Option<Point>> for MfPoint {
+    fn from(point: Option<Point>) -> Self {
+        let Point { x, y, z } = point.unwrap_or_default();
+        Self { x: x.millionths(), y: y.millionths(), z: z.millionths() }
+    }
+}
 
 /// The number nearest to a double. NaN and what does not fit are errors.
 #[unsafe(no_mangle)]
@@ -74,6 +109,14 @@ pub struct MfTicket {
     high: u64,
 }
 
+/// An effect that has been launched, for the host to deliver. All zero is none.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct MfPayload {
+    low: u64,
+    high: u64,
+}
+
 macro_rules! handles {
     ($($foreign:ident = $native:ident;)*) => {$(
         impl From<$native> for $foreign {
@@ -104,6 +147,7 @@ handles! {
     MfInstance = InstanceHandle;
     MfLifecycle = Lifecycle;
     MfTicket = Ticket;
+    MfPayload = Payload;
 }
 
 impl MfEntity {

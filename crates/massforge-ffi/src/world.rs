@@ -1,17 +1,20 @@
 //! A world behind the lock that refuses re-entry and remembers a panic.
 
-use std::collections::VecDeque;
 use std::ffi::c_char;
-use std::ops::{Deref, DerefMut};
+use std::ops::Deref;
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard, TryLockError};
 
-use massforge::{Entity, Event, EventKind, HandleMap, Misfit, Rules, World};
+use massforge::{Command, Entity, HandleMap, Misfit, Rules, World};
 
+use crate::commands::Diversion;
 use crate::ids::{self, MfId, MfKind};
+use crate::particulars::Particulars;
 use crate::pointers::{Count, Mut, Out, OutArray, OutObject, Owned, Ref, Text};
+use crate::recordings::Playback;
+use crate::replica::Client;
 use crate::rules::MfRules;
 use crate::status::{Error, MF_ERROR_IN_USE, MfStatus, Result, guard};
-use crate::values::{MfEntity, MfKey, key_bits};
+use crate::values::MfEntity;
 
 /// All the mutable state of one game.
 ///
@@ -19,10 +22,15 @@ use crate::values::{MfEntity, MfKey, key_bits};
 /// any other fails with `MF_ERROR_IN_USE`.
 pub struct MfWorld<'a>(RwLock<Hosted<'a>>);
 
-/// The engine's world, which a listener has on loan from the call that runs it.
+/// The engine's world, and who has it.
 pub(crate) enum Held<'a> {
     Own(Box<World>),
+    /// A listener has it on loan from the call that runs it.
     Lent(&'a mut World),
+    /// A callback may only query it.
+    Shown(&'a World),
+    Replay(Box<Playback>),
+    Replica(Box<Client>),
 }
 
 impl Deref for Held<'_> {
@@ -32,62 +40,72 @@ impl Deref for Held<'_> {
         match self {
             Self::Own(world) => world,
             Self::Lent(world) => world,
+            Self::Shown(world) => world,
+            Self::Replay(playback) => playback.replay.world(),
+            Self::Replica(client) => client.replica.world(),
         }
     }
 }
 
-impl DerefMut for Held<'_> {
-    fn deref_mut(&mut self) -> &mut World {
+impl Held<'_> {
+    pub(crate) fn get_mut(&mut self) -> Result<&mut World> {
         match self {
-            Self::Own(world) => world,
-            Self::Lent(world) => world,
+            Self::Own(world) => Ok(world),
+            Self::Lent(world) => Ok(world),
+            Self::Replay(playback) => Ok(playback.replay.world_mut()),
+            Self::Shown(_) => {
+                Err(Error::new(MF_ERROR_IN_USE, "this callback can only query the world"))
+            }
+            Self::Replica(_) => Err(Error::argument("only its server can change a replica")),
         }
     }
 }
 
 pub(crate) struct Hosted<'a> {
     pub(crate) world: Held<'a>,
-    pub(crate) mailbox: Mailbox,
+    pub(crate) particulars: Particulars,
     pub(crate) shared_rules: SharedRules,
     /// What the last load or restore left out or clipped.
     pub(crate) dropped: Vec<Misfit>,
     /// The new handles of the last load.
     pub(crate) loaded: Option<HandleMap>,
+    pub(crate) diversion: Option<Diversion>,
+    /// The last recording in memory, once it is closed.
+    pub(crate) recording: Option<Vec<u8>>,
 }
 
 impl Hosted<'_> {
-    /// Refuses what only the world's owner may do.
-    pub(crate) fn require_own(&self, deed: &str) -> Result {
-        match self.world {
-            Held::Own(_) => Ok(()),
-            Held::Lent(_) => Err(Error::new(MF_ERROR_IN_USE, format!("a listener cannot {deed}"))),
-        }
-    }
-
-    /// Catches up with a world whose state or rules have been replaced.
-    pub(crate) fn follow_replacement(&mut self) {
+    /// Catches up with a world whose rules may have been replaced.
+    pub(crate) fn follow_rules(&mut self) {
         self.shared_rules.set(self.world.rules());
-        self.mailbox.forget_strangers(&self.world);
     }
 }
 
 impl<'a> MfWorld<'a> {
-    fn new(world: Held<'a>, shared_rules: SharedRules, mailbox: Mailbox) -> Self {
-        let hosted = Hosted { world, mailbox, shared_rules, dropped: Vec::new(), loaded: None };
-        Self(RwLock::new(hosted))
+    fn new(world: Held<'a>, shared_rules: SharedRules, particulars: Particulars) -> Self {
+        Self(RwLock::new(Hosted {
+            world,
+            particulars,
+            shared_rules,
+            dropped: Vec::new(),
+            loaded: None,
+            diversion: None,
+            recording: None,
+        }))
     }
 
-    /// Runs a listener with a world of its own, which knows the event that it hears.
-    pub(crate) fn lend(
-        world: &'a mut World,
+    /// Runs a callback with an `MfWorld` of its own.
+    pub(crate) fn lend<T>(
+        world: Held<'a>,
         rules: &SharedRules,
-        event: &Event,
-        listener: impl FnOnce(*mut MfWorld),
-    ) {
-        let lent = Self::new(Held::Lent(world), rules.clone(), Mailbox::holding(event));
-        listener((&raw const lent).cast_mut());
-        // A panic under the listener stopped at the boundary, but must still poison the world.
-        assert!(!lent.0.is_poisoned(), "a call from a listener panicked");
+        particulars: Particulars,
+        callback: impl FnOnce(*mut MfWorld) -> T,
+    ) -> T {
+        let lent = Self::new(world, rules.clone(), particulars);
+        let answer = callback((&raw const lent).cast_mut());
+        // A panic under the callback stopped at the boundary, but must still poison the world.
+        assert!(!lent.0.is_poisoned(), "a call from a callback panicked");
+        answer
     }
 
     pub(crate) fn hosted(&self) -> Result<RwLockReadGuard<'_, Hosted<'a>>> {
@@ -96,6 +114,13 @@ impl<'a> MfWorld<'a> {
 
     pub(crate) fn hosted_mut(&self) -> Result<RwLockWriteGuard<'_, Hosted<'a>>> {
         Ok(self.0.try_write()?)
+    }
+
+    pub(crate) fn even_if_poisoned(&self) -> Result<RwLockReadGuard<'_, Hosted<'a>>> {
+        match self.0.try_read() {
+            Err(TryLockError::Poisoned(poisoned)) => Ok(poisoned.into_inner()),
+            other => Ok(other?),
+        }
     }
 }
 
@@ -107,10 +132,10 @@ pub(crate) fn unused<T>(lock: &RwLock<T>) -> Result {
     }
 }
 
-impl From<World> for MfWorld<'_> {
-    fn from(world: World) -> Self {
+impl<'a> From<Held<'a>> for MfWorld<'a> {
+    fn from(world: Held<'a>) -> Self {
         let rules = SharedRules::new(world.rules());
-        Self::new(Held::Own(Box::new(world)), rules, Mailbox::default())
+        Self::new(world, rules, Particulars::default())
     }
 }
 
@@ -139,7 +164,7 @@ impl Mut<MfWorld<'_>> {
     }
 
     pub(crate) fn write(self, body: impl FnOnce(&mut World) -> Result) -> MfStatus {
-        self.write_hosted(|hosted| body(&mut hosted.world))
+        self.write_hosted(|hosted| body(hosted.world.get_mut()?))
     }
 
     /// A change that cannot fail.
@@ -158,17 +183,23 @@ pub extern "C" fn mf_world_create(
     seed: u64,
     world: OutObject<MfWorld>,
 ) -> MfStatus {
-    guard(|| world.give("world", || Ok(World::new(&rules.get("rules")?.0, seed).into())))
+    let create = || Ok(Held::Own(Box::new(World::new(&rules.get("rules")?.0, seed))).into());
+    guard(|| world.give("world", create))
 }
 
-/// Frees a world, even a poisoned one, and calls no callback but an `MfRelease`. Null is allowed.
-/// From one of the world's own callbacks it fails with `MF_ERROR_IN_USE`.
+/// Frees a world, even a poisoned one, and calls no callback but a recording's writer and an `MfRelease`.
+/// Null is allowed. From one of the world's own callbacks it fails with `MF_ERROR_IN_USE`.
 #[unsafe(no_mangle)]
 pub extern "C" fn mf_world_destroy(world: Owned<MfWorld>) -> MfStatus {
     guard(|| {
         world.destroy(|world| {
             unused(&world.0)?;
-            world.0.read().unwrap_or_else(PoisonError::into_inner).require_own("destroy its world")
+            match world.even_if_poisoned()?.world {
+                Held::Lent(_) | Held::Shown(_) => {
+                    Err(Error::new(MF_ERROR_IN_USE, "a callback cannot destroy its world"))
+                }
+                _ => Ok(()),
+            }
         })
     })
 }
@@ -219,84 +250,7 @@ pub extern "C" fn mf_world_rules(world: Ref<MfWorld>, rules: OutObject<MfRules>)
 /// Starts the generator again, as a new world's. After a rollback, it plays the same moment with other luck.
 #[unsafe(no_mangle)]
 pub extern "C" fn mf_world_reseed(world: Mut<MfWorld>, seed: u64) -> MfStatus {
-    world.change(|world| world.reseed(seed))
-}
-
-/// An event with the keys of its parties, which the engine forgets soon after they are despawned.
-pub(crate) struct Keyed {
-    pub(crate) event: Event,
-    pub(crate) entity_key: MfKey,
-    pub(crate) other_key: MfKey,
-}
-
-impl Keyed {
-    pub(crate) fn of(event: Event, world: &World) -> Self {
-        let key = |party: Option<Entity>| key_bits(party.and_then(|it| world.key_of(it)));
-        Self { entity_key: key(event.entity()), other_key: key(event.other()), event }
-    }
-}
-
-/// The events that have left the engine, but that the host may still ask for.
-#[derive(Default)]
-pub(crate) struct Mailbox {
-    /// What did not fit the host's buffer. The engine is drained again only once this is empty, so
-    /// its own limits still bound what a slow reader leaves.
-    unread: VecDeque<Keyed>,
-    /// The cues of the last drain, in order.
-    cues: Vec<Event>,
-}
-
-impl Mailbox {
-    /// One whose last drain was this event.
-    fn holding(event: &Event) -> Self {
-        let cue = (event.kind() == EventKind::Cue).then(|| event.clone());
-        Self { unread: VecDeque::new(), cues: cue.into_iter().collect() }
-    }
-
-    /// Drops the events of a world that another has replaced, as the engine does with its own buffer.
-    pub(crate) fn forget_strangers(&mut self, world: &World) {
-        self.unread.retain(|it| it.event.entity().is_none_or(|entity| world.issued(entity)));
-    }
-
-    /// Hands over the oldest events, at most `room` of them, and says how many.
-    pub(crate) fn drain(
-        &mut self,
-        world: &mut World,
-        room: usize,
-        mut take: impl FnMut(&Keyed),
-    ) -> usize {
-        let Self { unread, cues } = self;
-        cues.clear();
-        let mut deliver = |keyed: Keyed| {
-            take(&keyed);
-            if keyed.event.kind() == EventKind::Cue {
-                cues.push(keyed.event);
-            }
-        };
-        let older = room.min(unread.len());
-        unread.drain(..older).for_each(&mut deliver);
-        let newer = (room - older).min(world.buffered_events());
-        if newer > 0 {
-            let mut events = world.peek_events().map(|event| Keyed::of(event, world));
-            events.by_ref().take(newer).for_each(deliver);
-            unread.extend(events);
-            drop(world.drain_events());
-        }
-        older + newer
-    }
-
-    /// How many events the host has yet to take.
-    pub(crate) fn left(&self, world: &World) -> usize {
-        self.unread.len() + world.buffered_events()
-    }
-
-    /// A cue of the last drain.
-    pub(crate) fn cue(&self, event_id: u64) -> Option<&Event> {
-        let found = self.cues.binary_search_by_key(&event_id, |cue| cue.id().number());
-        // IDs start over from a rollback, which can leave one drain out of order.
-        (found.ok().map(|index| &self.cues[index]))
-            .or_else(|| self.cues.iter().find(|cue| cue.id().number() == event_id))
-    }
+    world.command(|_| Ok(Command::Reseed(seed)))
 }
 
 #[derive(Clone)]

@@ -6,13 +6,15 @@ use std::path::Path;
 use massforge::{CancelReason, EventKind, HashSection, Refusal, RemovalReason, Warning};
 
 /// How C spells each of the crate's pointer types. `T` stands for the parameter.
-const SPELLINGS: [(&str, &str); 12] = [
+const SPELLINGS: [(&str, &str); 14] = [
     ("Count", "size_t "),
     ("Text", "const char *"),
     ("UserData", "void *"),
     ("Ref", "const T *"),
     ("In", "const T *"),
     ("InArray", "const T *"),
+    ("InEach", "const struct T *"),
+    ("OutList", "MfList *"),
     ("Mut", "T *"),
     ("Owned", "T *"),
     ("Out", "T *"),
@@ -32,9 +34,10 @@ fn spell_pointers(line: &str) -> String {
         let known = SPELLINGS.iter().find(|(rust, _)| *rust == name);
         known.map_or(word.to_owned(), |(_, c)| c.replace('T', parameter.unwrap_or_default()))
     };
-    let spelt: String = line.split_inclusive([' ', '(']).map(spell).chain(["\n".into()]).collect();
     // cbindgen writes `struct` before the types that it finds itself, and not before these.
-    if line.starts_with("typedef struct") { spelt } else { spelt.replace("struct Mf", "Mf") }
+    let line =
+        if line.starts_with("typedef struct") { line } else { line.replace("struct Mf", "Mf") };
+    line.split_inclusive([' ', '(']).map(spell).chain(["\n".into()]).collect()
 }
 
 /// A constant for each value of an engine enum, so that the header cannot fall behind it.

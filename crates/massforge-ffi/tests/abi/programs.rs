@@ -20,6 +20,9 @@ programs! {
     events_and_callbacks: "events.c",
     mechanics: "mechanics.c",
     listeners: "listeners.c",
+    replication: "network.c",
+    commands_and_recordings: "recordings.c",
+    a_games_own_code: "game.c",
     inspection: "inspection.c",
     undrained_events: "backlog.c",
     mistakes: "mistakes.c",
@@ -35,8 +38,18 @@ fn the_c_programs_are_clean_under_valgrind() {
     let leaks = "--errors-for-leak-kinds=definite";
     let valgrind = ["valgrind", "--error-exitcode=1", "--leak-check=full", leaks];
     run_under(&valgrind, "examples/fight.c", Link::Shared);
-    for name in ["gameplay", "events", "listeners", "inspection", "mechanics", "mistakes", "saves"]
-    {
+    for name in [
+        "gameplay",
+        "events",
+        "game",
+        "listeners",
+        "recordings",
+        "network",
+        "inspection",
+        "mechanics",
+        "mistakes",
+        "saves",
+    ] {
         run_under(&valgrind, format!("tests/programs/{name}.c"), Link::Shared);
     }
 }

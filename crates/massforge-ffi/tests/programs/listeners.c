@@ -44,7 +44,7 @@ static void overstep(void *user, MfWorld *lent, const MfEvent *event) {
     IS(inputs[0].value + inputs[1].value, MF_NUMBER(5));
     IS(mf_world_flush(world), MF_ERROR_IN_USE);
     IS(mf_world_destroy(world), MF_ERROR_IN_USE);
-    FAILS(mf_world_destroy(lent), MF_ERROR_IN_USE, "a listener cannot destroy");
+    FAILS(mf_world_destroy(lent), MF_ERROR_IN_USE, "a callback cannot destroy");
     FAILS(mf_world_save(lent, MF_ENCODING_BINARY, NULL, 0, &count), MF_ERROR_SAVE, "listener");
     OK(mf_world_set_listener(lent, 0, NULL, NULL));
     heard++;

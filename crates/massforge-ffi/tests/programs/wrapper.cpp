@@ -34,7 +34,31 @@ static void read_mechanics() {
     assert(world.clock_rate(mage, rules.find(MF_KIND_CLOCK, "hasted").value()).value() == MF_ONE);
 }
 
+static void replay_and_replicate() {
+    const auto rules = mf::Rules::compile(mf::Document::load("game.toml").value()).value();
+    auto world = mf::World::create(rules).value();
+    const auto recorder = mf::sized<MfRecorder>();
+    mf::must(mf_world_start_recording(world, &recorder));
+    const MfEntity mage = world.spawn(rules.find(MF_KIND_TEMPLATE, "mage").value(), 1).value();
+    const auto power = mf::Formula::compile(world, "owner.power").value();
+    assert(mf::fetch<MfNumber>(mf_formula_evaluate, world, power, mage, mage).value() == MF_NUMBER(40));
+
+    auto replay = mf::World::replay(world.recorded().value()).value();
+    mf::must(mf_replay_play(replay, MF_NEVER, nullptr));
+    assert(replay.hash().value() == world.hash().value());
+
+    auto server = mf::Server::create().value();
+    auto replica = mf::World::replica(rules).value();
+    mf::must(mf_server_connect(server, 1));
+    mf::must(mf_server_set_owner(server, world, mage, 1));
+    uint8_t packet[512];
+    const size_t length = mf::fetch<size_t>(mf_server_send, server, world, 1u, packet, sizeof packet).value();
+    mf::must(mf_replica_receive(replica, packet, length));
+    assert(replica.inspect(replica.entity_with_key(1).value()).value().find("\"mage\"") != std::string::npos);
+}
+
 int main() {
+    replay_and_replicate();
     read_mechanics();
     const auto broken = mf::Rules::parse("[templates.orc]\ntagz = []");
     mf::must(mf_abi_check(MF_ABI_VERSION));

@@ -38,7 +38,7 @@ impl Header {
 
     /// Whether a struct only carries a call's arguments, so that users never see it.
     fn is_request(&self, name: &str) -> bool {
-        name == "MfSource" || self.taker("In", name).is_some()
+        ["MfSource", "MfList"].contains(&name) || self.taker("In", name).is_some()
     }
 
     fn stored(&self, base: &str) -> String {
@@ -59,6 +59,7 @@ impl Header {
             "" if base == "Text" => "[MarshalAs(UnmanagedType.LPUTF8Str)] string?".into(),
             "" => self.value(base),
             "Ref" | "Mut" if self.taker("Owned", base).is_some() => stored(base) + "Handle",
+            "OutList" => "ref MfList".into(),
             "OutObject" => "out IntPtr".into(),
             "In" => format!("in {}", self.stored(base)),
             "Out" if base == "MfId" => "out uint".into(),
@@ -83,7 +84,8 @@ impl Header {
                 self.signature(item, result)
             )),
             Shape::Constant { value }
-                if ["MF_ABI_VERSION", "MF_KIND_SHIFT"].contains(&&*item.name) =>
+                if ["MF_ABI_VERSION", "MF_KIND_SHIFT", "MF_CLIENT_PACKET_SIZE"]
+                    .contains(&&*item.name) =>
             {
                 Some(format!("{MEMBER}public const int {} = {value};\n", item.name))
             }
@@ -179,7 +181,7 @@ impl Header {
                 "\n{MEMBER}private {name}(int size) : this() => _size = (uint)size;\n\n\
                  {MEMBER}internal static unsafe {name} Sized => new {name}(sizeof({name}));\n"
             ),
-            ("reserved", _) => String::new(),
+            (field, _) if field.starts_with("reserved") => String::new(),
             (field, base) => {
                 assert!(!it.doc.is_empty(), "`{}::{field}` needs a doc comment", item.name);
                 let is_flag = base == "MfBool";

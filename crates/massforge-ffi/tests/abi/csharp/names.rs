@@ -39,15 +39,19 @@ enums! {
     "MF_GROUP_" "MfAttributeGroup" AttributeGroup: uint, "How snapshots and inspection arrange an attribute.";
     "MF_TARGETING_" "MfTargeting" Targeting: uint, "Whom an ability can be used on.";
     "MF_OPERATION_" "MfOperation" Operation: uint, "How a modifier shapes a value.";
+    "MF_BLOCKER_" "MfBlockerKind" BlockerKind: uint, "What keeps an ability from being used.";
+    "MF_ENDING_" "MfEnding" Ending: uint, "How a recording ends.";
     "MF_HASH_" "" HashSection: uint, "A part of the state that has a hash of its own.";
 }
 
 /// The structs whose names, less `Mf`, would be unclear or clash with those of .NET or Unity.
-const RENAMED: [(&str, &str); 5] = [
+const RENAMED: &[(&str, &str)] = &[
+    ("MfButton", "AbilityButton"),
     ("MfClock", "WorldClock"),
     ("MfContext", "CallContext"),
     ("MfEvent", "GameEvent"),
     ("MfInstance", "InstanceHandle"),
+    ("MfRange", "ListRange"),
     ("MfValue", "NamedValue"),
 ];
 
@@ -79,9 +83,9 @@ pub fn plain(c: &str) -> Option<&'static str> {
         "char" | "uint8_t" => "byte",
         "double" => "double",
         "int32_t" | "MfStatus" | "MfReason" => "int",
-        "uint32_t" | "MfBool" | "MfId" => "uint",
+        "uint32_t" | "MfTeamId" | "MfBool" | "MfId" => "uint",
         "int64_t" | "MfNumber" | "MfTime" => "long",
-        "uint64_t" | "MfKey" | "MfSourceId" | "MfItemKey" => "ulong",
+        "uint64_t" | "MfClientId" | "MfNetId" | "MfKey" | "MfSourceId" | "MfItemKey" => "ulong",
         "size_t" | "Count" => "nuint",
         "Text" | "UserData" => "IntPtr",
         _ => ENUMS.iter().find(|it| it.typedef == c)?.name,
