@@ -21,7 +21,7 @@ namespace Massforge
             return DrainEvents(_events);
         }
 
-        /// <summary>Takes the oldest events that fit, and gives that part of the buffer. In a crowd it is faster to call this until it gives none.</summary>
+        /// <summary>Takes the oldest events that fit, and gives that part of the buffer. Call it until it gives none.</summary>
         public ReadOnlySpan<GameEvent> DrainEvents(Span<GameEvent> buffer) => buffer.Slice(0, Drain(buffer, out _));
 
         /// <summary>The inputs of a cue or a launch from the last drain, or of the one that the listener hears.</summary>

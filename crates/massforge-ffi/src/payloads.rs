@@ -89,7 +89,7 @@ pub extern "C" fn mf_world_release(world: Mut<MfWorld>, payload: MfPayload) -> M
 /// its target after its `flight`. Like a callback, the setting is not saved.
 #[unsafe(no_mangle)]
 pub extern "C" fn mf_world_set_auto_landing(world: Mut<MfWorld>, lands: MfBool) -> MfStatus {
-    world.change(|world| world.set_auto_landing(lands != 0))
+    world.command(|_| Ok(Command::SetAutoLanding(lands != 0)))
 }
 
 /// Whether new payloads land by themselves. At first they do not.

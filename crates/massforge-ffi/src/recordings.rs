@@ -95,10 +95,10 @@ struct Stream {
 
 impl Write for Stream {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        // SAFETY: the host promises a callback of this type until it is released.
-        let taken = self
-            .writer
-            .map(|writer| unsafe { writer(self.loan.user(), bytes.as_ptr(), bytes.len()) });
+        let taken = self.writer.map(|writer| {
+            // SAFETY: the host promises a callback of this type until it is released.
+            unsafe { writer(self.loan.user(), bytes.as_ptr(), bytes.len()) }
+        });
         match taken {
             Some(1..) => Ok(bytes.len()),
             _ => Err(io::Error::other("the writer did not take the bytes")),

@@ -248,9 +248,9 @@ fn ask(check: MfUseCheck, user: UserData, world: &World, request: &Request) -> R
     let mut usage = MfUse::plain(request.ability, request.caster, request.target);
     let rules = SharedRules::new(world.rules());
     let allowed = MfWorld::lend(Held::Shown(world), &rules, Particulars::default(), |lent| {
+        let Some(check) = check else { return true };
         // SAFETY: the host promises a callback of this type for this call, and pointers in `usage` that last.
-        check
-            .is_none_or(|check| unsafe { check(user, lent, request.client.0, &raw mut usage) != 0 })
+        unsafe { check(user, lent, request.client.0, &raw mut usage) != 0 }
     });
     allowed.then(|| usage.build(world.rules())).transpose()
 }
