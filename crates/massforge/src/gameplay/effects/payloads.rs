@@ -60,7 +60,9 @@ impl Run<'_> {
     fn store_payload(&mut self, of: &Application, flight: Time, lifetime: Time) -> PayloadSlot {
         let (now, lands) = (self.now(), self.callbacks.auto_landing);
         let (entities, payloads) = (&self.state.entities, &mut self.state.payloads);
-        let inherited_key = || payloads[of.payload?].source_key;
+        // A payload from nobody can renew an instance, whose lists still act for its own source.
+        let parent = of.payload.filter(|&parent| payloads[parent].source.who == of.by.who);
+        let inherited_key = || payloads[parent?].source_key;
         let launch = Launch {
             source_key: entities.key_of(of.by.who).or_else(inherited_key),
             number: payloads.last_number.next(),
@@ -73,7 +75,7 @@ impl Run<'_> {
             lands,
         };
         let slot = payloads.begin(launch, &of.inputs, now);
-        if let Some(parent) = of.payload {
+        if let Some(parent) = parent {
             payloads.copy_captures(parent, slot);
         } else if let Some(source) = entities.find(of.by.who) {
             for &attribute in &self.rules.read_of_sources {
