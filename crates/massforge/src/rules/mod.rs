@@ -5,12 +5,14 @@ mod compile;
 mod definitions;
 mod derived;
 mod exposure;
+mod flags;
 mod graph;
 mod lint;
 mod operands;
 mod query;
 mod reloading;
 mod step;
+mod terms;
 mod verbs;
 
 use std::sync::Arc;
@@ -20,13 +22,15 @@ use compile::compile_stored_formula;
 pub(crate) use compile::{compile_host_formula, compile_host_step};
 pub(crate) use definitions::*;
 pub(crate) use derived::{
-    AttributePlan, Bounds, ClockFields, DamagePlan, EntityFlags, Field, FlowFields, Topic,
+    AttributePlan, Bounds, ClockFields, DamagePlan, Field, FlowFields, Topic,
 };
-pub(crate) use operands::{Operand, Term, Unreadable};
+pub(crate) use flags::EntityFlags;
+pub(crate) use operands::Operand;
 pub use query::{Id, Presented};
 pub(crate) use reloading::{pieces, recompile};
 pub use step::Cooldowns;
 pub(crate) use step::*;
+pub(crate) use terms::{Term, Unreadable};
 pub(crate) use verbs::{Op, Queue, Verb};
 
 use crate::formula::{Curve, Formula};

@@ -2,18 +2,18 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::terms::{Term, TermReader, TermWriter, Unreadable};
 use super::{
-    Captured, Catalog, Choice, Choose, Cooldowns, Definitions, HitPart, Link, Op, Recipient,
-    Selection, Step, Verb, Write,
+    Captured, Choice, Choose, Cooldowns, Definitions, HitPart, Link, Op, Recipient, Selection,
+    Step, Verb, Write,
 };
 use crate::formula::{Formula, LocalSlot, Role, Subject, VarSlot};
 use crate::handles::{Entity, ItemKey};
 use crate::ids::{
     AbilityId, Area, AttributeId, ClockId, CooldownGroupId, Cue, CustomEventId, DamageKindId,
-    DefinitionId, EffectId, HostActionId, Input, Label, Symbol, Tag, TemplateId,
+    EffectId, HostActionId, Input, Label, Symbol, Tag, TemplateId,
 };
 use crate::symbols::Symbols;
 
@@ -467,128 +467,6 @@ lists! {
     [T: Operands, const N: usize] SmallVec<[T; N]>;
 }
 
-/// One leaf of a step, with names in place of IDs.
-#[derive(Clone, Debug)]
-pub(crate) enum Term {
-    Name(String),
-    Formula(Formula),
-    Entity(Option<Entity>),
-    Item(ItemKey),
-    /// The length of a list, a local's slot, or 1 for a flag.
-    Count(u32),
-}
-
-/// Why terms do not make a step.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Unreadable {
-    /// The rules have no definition of this name, nor of this former name. `kind` is its ID's `KIND`.
-    Missing { kind: &'static str, name: String },
-    /// The text cannot be a dotted name.
-    BadName(String),
-    /// The term at this path is absent, unknown or of the wrong sort.
-    Malformed(String),
-}
-
-/// The path of the outermost step. Its term is the verb.
-const ROOT: &str = "action";
-
-/// It bounds the nesting that terms can ask for, well above what rules allow.
-const LONGEST_PATH: usize = 1024;
-
-pub(super) struct TermWriter<'a> {
-    rules: &'a Definitions,
-    symbols: &'a Symbols,
-    path: String,
-    terms: Vec<(String, Term)>,
-}
-
-impl TermWriter<'_> {
-    fn term(&mut self, term: Term) {
-        self.terms.push((self.path.clone(), term));
-    }
-
-    pub(super) fn name(&mut self, name: &str) {
-        self.term(Term::Name(name.to_owned()));
-    }
-
-    pub(super) fn field(&mut self, key: &str, operand: &impl Operands) {
-        let outer = self.path.len();
-        self.path.extend([".", key]);
-        operand.write(self);
-        self.path.truncate(outer);
-    }
-}
-
-pub(super) struct TermReader<'a> {
-    rules: &'a Definitions,
-    symbols: &'a mut Arc<Symbols>,
-    path: String,
-    /// Those not yet read.
-    terms: FxHashMap<String, Term>,
-    /// The verb that was read last.
-    pub(super) verb: Verb,
-}
-
-impl TermReader<'_> {
-    fn malformed(&self) -> Unreadable {
-        Unreadable::Malformed(self.path.clone())
-    }
-
-    fn is_present(&self) -> bool {
-        self.terms.contains_key(&self.path)
-    }
-
-    fn take(&mut self) -> Option<Term> {
-        self.terms.remove(&self.path)
-    }
-
-    fn name(&mut self) -> Result<String, Unreadable> {
-        match self.take() {
-            Some(Term::Name(name)) => Ok(name),
-            _ => Err(self.malformed()),
-        }
-    }
-
-    fn count(&mut self) -> Result<u32, Unreadable> {
-        match self.take() {
-            Some(Term::Count(count)) => Ok(count),
-            _ => Err(self.malformed()),
-        }
-    }
-
-    fn symbol(&mut self) -> Result<Symbol, Unreadable> {
-        let name = self.name()?;
-        let known = self.symbols.find(&name);
-        let symbol = known.or_else(|| Arc::make_mut(self.symbols).intern(&name).ok());
-        symbol.ok_or(Unreadable::BadName(name))
-    }
-
-    fn definition<I: DefinitionId, T>(&mut self, catalog: &Catalog<I, T>) -> Result<I, Unreadable> {
-        let name = self.name()?;
-        catalog.find_saved(&name).ok_or(Unreadable::Missing { kind: I::KIND, name })
-    }
-
-    pub(super) fn keyword<T>(
-        &mut self,
-        known: impl IntoIterator<Item = (&'static str, T)>,
-    ) -> Result<T, Unreadable> {
-        let name = self.name()?;
-        let found = known.into_iter().find(|known| known.0 == name);
-        found.map(|known| known.1).ok_or_else(|| self.malformed())
-    }
-
-    pub(super) fn field<T: Operands>(&mut self, key: &str) -> Result<T, Unreadable> {
-        let outer = self.path.len();
-        self.path.extend([".", key]);
-        if self.path.len() > LONGEST_PATH {
-            return Err(self.malformed());
-        }
-        let operand = T::read(self)?;
-        self.path.truncate(outer);
-        Ok(operand)
-    }
-}
-
 impl Step {
     /// Visits this step, its operands, and those of the steps inside it.
     pub(crate) fn visit_operands<'a>(&'a self, mut visit: impl FnMut(Operand<'a>)) {
@@ -600,25 +478,5 @@ impl Step {
         let mut step = self.clone();
         step.follow(rules, symbols);
         step
-    }
-
-    /// The step as a flat list of paths and names, such as `action.labels.0` and `fire`, in a fixed order.
-    pub(crate) fn to_terms(&self, rules: &Definitions, symbols: &Symbols) -> Vec<(String, Term)> {
-        let mut writer = TermWriter { rules, symbols, path: ROOT.into(), terms: Vec::new() };
-        self.write(&mut writer);
-        writer.terms
-    }
-
-    /// The reverse of [`to_terms`](Self::to_terms), under rules that may have changed. The step
-    /// still needs its [`check`](Self::check).
-    pub(crate) fn from_terms(
-        terms: impl IntoIterator<Item = (String, Term)>,
-        rules: &Definitions,
-        symbols: &mut Arc<Symbols>,
-    ) -> Result<Self, Unreadable> {
-        let terms = terms.into_iter().collect();
-        let mut reader = TermReader { rules, symbols, path: ROOT.into(), terms, verb: Verb::Add };
-        let step = Self::read(&mut reader)?;
-        reader.terms.into_keys().min().map_or(Ok(step), |path| Err(Unreadable::Malformed(path)))
     }
 }

@@ -6,10 +6,11 @@
 use std::sync::Arc;
 
 use super::Definitions;
-use super::operands::{Operand, Operands, TermReader, TermWriter, Unreadable};
+use super::operands::{Operand, Operands};
 use super::step::{
     Arguments, Captured, Choice, Cooldowns, HitPart, Labels, Link, Selection, Step, Write,
 };
+use super::terms::{TermReader, TermWriter, Unreadable};
 use crate::formula::{Formula, LocalSlot, Subject, VarSlot};
 use crate::handles::ItemKey;
 use crate::ids::{
