@@ -26,7 +26,7 @@ templates.unit = { effects = ["itch"], abilities = ["poke"], rotation = [{ use =
 scenario.steps = [
   { spawn = "unit", as = "a", count = 100 },
   { spawn = "unit", as = "b", count = 100 },
-  { fight = { red = "a", blue = "b" }, limit = "1000h" },
+  { fight = { red = "a", blue = "b" }, limit = "1000h", fps = 10 },
 ]
 """
 

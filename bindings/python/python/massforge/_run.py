@@ -85,13 +85,11 @@ class Replay:
 
     def log(self) -> str:
         """The combat log. The recording is played again for it."""
-        return _native.replay("log", self.recording, self.rules and self.rules._project, self.until)
+        return _native.replay("log", self.recording, _project(self.rules), self.until)
 
     def html(self) -> str:
         """The report, as one page. The recording is played again for it."""
-        return _native.replay(
-            "page", self.recording, self.rules and self.rules._project, self.until
-        )
+        return _native.replay("page", self.recording, _project(self.rules), self.until)
 
     def _repr_html_(self) -> str:
         return framed(self.html(), "The replay's report")
@@ -106,9 +104,7 @@ def replay(
 ) -> Replay:
     """Plays a recording, to its end or until a game time. Under other `rules` it checks no hash."""
     end = None if until is None else seconds(until)
-    lines = _by_kind(
-        _native.replay("json", recording, rules and rules._project, end, events=events)
-    )
+    lines = _by_kind(_native.replay("json", recording, _project(rules), end, events=events))
     findings = lines["replay"][0]["replay"]
     return Replay(
         recording=recording,
@@ -120,6 +116,10 @@ def replay(
         findings=findings,
         events=Table.from_rows(lines.get("event", [])),
     )
+
+
+def _project(rules: Rules | None) -> _native.Project | None:
+    return None if rules is None else rules._project
 
 
 def _by_kind(played: str) -> dict[str, list[dict[str, Any]]]:
