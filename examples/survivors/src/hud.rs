@@ -73,7 +73,6 @@ fn status(
     enemies: Query<(), With<Enemy>>,
     gameplay: Res<Gameplay>,
     pace: Res<Pace>,
-    time: Res<Time<Real>>,
 ) -> Result {
     let read = |name| gameplay.attribute(*hero, name).unwrap_or_default().to_f64();
     panel(contexts.ctx_mut()?, Align2::RIGHT_TOP, |ui| {
@@ -86,9 +85,9 @@ fn status(
             ui.add(countdown(buff.status.duration.unwrap_or_default(), name));
         }
         ui.label(format!("{} enemies, {} slain", enemies.count(), read("kills")));
-        let paused = if pace.is_paused { ", paused" } else { "" };
-        let slowed = if pace.is_slow { ", slowed" } else { "" };
-        ui.label(format!("{} ms a frame{paused}{slowed}", time.delta().as_millis()));
+        if pace.is_paused || pace.is_slow {
+            ui.label(if pace.is_paused { "Paused" } else { "Slowed" });
+        }
     });
     Ok(())
 }
@@ -124,6 +123,7 @@ fn level_up(
         panel(context, Align2::CENTER_CENTER, |ui| ui.heading("You fell. R starts again."));
     } else if !offers.is_empty() {
         panel(context, Align2::CENTER_CENTER, |ui| -> Result {
+            ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
             ui.heading("Choose an upgrade");
             for (key, offer) in (1..).zip(offers) {
                 let name = gameplay.rules().name(offer);

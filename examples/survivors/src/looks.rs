@@ -39,6 +39,7 @@ pub fn plugin(app: &mut App) {
     app.register_required_components::<Combatant, Icons>()
         .add_observer(show_cue)
         .add_observer(forget_tints)
+        .add_observer(clear_last_run)
         .add_systems(Update, (tint, show_hits, fade).in_set(GameplaySystems::Read));
 }
 
@@ -48,6 +49,10 @@ pub fn text<'a>(meta: Option<&'a Meta>, key: &str) -> Option<&'a str> {
 
 fn color(meta: Option<&Meta>) -> LinearRgba {
     text(meta, "color").and_then(|hex| Srgba::hex(hex).ok()).unwrap_or(Srgba::WHITE).into()
+}
+
+fn clear_last_run(_: On<Add, Hero>, fading: Query<Entity, With<Age>>, mut commands: Commands) {
+    fading.iter().for_each(|entity| commands.entity(entity).try_despawn());
 }
 
 fn forget_tints(

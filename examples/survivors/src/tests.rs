@@ -144,4 +144,5 @@ fn a_restart_leaves_nothing_of_the_last_run() {
     game.0.world_mut().run_system_cached(arena::start).unwrap();
     assert_eq!((game.read("kills"), game.gameplay().engine().entity_count()), (0, 1002));
     assert_eq!(game.gameplay().engine().payloads().count(), 0);
+    assert_eq!(game.all::<DamageNumber>(), []);
 }
