@@ -6,7 +6,10 @@ use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 
-use crate::world::id_of;
+/// It is the same in a world that is loaded from a save, and never 0.
+pub fn id_of(entity: Entity) -> u64 {
+    u64::from(entity.serial()) << 32 | u64::from(entity.index())
+}
 
 /// A column begins with the first event that has its field. Other events have `None` in it.
 pub type Columns<'py> = IndexMap<&'static str, Vec<Option<Bound<'py, PyAny>>>>;

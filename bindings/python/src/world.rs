@@ -13,7 +13,7 @@ use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 
 use crate::errors::{invalid, mistake};
-use crate::events::{self, Columns};
+use crate::events::{self, Columns, id_of};
 use crate::interrupt::Signals;
 use crate::project::Project;
 
@@ -29,11 +29,6 @@ type Named<'py> = BTreeMap<String, Amounts<'py>>;
 type Array<'py, T> = Bound<'py, PyArray1<T>>;
 /// 0 for `ok`, and else one more than the refusal's place.
 type Outcomes<'py> = Array<'py, u8>;
-
-/// It is the same in a world that is loaded from a save, and never 0.
-pub fn id_of(entity: Entity) -> u64 {
-    u64::from(entity.serial()) << 32 | u64::from(entity.index())
-}
 
 fn numbers(amounts: &Amounts<'_>) -> PyResult<Vec<Number>> {
     amounts.as_array().iter().map(|&amount| Number::from_f64(amount).map_err(invalid)).collect()

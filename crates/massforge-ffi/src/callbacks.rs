@@ -3,7 +3,6 @@
 //! Callbacks are declared as able to unwind. One that does breaks the header's rule, but then ends in
 //! a poisoned world or an abort, and not in undefined behaviour.
 
-use std::ffi::c_void;
 use std::sync::Mutex;
 
 use massforge::{Action, ActionContext, Context, Entity, Number, Outcome, Refusal, Rules, World};
@@ -11,7 +10,9 @@ use massforge::{Action, ActionContext, Context, Entity, Number, Outcome, Refusal
 use crate::actions::{MfAction, MfOutcome};
 use crate::entities::{MfEntityInfo, Reading};
 use crate::ids::{Identified, MfId, MfValue};
-use crate::pointers::{Count, In, InArray, Mut, Out, OutArray, OutSized, Ref, Text, growing};
+use crate::pointers::{
+    Count, In, InArray, Mut, Out, OutArray, OutSized, Ref, Text, UserData, growing,
+};
 use crate::status::{Error, MF_ERROR_NULL, MfStatus, Result, guard};
 use crate::values::{MfBool, MfEntity, MfKey, MfNumber, MfPoint, MfTime, host_key, key_bits};
 use crate::world::{Held, MfWorld, SharedRules};
@@ -289,18 +290,6 @@ pub type MfActionCallback = Option<
         count: usize,
     ),
 >;
-
-/// The `void *` that a callback is given back.
-///
-/// cbindgen:ignore
-#[derive(Clone, Copy)]
-#[repr(transparent)]
-pub struct UserData(*mut c_void);
-
-// SAFETY: it is never read here, only passed to a callback on the thread that the host called from.
-unsafe impl Send for UserData {}
-// SAFETY: as for `Send`.
-unsafe impl Sync for UserData {}
 
 impl Mut<MfWorld<'_>> {
     pub(crate) fn hook(self, body: impl FnOnce(&mut World, SharedRules) -> Result) -> MfStatus {

@@ -4,9 +4,9 @@
 use massforge::{Attempt, Command, Reply, Rules, SavedCommand};
 
 use crate::actions::MfOutcome;
-use crate::callbacks::UserData;
 use crate::clock::MfProgress;
-use crate::pointers::{Count, InArray, Mut, OutList, OutSized, growing};
+use crate::hosted::Diversion;
+use crate::pointers::{Count, InArray, Mut, OutList, OutSized, UserData, growing};
 use crate::saves::{MF_ENCODING_BINARY, MF_ENCODING_JSON, MfEncoding, not_an_encoding};
 use crate::status::{Error, MF_ERROR_WRITE, MfStatus, Result};
 use crate::values::{
@@ -17,9 +17,6 @@ use crate::world::{Held, Hosted, MfWorld};
 /// Takes bytes, which are valid until it returns, and says whether it could. It cannot call the world.
 pub type MfWriter =
     Option<unsafe extern "C-unwind" fn(user: UserData, bytes: *const u8, length: usize) -> MfBool>;
-
-/// Where commands go in place of being executed.
-pub(crate) type Diversion = Box<dyn Fn(&SavedCommand) -> bool + Send + Sync>;
 
 impl Hosted<'_> {
     /// Executes a command of the host's, or diverts it.

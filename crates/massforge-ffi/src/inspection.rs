@@ -8,9 +8,11 @@ use massforge::{
 };
 use serde_json::Value;
 
-use crate::callbacks::{UserData, required};
+use crate::callbacks::required;
 use crate::ids::{Identified, MfId};
-use crate::pointers::{Count, In, InArray, Mut, Out, OutArray, OutSized, Ref, Text, growing};
+use crate::pointers::{
+    Count, In, InArray, Mut, Out, OutArray, OutSized, Ref, Text, UserData, growing,
+};
 use crate::status::{Error, MfStatus, Result};
 use crate::values::{MfBool, MfEntity, MfInstance, MfNumber};
 use crate::world::MfWorld;

@@ -17,6 +17,7 @@ mod documents;
 mod entities;
 mod events;
 mod formulas;
+mod hosted;
 mod hud;
 mod ids;
 mod inspection;

@@ -2,10 +2,11 @@
 
 use massforge::Event;
 
-use crate::callbacks::{UserData, required};
+use crate::callbacks::required;
 use crate::events::{MfEvent, MfEventKinds, chosen};
-use crate::particulars::Particulars;
+use crate::hosted::Particulars;
 use crate::pointers::Mut;
+use crate::pointers::UserData;
 use crate::status::MfStatus;
 use crate::values::MfLifecycle;
 use crate::world::{Held, MfWorld};

@@ -489,3 +489,15 @@ pub(crate) fn plausible<T>(size: usize, name: &str) -> Result<usize> {
     }
     Err(Error::argument(format_args!("the size of `{name}` is {size}; set it with sizeof")))
 }
+
+/// The `void *` that a callback is given back.
+///
+/// cbindgen:ignore
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct UserData(*mut std::ffi::c_void);
+
+// SAFETY: it is never read here, only passed to a callback on the thread that the host called from.
+unsafe impl Send for UserData {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for UserData {}

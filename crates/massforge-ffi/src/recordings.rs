@@ -6,12 +6,13 @@ use std::io::{self, Write};
 
 use massforge::{Ending, Hashes, Recorder, Recording, Replay, Time, World};
 
-use crate::callbacks::{UserData, required};
+use crate::callbacks::required;
 use crate::commands::MfWriter;
+use crate::hosted::Playback;
 use crate::hud::MF_NEVER;
 use crate::listeners::{Loan, MfRelease};
 use crate::pointers::{
-    Count, In, InArray, Mut, Out, OutArray, OutObject, OutSized, Ref, Text, growing,
+    Count, In, InArray, Mut, Out, OutArray, OutObject, OutSized, Ref, Text, UserData, growing,
 };
 use crate::rules::MfRules;
 use crate::status::{Error, MfStatus, Result, guard};
@@ -224,12 +225,6 @@ pub const MF_ENDING_WHOLE: MfEnding = 1;
 pub const MF_ENDING_CUT_SHORT: MfEnding = 2;
 /// Part of it is not what was written, and all from there on is lost.
 pub const MF_ENDING_DAMAGED: MfEnding = 3;
-
-/// A replay, and how its recording ends.
-pub(crate) struct Playback {
-    pub(crate) replay: Replay,
-    ending: Ending,
-}
 
 /// What a replay has found so far.
 #[derive(Default)]

@@ -6,9 +6,9 @@ use massforge::{AbilityId, Entity, EventKind, Refusal, Time};
 use massforge_net::{NetId, Replica, ReplicaEvent};
 
 use crate::events::{MfEvent, MfEventKinds};
+use crate::hosted::{Client, Keeper};
 use crate::hud::MF_NEVER;
 use crate::ids::{Identified, MfId};
-use crate::particulars::Keeper;
 use crate::pointers::{Count, InArray, Mut, Out, OutArray, OutObject, Ref};
 use crate::rules::MfRules;
 use crate::server::real_time;
@@ -34,12 +34,6 @@ pub const MF_CLIENT_PACKET_SIZE: usize = 1200;
 
 /// An entity of the server, as the host's own messages can name it to every client. Zero is none.
 pub type MfNetId = u64;
-
-/// A replica, and the events that did not fit the host's buffer.
-pub(crate) struct Client {
-    pub(crate) replica: Replica,
-    unread: VecDeque<ReplicaEvent>,
-}
 
 impl Client {
     /// Hands over the oldest events, at most `room` of them. It says how many, and how many are left.

@@ -5,10 +5,11 @@ use std::sync::RwLock;
 use massforge::{Time, Use, World};
 use massforge_net::{ClientId, Request, Server, ServerOptions, TeamId};
 
-use crate::callbacks::UserData;
 use crate::events::{MfEventKinds, chosen};
-use crate::particulars::Particulars;
-use crate::pointers::{Count, In, InArray, Mut, Out, OutArray, OutObject, Owned, Ref, growing};
+use crate::hosted::Particulars;
+use crate::pointers::{
+    Count, In, InArray, Mut, Out, OutArray, OutObject, Owned, Ref, UserData, growing,
+};
 use crate::requests::MfUse;
 use crate::status::{Error, MfStatus, Result, guard};
 use crate::values::{MfBool, MfEntity, MfTime};

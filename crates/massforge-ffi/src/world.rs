@@ -6,12 +6,9 @@ use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard, Try
 
 use massforge::{Command, Entity, HandleMap, Misfit, Rules, World};
 
-use crate::commands::Diversion;
+use crate::hosted::{Client, Diversion, Particulars, Playback};
 use crate::ids::{self, MfId, MfKind};
-use crate::particulars::Particulars;
 use crate::pointers::{Count, Mut, Out, OutArray, OutObject, Owned, Ref, Text};
-use crate::recordings::Playback;
-use crate::replica::Client;
 use crate::rules::MfRules;
 use crate::status::{Error, MF_ERROR_IN_USE, MfStatus, Result, guard};
 use crate::values::MfEntity;

@@ -8,7 +8,8 @@ use massforge::{
 use wasm_bindgen::JsValue;
 
 use crate::error::Result;
-use crate::js::{self, object};
+use crate::js;
+use crate::plain::{self, object};
 
 pub const HAVE_INPUTS: [EventKind; 3] = [EventKind::Cue, EventKind::Launched, EventKind::Delivered];
 pub const HAVE_LABELS: [EventKind; 2] = [EventKind::Damaged, EventKind::Healed];
@@ -31,12 +32,12 @@ pub fn event(world: &World, event: &Event) -> JsValue {
         origin: origin,
         place: event.place().map(js::of_point),
     };
-    event.detail().for_each_field(|key, value| js::set(&described, key, field(world, value)));
+    event.detail().for_each_field(|key, value| plain::set(&described, key, field(world, value)));
     if HAVE_INPUTS.contains(&event.kind()) {
-        js::set(&described, "inputs", inputs(world.as_view(), event.inputs()));
+        plain::set(&described, "inputs", inputs(world.as_view(), event.inputs()));
     }
     if HAVE_LABELS.contains(&event.kind()) {
-        js::set(&described, "labels", labels(world, event.labels()));
+        plain::set(&described, "labels", labels(world, event.labels()));
     }
     described
 }

@@ -9,7 +9,7 @@ use massforge::{
 };
 use wasm_bindgen::prelude::*;
 
-use crate::js::object;
+use crate::plain::object;
 
 #[wasm_bindgen(raw_module = "../interop.js")]
 extern "C" {

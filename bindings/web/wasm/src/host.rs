@@ -10,7 +10,8 @@ use wasm_bindgen::JsValue;
 
 use crate::answers;
 use crate::error::{Exception, Result};
-use crate::js::{self, object};
+use crate::js;
+use crate::plain::object;
 
 thread_local! {
     static THROWN: Cell<Option<Exception>> = const { Cell::new(None) };

@@ -6,6 +6,7 @@ use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
 
 use crate::error::{Exception, Result};
+use crate::plain::object;
 
 #[wasm_bindgen(typescript_custom_section)]
 const IMPORTS: &str = r#"import type * as t from "../types.js";"#;
@@ -40,23 +41,6 @@ extern "C" {
 extern "C" {
     #[wasm_bindgen(catch)]
     fn stringify(value: &JsValue) -> std::result::Result<String, JsValue>;
-}
-
-/// A plain object, without the fields that are `None`.
-macro_rules! object {
-    ($($key:ident: $value:expr),* $(,)?) => {{
-        let object = wasm_bindgen::JsValue::from(js_sys::Object::new());
-        $($crate::js::set(&object, stringify!($key).trim_start_matches("r#"), $value);)*
-        object
-    }};
-}
-pub(crate) use object;
-
-pub fn set(object: &JsValue, key: &str, value: impl Into<JsValue>) {
-    let value = value.into();
-    if !value.is_undefined() {
-        Reflect::set(object, &key.into(), &value).expect("our own objects take any field");
-    }
 }
 
 /// An object whose keys are the user's names, which may be `__proto__`.

@@ -6,6 +6,7 @@ mod answers;
 mod error;
 mod host;
 mod js;
+mod plain;
 mod project;
 mod queries;
 mod recordings;

@@ -10,7 +10,8 @@ use massforge_workbench::{Play, Progress, Project};
 use wasm_bindgen::prelude::*;
 
 use crate::error::{Exception, Result, diagnostics};
-use crate::js::{self, JsInteger, JsProject, object};
+use crate::js::{self, JsInteger, JsProject};
+use crate::plain::object;
 
 /// More than anyone would choose among.
 const MOST_TUNABLES: usize = 2000;

@@ -8,7 +8,8 @@ use wasm_bindgen::prelude::*;
 
 use crate::error::Result;
 use crate::host::rethrowing;
-use crate::js::{JsProject, object};
+use crate::js::JsProject;
+use crate::plain::object;
 use crate::project::open;
 use crate::world::World;
 

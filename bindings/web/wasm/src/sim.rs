@@ -7,7 +7,8 @@ use serde::Deserialize;
 use wasm_bindgen::prelude::*;
 
 use crate::error::{Exception, Result};
-use crate::js::{self, JsProject, object};
+use crate::js::{self, JsProject};
+use crate::plain::object;
 use crate::project::{open, option, options};
 
 /// The package's `Study`, whose texts are those of the command line.

@@ -14,8 +14,9 @@ use crate::error::Result;
 use crate::host::{self, rethrowing};
 use crate::js::{
     self, JsAction, JsAim, JsEntities, JsEntity, JsInteger, JsLoadOptions, JsNumbers, JsPayload,
-    JsSpawnOptions, JsTicket, object,
+    JsSpawnOptions, JsTicket,
 };
+use crate::plain::object;
 use crate::rules::Rules;
 
 type Numbers = BTreeMap<String, Number>;

@@ -87,7 +87,13 @@ impl Event {
         keys: &Keys,
     ) -> Self {
         let labels = if labels.is_empty() { Labels::new() } else { Labels::from_slice(labels) };
-        Self { record, world: keys.world, attachment, labels, keys: keys.of(&record) }
+        Self {
+            record,
+            world: keys.world,
+            attachment,
+            labels,
+            keys: keys.of(record.entity, record.other),
+        }
     }
 
     /// The game time at which it was raised.

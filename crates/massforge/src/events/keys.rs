@@ -4,7 +4,6 @@ use std::num::NonZeroU32;
 
 use rustc_hash::FxHashMap;
 
-use super::event::EventRecord;
 use crate::handles::{Entity, HostKey, Who, WorldId};
 use crate::store::prefetch;
 
@@ -31,11 +30,11 @@ pub(super) struct Keys<'a> {
 impl Keys<'_> {
     /// With nobody departed there is no call, so a reader that ignores the keys pays nothing for them.
     #[inline(always)]
-    pub(super) fn of(&self, record: &EventRecord) -> [Option<HostKey>; 2] {
+    pub(super) fn of(&self, entity: Who, other: Who) -> [Option<HostKey>; 2] {
         if self.departed.is_empty() {
-            [self.present.of(record.entity), self.present.of(record.other)]
+            [self.present.of(entity), self.present.of(other)]
         } else {
-            [self.of_anybody(record.entity), self.of_anybody(record.other)]
+            [self.of_anybody(entity), self.of_anybody(other)]
         }
     }
 

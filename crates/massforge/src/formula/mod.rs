@@ -16,6 +16,8 @@ pub(crate) use expr::{
     Binary, Expr, LocalSlot, Query, Role, Subject, Unary, ValueSlot, VarSlot, Variable,
 };
 pub(crate) use lex::Word;
-pub(crate) use parse::{Form, Infix, Syntax, parse, parse_within};
+#[cfg(any(test, feature = "toml"))]
+pub(crate) use parse::parse;
+pub(crate) use parse::{Form, Infix, Syntax, parse_within};
 pub(crate) use program::{Binding, Body, Program};
 pub use program::{Formula, Scope};

@@ -46,6 +46,7 @@ mod execution {
     pub(super) mod host;
     pub(super) mod interpreter;
     pub(super) mod run;
+    pub(super) mod transcript;
 }
 
 pub(crate) use effects::pulses::DueInstances;
@@ -53,9 +54,9 @@ pub(crate) use entities::population::Birth;
 pub(crate) use entities::settle::Change;
 pub(crate) use entities::tuning::Tuning;
 pub(crate) use execution::aliases::{Aliases, HandleKind, NO_HANDLE};
-pub(crate) use execution::callbacks::{Answer, Answers, Callbacks, Question, Script, Transcript};
 pub(crate) use execution::evaluator::Evaluator;
 pub(crate) use execution::frame::{Attribution, Bindings, Frame};
 pub use execution::host::{Context, WorldView};
 pub use execution::run::ActionContext;
-pub(crate) use execution::run::{CATCH_UP, Hearing, Run, Scratch};
+pub(crate) use execution::run::{CATCH_UP, Callbacks, Hearing, Run, Scratch};
+pub(crate) use execution::transcript::{Answer, Answers, Question, Script, Transcript};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::terms::{Term, TermReader, TermWriter, Unreadable};
+use super::terms::{self, Term, TermReader, TermWriter, Unreadable};
 use super::{
     Captured, Choice, Choose, Cooldowns, Definitions, HitPart, Link, Op, Recipient, Selection,
     Step, Verb, Write,
@@ -25,6 +25,35 @@ pub(super) trait Operands: Sized {
     /// Only what may be absent, such as `None`, writes nothing at the writer's own path.
     fn write(&self, writer: &mut TermWriter);
     fn read(reader: &mut TermReader) -> Result<Self, Unreadable>;
+}
+
+impl TermWriter<'_> {
+    pub(super) fn field(&mut self, key: &str, operand: &impl Operands) {
+        self.under(key, |writer| operand.write(writer));
+    }
+}
+
+impl TermReader<'_> {
+    pub(super) fn field<T: Operands>(&mut self, key: &str) -> Result<T, Unreadable> {
+        self.under(key, T::read)
+    }
+}
+
+impl Step {
+    /// The step as a flat list of paths and names, such as `action.labels.0` and `fire`, in a fixed order.
+    pub(crate) fn to_terms(&self, rules: &Definitions, symbols: &Symbols) -> Vec<(String, Term)> {
+        terms::write_all(rules, symbols, |writer| self.write(writer))
+    }
+
+    /// The reverse of [`to_terms`](Self::to_terms), under rules that may have changed. The step
+    /// still needs its [`check`](Self::check).
+    pub(crate) fn from_terms(
+        terms: impl IntoIterator<Item = (String, Term)>,
+        rules: &Definitions,
+        symbols: &mut Arc<Symbols>,
+    ) -> Result<Self, Unreadable> {
+        terms::read_all(terms, rules, symbols, Self::read)
+    }
 }
 
 macro_rules! definitions {

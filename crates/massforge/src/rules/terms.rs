@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::operands::Operands;
-use super::{Catalog, Definitions, Step, Verb};
+use super::{Catalog, Definitions, Verb};
 use crate::formula::Formula;
 use crate::handles::{Entity, ItemKey};
 use crate::ids::{DefinitionId, Symbol};
@@ -55,10 +54,10 @@ impl TermWriter<'_> {
         self.term(Term::Name(name.to_owned()));
     }
 
-    pub(super) fn field(&mut self, key: &str, operand: &impl Operands) {
+    pub(super) fn under(&mut self, key: &str, write: impl FnOnce(&mut Self)) {
         let outer = self.path.len();
         self.path.extend([".", key]);
-        operand.write(self);
+        write(self);
         self.path.truncate(outer);
     }
 }
@@ -124,36 +123,42 @@ impl TermReader<'_> {
         found.map(|known| known.1).ok_or_else(|| self.malformed())
     }
 
-    pub(super) fn field<T: Operands>(&mut self, key: &str) -> Result<T, Unreadable> {
+    pub(super) fn under<T>(
+        &mut self,
+        key: &str,
+        read: impl FnOnce(&mut Self) -> Result<T, Unreadable>,
+    ) -> Result<T, Unreadable> {
         let outer = self.path.len();
         self.path.extend([".", key]);
         if self.path.len() > LONGEST_PATH {
             return Err(self.malformed());
         }
-        let operand = T::read(self)?;
+        let operand = read(self)?;
         self.path.truncate(outer);
         Ok(operand)
     }
 }
 
-impl Step {
-    /// The step as a flat list of paths and names, such as `action.labels.0` and `fire`, in a fixed order.
-    pub(crate) fn to_terms(&self, rules: &Definitions, symbols: &Symbols) -> Vec<(String, Term)> {
-        let mut writer = TermWriter { rules, symbols, path: ROOT.into(), terms: Vec::new() };
-        self.write(&mut writer);
-        writer.terms
-    }
+/// The terms that `write` gives, in its order.
+pub(super) fn write_all(
+    rules: &Definitions,
+    symbols: &Symbols,
+    write: impl FnOnce(&mut TermWriter),
+) -> Vec<(String, Term)> {
+    let mut writer = TermWriter { rules, symbols, path: ROOT.into(), terms: Vec::new() };
+    write(&mut writer);
+    writer.terms
+}
 
-    /// The reverse of [`to_terms`](Self::to_terms), under rules that may have changed. The step
-    /// still needs its [`check`](Self::check).
-    pub(crate) fn from_terms(
-        terms: impl IntoIterator<Item = (String, Term)>,
-        rules: &Definitions,
-        symbols: &mut Arc<Symbols>,
-    ) -> Result<Self, Unreadable> {
-        let terms = terms.into_iter().collect();
-        let mut reader = TermReader { rules, symbols, path: ROOT.into(), terms, verb: Verb::Add };
-        let step = Self::read(&mut reader)?;
-        reader.terms.into_keys().min().map_or(Ok(step), |path| Err(Unreadable::Malformed(path)))
-    }
+/// What `read` makes of the terms, if it leaves none over.
+pub(super) fn read_all<T>(
+    terms: impl IntoIterator<Item = (String, Term)>,
+    rules: &Definitions,
+    symbols: &mut Arc<Symbols>,
+    read: impl FnOnce(&mut TermReader) -> Result<T, Unreadable>,
+) -> Result<T, Unreadable> {
+    let terms = terms.into_iter().collect();
+    let mut reader = TermReader { rules, symbols, path: ROOT.into(), terms, verb: Verb::Add };
+    let whole = read(&mut reader)?;
+    reader.terms.into_keys().min().map_or(Ok(whole), |path| Err(Unreadable::Malformed(path)))
 }

@@ -3,6 +3,7 @@
 use super::World;
 use super::clock::Progress;
 use super::saves::LoadedInPlace;
+use super::session::Replied;
 use super::waiting::Attempt;
 use crate::gameplay::{Aliases, HandleKind};
 use crate::handles::{Entity, Lifecycle, Ticket};
@@ -150,11 +151,6 @@ impl World {
         let (rules, world, aliases) = (&*self.rules.0, self.state.world, &Aliases::default());
         saved.resolve(&mut Resolver { rules, symbols: self.state.symbols_mut(), world, aliases })
     }
-}
-
-/// What a method returns, as far as a recording keeps it.
-pub(super) trait Replied {
-    fn tell(&self, _: &mut Verdict) {}
 }
 
 impl Replied for () {}

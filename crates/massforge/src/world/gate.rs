@@ -8,7 +8,7 @@ use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
 use super::World;
-use super::commands::Replied;
+use super::session::Replied;
 use crate::action::Use;
 use crate::coordinator::{Driver, PassState};
 use crate::gameplay::Run;

@@ -4,7 +4,6 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::World;
-use super::commands::Replied;
 use crate::action::Use;
 use crate::events::{Detail, EventKind, EventKinds, Unheard};
 use crate::gameplay::{Answers, Script, Transcript};
@@ -16,6 +15,11 @@ use crate::save::{
 };
 use crate::time::Time;
 use crate::view::View;
+
+/// What a method returns, as far as a recording keeps it.
+pub(super) trait Replied {
+    fn tell(&self, _: &mut Verdict) {}
+}
 
 pub(super) struct Session {
     pub(super) role: Role,

@@ -42,7 +42,7 @@ impl Run<'_> {
 
     #[inline(never)]
     fn reap(&mut self) {
-        if self.scratch.together.is_open() {
+        if self.scratch.together.is_open {
             return;
         }
         while let Some(at) =

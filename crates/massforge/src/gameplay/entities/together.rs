@@ -6,23 +6,9 @@
 use std::mem::take;
 
 use crate::gameplay::execution::frame::Attribution;
-use crate::gameplay::execution::run::Run;
+use crate::gameplay::execution::run::{Run, Together};
 use crate::handles::Row;
 use crate::rules::EntityFlags;
-
-#[derive(Debug, Default)]
-pub(crate) struct Together {
-    is_open: bool,
-    /// The entities that have yet to settle in full, with repeats.
-    unsettled: Vec<Row>,
-}
-
-impl Together {
-    #[inline(always)]
-    pub(crate) fn is_open(&self) -> bool {
-        self.is_open
-    }
-}
 
 impl Run<'_> {
     /// Runs `body` as one operation, or as part of the one that is open.

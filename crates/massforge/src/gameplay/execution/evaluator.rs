@@ -1,9 +1,8 @@
 //! Evaluating formulas in a frame.
 
-use super::callbacks::Callbacks;
 use super::frame::{Frame, Inputs};
 use super::host::Context;
-use super::run::Run;
+use super::run::{Callbacks, Run};
 use crate::formula::{
     Body, Code, Environment, Evaluation, Formula, Query, Role, Subject, ValueSlot, Variable,
 };

@@ -2,14 +2,16 @@
 
 use std::fmt;
 
-use super::callbacks::Callbacks;
+use rustc_hash::FxHashMap;
+
 use super::frame::{Attribution, Frame};
+use super::host::Context;
+use super::transcript::Transcript;
 use crate::action::Action;
 use crate::events::{EventId, EventLog};
 use crate::gameplay::effects::admission::Planned;
-use crate::gameplay::entities::together::Together;
 use crate::handles::{Entity, LifecycleNumber, Row, Who};
-use crate::ids::{AttributeId, Input};
+use crate::ids::{Area, AttributeId, Input};
 use crate::number::Number;
 use crate::random::Random;
 use crate::rules::Definitions;
@@ -85,6 +87,14 @@ pub(crate) struct HeldBase {
     pub(crate) base: Number,
 }
 
+/// Several actions that are one operation.
+#[derive(Debug, Default)]
+pub(crate) struct Together {
+    pub(crate) is_open: bool,
+    /// The entities that have yet to settle in full, with repeats.
+    pub(crate) unsettled: Vec<Row>,
+}
+
 /// What a running cause keeps track of. Its lists are empty between causes.
 #[derive(Debug, Default)]
 pub(crate) struct Scratch {
@@ -117,12 +127,28 @@ impl Scratch {
     pub(crate) fn is_idle(&self) -> bool {
         self.doomed.is_empty()
             && self.held_bases.is_empty()
-            && !self.together.is_open()
+            && !self.together.is_open
             && self.sheltered.is_empty()
             && self.dying.is_empty()
             && self.executing.is_empty()
             && self.running_triggers.is_empty()
     }
+}
+
+type AreaCallback = Box<dyn Fn(&Context<'_>, Area, &mut Vec<Entity>) + Send + Sync>;
+type FunctionCallback = Box<dyn Fn(&Context<'_>, &[Number]) -> Number + Send + Sync>;
+type ActionCallback = Box<dyn Fn(&mut ActionContext<'_>) + Send + Sync>;
+
+/// What the host supplies. Functions and actions go by name, so that they outlive a change of rules.
+#[derive(Default)]
+pub(crate) struct Callbacks {
+    pub(crate) areas: Option<AreaCallback>,
+    pub(crate) functions: FxHashMap<Box<str>, FunctionCallback>,
+    pub(crate) actions: FxHashMap<Box<str>, ActionCallback>,
+    /// The host flies no payloads, so the world lands them.
+    pub(crate) auto_landing: bool,
+    /// There is one while the world is recorded or replayed.
+    pub(crate) transcript: Option<Box<Transcript>>,
 }
 
 /// A world, borrowed for gameplay.

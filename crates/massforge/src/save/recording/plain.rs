@@ -1,6 +1,6 @@
 //! The short way to record a use with no inputs and no place, which is nearly all that a fight calls.
 //!
-//! It writes the bytes that the general way would, with no record built, at a third of the cost.
+//! It writes the bytes that the general way would, with no record built.
 
 use super::entry::Verdict;
 use super::format::EntryRecord;
