@@ -79,6 +79,7 @@ impl Syntax {
     }
 }
 
+#[cfg(any(test, feature = "toml"))]
 pub(crate) fn parse(text: &str) -> Result<Syntax, SyntaxError> {
     parse_within(text, 0..text.len())
 }

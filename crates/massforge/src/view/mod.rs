@@ -80,7 +80,7 @@ impl<'a> View<'a> {
 
     #[inline]
     pub(crate) fn tag_count(self, row: Row, tag: Tag) -> u32 {
-        self.state.tags.count(row, tag)
+        self.state.tags.count(row, tag, &self.state.symbols)
     }
 
     #[inline]

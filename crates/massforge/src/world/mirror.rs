@@ -197,7 +197,7 @@ impl Mirror {
     fn tags(&self, row: Row) -> BTreeMap<Tag, u32> {
         let State { tags, symbols, .. } = &*self.world.state;
         let all = tags.of(row).flat_map(|count| symbols.lineage(count.tag.0)).map(Tag);
-        all.map(|tag| (tag, tags.count(row, tag))).collect()
+        all.map(|tag| (tag, tags.count(row, tag, symbols))).collect()
     }
 
     fn report(&mut self, who: Who, earlier: &Readings) {
