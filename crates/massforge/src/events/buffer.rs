@@ -5,19 +5,17 @@
 
 use std::iter::FusedIterator;
 use std::num::NonZeroU32;
+use std::sync::Arc;
 
-use super::event::{Attachment, Event, EventId, EventRecord, Origin};
+use super::attachment::Attached;
+use super::event::{Event, EventId, EventRecord, Origin};
 use super::keys::Keys;
 use super::table::Detail;
 use crate::handles::Who;
-use crate::ids::Label;
 use crate::number::Number;
 use crate::rules::Id;
-use crate::store::prefetch;
 use crate::time::Time;
 
-/// How many events ahead their entities' keys are fetched. The buffer is fetched twice as far ahead.
-const AHEAD: usize = 24;
 /// How many events that have been taken may stay in the buffer, besides four for each that waits.
 const SPENT: usize = 4096;
 
@@ -37,14 +35,14 @@ struct Likeness {
     /// Zero for an event that has no repeats.
     rest: u64,
     cause_distance: u32,
-    /// How many it has. They are the last in the buffer.
-    labels: u32,
+    /// The address of its attachment, which the record keeps alive.
+    attachment: usize,
 }
 
 impl EventRecord {
     /// What its repeats would share with it, and its amount, if it can have any.
     #[inline(always)]
-    fn likeness(&self, labels: &[Label]) -> Option<(Likeness, Number)> {
+    fn likeness(&self, attachment: &Attached) -> Option<(Likeness, Number)> {
         let (shape, amount) = match self.detail {
             Detail::Damaged { kind, amount, absorbed: Number::ZERO, overkill: Number::ZERO } => {
                 (kind.map_or(2, |kind| 2 + u64::from(kind.to_bits())), amount)
@@ -58,8 +56,8 @@ impl EventRecord {
             Some(Origin::Ability(ability)) => 1 << 31 | u64::from(ability.to_bits()),
         };
         let (time, cause_distance) = (self.time, self.cause_distance.map_or(0, NonZeroU32::get));
-        let (rest, labels) = (origin << 32 | shape, labels.len() as u32);
-        Some((Likeness { time, rest, cause_distance, labels }, amount))
+        let attachment = attachment.as_ref().map_or(0, |it| Arc::as_ptr(it).addr());
+        Some((Likeness { time, rest: origin << 32 | shape, cause_distance, attachment }, amount))
     }
 
     #[inline(always)]
@@ -75,25 +73,21 @@ impl EventRecord {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 struct Whole {
     record: EventRecord,
+    /// Its repeats have it too.
+    attachment: Attached,
     /// How many repeats come before it.
     repeats_before: u32,
-    /// How many labels it and its repeats have.
-    labels: u32,
 }
 
 #[derive(Debug, Default)]
 pub(super) struct EventBuffer {
     records: Vec<Whole>,
-    /// Those of each record in turn.
-    labels: Vec<Label>,
     repeats: Vec<Repeat>,
     /// Of the last record.
     likeness: Likeness,
-    /// One for each event of a kind that has them, kept apart so that other events stay small.
-    pub(super) attachments: Vec<Attachment>,
     /// All before it has been taken.
     start: Cursor,
     /// How many events that is.
@@ -107,11 +101,9 @@ impl EventBuffer {
     }
 
     #[inline(always)]
-    pub(super) fn push(&mut self, record: EventRecord, labels: &[Label]) {
-        match record.likeness(labels) {
-            Some((likeness, amount))
-                if likeness == self.likeness && self.labels.ends_with(labels) =>
-            {
+    pub(super) fn push(&mut self, record: EventRecord, attachment: Attached) {
+        match record.likeness(&attachment) {
+            Some((likeness, amount)) if likeness == self.likeness => {
                 let EventRecord { id, entity, other, .. } = record;
                 self.repeats.push(Repeat { id, entity, other, amount });
             }
@@ -119,19 +111,15 @@ impl EventBuffer {
                 self.likeness = other.map(|(likeness, _)| likeness).unwrap_or_default();
                 let repeats_before = u32::try_from(self.repeats.len())
                     .expect("memory runs out before 2³² events do");
-                self.records.push(Whole { record, repeats_before, labels: labels.len() as u32 });
-                if !labels.is_empty() {
-                    self.labels.extend_from_slice(labels);
-                }
+                self.records.push(Whole { record, attachment, repeats_before });
             }
         }
     }
 
     /// Leaves the events where they are.
     #[inline]
-    pub(super) fn peek(&self, keys: Keys) -> impl Iterator<Item = Event> {
-        let mut cursor = self.cursor();
-        std::iter::from_fn(move || cursor.next(self, &keys))
+    pub(super) fn peek<'a>(&'a self, keys: Keys<'a>) -> impl Iterator<Item = Event> {
+        Peek { buffer: self, cursor: self.cursor(), keys }
     }
 
     #[inline]
@@ -173,28 +161,22 @@ impl EventBuffer {
     /// Frees the room of what has been taken, but for the last record, which its repeats need.
     #[cold]
     fn discard_taken(&mut self) {
-        let Cursor { records, repeats, labels, attachments, .. } = self.start;
+        let Cursor { records, repeats, .. } = self.start;
         self.records.drain(..records - 1);
         self.repeats.drain(..repeats);
-        self.attachments.drain(..attachments);
-        let own_labels = self.records[0].labels as usize;
-        self.labels.drain(..labels - own_labels);
         self.records[1..].iter_mut().for_each(|whole| whole.repeats_before -= repeats as u32);
-        (self.start, self.taken) =
-            (Cursor { records: 1, labels: own_labels, ..Cursor::default() }, 1);
+        (self.start, self.taken) = (Cursor { records: 1, ..Cursor::default() }, 1);
     }
 
     #[inline(always)]
-    fn repeat(&self, whole: &Whole, at: usize, labels: &[Label], keys: &Keys) -> Event {
-        self.repeats.get(at + AHEAD).into_iter().for_each(|later| keys.prefetch(later.entity));
-        Event::new(whole.record.repeated(&self.repeats[at]), Attachment::default(), labels, keys)
+    fn repeat(&self, whole: &Whole, at: usize, keys: &Keys) -> Event {
+        keys.prefetch(&self.repeats, at, |repeat| repeat.entity);
+        Event::new(whole.record.repeated(&self.repeats[at]), whole.attachment.clone(), keys)
     }
 
     fn clear(&mut self) {
         self.records.clear();
         self.repeats.clear();
-        self.labels.clear();
-        self.attachments.clear();
         self.likeness = Likeness::default();
         (self.start, self.taken) = (Cursor::default(), 0);
     }
@@ -207,9 +189,6 @@ struct Cursor {
     repeats: usize,
     /// Where the repeats of the last record that was read end.
     repeats_end: usize,
-    /// Where its labels end.
-    labels: usize,
-    attachments: usize,
 }
 
 impl Cursor {
@@ -220,36 +199,49 @@ impl Cursor {
         }
         let whole = &buffer.records[self.records - 1];
         self.repeats += 1;
-        Some(buffer.repeat(whole, self.repeats - 1, self.labels_of(whole, buffer), keys))
+        Some(buffer.repeat(whole, self.repeats - 1, keys))
     }
 
     #[inline(always)]
     fn next_whole(&mut self, buffer: &EventBuffer, keys: &Keys) -> Option<Event> {
-        let EventBuffer { records, repeats, attachments, .. } = buffer;
+        let EventBuffer { records, repeats, .. } = buffer;
         let whole = records.get(self.records)?;
+        keys.prefetch(records, self.records, |whole| whole.record.entity);
         self.records += 1;
-        self.labels += whole.labels as usize;
         let next = records.get(self.records);
         self.repeats_end = next.map_or(repeats.len(), |next| next.repeats_before as usize);
-        prefetch(records.get(self.records + 2 * AHEAD));
-        records
-            .get(self.records + AHEAD)
-            .into_iter()
-            .for_each(|it| keys.prefetch(it.record.entity));
-        if !whole.record.detail.kind().has_attachment() {
-            let labels = self.labels_of(whole, buffer);
-            return Some(Event::new(whole.record, Attachment::default(), labels, keys));
-        }
-        self.attachments += 1;
-        Some(Event::new(whole.record, attachments[self.attachments - 1].clone(), &[], keys))
+        Some(Event::new(whole.record, whole.attachment.clone(), keys))
+    }
+}
+
+struct Peek<'a> {
+    buffer: &'a EventBuffer,
+    cursor: Cursor,
+    keys: Keys<'a>,
+}
+
+impl Iterator for Peek<'_> {
+    type Item = Event;
+
+    #[inline]
+    fn next(&mut self) -> Option<Event> {
+        self.cursor.next(self.buffer, &self.keys)
     }
 
-    /// Those of the last record that was read.
-    #[inline(always)]
-    fn labels_of<'a>(&self, whole: &Whole, buffer: &'a EventBuffer) -> &'a [Label] {
-        match whole.labels as usize {
-            0 => &[],
-            count => &buffer.labels[self.labels - count..self.labels],
+    /// A record's repeats are a loop of their own, in which all that they share is read once.
+    #[inline]
+    fn fold<T, F: FnMut(T, Event) -> T>(self, mut folded: T, mut step: F) -> T {
+        let Self { buffer, mut cursor, keys } = self;
+        loop {
+            if cursor.repeats < cursor.repeats_end {
+                let whole = buffer.records[cursor.records - 1].clone();
+                for at in cursor.repeats..cursor.repeats_end {
+                    folded = step(folded, buffer.repeat(&whole, at, &keys));
+                }
+                cursor.repeats = cursor.repeats_end;
+            }
+            let Some(event) = cursor.next_whole(buffer, &keys) else { return folded };
+            folded = step(folded, event);
         }
     }
 }
@@ -270,22 +262,9 @@ impl Iterator for Drain<'_> {
         self.cursor.next(self.buffer, &self.keys)
     }
 
-    /// A record's repeats are a loop of their own, in which all that they share is read once.
     #[inline]
-    fn fold<T, F: FnMut(T, Event) -> T>(mut self, mut folded: T, mut step: F) -> T {
-        let (buffer, cursor, keys) = (&*self.buffer, &mut self.cursor, self.keys);
-        loop {
-            if cursor.repeats < cursor.repeats_end {
-                let whole = buffer.records[cursor.records - 1];
-                let labels = cursor.labels_of(&whole, buffer);
-                for at in cursor.repeats..cursor.repeats_end {
-                    folded = step(folded, buffer.repeat(&whole, at, labels, &keys));
-                }
-                cursor.repeats = cursor.repeats_end;
-            }
-            let Some(event) = cursor.next_whole(buffer, &keys) else { return folded };
-            folded = step(folded, event);
-        }
+    fn fold<T, F: FnMut(T, Event) -> T>(self, folded: T, step: F) -> T {
+        Peek { buffer: self.buffer, cursor: self.cursor, keys: self.keys }.fold(folded, step)
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {

@@ -3,24 +3,13 @@
 use std::fmt;
 use std::num::NonZeroU32;
 
-use smallvec::SmallVec;
-
-use super::keys::Keys;
+use super::attachment::Attached;
+use super::keys::{Keys, PartyKeys};
 use super::{Detail, EventKind};
 use crate::handles::{Entity, HostKey, Point, Who, WorldId};
 use crate::ids::{AbilityId, EffectId, Input, Label};
 use crate::number::Number;
-use crate::rules::Labels;
 use crate::time::Time;
-
-pub(crate) type CueInputs = SmallVec<[(Input, Number); 4]>;
-
-/// What a cue, a launch or a delivery has besides its record.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Attachment {
-    pub(crate) inputs: CueInputs,
-    pub(crate) place: Option<Point>,
-}
 
 /// An event's place in its world's order. Kinds that nobody records leave gaps.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -57,43 +46,37 @@ pub(crate) struct EventRecord {
 }
 
 /// Something that happened in a world.
+///
+/// ```
+#[doc = include_str!("../example.txt")]
+/// world.record_events(EventKind::Damaged);
+/// world.perform(&Action::apply(poison).on(orc).by(mage))?;
+/// world.advance(Time::from_secs(3))?;
+/// let hit = world.drain_events().next().unwrap();
+/// assert_eq!((hit.time(), hit.origin()), (Time::from_secs(2), Some(Origin::Effect(poison))));
+/// assert_eq!((hit.entity(), hit.other()), (Some(orc), Some(mage)));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, PartialEq, Eq)]
 pub struct Event {
     pub(crate) record: EventRecord,
     pub(crate) world: WorldId,
-    pub(crate) attachment: Attachment,
-    pub(crate) labels: Labels,
-    /// Of the entity and of the other party.
-    pub(crate) keys: [Option<HostKey>; 2],
+    pub(crate) attachment: Attached,
+    pub(crate) keys: PartyKeys,
 }
 
+const _: () = assert!(size_of::<Event>() <= 128);
+
 impl Event {
-    /// With no inputs, place, labels or keys.
-    pub(crate) fn bare(record: EventRecord, world: WorldId) -> Self {
-        Self {
-            record,
-            world,
-            attachment: Attachment::default(),
-            labels: Labels::new(),
-            keys: [None; 2],
-        }
+    /// With no keys.
+    pub(crate) fn bare(record: EventRecord, attachment: Attached, world: WorldId) -> Self {
+        Self { record, world, attachment, keys: PartyKeys::default() }
     }
 
     #[inline(always)]
-    pub(super) fn new(
-        record: EventRecord,
-        attachment: Attachment,
-        labels: &[Label],
-        keys: &Keys,
-    ) -> Self {
-        let labels = if labels.is_empty() { Labels::new() } else { Labels::from_slice(labels) };
-        Self {
-            record,
-            world: keys.world,
-            attachment,
-            labels,
-            keys: keys.of(record.entity, record.other),
-        }
+    pub(super) fn new(record: EventRecord, attachment: Attached, keys: &Keys) -> Self {
+        let (world, keys) = (keys.world, keys.of(record.entity, record.other).into());
+        Self { record, world, attachment, keys }
     }
 
     /// The game time at which it was raised.
@@ -129,13 +112,13 @@ impl Event {
     /// The host's key for [`entity`](Self::entity), even if that has been despawned since.
     #[inline]
     pub const fn key(&self) -> Option<HostKey> {
-        self.keys[0]
+        self.keys.get(0)
     }
 
     /// The same for [`other`](Self::other).
     #[inline]
     pub const fn other_key(&self) -> Option<HostKey> {
-        self.keys[1]
+        self.keys.get(1)
     }
 
     /// Its kind.
@@ -152,18 +135,18 @@ impl Event {
 
     /// The numbers that a cue or a launch carries. Other events have none.
     pub fn inputs(&self) -> &[(Input, Number)] {
-        &self.attachment.inputs
+        self.attachment.as_ref().map_or(&[], |attachment| &attachment.inputs)
     }
 
     /// The [place](crate::Context::place) of a cue, a launch or a delivery, if the host gave one.
-    pub const fn place(&self) -> Option<Point> {
-        self.attachment.place
+    pub fn place(&self) -> Option<Point> {
+        self.attachment.as_ref()?.place
     }
 
     /// The labels of a hit or a heal: its action's, and then those that hooks added. Other events have none.
     #[inline]
     pub fn labels(&self) -> &[Label] {
-        &self.labels
+        self.attachment.as_ref().map_or(&[], |attachment| &attachment.labels)
     }
 }
 

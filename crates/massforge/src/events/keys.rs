@@ -5,7 +5,7 @@ use std::num::NonZeroU32;
 use rustc_hash::FxHashMap;
 
 use crate::handles::{Entity, HostKey, Who, WorldId};
-use crate::store::prefetch;
+use crate::store::{BURST, prefetch};
 
 /// The keys of the entities that exist, by row and each with its entity's serial.
 #[derive(Clone, Copy, Debug)]
@@ -16,6 +16,28 @@ impl PresentKeys<'_> {
     pub(crate) fn of(self, who: Who) -> Option<HostKey> {
         let (key, serial) = (*self.0.get(who.row.index())?)?;
         (serial.get() == who.serial).then_some(key)
+    }
+}
+
+/// The keys of an event's entity and of its other party, in less room than two `Option`s.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct PartyKeys {
+    bits: [u64; 2],
+    is_known: [bool; 2],
+}
+
+impl From<[Option<HostKey>; 2]> for PartyKeys {
+    #[inline(always)]
+    fn from([entity, other]: [Option<HostKey>; 2]) -> Self {
+        let bits = |key: Option<HostKey>| key.map_or(0, |key| key.0);
+        Self { bits: [bits(entity), bits(other)], is_known: [entity.is_some(), other.is_some()] }
+    }
+}
+
+impl PartyKeys {
+    #[inline(always)]
+    pub(super) const fn get(&self, party: usize) -> Option<HostKey> {
+        if self.is_known[party] { Some(HostKey(self.bits[party])) } else { None }
     }
 }
 
@@ -43,8 +65,12 @@ impl Keys<'_> {
         self.present.of(who).or_else(|| self.departed.get(&who.in_world(self.world)?).copied())
     }
 
+    /// Called for each item of a list in turn, it fetches the keys of later ones, a burst at a time.
     #[inline(always)]
-    pub(super) fn prefetch(&self, who: Who) {
-        prefetch(self.present.0.get(who.row.index()));
+    pub(super) fn prefetch<T>(&self, items: &[T], at: usize, who: impl Fn(&T) -> Who) {
+        if at.is_multiple_of(BURST) && !self.present.0.is_empty() {
+            let later = items.iter().skip(at + 2 * BURST).take(BURST);
+            later.for_each(|item| prefetch(self.present.0.get(who(item).row.index())));
+        }
     }
 }

@@ -4,13 +4,14 @@ use std::collections::VecDeque;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::attachment::{Attached, Attachments};
 use super::buffer::{Drain, EventBuffer};
-use super::event::{Attachment, Event, EventRecord};
+use super::event::{Event, EventRecord};
 use super::keys::{Keys, PresentKeys};
 use super::table::{EventKind, EventKinds};
 use crate::handles::{Entity, HostKey, WorldId};
-use crate::ids::{AttributeId, Label};
-use crate::rules::{Labels, Limits};
+use crate::ids::AttributeId;
+use crate::rules::Limits;
 
 /// Under the default `event_capacity`, how many undrained events make a world refuse further calls.
 const BACKLOG: usize = 1 << 22;
@@ -21,8 +22,7 @@ const IDLE_KEYS: usize = 4096;
 #[derive(Debug)]
 pub(crate) struct Unheard {
     pub(crate) record: EventRecord,
-    attachment: Attachment,
-    labels: Labels,
+    attachment: Attached,
     pub(crate) depth: u32,
     /// How many of its kind had been raised, with it.
     pub(crate) nth: u64,
@@ -42,10 +42,9 @@ impl Tap {
     const CAPACITY: usize = 1 << 18;
 
     #[inline(never)]
-    pub(crate) fn push(&mut self, record: EventRecord, labels: &[Label], world: WorldId) {
+    pub(crate) fn push(&mut self, record: EventRecord, attachment: Attached, world: WorldId) {
         if self.kinds.contains(record.detail.kind()) && self.events.len() < Self::CAPACITY {
-            self.events
-                .push(Event { labels: Labels::from_slice(labels), ..Event::bare(record, world) });
+            self.events.push(Event::bare(record, attachment, world));
         }
     }
 }
@@ -54,6 +53,7 @@ impl Tap {
 #[derive(Debug, Default)]
 pub(crate) struct EventLog {
     buffer: EventBuffer,
+    pub(crate) attachments: Attachments,
     /// Later events are dropped. It is endless unless the rules set `event_capacity`.
     capacity: usize,
     /// The host's keys of despawned entities, for as long as events about them may be read.
@@ -131,45 +131,25 @@ impl EventLog {
 
     /// Keeps an event for the host to drain.
     #[inline(always)]
-    pub(crate) fn buffer(&mut self, record: EventRecord, labels: &[Label]) {
+    pub(crate) fn buffer(&mut self, record: EventRecord, attachment: Attached) {
         if self.buffer.len() < self.capacity {
-            self.buffer.push(record, labels);
+            self.buffer.push(record, attachment);
         } else {
             self.dropped += 1;
         }
     }
 
     /// Keeps one for the listener.
-    pub(crate) fn tell(&mut self, record: EventRecord, labels: &[Label], depth: u32) {
-        let (attachment, labels) = (Attachment::default(), Labels::from_slice(labels));
+    pub(crate) fn tell(&mut self, record: EventRecord, attachment: Attached, depth: u32) {
         let nth = self.count(record.detail.kind());
-        self.unheard.push_back(Unheard { record, attachment, labels, depth, nth });
+        self.unheard.push_back(Unheard { record, attachment, depth, nth });
     }
 
     /// An event as the listener is shown it.
     #[inline]
     pub(crate) fn to_event(&self, unheard: Unheard, world: WorldId, present: PresentKeys) -> Event {
         let keys = Keys { world, present, departed: &self.departed };
-        Event::new(unheard.record, unheard.attachment, &unheard.labels, &keys)
-    }
-
-    /// How many events wait for each of the host, the listener and a server.
-    pub(crate) fn waiting(&self) -> [usize; 3] {
-        [self.buffer.len(), self.unheard.len(), self.tap.events.len()]
-    }
-
-    /// Gives its attachment to the event that was pushed since [`waiting`](Self::waiting) was asked.
-    pub(crate) fn attach(&mut self, waiting: [usize; 3], attachment: Attachment) {
-        let [buffered, unheard, tapped] = waiting;
-        if let Some(event) = self.tap.events.get_mut(tapped) {
-            event.attachment.clone_from(&attachment);
-        }
-        if let Some(told) = self.unheard.get_mut(unheard) {
-            told.attachment.clone_from(&attachment);
-        }
-        if self.buffer.len() > buffered {
-            self.buffer.attachments.push(attachment);
-        }
+        Event::new(unheard.record, unheard.attachment, &keys)
     }
 
     pub(crate) fn count(&self, kind: EventKind) -> u64 {

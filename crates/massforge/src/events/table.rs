@@ -287,14 +287,6 @@ events! {
     }
 }
 
-impl EventKind {
-    /// Whether its events have inputs and a place.
-    #[inline]
-    pub(super) fn has_attachment(self) -> bool {
-        matches!(self, Self::Cue | Self::Launched | Self::Delivered)
-    }
-}
-
 impl Detail {
     /// The use of an ability that the event belongs to, if it is one of a use's own.
     pub const fn lifecycle(&self) -> Option<Lifecycle> {

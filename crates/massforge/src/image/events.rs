@@ -136,7 +136,7 @@ pub(crate) fn capture_event(
         let [name, number] = input_fields(place);
         record.put(name, names.number(rules, input.0)).put(number, value.millionths());
     }
-    RecordWriter::new(words, event::PART, event::PLACE).put_point(0, event.attachment.place);
+    RecordWriter::new(words, event::PART, event::PLACE).put_point(0, event.place());
     let mut record = RecordWriter::new(words, event::PART, event::LABELS);
     for (place, label) in event.labels().iter().enumerate().filter(|_| shows_origin) {
         record.put(event::LABEL.nth(place), names.number(rules, label.0));
@@ -212,7 +212,7 @@ pub(crate) fn read_event(
         other: record.who(event::OTHER),
         detail: detail.ok_or(BadImage("an event has a field that is missing or unknown"))?,
     };
-    Ok(Event { attachment: Attachment { inputs, place }, labels, ..Event::bare(record, world) })
+    Ok(Event::bare(record, Attachment { inputs, place, labels }.attached(), world))
 }
 
 fn at<I: DefinitionId, T>(catalog: &Catalog<I, T>, place: usize) -> Option<I> {

@@ -99,6 +99,10 @@ impl<T: Flat, const N: usize> Flat for [T; N] {
     }
 }
 
+/// How many scattered records to ask for together. Asking waits for each address to be translated, and
+/// so a few must wait side by side, but too many stall the processor.
+pub(crate) const BURST: usize = 16;
+
 /// Starts loading a value's cache line, without waiting for it. Only x86-64 has a safe way to ask.
 ///
 /// It goes to the second-level cache, which can wait on far more lines at once than the first can.

@@ -8,7 +8,7 @@ mod lists;
 mod slab;
 
 pub(crate) use arena::{Arena, Block};
-pub(crate) use flat::{Column, Flat, flat_fields, flat_values, prefetch};
+pub(crate) use flat::{BURST, Column, Flat, flat_fields, flat_values, prefetch};
 pub(crate) use groups::Groups;
 pub(crate) use lists::{Keyed, List, Lists, SortedLists};
 pub(crate) use slab::{Slab, Slot};

@@ -17,6 +17,19 @@ use crate::time::Time;
 
 /// A world whose entities are as their latest images say. Its timers and regeneration run with its
 /// clock, but nothing in it pulses, expires or dies until an image says so.
+///
+/// ```
+#[doc = include_str!("../example.txt")]
+/// use massforge::replication::{Alias, Mirror, Sight};
+///
+/// let (mut mirror, mut image) = (Mirror::new(&rules), Vec::new());
+/// let see = |entity| Some(Sight { alias: Alias::of(entity), audience: Visibility::Everyone });
+/// world.perform(&Action::damage(30).on(orc))?;
+/// world.image(orc, see, &mut image);
+/// mirror.show(Alias::of(orc), &image)?;
+/// assert_eq!(mirror.world().attribute(mirror.entity(Alias::of(orc)), health), Some(70.into()));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug)]
 pub struct Mirror {
     pub(super) world: World,
@@ -222,15 +235,16 @@ impl Mirror {
         let (time, id, other) = (self.world.time(), EventId::default(), Who::NOBODY);
         let record =
             EventRecord { time, id, cause_distance: None, origin: None, entity, other, detail };
-        self.push(Event::bare(record, self.world.state.world));
+        self.push(Event::bare(record, None, self.world.state.world));
     }
 
     fn push(&mut self, mut event: Event) {
-        event.keys = [event.record.entity, event.record.other].map(|who| {
+        let keys = [event.record.entity, event.record.other].map(|who| {
             let departed = self.entries.get(who.row.index()).and_then(|entry| entry.departed);
             let departed = departed.filter(|&(former, _)| former == who).map(|(_, key)| key);
             self.world.state.entities.key_of(who).or(departed)
         });
+        event.keys = keys.into();
         event.record.id = EventId(self.world.state.last_event.0 + 1);
         self.world.unrecorded().state_mut().last_event = event.record.id;
         self.events.push(event);

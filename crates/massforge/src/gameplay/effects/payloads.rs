@@ -47,7 +47,7 @@ impl Run<'_> {
             application.by.who,
             Attribution { by: target, origin: frame.origin },
             Detail::Launched { effect, payload },
-            Attachment { inputs, place: application.place },
+            Attachment { inputs, place: application.place, ..Attachment::default() },
         );
         Ok(Outcome { payload: Some(payload), ..Outcome::default() })
     }

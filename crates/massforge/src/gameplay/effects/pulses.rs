@@ -7,11 +7,8 @@ use crate::handles::InstanceNumber;
 use crate::rules::ExpiryPolicy;
 use crate::schedule::Entry;
 use crate::state::{Debt, Instance, InstanceFlags, InstanceSlot};
+use crate::store::BURST;
 use crate::time::{ClockTime, Time};
-
-/// How many entries' records are asked for together. Asking waits for each address to be translated, and
-/// so a few must wait side by side, but too many stall the processor.
-const BURST: usize = 16;
 
 /// The turn of the instance whose entry was taken last.
 #[derive(Clone, Copy, Debug)]

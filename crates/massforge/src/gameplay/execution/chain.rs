@@ -4,7 +4,7 @@ use std::num::NonZeroU32;
 
 use super::frame::Attribution;
 use super::run::{Chain, Hearing, Run};
-use crate::events::{Attachment, Detail, EventId, EventRecord};
+use crate::events::{Attached, Attachment, Attachments, Detail, EventId, EventRecord};
 use crate::formula::Evaluation;
 use crate::handles::{Row, TicketNumber, Who};
 use crate::ids::Label;
@@ -141,10 +141,9 @@ impl Run<'_> {
         attribution: Attribution,
         detail: Detail,
     ) -> EventId {
-        self.raise_with_labels(entity, attribution, detail, &[])
+        self.raise_with(entity, attribution, detail, |_| None)
     }
 
-    /// Numbers an event, and builds it only if somebody wants it.
     #[inline(always)]
     pub(crate) fn raise_with_labels(
         &mut self,
@@ -153,15 +152,29 @@ impl Run<'_> {
         detail: Detail,
         labels: &[Label],
     ) -> EventId {
+        self.raise_with(entity, attribution, detail, |pool| pool.of_labels(labels))
+    }
+
+    /// Numbers an event, and builds it only if somebody wants it.
+    #[inline(always)]
+    fn raise_with(
+        &mut self,
+        entity: Who,
+        attribution: Attribution,
+        detail: Detail,
+        attach: impl Fn(&mut Attachments) -> Attached,
+    ) -> EventId {
         let id = EventId(self.state.last_event.0.wrapping_add(1));
         self.state.last_event = id;
         self.events.tally(detail.kind());
         self.state.changes.mark(entity, Aspects::told_by(detail.kind()));
         if (self.events.heard | self.events.tap.noticed).contains(detail.kind()) {
-            self.relay(self.record(id, entity, attribution, detail), labels);
+            let attachment = attach(&mut self.events.attachments);
+            self.relay(self.record(id, entity, attribution, detail), attachment);
         }
         if self.events.recorded.contains(detail.kind()) {
-            self.events.buffer(self.record(id, entity, attribution, detail), labels);
+            let attachment = attach(&mut self.events.attachments);
+            self.events.buffer(self.record(id, entity, attribution, detail), attachment);
         }
         id
     }
@@ -183,16 +196,16 @@ impl Run<'_> {
 
     /// Passes an event to the listener and to a server, if they want it.
     #[cold]
-    fn relay(&mut self, record: EventRecord, labels: &[Label]) {
+    fn relay(&mut self, record: EventRecord, attachment: Attached) {
         let (kind, EventRecord { entity, other, .. }) = (record.detail.kind(), record);
         if self.events.heard.contains(kind) {
-            self.events.tell(record, labels, self.scratch.chain.depth);
+            self.events.tell(record, attachment.clone(), self.scratch.chain.depth);
         }
         let subject = if entity.is_nobody() { other } else { entity };
         if self.events.tap.noticed.contains(kind)
             && (subject.is_nobody() || self.state.changes.watched.touch(subject.row))
         {
-            self.events.tap.push(record, labels, self.state.world);
+            self.events.tap.push(record, attachment, self.state.world);
         }
     }
 
@@ -208,10 +221,7 @@ impl Run<'_> {
         detail: Detail,
         attachment: Attachment,
     ) -> EventId {
-        let waiting = self.events.waiting();
-        let raised = self.raise_about(entity, attribution, detail);
-        self.events.attach(waiting, attachment);
-        raised
+        self.raise_with(entity, attribution, detail, |pool| pool.share(attachment.clone()))
     }
 
     #[cold]

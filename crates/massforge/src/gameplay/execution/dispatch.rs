@@ -194,7 +194,7 @@ impl Run<'_> {
                     on,
                     attribution,
                     Detail::Cue { cue: *cue },
-                    Attachment { inputs, place },
+                    Attachment { inputs, place, ..Attachment::default() },
                 );
             }
             Op::Call { action, inputs } => {
