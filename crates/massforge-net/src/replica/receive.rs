@@ -15,6 +15,16 @@ use crate::wire::{self, Decoder, Head, KnownShapes, Sender, UpdateKind, host};
 impl Replica {
     /// Takes in a packet of the server. A repeat, or one that a later packet has overtaken, is ignored.
     ///
+    /// ```
+    #[doc = include_str!("../example.txt")]
+    /// world.perform(&Action::add(mana, -1).on(mage))?;
+    /// let packet = server.send(&mut world, alice, 1200)?;
+    /// assert_eq!(replica.receive(&packet[1..]), Err(PacketError::Damaged));
+    /// replica.receive(packet)?;
+    /// assert_eq!(replica.world().attribute(own, mana), Some(99.into()));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     /// Why it was refused. Nothing has changed then, and the server sends its contents again.
     pub fn receive(&mut self, packet: &[u8]) -> Result<(), PacketError> {
@@ -72,7 +82,12 @@ impl Replica {
         (self.epoch, self.latest, self.taken) =
             (head.epoch, head.packet, self.taken.unbounded_shl(gap) | 1);
         self.shapes.learn(shapes);
+        let shown = self.clock.shown;
         self.clock.hear(head, self.owned > 0);
+        if self.clock.shown < shown {
+            // What was predicted for the time between has not happened yet.
+            self.played.values_mut().for_each(|expires| *expires = Some(Time::ZERO));
+        }
 
         let (mut changed, mut gone) = (BTreeSet::new(), Vec::new());
         for answer in answers {

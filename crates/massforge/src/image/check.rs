@@ -11,7 +11,7 @@ use super::words::{Alias, BadImage, Key, Record, Unit, Word, ensure};
 use crate::number::Number;
 use crate::rules::{Definitions, EffectDef, ExpiryPolicy, Lifetime, Rhythm};
 use crate::state::{InstanceFlags, LocalClock};
-use crate::time::{ClockTime, Time};
+use crate::time::Time;
 
 /// What holds of an entity's image and of an event's alike.
 pub(super) fn check_words(image: &[Word]) -> Result<(), BadImage> {
@@ -112,11 +112,11 @@ fn check_cast(rules: &Definitions, record: Record) -> Result<(), BadImage> {
 }
 
 fn check_clock(clock: LocalClock) -> Result<(), BadImage> {
-    let LocalClock { anchor, base, carry, rate, earlier_rate, jump } = clock;
+    // After a load, a fast clock's reading at its last change can be below zero.
+    let LocalClock { anchor, base: _, carry, rate, earlier_rate, jump } = clock;
     let rates = Number::ZERO..=Number::from_int(1000);
     ensure(
         anchor >= Time::ZERO
-            && base >= ClockTime::ZERO
             && jump >= Time::ZERO
             && (0..Number::ONE.millionths()).contains(&carry)
             && rates.contains(&rate)

@@ -157,12 +157,31 @@ impl Replied for () {}
 impl Replied for Misfit {}
 impl Replied for LoadedInPlace {}
 
-impl<T: Replied, E> Replied for Result<T, E> {
+impl<T: Replied, E: Replied> Replied for Result<T, E> {
     fn tell(&self, verdict: &mut Verdict) {
+        verdict.refused = self.is_err();
         match self {
             Ok(value) => value.tell(verdict),
-            Err(_) => verdict.refused = true,
+            Err(error) => error.tell(verdict),
         }
+    }
+}
+
+impl Replied for Refusal {
+    fn tell(&self, verdict: &mut Verdict) {
+        verdict.lacked_room = matches!(self, Self::OutOfMemory | Self::Undrained);
+    }
+}
+
+impl Replied for TimeError {
+    fn tell(&self, verdict: &mut Verdict) {
+        verdict.lacked_room = matches!(self, Self::Undrained);
+    }
+}
+
+impl Replied for SaveError {
+    fn tell(&self, verdict: &mut Verdict) {
+        verdict.lacked_room = matches!(self, Self::OutOfMemory);
     }
 }
 
@@ -202,7 +221,8 @@ impl Replied for Attempt {
     fn tell(&self, verdict: &mut Verdict) {
         match self {
             Self::Used(lifecycle) => lifecycle.tell(verdict),
-            Self::Refused(_) | Self::Unlucky => verdict.refused = true,
+            &Self::Refused(reason) => Err::<(), _>(reason).tell(verdict),
+            Self::Unlucky => verdict.refused = true,
         }
     }
 }

@@ -29,7 +29,6 @@ pub(super) struct Session {
     changes: FxHashMap<AttributeId, u64>,
     /// The event that the listener is hearing.
     place: Option<Place>,
-
     before: Before,
 }
 
@@ -60,7 +59,6 @@ struct Before {
     world: WorldId,
     time: Time,
     last_payload: u64,
-    is_backed_up: bool,
 }
 
 /// What a world was before it was replaced.
@@ -120,7 +118,6 @@ impl World {
             world: self.state.world,
             time: self.time(),
             last_payload: self.state.payloads.last_number.0,
-            is_backed_up: self.is_backed_up(),
         }
     }
 
@@ -209,10 +206,6 @@ impl World {
         match &mut session.role {
             Role::Replaying(understudy) => understudy.verdict = verdict,
             Role::Recording(recorder) if is_reaction => recorder.end_reaction(&verdict),
-            // A replay has other events waiting, so it would not be refused for them.
-            Role::Recording(recorder) if verdict.refused && before.is_backed_up => {
-                recorder.discard();
-            }
             Role::Recording(recorder) => {
                 if before.world == self.state.world {
                     let launched = before.last_payload..self.state.payloads.last_number.0;

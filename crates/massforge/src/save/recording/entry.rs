@@ -9,7 +9,7 @@ use crate::gameplay::{Answer, HandleKind, Question};
 use crate::ids::AttributeId;
 use crate::rules::Definitions;
 use crate::save::codec::Field;
-use crate::save::command::{ActionArgument, Argument, Resolver, SavedCommand};
+use crate::save::command::{ActionArgument, Argument, CommandRecord, Resolver, SavedCommand};
 use crate::save::world::data::WorldSave;
 use crate::view::View;
 
@@ -17,6 +17,8 @@ use crate::view::View;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Verdict {
     pub(crate) refused: bool,
+    /// It was refused for want of memory or of room for events, which a replay would not lack.
+    pub(crate) lacked_room: bool,
     pub(crate) out_of_budget: bool,
     /// The kind and the bits of each handle that it gave.
     pub(crate) handles: SmallVec<[(u32, u64); 1]>,
@@ -42,7 +44,7 @@ pub(crate) struct Place {
 
 #[derive(Debug)]
 pub(crate) struct RecordedCall {
-    /// `None` for one that no other process could name, and that was refused.
+    /// `None` for one that was refused, and that a replay cannot name or would not refuse.
     pub(crate) command: Option<SavedCommand>,
     pub(crate) verdict: Verdict,
 }
@@ -51,7 +53,12 @@ impl From<CallRecord> for RecordedCall {
     fn from(CallRecord { command, handles, refused, out_of_budget }: CallRecord) -> Self {
         Self {
             command: (!command.is_blank()).then_some(SavedCommand(command)),
-            verdict: Verdict { refused, out_of_budget, handles: handles.into() },
+            verdict: Verdict {
+                refused,
+                lacked_room: false,
+                out_of_budget,
+                handles: handles.into(),
+            },
         }
     }
 }
@@ -134,7 +141,11 @@ impl Entry {
 }
 
 impl CallRecord {
-    pub(super) fn conclude(&mut self, Verdict { refused, out_of_budget, handles }: &Verdict) {
+    pub(super) fn conclude(&mut self, verdict: &Verdict) {
+        let Verdict { refused, lacked_room, out_of_budget, handles } = verdict;
+        if *lacked_room {
+            self.command = CommandRecord::Blank;
+        }
         (self.refused, self.out_of_budget) = (*refused, *out_of_budget);
         self.handles.extend_from_slice(handles);
     }

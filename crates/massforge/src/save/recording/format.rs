@@ -40,7 +40,7 @@ record! {
     }
 
     struct CallRecord {
-        /// Blank for one that was refused, with no event, for an ID that has no name.
+        /// Blank for one that was refused for an ID that has no name, or for want of room.
         0 command?: CommandRecord,
         /// The kind and the bits of each handle that it gave.
         1 handles?: Vec<(u32, u64)>,

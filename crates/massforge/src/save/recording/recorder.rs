@@ -238,21 +238,16 @@ impl Recorder {
     pub(crate) fn end(&mut self, verdict: &Verdict, world: Subject) {
         self.position += 1;
         if let Some(plain) = self.plain.take() {
-            let has_room =
-                matches!(self.status, Status::Running) && self.entries.len() < BLOCK_BYTES;
-            if has_room && self.entry.is_blank() && !self.is_hash_due(world.view()) {
+            let is_usual = matches!(self.status, Status::Running)
+                && self.entries.len() < BLOCK_BYTES
+                && !verdict.lacked_room;
+            if is_usual && self.entry.is_blank() && !self.is_hash_due(world.view()) {
                 return plain.pack_entry(verdict, world.view(), &mut self.entries);
             }
             self.entry.call.command = plain.record(world.view());
         }
         self.entry.call.conclude(verdict);
         self.close_entry(world);
-    }
-
-    /// Forgets a command that did nothing here, and that would in a replay.
-    pub(crate) fn discard(&mut self) {
-        self.plain = None;
-        self.entry.clear();
     }
 
     /// A panic is unwinding through the command, which a replay may well repeat.
