@@ -12,7 +12,7 @@ use crate::model::Model;
 #[rustfmt::skip]
 const RARITIES: &[&str] = &[
     "backlog", "heap", "negated", "weaker", "unlinked", "overflow", "domain", "rolled_back",
-    "shield_spent", "no_slot", "busy",
+    "shield_spent", "no_slot", "busy", "orphaned_payload", "kept_bound", "added_label",
 ];
 
 #[test]

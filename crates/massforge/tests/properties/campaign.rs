@@ -2,10 +2,10 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use massforge::Rules;
+use massforge::{Rules, Time};
 
-use crate::case::{Case, Group};
-use crate::driver::load;
+use crate::case::{Call, Case, Group};
+use crate::driver::{Driver, load};
 use crate::generate::{self, Style};
 use crate::observed::Verdict;
 
@@ -39,12 +39,33 @@ fn fault(
     verdict.unwrap_or_else(|_| Err("it panicked, as shown above".into())).err()
 }
 
+/// Payloads that launch payloads can multiply without end.
+fn calls_before_a_swarm(case: &Case, rules: &Rules) -> usize {
+    const STRIDE: Time = Time::from_millis(500);
+    let mut driver = Driver::new(case, rules);
+    let mut swarms_at = |call: &Call| {
+        _ = driver.call(call);
+        driver.world.drain_events();
+        driver.world.payloads().count() > 60
+    };
+    let swarms = |call: &Call| match *call {
+        Call::Upset(_) => false,
+        Call::Advance(delta) => {
+            (0..=delta.flicks() / STRIDE.flicks()).any(|_| swarms_at(&Call::Advance(STRIDE)))
+        }
+        _ => swarms_at(call),
+    };
+    let first = case.has(Group::Payloads).then(|| case.calls.iter().position(swarms));
+    first.flatten().unwrap_or(case.calls.len())
+}
+
 /// Tries `quick` cases, unless the environment asks for others.
 pub fn check(quick: u64, style: Style, property: impl Fn(&Case, &Rules) -> Verdict) {
     let first = setting("MASSFORGE_SEED").unwrap_or(0);
     for seed in first..first + setting("MASSFORGE_CASES").unwrap_or(quick) {
-        let case = generate::case(seed, style, groups().as_deref());
+        let mut case = generate::case(seed, style, groups().as_deref());
         let rules = load(&case).unwrap_or_else(|error| panic!("seed {seed}: {error}\n{case}"));
+        case.calls.truncate(calls_before_a_swarm(&case, &rules));
         if fault(&property, &case, &rules).is_some() {
             let fault_of = |case: &Case| fault(&property, case, &load(case).ok()?);
             let shrinks = setting("MASSFORGE_SHRINK") != Some(0);

@@ -1,22 +1,26 @@
 //! Makes a case's calls on a real world, and observes it.
 
+use std::collections::BTreeSet;
+
 use massforge::{
     Action, Detail, Entity, Event, EventKind, EventKinds, HostKey, Loaded, Number, Refusal, Rules,
     SourceId, Spawn, Tag, Use, World,
 };
 
-use crate::case::{self, Call, Case, Id, Name, RuleSet, SEATS, Seat, to_spec};
+use crate::case::{self, Call, Case, Id, Name, RuleSet, SEATS, Seat, Upset, to_spec};
 use crate::generate::TAGS;
 use crate::observed::{Answer, Fact, Observation, Place, Seen};
 
 /// The engine's rules for a case, if it is a valid one. Shrinking makes many that are not.
 pub fn load(case: &Case) -> Result<Rules, String> {
-    let rules =
-        Rules::from_toml(&crate::case::rules_text(&case.rules)).map_err(|it| it.to_string())?;
+    let rules = case.rules.edited(&[])?;
     let mut world = World::new(&rules, 0);
     let mut is_known = |call: &Call| match call {
         Call::Spawn { template, .. } => rules.template(template).is_ok(),
-        Call::Use { ability, .. } => rules.ability(ability).is_ok(),
+        Call::Use { ability, .. } | Call::Upset(Upset::Ask { ability, .. }) => {
+            rules.ability(ability).is_ok()
+        }
+        Call::Upset(Upset::Edit { edits, .. }) => case.rules.edited(edits).is_ok(),
         Call::Act { action, .. } => {
             to_spec(action).is_some_and(|spec| world.compile_action(&spec, &mut ()).is_ok())
         }
@@ -46,9 +50,10 @@ fn intern_tags(world: &mut World) -> Vec<Tag> {
     TAGS.iter().map(|tag| world.intern(tag).expect("a dotted name")).collect()
 }
 
-/// Records every event, and answers every area as [`case::Area`] says.
+/// Records every event, lands every payload, and answers every area as [`case::Area`] says.
 fn connect(world: &mut World, most_entities: usize) {
     world.record_events(EventKinds::ALL);
+    world.set_auto_landing(true);
     let marked: Tag = world.intern("marked").expect("a dotted name");
     world.set_areas(move |context, area, members| {
         let world = context.world();
@@ -131,6 +136,7 @@ impl<'c> Driver<'c> {
             Call::Tick(delta) => _ = self.world.tick(delta).expect("a valid delta"),
             Call::Advance(delta) => _ = self.world.advance(delta).expect("a valid delta"),
             Call::Flush => self.world.flush(),
+            Call::Upset(_) => unreachable!("the simulator makes these itself"),
             Call::Pause(paused) => self.world.set_paused(paused),
             Call::Hold(held) => self.world.set_held(held),
             Call::Dilate(dilation) => self.world.set_dilation(dilation).expect("a valid dilation"),
@@ -150,6 +156,7 @@ impl<'c> Driver<'c> {
 
     fn seen(&self, event: &Event) -> Option<Seen> {
         let (kind, rules) = (event.kind(), self.world.rules());
+        let labels = BTreeSet::from_iter(event.labels().iter().map(|&it| self.world.name(it)));
         let detail = match *event.detail() {
             Detail::Applied { effect, stacks: count, .. }
             | Detail::Reapplied { effect, stacks: count, .. }
@@ -157,13 +164,15 @@ impl<'c> Driver<'c> {
             | Detail::Pulse { effect, number: count, .. } => {
                 format!("{} {count}", rules.name(effect))
             }
-            Detail::Expired { effect, .. } => rules.name(effect).into(),
+            Detail::Expired { effect, .. }
+            | Detail::Launched { effect, .. }
+            | Detail::Delivered { effect, .. } => rules.name(effect).into(),
             Detail::Removed { effect, reason, .. } => format!("{} {reason}", rules.name(effect)),
             Detail::Refused { reason, .. } => reason.to_string(),
             Detail::Damaged { amount, absorbed, overkill, .. } => {
-                format!("{amount} {absorbed} {overkill}")
+                format!("{amount} {absorbed} {overkill} {labels:?}")
             }
-            Detail::Healed { amount, overheal, .. } => format!("{amount} {overheal}"),
+            Detail::Healed { amount, overheal, .. } => format!("{amount} {overheal} {labels:?}"),
             Detail::Activated { ability, .. }
             | Detail::Executed { ability, .. }
             | Detail::Completed { ability, .. } => format!("{} ", rules.name(ability)),
@@ -200,7 +209,16 @@ impl<'c> Driver<'c> {
     pub fn facts(&self) -> Vec<Fact> {
         let pending_requests = self.world.statistics().pending_requests as usize;
         let world = Fact::World { time: self.world.time(), pending_requests };
-        self.world.entities().flat_map(|entity| self.facts_of(entity)).chain([world]).collect()
+        let effect_names: Vec<Name> = self.names.effects.keys().copied().collect();
+        let payloads = self.world.payloads().map(|status| Fact::Payload {
+            effect: effect_names[status.effect.index()],
+            stacks: status.stacks,
+            source: status.source.map(place),
+            target: status.target.map(place),
+            left: status.remaining,
+        });
+        let entities = self.world.entities().flat_map(|entity| self.facts_of(entity));
+        entities.chain(payloads).chain([world]).collect()
     }
 
     pub fn facts_of(&self, entity: Entity) -> Vec<Fact> {
@@ -226,6 +244,7 @@ impl<'c> Driver<'c> {
             left: status.duration.map(|duration| duration.remaining),
             shield: status.shield,
             on: !status.suspended,
+            item: status.item.map(|key| key.0),
         }));
         facts.extend(rules.abilities().map(|id| Fact::Ability {
             name: ability_names[id.index()],

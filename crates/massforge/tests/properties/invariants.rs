@@ -3,7 +3,7 @@
 use massforge::{EventKind, EventKinds, Time, World};
 
 use crate::campaign::check;
-use crate::case::{Call, Group};
+use crate::case::{Call, Case, Group};
 use crate::driver::Driver;
 use crate::generate::Style;
 use crate::observed::{Verdict, same};
@@ -40,6 +40,26 @@ fn instances_are_sound(world: &World) -> Verdict {
     })
 }
 
+fn values_are_in_bounds(world: &World) -> Verdict {
+    world.entities().try_for_each(|entity| {
+        world.rules().attributes().try_for_each(|id| {
+            let (value, bounds) =
+                world.attribute(entity, id).zip(world.bounds(entity, id)).unwrap();
+            // Where the bounds cross, the minimum wins.
+            let bounds = *bounds.start()..=*bounds.end().max(bounds.start());
+            let name = world.rules().name(id);
+            holds(&format!("{name}, {value}, is within {bounds:?}"), bounds.contains(&value))
+        })
+    })
+}
+
+/// What holds of any world, whatever has been done to it.
+pub fn is_sound(case: &Case, world: &World) -> Verdict {
+    schedule_is_sound(world, case.has(Group::Clocks))?;
+    instances_are_sound(world)?;
+    values_are_in_bounds(world)
+}
+
 fn everything_ends_once(world: &World) -> Verdict {
     use EventKind::{Activated, Applied, Cancelled, Completed, Expired, Removed};
     let count = |kind| world.event_count(kind);
@@ -56,6 +76,7 @@ fn nothing_is_due(world: &World) -> Verdict {
             .flat_map(|it| [it.duration.map(|it| it.remaining), it.next_pulse]);
         instances.flatten().chain(world.cast(entity).map(|cast| cast.progress.remaining))
     });
+    let waits = waits.chain(world.payloads().map(|it| it.remaining));
     holds("nothing is overdue", waits.min() != Some(Time::ZERO))?;
     same("pending requests", world.statistics().pending_requests, 0)
 }
@@ -75,8 +96,7 @@ fn the_invariants_hold_after_every_call() {
             } else {
                 _ = driver.call(call);
             }
-            schedule_is_sound(&driver.world, case.has(Group::Clocks))?;
-            instances_are_sound(&driver.world)?;
+            is_sound(case, &driver.world)?;
             everything_ends_once(&driver.world)
         })
     });

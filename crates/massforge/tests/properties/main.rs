@@ -22,5 +22,6 @@ mod purity;
 mod regressions;
 mod residue;
 mod saves;
+mod simulator;
 mod slicing;
 mod twins;

@@ -48,10 +48,11 @@ pub enum Fact {
     Entity { place: Place, alive: bool },
     Attribute { name: Name, base: Number, current: Number },
     Tag { name: Name, count: u32 },
-    Instance { effect: Name, stacks: u32, source: Option<Place>, left: Option<Time>, shield: Option<Number>, on: bool },
+    Instance { effect: Name, stacks: u32, source: Option<Place>, left: Option<Time>, shield: Option<Number>, on: bool, item: Option<u64> },
     Ability { name: Name, granted: bool, cooldown: Time, charges: u32, recharge: Time },
     Group { name: Name, cooldown: Time },
     Cast { ability: Name, left: Time },
+    Payload { effect: Name, stacks: u32, source: Option<Place>, target: Option<Place>, left: Time },
     World { time: Time, pending_requests: usize },
 }
 
@@ -90,9 +91,28 @@ pub fn same_lists<T: PartialEq + Debug>(what: &str, found: &[T], expected: &[T])
     ))
 }
 
+/// The formulas that judge one use may warn together, once for each reason.
+fn with_judgements_merged(events: &[Seen]) -> Vec<Seen> {
+    use EventKind::{Activated, Cancelled, Executed, Refused, Warning};
+    let merge = |run: &[Seen]| match run.split_last() {
+        Some((last, warnings))
+            if [Activated, Executed, Cancelled, Refused].contains(&last.kind) =>
+        {
+            let mut merged = warnings.to_vec();
+            merged.sort_by(|one, other| one.detail.cmp(&other.detail));
+            merged.dedup();
+            merged.push(last.clone());
+            merged
+        }
+        _ => run.to_vec(),
+    };
+    events.split_inclusive(|event| event.kind != Warning).flat_map(merge).collect()
+}
+
 impl Observation {
     pub fn same_as(&self, expected: &Self) -> Verdict {
-        same_lists("events", &self.events, &expected.events)?;
+        let [found, events] = [self, expected].map(|it| with_judgements_merged(&it.events));
+        same_lists("events", &found, &events)?;
         same("answer", self.answer, expected.answer)?;
         same_lists("queries", &self.facts, &expected.facts)
     }

@@ -52,6 +52,15 @@ pub struct Apply {
     pub stacks: Option<u32>,
     pub required: bool,
     pub linked: Option<Name>,
+    pub item: Option<u64>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Launch {
+    pub launch: Name,
+    pub inputs: Option<Inputs<Formula>>,
+    pub stacks: Option<u32>,
+    pub flight: Option<Formula>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -74,6 +83,8 @@ pub enum Verb {
     Heal { heal: Formula, labels: Vec<Name>, r#as: Option<Name>, prevents_death: bool },
     Revive { revive: Formula },
     Apply(Apply),
+    Launch(Launch),
+    RemoveItem { remove_item: u64 },
     Remove { remove: Name, stacks: Option<u32>, from: Option<Role> },
     Refresh { refresh: Name, from: Option<Role> },
     Extend { extend: Name, amount: Formula, from: Option<Role> },
@@ -94,16 +105,27 @@ pub enum Verb {
     Cue { cue: Name },
     AdvanceClock { advance_clock: Name, amount: Option<Formula> },
     SetAmount { set_amount: Formula },
+    AddLabel { add_label: Name },
     Cancel { cancel: bool },
     Store { store: Name, value: Formula },
     DrainShield { drain_shield: Formula },
     Summon(Summon),
     Dismiss { dismiss: bool },
-    Do { r#do: Vec<Action> },
+    Do { r#do: Vec<Action>, together: bool },
     Pick { pick: Vec<Choice>, count: Option<Formula> },
 }
 
 impl Verb {
+    /// Whether it acts on the running instance, whoever the target is.
+    pub fn is_about_self(&self) -> bool {
+        matches!(
+            self,
+            Self::Remove { remove: SELF, .. }
+                | Self::Refresh { refresh: SELF, .. }
+                | Self::Extend { extend: SELF, .. }
+        )
+    }
+
     /// Whether it leaves its result in the local.
     pub fn stores(&self) -> bool {
         match self {

@@ -10,7 +10,7 @@ pub use action::*;
 pub use formula::*;
 use massforge::{Number, Time};
 pub use rules::*;
-pub use text::{rules_text, to_spec};
+pub use text::to_spec;
 
 pub type Name = &'static str;
 
@@ -33,17 +33,22 @@ pub enum Group {
     /// More than 16 instances on one entity.
     Heaps,
     Hooks,
+    /// Item keys on the host's applications.
+    Items,
     Labels,
     /// Stack limits and charges as formulas.
     Limits,
     Links,
     Loops,
     Maths,
+    Payloads,
     /// `longest`, `strength`, `keep_missing` and repeating thresholds.
     Policies,
     /// Live modifiers that follow their source.
     Sources,
     Summons,
+    /// Several actions as one operation.
+    Together,
     Vars,
 }
 
@@ -52,8 +57,8 @@ impl Group {
     pub const ALL: &[Self] = {
         use Group::*;
         &[
-            Auras, Backlog, Blows, Casts, Clocks, Dice, Dispels, Heaps, Hooks, Labels, Limits, Links,
-            Loops, Maths, Policies, Sources, Summons, Vars,
+            Auras, Backlog, Blows, Casts, Clocks, Dice, Dispels, Heaps, Hooks, Items, Labels, Limits,
+            Links, Loops, Maths, Payloads, Policies, Sources, Summons, Together, Vars,
         ]
     };
 }
@@ -78,6 +83,43 @@ pub enum Call {
     Pause(bool),
     Hold(bool),
     Dilate(Number),
+    Upset(Upset),
+}
+
+/// What the simulator does besides the calls that the model knows.
+#[derive(Clone, Debug)]
+pub enum Upset {
+    Checkpoint,
+    /// To the latest checkpoint, if there is one.
+    Rollback,
+    /// Saves the world to bytes, and loads those in place.
+    Reload,
+    /// Changes to the case's own rules with these `KEY=VALUE`s.
+    Edit {
+        edits: Vec<String>,
+        retune: bool,
+    },
+    /// Restores the snapshot of one entity onto another.
+    Copy {
+        from: Seat,
+        onto: Seat,
+        queued: bool,
+    },
+    /// A client asks for a use, which the server makes if the request is in order when it arrives.
+    Ask {
+        ability: Name,
+        by: Seat,
+        on: Option<Seat>,
+    },
+    /// From now on the host delivers payloads, or no longer does.
+    FlyProjectiles(bool),
+    /// Delivers the oldest payload.
+    Deliver {
+        on: Option<Seat>,
+        release: bool,
+    },
+    /// A spawn and a load for which there is no memory.
+    Starve,
 }
 
 impl Call {
@@ -85,7 +127,9 @@ impl Call {
         match *self {
             Self::Despawn(seat) | Self::RefreshAuras(seat) => [Some(seat), None],
             Self::Act { on, by, .. } => [Some(on), by],
-            Self::Use { by, on, .. } => [Some(by), on],
+            Self::Use { by, on, .. } | Self::Upset(Upset::Ask { by, on, .. }) => [Some(by), on],
+            Self::Upset(Upset::Copy { from, onto, .. }) => [Some(from), Some(onto)],
+            Self::Upset(Upset::Deliver { on, .. }) => [on, None],
             _ => [None, None],
         }
     }

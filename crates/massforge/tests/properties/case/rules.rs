@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use massforge::spec::{AtLimit, Commit, ExpiryPolicy, OnDeath, PeriodPolicy, StackBy};
-use massforge::{Operation, Targeting};
+use massforge::{Operation, Targeting, Visibility};
 use serde::Serialize;
 
 use super::{Action, Area, Formula, Inputs, Name};
@@ -20,6 +20,9 @@ pub struct RuleSet {
     pub cooldown_groups: BTreeMap<Name, CooldownGroup>,
     pub abilities: BTreeMap<Name, Ability>,
     pub templates: BTreeMap<Name, Template>,
+    /// More lines of TOML, for what the model does not know.
+    #[serde(skip)]
+    pub more: Vec<&'static str>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -78,6 +81,7 @@ pub struct Attribute {
     pub on_max_change: Option<OnMaxChange>,
     pub lethal: bool,
     pub thresholds: Vec<Threshold>,
+    pub visibility: Option<Visibility>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -135,6 +139,7 @@ pub struct Effect {
     pub on_remove: Vec<Action>,
     pub on_dispel: Vec<Action>,
     pub stacking: Option<Stacking>,
+    pub visibility: Option<Visibility>,
 }
 
 impl Effect {
@@ -237,6 +242,7 @@ pub struct Ability {
     pub uninterruptible: bool,
     pub while_busy: bool,
     pub while_active: Vec<Name>,
+    pub open_to_clients: bool,
     pub on_execute: Vec<Action>,
     pub on_pulse: Vec<Action>,
 }

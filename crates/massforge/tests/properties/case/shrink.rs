@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Action, Call, Case, Name, Verb};
+use super::{Action, Call, Case, Name, Upset, Verb};
 
 /// Something with parts that can be left out.
 trait Parts {
@@ -67,10 +67,14 @@ fn visit_actions<const N: usize>(lists: [&mut Vec<Action>; N], visit: Visitor) {
 fn visit_action(action: &mut Action, visit: Visitor) {
     visit!(visit, action => when on by times take order);
     match &mut action.verb {
-        Verb::Apply(it) => visit!(visit, it => inputs stacks linked),
+        Verb::Apply(it) => visit!(visit, it => inputs stacks linked item),
+        Verb::Launch(it) => visit!(visit, it => inputs stacks flight),
         Verb::Summon(it) => visit!(visit, it => count attributes linked),
         Verb::Hit { hit, .. } => visit(hit),
-        Verb::Do { r#do } => visit_actions([r#do], visit),
+        Verb::Do { r#do, together } => {
+            visit(together);
+            visit_actions([r#do], visit);
+        }
         Verb::Pick { pick, count } => {
             visit(pick);
             visit(count);
@@ -84,14 +88,22 @@ impl Case {
     fn visit(&mut self, visit: Visitor) {
         visit(&mut self.calls);
         for call in &mut self.calls {
-            if let Call::Act { action, by, queued, .. } = call {
-                visit_action(action, visit);
-                visit(by);
-                visit(queued);
+            match call {
+                Call::Act { action, by, queued, .. } => {
+                    visit_action(action, visit);
+                    visit(by);
+                    visit(queued);
+                }
+                Call::Upset(Upset::Edit { edits, retune }) => {
+                    visit(edits);
+                    visit(retune);
+                }
+                _ => {}
             }
         }
         let rules = &mut self.rules;
         visit!(visit, rules => templates abilities effects cooldown_groups damage attributes clocks);
+        visit(&mut rules.more);
         for template in rules.templates.values_mut() {
             visit!(visit, template => attributes tags abilities effects regen shares_kills);
         }
@@ -105,7 +117,7 @@ impl Case {
             visit!(visit, it => labels inputs period pulses pulse_on_apply partial_pulse requires);
             visit!(visit, it => blocked_by suspended_by modifiers tags abilities immunity shield);
             visit!(visit, it => triggers survives_death stacking vars clock period_clock);
-            visit!(visit, it => ends_with_source aura);
+            visit!(visit, it => ends_with_source aura visibility);
             it.modifiers.iter_mut().for_each(|it| visit!(visit, it => strongest_of labels));
             if let Some(stacking) = &mut it.stacking {
                 visit!(visit, stacking => limit strength);
@@ -125,7 +137,7 @@ impl Case {
             }
         }
         for attribute in rules.attributes.values_mut() {
-            visit!(visit, attribute => formula min max on_max_change thresholds);
+            visit!(visit, attribute => formula min max on_max_change thresholds visibility);
             for threshold in &mut attribute.thresholds {
                 visit!(visit, threshold => tags repeat);
                 visit_actions([&mut threshold.on_enter, &mut threshold.on_exit], visit);

@@ -2,11 +2,12 @@
 
 use std::fmt;
 
+use massforge::Rules;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::{Call, Case, RuleSet, Seat};
+use super::{Call, Case, RuleSet, Seat, Upset};
 
 fn says_nothing(value: &Value) -> bool {
     matches!(value, Value::Null | Value::Bool(false)) || value.as_array().is_some_and(Vec::is_empty)
@@ -46,20 +47,29 @@ fn inline(value: &Value) -> String {
     }
 }
 
-/// The rules as TOML, one definition a line.
-pub fn rules_text(rules: &RuleSet) -> String {
-    let mut text = String::new();
-    for (section, value) in tree(rules).as_object().into_iter().flatten() {
-        match value.as_object().filter(|_| !matches!(section.as_str(), "limits" | "heal")) {
-            Some(entries) => text.extend(
-                entries
-                    .iter()
-                    .map(|(name, entry)| format!("{section}.{name} = {}\n", inline(entry))),
-            ),
-            None => text += &format!("{section} = {}\n", inline(value)),
+impl RuleSet {
+    /// The rules as TOML, one definition a line.
+    pub fn lines(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        for (section, value) in tree(self).as_object().into_iter().flatten() {
+            match value.as_object().filter(|_| !matches!(section.as_str(), "limits" | "heal")) {
+                Some(entries) => lines.extend(
+                    entries.iter().map(|(name, it)| format!("{section}.{name} = {}", inline(it))),
+                ),
+                None => lines.push(format!("{section} = {}", inline(value))),
+            }
         }
+        lines.extend(self.more.iter().map(ToString::to_string));
+        lines
     }
-    text
+
+    /// The engine's rules, with some of those lines in place of their own.
+    pub fn edited(&self, edits: &[String]) -> Result<Rules, String> {
+        let key = |line: &str| line.split_once(" = ").map(|(key, _)| key.to_owned());
+        let mut lines = self.lines();
+        lines.retain(|line| edits.iter().all(|edit| key(edit) != key(line)));
+        Rules::from_toml(&[&lines, edits].concat().join("\n")).map_err(|it| it.to_string())
+    }
 }
 
 impl Serialize for Seat {
@@ -90,14 +100,38 @@ impl fmt::Display for Call {
             Self::Pause(paused) => json!({ "pause": paused }),
             Self::Hold(held) => json!({ "hold": held }),
             Self::Dilate(dilation) => json!({ "dilation": dilation.to_f64() }),
+            Self::Upset(upset) => return upset.fmt(f),
         };
         f.write_str(&inline(&step))
     }
 }
 
+/// What no scenario can do is a comment.
+impl fmt::Display for Upset {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let steps = match self {
+            Self::Checkpoint => json!([{ "checkpoint": "latest" }]),
+            Self::Rollback => json!([{ "rollback": "latest" }]),
+            Self::Reload => json!([{ "reload": true }]),
+            Self::Edit { edits, retune } => {
+                let edits = Vec::from_iter(edits.iter().map(|it| it.replacen(" = ", "=", 1)));
+                json!([{ "reload": true, "edits": edits, "retune": retune }])
+            }
+            Self::Copy { from, onto, queued } => json!([
+                { "save": from, "as": "copy" },
+                { "restore": "copy", "on": onto, "queued": queued },
+            ]),
+            _ => return write!(f, "# {self:?}"),
+        };
+        let steps = pruned(steps);
+        f.write_str(&Vec::from_iter(steps.as_array().into_iter().flatten().map(inline)).join(", "))
+    }
+}
+
 impl fmt::Display for Case {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{}\n[scenario]\nseed = {}\nsteps = [", rules_text(&self.rules), self.seed)?;
+        let rules = self.rules.lines().join("\n");
+        writeln!(f, "{rules}\n\n[scenario]\nseed = {}\nsteps = [", self.seed)?;
         self.calls.iter().try_for_each(|call| writeln!(f, "  {call},"))?;
         f.write_str("]")
     }

@@ -42,6 +42,7 @@ impl Dice {
             uninterruptible: self.percent(20),
             while_busy: cast.is_none() && channel.is_none() && self.percent(50),
             while_active: self.names("while_active", 35, LASTING),
+            open_to_clients: self.style.upset,
             on_execute: self.actions("on_execute", 90, site),
             on_pulse: self.actions("on_pulse", if channel.is_some() { 90 } else { 0 }, site),
             cast,

@@ -3,12 +3,12 @@
 use super::attributes::{TALENT, WRITABLE};
 use super::formulas::{Site, Stage, thousandths};
 use super::{
-    ABILITIES, CUSTOM_EVENT, DAMAGE_KINDS, Dice, FREE_TAGS, INSTANT, LABELS, LASTING, LOCAL,
+    ABILITIES, CUSTOM_EVENT, DAMAGE_KINDS, Dice, FREE_TAGS, INSTANT, ITEMS, LABELS, LASTING, LOCAL,
     SUMMONED, TRIGGERABLE,
 };
 use crate::case::{
-    Action, Apply, Choice, Formula, Function, Group, Inputs, Name, Operator, Order, Part, Query,
-    Recipient, Role, SELF, Selection, Summon, Verb,
+    Action, Apply, Choice, Formula, Function, Group, Inputs, Launch, Name, Operator, Order, Part,
+    Query, Recipient, Role, SELF, Selection, Summon, Verb,
 };
 
 /// Holds for an owner with few summons that is not one itself, so that they do not multiply.
@@ -19,17 +19,16 @@ fn may_summon() -> Formula {
 }
 
 fn has_recipient(verb: &Verb) -> bool {
-    !matches!(
-        verb,
-        Verb::Remove { remove: SELF, .. }
-            | Verb::Refresh { refresh: SELF, .. }
-            | Verb::Extend { extend: SELF, .. }
-            | Verb::SetAmount { .. }
-            | Verb::Cancel { .. }
-            | Verb::Store { .. }
-            | Verb::DrainShield { .. }
-            | Verb::Summon(_)
-    )
+    !verb.is_about_self()
+        && !matches!(
+            verb,
+            Verb::SetAmount { .. }
+                | Verb::AddLabel { .. }
+                | Verb::Cancel { .. }
+                | Verb::Store { .. }
+                | Verb::DrainShield { .. }
+                | Verb::Summon(_)
+        )
 }
 
 impl Dice {
@@ -49,7 +48,36 @@ impl Dice {
             stacks: self.maybe("many stacks", 25, |dice| dice.rng.u32(2..=4)).filter(|_| lasting),
             required,
             linked: (lasting && self.of(Group::Links, 45)).then(|| self.parent(site)),
+            item: (lasting && site.is_hosts() && self.of(Group::Items, 50))
+                .then(|| self.pick(ITEMS)),
         })
+    }
+
+    fn launch(&mut self, site: Site) -> Verb {
+        let lasting = self.percent(50);
+        Verb::Launch(Launch {
+            launch: self.pick(if lasting { LASTING } else { INSTANT }),
+            inputs: self.inputs(site),
+            stacks: self.maybe("many stacks", 25, |dice| dice.rng.u32(2..=4)).filter(|_| lasting),
+            // Only the host's may be quick, so that those that launch each other do not swarm.
+            flight: (!site.is_hosts() || self.percent(80))
+                .then(|| thousandths(self.pick(&[500, 1000, 1000, 2500])).into()),
+        })
+    }
+
+    /// Changes of instances and values as one operation.
+    fn operation(&mut self, site: Site) -> Verb {
+        let inner = Site { nesting: site.nesting - 1, ..site };
+        let part = |_| {
+            let verb = match self.rng.u32(..6) {
+                0 | 1 => self.application(inner, false),
+                2 => self.change_of_instances(inner),
+                3 => self.write(inner),
+                _ => return self.any_action(inner),
+            };
+            self.action(verb, inner)
+        };
+        Verb::Do { r#do: (0..3).map(part).collect(), together: true }
     }
 
     fn part(&mut self, site: Site) -> Part {
@@ -97,7 +125,7 @@ impl Dice {
     fn dispel(&mut self, site: Site) -> Verb {
         let (label, selection) = (self.pick(LABELS), self.selection(site));
         if self.of(Group::Dispels, 50) {
-            let to = if site.roles.is_empty() { Role::Source } else { self.role(site) };
+            let to = if site.is_hosts() { Role::Source } else { self.role(site) };
             return Verb::Transfer { transfer: label, to, copy: self.percent(30), selection };
         }
         let stacks = self.of(Group::Dispels, 40).then(|| self.rng.u32(1..=2));
@@ -167,7 +195,7 @@ impl Dice {
         let list =
             |dice: &mut Self| (0..dice.rng.u32(1..=2)).map(|_| dice.any_action(inner)).collect();
         if self.percent(50) {
-            return Verb::Do { r#do: list(self) };
+            return Verb::Do { r#do: list(self), together: false };
         }
         let choice = |dice: &mut Self| Choice {
             weight: dice.percent(70).then(|| dice.amount(&[-1, 0, 1, 3], site)),
@@ -181,15 +209,23 @@ impl Dice {
     fn verb_of_a_group(&mut self, site: Site) -> Option<Verb> {
         Some(if site.stage == Stage::BeforeAmount && self.percent(35) {
             Verb::SetAmount { set_amount: self.amount(&[-1, 2, 10, 40], site) }
+        } else if site.stage == Stage::BeforeAmount && self.of(Group::Labels, 50) {
+            Verb::AddLabel { add_label: self.pick(LABELS) }
         } else if site.stage != Stage::After && self.percent(25) {
             Verb::Cancel { cancel: true }
         } else if site.nesting > 0 && self.of(Group::Loops, 15) {
             self.compound(site)
+        } else if site.nesting > 0 && self.of(Group::Together, 15) {
+            self.operation(site)
+        } else if self.of(Group::Payloads, if site.is_hosts() { 25 } else { 12 }) {
+            self.launch(site)
+        } else if site.is_hosts() && self.of(Group::Items, 15) {
+            Verb::RemoveItem { remove_item: self.pick(ITEMS) }
         } else if site.lasting && self.of(Group::Vars, 18) {
             Verb::Store { store: "bank", value: self.amount(&[0, 2, 7], site) }
         } else if site.lasting && self.of(Group::Vars, 7) {
             Verb::DrainShield { drain_shield: self.amount(&[-1, 2, 10], site) }
-        } else if self.of(Group::Clocks, if site.roles.is_empty() { 15 } else { 4 }) {
+        } else if self.of(Group::Clocks, if site.is_hosts() { 15 } else { 4 }) {
             let amount = self.percent(70).then(|| self.seconds(&[-500, 250, 1000, 3000], site));
             Verb::AdvanceClock { advance_clock: self.declared_clock(), amount }
         } else if self.of(Group::Clocks, 6) || self.of(Group::Limits, 12) {
@@ -242,7 +278,7 @@ impl Dice {
 
     /// The verb, with a condition, a recipient and a credited role or without.
     pub(super) fn action(&mut self, verb: Verb, site: Site) -> Action {
-        if site.roles.is_empty() {
+        if site.is_hosts() {
             return verb.into();
         }
         if matches!(verb, Verb::Summon(_)) {
@@ -258,7 +294,7 @@ impl Dice {
 
     /// Any action, which may be a loop over members, over turns, or both.
     fn any_action(&mut self, site: Site) -> Action {
-        let members = if site.roles.is_empty() {
+        let members = if site.is_hosts() {
             None
         } else if self.of(Group::Summons, 10) {
             Some(Recipient::Summons)

@@ -95,6 +95,11 @@ impl Site {
         has_subject: true,
         ..Self::LASTING
     };
+
+    /// Whether it is in a call of the host's, and not in the rules.
+    pub fn is_hosts(self) -> bool {
+        self.roles.is_empty()
+    }
 }
 
 pub fn thousandths(count: i64) -> Number {

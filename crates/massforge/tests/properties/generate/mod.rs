@@ -10,6 +10,7 @@ mod calls;
 mod clocks;
 mod effects;
 mod formulas;
+mod upsets;
 
 use std::collections::BTreeMap;
 
@@ -35,7 +36,7 @@ pub const TAGS: &[Name] = &[
     "level.low",
     "level.high",
 ];
-const LABELS: &[Name] = &["buff", "debuff", "debuff.magic", "fire"];
+pub const LABELS: &[Name] = &["buff", "debuff", "debuff.magic", "fire"];
 const LASTING: &[Name] = &["bleed", "chill", "guard", "haste"];
 const INSTANT: &[Name] = &["jolt"];
 const ABILITIES: &[Name] = &["beam", "bolt", "dash"];
@@ -46,6 +47,7 @@ const TEMPLATES: &[Name] = &["knight", "troll"];
 const SUMMONED: Name = "totem";
 const GROUP: Name = "global";
 const CUSTOM_EVENT: Name = "turn";
+const ITEMS: &[u64] = &[0, 1, 7];
 const LOCAL: Name = "x";
 
 /// What a property needs of its cases.
@@ -55,12 +57,15 @@ pub struct Style {
     unpredictable: bool,
     /// There is a crowd, and most effects do nothing but deal damage over time.
     crowded: bool,
+    /// There are secrets, callbacks and [upsets](crate::case::Upset), which only the simulator plays.
+    upset: bool,
 }
 
 impl Style {
-    pub const PREDICTABLE: Self = Self { unpredictable: false, crowded: false };
-    pub const UNPREDICTABLE: Self = Self { unpredictable: true, crowded: false };
-    pub const CROWDED: Self = Self { unpredictable: true, crowded: true };
+    pub const PREDICTABLE: Self = Self { unpredictable: false, crowded: false, upset: false };
+    pub const UNPREDICTABLE: Self = Self { unpredictable: true, ..Self::PREDICTABLE };
+    pub const CROWDED: Self = Self { crowded: true, ..Self::UNPREDICTABLE };
+    pub const UPSET: Self = Self { upset: true, ..Self::UNPREDICTABLE };
 }
 
 struct Dice {
@@ -158,6 +163,7 @@ impl Dice {
                 .map(|&it| (it, self.ability(!TRIGGERABLE.contains(&it))))
                 .collect(),
             templates,
+            more: Vec::new(),
         }
     }
 }
@@ -169,5 +175,10 @@ pub fn case(seed: u64, style: Style, groups: Option<&[Group]>) -> Case {
     let drawn = Group::ALL.iter().copied().filter(|_| rng.u32(..100) < share).collect();
     let groups: Vec<Group> = groups.map_or(drawn, Vec::from);
     let mut dice = Dice { rng, style, features: BTreeMap::new(), groups, clocks: Vec::new() };
-    Case { seed, rules: dice.rules(), calls: dice.calls(), groups: dice.groups }
+    let mut case =
+        Case { seed, rules: dice.rules(), calls: dice.calls(), groups: dice.groups.clone() };
+    if style.upset {
+        dice.upset(&mut case);
+    }
+    case
 }

@@ -4,6 +4,7 @@ use massforge::{EventKind, Number};
 
 use super::Model;
 use super::formulas::{Captures, Frame};
+use super::payloads::PayloadId;
 use crate::case::{Action, Area, Choice, Formula, Id, Name, Order, Recipient, Role};
 use crate::observed::Answer;
 
@@ -22,6 +23,8 @@ pub struct Parties<'r> {
     pub source_id: Option<Name>,
     /// What the running instance captured, if its source is who is credited.
     pub captures: Option<Captures<'r>>,
+    /// The payload that is being delivered, on the same condition.
+    pub payload: Option<PayloadId>,
 }
 
 impl<'r> Model<'r> {
@@ -74,7 +77,14 @@ impl<'r> Model<'r> {
             _ => frame.target,
         };
         let captures = frame.captures.clone().filter(|_| role == Role::Source);
-        Parties { on, by: self.role(frame, role), source_id: self.source_id(frame, role), captures }
+        let (by, source_id) = (self.role(frame, role), self.source_id(frame, role));
+        Parties {
+            on,
+            by,
+            source_id,
+            captures,
+            payload: frame.payload.filter(|_| role == Role::Source),
+        }
     }
 
     pub(super) fn area(&self, area: Area) -> Vec<Id> {

@@ -18,6 +18,7 @@ pub struct Application<'r> {
     pub input: Option<Number>,
     pub stacks: u32,
     pub linked: Option<Name>,
+    pub item: Option<u64>,
     /// The instance and the use whose list it is in.
     pub in_instance: Option<Handle>,
     pub in_use: Option<u64>,
@@ -53,6 +54,7 @@ impl<'r> Model<'r> {
             parties: parties.clone(),
             stacks: apply.stacks.unwrap_or(1),
             linked: apply.linked,
+            item: apply.item,
             in_instance: frame.instance,
             in_use: frame.usage,
             ..Application::default()
@@ -72,7 +74,7 @@ impl<'r> Model<'r> {
     /// One stack of an effect that the entity gives itself.
     pub(super) fn own_application(&self, id: Id, effect: Name) -> Application<'r> {
         let source_id = self.entities[id].source_id;
-        let parties = Parties { on: Some(id), by: Some(id), source_id, captures: None };
+        let parties = Parties { on: Some(id), by: Some(id), source_id, ..Parties::default() };
         Application { effect, parties, stacks: 1, ..Application::default() }
     }
 
@@ -101,8 +103,9 @@ impl<'r> Model<'r> {
         if working.any(|it| any_under(&def.labels, &it.immunity)) {
             return Err("immune");
         }
+        let same = (application.effect, application.item);
         let mut rivals =
-            instances.iter().filter(|it| it.effect == application.effect && !it.is_of_aura);
+            instances.iter().filter(|it| (it.effect, it.item) == same && !it.is_of_aura);
         let found = rivals.find(|it| match stacking.by {
             _ if application.is_of_aura => false,
             StackBy::Target => true,
@@ -196,11 +199,7 @@ impl<'r> Model<'r> {
         let made = if def.duration.is_some() {
             self.land_lasting(&application, &admission)
         } else {
-            let (input, labels) = (self.input(&application), def.labels.clone());
-            self.run_list(
-                &def.on_apply,
-                Frame { source: by, input, labels, ..Frame::of(admission.owner) },
-            );
+            self.run_instant(&application);
             None
         };
         for (hearer, event, other) in [(on, "gained_effect", by), (by, "applied_effect", on)] {
@@ -213,6 +212,15 @@ impl<'r> Model<'r> {
             }
         }
         Ok(())
+    }
+
+    pub(super) fn run_instant(&mut self, application: &Application) {
+        let Parties { on, by, payload, .. } = application.parties;
+        let def = &self.rules.effects[application.effect];
+        let (input, labels) = (self.input(application), def.labels.clone());
+        let frame =
+            Frame { owner: on, target: on, source: by, input, labels, payload, ..Frame::default() };
+        self.run_list(&def.on_apply, frame);
     }
 
     /// Applies an effect, or raises `refused`. Says whether it was accepted.
@@ -245,7 +253,7 @@ impl<'r> Model<'r> {
             Some(handle) => self.instance_mut(handle).clone(),
             None => self.blank(owner, application.effect),
         };
-        let Parties { by, source_id, .. } = application.parties;
+        let Parties { by, source_id, payload, .. } = application.parties;
         if kept.is_none() || by.is_some() {
             (instance.source, instance.source_id) = (by, source_id);
         }
@@ -253,7 +261,7 @@ impl<'r> Model<'r> {
         instance.input = self.input(application);
         instance.strength = application.strength;
         instance.held_by = self.holder(application, found);
-        instance.is_of_aura = application.is_of_aura;
+        (instance.is_of_aura, instance.item) = (application.is_of_aura, application.item);
         instance.parent =
             parent.filter(|&parent| !found.is_some_and(|it| self.descends(parent, it)));
         let (handle, limit) = (instance.handle, self.limit(&instance));
@@ -276,18 +284,18 @@ impl<'r> Model<'r> {
         }
         if kept.is_some() {
             self.announce(handle, EventKind::Reapplied, by);
-            self.run_own(handle, &def.on_reapply);
+            self.run_own(handle, &def.on_reapply, payload);
         } else {
             self.announce(handle, EventKind::Applied, by);
             found.into_iter().for_each(|replaced| self.end_children(replaced, by));
-            self.run_own(handle, &def.on_apply);
+            self.run_own(handle, &def.on_apply, payload);
             self.read_members(handle);
             if def.pulse_on_apply && self.instance(handle).is_some() {
-                self.pulse(handle, 0, Pulse::default());
+                self.pulse(handle, 0, Pulse { payload, ..Pulse::default() });
             }
         }
         if peaked {
-            self.run_own(handle, &def.on_max_stacks);
+            self.run_own(handle, &def.on_max_stacks, payload);
         }
         kept.is_none().then_some(handle)
     }
@@ -303,12 +311,12 @@ impl<'r> Model<'r> {
         {
             return found.captures.clone();
         }
+        if let Some(captures) = self.captured_by(application.parties.payload) {
+            return captures.clone();
+        }
         without.into_iter().for_each(|handle| self.instance_mut(handle).measuring = true);
-        let names = self.rules.attributes.keys();
-        let captures = names
-            .map(|&name| (name, self.makeup_or_default(application.parties.by, name)))
-            .collect();
+        let captures = self.capture(application.parties.by);
         without.into_iter().for_each(|handle| self.instance_mut(handle).measuring = false);
-        Captures::new(captures)
+        captures
     }
 }

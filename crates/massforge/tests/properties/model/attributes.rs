@@ -2,7 +2,7 @@
 
 use massforge::{Number, Operation};
 
-use super::formulas::Frame;
+use super::formulas::{Captures, Frame};
 use super::instances::Instance;
 use super::{Model, any_under, is_under};
 use crate::case::{Id, Modifier, Name};
@@ -77,11 +77,14 @@ impl<'r> Model<'r> {
     pub(super) fn min(&self, id: Id, name: Name) -> Option<Number> {
         let def = &self.rules.attributes[name];
         let min = def.min.as_ref().map(|min| self.standing(min, &Frame::of(id)));
-        min.or(def.lethal.then_some(Number::ZERO))
+        let kept = self.entities[id].widest.get(name).and_then(|bounds| bounds.0);
+        min.or(def.lethal.then_some(Number::ZERO)).into_iter().chain(kept).min()
     }
 
     pub(super) fn max(&self, id: Id, name: Name) -> Option<Number> {
-        self.rules.attributes[name].max.as_ref().map(|max| self.standing(max, &Frame::of(id)))
+        let max = self.rules.attributes[name].max.as_ref();
+        let kept = self.entities[id].widest.get(name).and_then(|bounds| bounds.1);
+        max.map(|max| self.standing(max, &Frame::of(id))).max(kept)
     }
 
     pub(super) fn bounded(&self, id: Id, name: Name, value: Number) -> Number {
@@ -121,6 +124,11 @@ impl<'r> Model<'r> {
     pub(super) fn makeup_or_default(&self, id: Option<Id>, name: Name) -> Makeup<'r> {
         let base = self.rules.attributes[name].default.unwrap_or(0).into();
         self.existing(id).map_or(Makeup { base, ..Makeup::default() }, |id| self.makeup(id, name))
+    }
+
+    pub(super) fn capture(&self, source: Option<Id>) -> Captures<'r> {
+        let names = self.rules.attributes.keys();
+        Captures::new(names.map(|&name| (name, self.makeup_or_default(source, name))).collect())
     }
 
     pub(super) fn current(&self, id: Id, name: Name) -> Number {

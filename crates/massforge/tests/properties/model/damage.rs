@@ -1,6 +1,7 @@
 //! Damage, healing, death and revival.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use massforge::{EventKind, Number};
 
@@ -8,6 +9,7 @@ use super::Model;
 use super::actions::Parties;
 use super::formulas::{Figures, Frame};
 use super::instances::Handle;
+use super::payloads::PayloadId;
 use super::triggers::Stimulus;
 use crate::case::{Formula, Id, Name, Pipeline};
 use crate::observed::Reason;
@@ -16,10 +18,19 @@ use crate::observed::Reason;
 pub struct Hit {
     pub amount: Number,
     pub kind: Option<Name>,
-    /// What filters see: its own labels and its kind.
+    pub labels: Vec<Name>,
+    /// What filters see: those, and its kind.
     pub own_labels: Vec<Name>,
     /// Those, and the labels of the ability or effect.
     pub all_labels: Vec<Name>,
+    /// The payload that is being delivered, and the source that it stands for.
+    pub payload: Option<(PayloadId, Option<Id>)>,
+}
+
+impl Hit {
+    fn labels_in_event(&self, figures: &Figures) -> BTreeSet<Name> {
+        BTreeSet::from_iter(figures.with_added(&self.labels))
+    }
 }
 
 impl<'r> Model<'r> {
@@ -36,16 +47,18 @@ impl<'r> Model<'r> {
         pipeline: Option<&Pipeline>,
         parties: &Parties<'r>,
         hit: &Hit,
-        amount: Number,
+        figures: Figures,
     ) -> Number {
+        let (amount, labels) = (figures.amount, figures.with_added(&hit.all_labels));
         let frame = Frame {
             owner: parties.on,
             target: parties.on,
             source: parties.by,
             captures: parties.captures.clone(),
             reads_live: true,
-            labels: hit.all_labels.clone(),
-            subject: hit.all_labels.clone(),
+            payload: hit.payload.filter(|it| it.1 == parties.by).map(|it| it.0),
+            labels: labels.clone(),
+            subject: labels,
             figures: Figures::of(amount),
             ..Frame::default()
         };
@@ -53,15 +66,15 @@ impl<'r> Model<'r> {
         formula.map_or(amount, |it| self.evaluate(it, &frame)).max(Number::ZERO)
     }
 
-    /// Runs the hooks of one stage, and gives the amount that they leave.
+    /// Runs the hooks of one stage, and gives the figures that they leave.
     pub(super) fn hook(
         &mut self,
         id: Option<Id>,
         stimulus: &Stimulus,
         figures: Figures,
-    ) -> Result<Number, Reason> {
+    ) -> Result<Figures, Reason> {
         let figures = self.fire(id, stimulus, figures);
-        if figures.cancelled { Err("negated") } else { Ok(figures.amount) }
+        if figures.cancelled { Err("negated") } else { Ok(figures) }
     }
 
     /// What the shields take, by priority and then age.
@@ -109,23 +122,25 @@ impl<'r> Model<'r> {
         let pipeline = self.rules.damage.get(hit.kind.unwrap_or("default"));
         let attribute = pipeline.and_then(|it| it.attribute).unwrap_or(self.first_lethal());
         let stage = |event, other| Stimulus::new(event, other, &hit.own_labels);
-        let raw = self.hook(by, &stage("before_dealing", on), Figures::of(hit.amount))?;
-        let mitigated = self.through(pipeline, parties, hit, raw);
-        let incoming =
-            self.hook(on, &stage("before_damage", by), Figures { raw, ..Figures::of(mitigated) })?;
-        let absorbed = self.absorb(id, by, incoming, hit.kind);
-        let mut left = incoming - absorbed;
-        if left > Number::ZERO {
-            left = self.hook(
-                on,
-                &stage("before_loss", by),
-                Figures { raw, absorbed, ..Figures::of(left) },
-            )?;
+        let mut figures = self.hook(by, &stage("before_dealing", on), Figures::of(hit.amount))?;
+        figures.raw = figures.amount;
+        figures.amount = self.through(pipeline, parties, hit, figures);
+        figures = self.hook(on, &stage("before_damage", by), figures)?;
+        let absorbed = self.absorb(id, by, figures.amount, hit.kind);
+        (figures.amount, figures.absorbed) = (figures.amount - absorbed, absorbed);
+        if figures.amount > Number::ZERO {
+            figures = self.hook(on, &stage("before_loss", by), figures)?;
         }
+        let (left, labels) = (figures.amount, hit.labels_in_event(&figures));
         let amount = -self.change(id, attribute, self.base(id, attribute) - left, by);
         let overkill = left - amount;
-        self.raise(EventKind::Damaged, on, by, format!("{amount} {absorbed} {overkill}"));
-        Ok(Figures { raw, absorbed, overkill, ..Figures::of(amount) })
+        self.raise(
+            EventKind::Damaged,
+            on,
+            by,
+            format!("{amount} {absorbed} {overkill} {labels:?}"),
+        );
+        Ok(Figures { amount, overkill, ..figures })
     }
 
     pub(super) fn damage(
@@ -143,7 +158,7 @@ impl<'r> Model<'r> {
             sums.absorbed += figures.absorbed;
             sums.overkill += figures.overkill;
             sums.raw += figures.raw;
-            labels.extend(&hit.own_labels);
+            labels.extend(figures.with_added(&hit.own_labels));
             landed = true;
         }
         if landed {
@@ -170,13 +185,14 @@ impl<'r> Model<'r> {
     ) -> Result<Number, Reason> {
         let Parties { on, by, .. } = *parties;
         let stage = |event, other| Stimulus::new(event, other, &hit.own_labels);
-        let offered = self.through(Some(&self.rules.heal), parties, hit, hit.amount);
+        let offered = self.through(Some(&self.rules.heal), parties, hit, Figures::of(hit.amount));
         let offered = self.hook(on, &stage("before_heal", by), Figures::of(offered))?;
         self.healable(on, prevents_death)?;
         let attribute = self.first_lethal();
-        let amount = self.change(id, attribute, self.base(id, attribute) + offered, by);
-        let figures = Figures { overheal: offered - amount, ..Figures::of(amount) };
-        self.raise(EventKind::Healed, on, by, format!("{amount} {}", figures.overheal));
+        let amount = self.change(id, attribute, self.base(id, attribute) + offered.amount, by);
+        let (overheal, labels) = (offered.amount - amount, hit.labels_in_event(&offered));
+        let figures = Figures { amount, overheal, ..offered };
+        self.raise(EventKind::Healed, on, by, format!("{amount} {overheal} {labels:?}"));
         self.fire(on, &stage("healed", by), figures);
         self.fire(by, &stage("dealt_heal", on), figures);
         Ok(amount)
@@ -196,7 +212,7 @@ impl<'r> Model<'r> {
 
     /// Kills the doomed, in the order in which they came to be so.
     pub(super) fn check_deaths(&mut self) {
-        loop {
+        while self.unsettled.is_none() {
             let exposed = self.entities.iter().enumerate().filter(|(_, it)| it.shelters == 0);
             let first = exposed.filter_map(|(id, it)| Some((it.doom?, id))).min();
             let Some(((_, killer), id)) = first else { return };

@@ -7,9 +7,11 @@ use massforge::{EventKind, Number, Time};
 
 use super::attributes::Makeup;
 use super::instances::{Handle, Instance};
+use super::payloads::PayloadId;
 use super::random::Random;
 use super::{MILLISECOND, Model, any_under, rounded, saturated};
 use crate::case::{Count, Formula, Function, Id, Name, Operator, Query, Role, Variable};
+use crate::generate::LABELS;
 
 /// The figures of a hit, a heal or an application.
 #[derive(Clone, Copy, Default)]
@@ -20,11 +22,23 @@ pub struct Figures {
     pub overheal: Number,
     pub raw: Number,
     pub cancelled: bool,
+    /// The labels that hooks have added.
+    pub added: [Option<Name>; LABELS.len()],
 }
 
 impl Figures {
     pub fn of(amount: Number) -> Self {
         Self { amount, ..Self::default() }
+    }
+
+    pub fn add_label(&mut self, label: Name) {
+        let free = self.added.iter_mut().find(|it| it.is_none_or(|known| known == label));
+        *free.expect("there is room for every label") = Some(label);
+    }
+
+    /// These labels and the added ones.
+    pub fn with_added(&self, labels: &[Name]) -> Vec<Name> {
+        labels.iter().copied().chain(self.added.into_iter().flatten()).collect()
     }
 }
 
@@ -39,6 +53,8 @@ pub struct Pulse {
     /// The part of a period that it pays for, and the whole.
     pub share: Option<(Time, Time)>,
     pub is_partial: bool,
+    /// The payload whose delivery it is part of.
+    pub payload: Option<PayloadId>,
 }
 
 /// Where a formula or an action runs.
@@ -57,6 +73,8 @@ pub struct Frame<'r> {
     pub captures: Option<Captures<'r>>,
     /// The captures stand in only for a source that is gone.
     pub reads_live: bool,
+    /// The payload that is being delivered.
+    pub payload: Option<PayloadId>,
     /// What attributes are read for.
     pub labels: Vec<Name>,
     /// What `has_label` sees.
@@ -226,8 +244,14 @@ impl<'r> Model<'r> {
             Formula::Number(number) => *number,
             Formula::Infinite => unreachable!("only a whole duration is infinite"),
             Formula::Variable(variable) => self.variable(*variable, frame),
-            Formula::HasLabel(label) => any_under(&frame.subject, &[label]).into(),
-            Formula::Attribute(Role::Source, name) => self.of_source(name, frame, frame.reads_live),
+            Formula::HasLabel(label) => {
+                any_under(&frame.figures.with_added(&frame.subject), &[label]).into()
+            }
+            Formula::Attribute(Role::Source, name) => match self.captured_by(frame.payload) {
+                // An instance has taken captures of its own.
+                Some(captures) if frame.instance.is_none() => captures[name].value(&frame.labels),
+                _ => self.of_source(name, frame, frame.reads_live),
+            },
             Formula::LiveSource(name) => self.of_source(name, frame, true),
             Formula::Attribute(role, name) => {
                 self.makeup_or_default(self.role(frame, *role), name).value(&frame.labels)

@@ -7,6 +7,7 @@ use massforge::{EventKind, Number};
 use super::actions::Parties;
 use super::application::Application;
 use super::formulas::{Captures, Frame};
+use super::payloads::PayloadId;
 use super::timing::Timing;
 use super::{Model, any_under};
 use crate::case::{Action, Effect, Id, Name, Order, Role, SELF, Selection};
@@ -36,6 +37,7 @@ pub struct Instance<'r> {
     pub held_by: Option<u64>,
     pub parent: Option<Handle>,
     pub is_of_aura: bool,
+    pub item: Option<u64>,
     pub shield: Option<Number>,
     pub timing: Timing,
     pub triggers_running: BTreeSet<usize>,
@@ -83,6 +85,7 @@ impl<'r> Model<'r> {
             held_by: None,
             parent: None,
             is_of_aura: false,
+            item: None,
             shield: None,
             timing: Timing::starting(self.now),
             triggers_running: BTreeSet::new(),
@@ -125,12 +128,15 @@ impl<'r> Model<'r> {
         }
     }
 
-    /// A role's stable identity. An instance remembers its source's.
+    /// A role's stable identity. An instance and a payload remember their source's.
     pub(super) fn source_id(&self, frame: &Frame, role: Role) -> Option<Name> {
         match self.instance_of(frame).filter(|it| role == Role::Source && it.source == frame.source)
         {
             Some(instance) => instance.source_id,
-            None => self.entities[self.role(frame, role)?].source_id,
+            None => match frame.payload.filter(|_| role == Role::Source) {
+                Some(payload) => self.payloads[payload].source_id,
+                None => self.entities[self.role(frame, role)?].source_id,
+            },
         }
     }
 
@@ -148,7 +154,7 @@ impl<'r> Model<'r> {
     ) -> Vec<Handle> {
         if effect == SELF {
             // It is the running instance, whoever the recipient is.
-            return frame.instance.filter(|&it| self.instance(it).is_some()).into_iter().collect();
+            return Vec::from_iter(frame.instance.filter(|&own| self.instance(own).is_some()));
         }
         self.handles(id, |it| {
             it.effect == effect && from.is_none_or(|role| self.is_from(it, role, frame))
@@ -189,9 +195,14 @@ impl<'r> Model<'r> {
     }
 
     /// Runs one of an instance's lists, if the instance is still there.
-    pub(super) fn run_own(&mut self, handle: Handle, actions: &'r [Action]) {
+    pub(super) fn run_own(
+        &mut self,
+        handle: Handle,
+        actions: &'r [Action],
+        payload: Option<PayloadId>,
+    ) {
         if let Some(instance) = self.instance(handle) {
-            self.run_list(actions, instance.frame());
+            self.run_list(actions, Frame { payload, ..instance.frame() });
         }
     }
 
@@ -289,7 +300,7 @@ impl<'r> Model<'r> {
         let original = self.instance_mut(handle).clone();
         let accepted = self.try_apply(Application {
             effect: original.effect,
-            parties: to.clone(),
+            parties: Parties { payload: None, ..to.clone() },
             input: Some(original.input),
             stacks: original.stacks,
 

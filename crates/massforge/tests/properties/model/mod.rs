@@ -14,11 +14,13 @@ mod formulas;
 mod instances;
 mod links;
 mod passes;
+mod payloads;
 mod queries;
 mod random;
 mod regeneration;
 mod settling;
 mod timing;
+mod together;
 mod triggers;
 mod verbs;
 
@@ -29,6 +31,7 @@ use massforge::{EventKind, Number, Time};
 use self::abilities::Usage;
 use self::instances::{Handle, Instance};
 use self::passes::{Coordinator, Request};
+use self::payloads::{Payload, PayloadId};
 use self::random::Random;
 use crate::case::{Call, Case, Id, Name, RuleSet, SEATS};
 use crate::observed::{Answer, Observation, Place, Reason, Seen};
@@ -76,6 +79,8 @@ struct Entity<'r> {
     bases: BTreeMap<Name, Number>,
     /// Each maximum as bounds were last enforced.
     maxima: BTreeMap<Name, Number>,
+    /// Within an operation of several actions: the widest that each attribute's bounds have been.
+    widest: BTreeMap<Name, together::Bounds>,
     /// The thresholds that it is past.
     past: BTreeSet<settling::Key>,
     /// What its modifiers made of their sources' values when it was last settled.
@@ -117,6 +122,11 @@ pub struct Model<'r> {
     dying: Vec<(Id, u32)>,
     /// The instances and casts that an action has made due during their own step of a pass.
     woken: BTreeSet<u64>,
+    /// Every payload that there has ever been, and those that have yet to land.
+    payloads: Vec<Payload<'r>>,
+    in_flight: BTreeSet<PayloadId>,
+    /// While an operation of several actions is open: the entities that it has changed.
+    unsettled: Option<BTreeSet<Id>>,
     free_places: Vec<Place>,
     seats: [Id; SEATS],
     now: Time,
@@ -140,6 +150,9 @@ impl<'r> Model<'r> {
             ended: Vec::new(),
             dying: Vec::new(),
             woken: BTreeSet::new(),
+            payloads: Vec::new(),
+            in_flight: BTreeSet::new(),
+            unsettled: None,
             free_places: Vec::new(),
             seats: [0; SEATS],
             now: Time::ZERO,
@@ -185,6 +198,7 @@ impl<'r> Model<'r> {
             Call::Tick(delta) => self.tick(delta),
             Call::Advance(delta) => self.advance(delta),
             Call::Flush => self.flush(),
+            Call::Upset(_) => unreachable!("only the simulator's cases have one"),
             Call::Pause(paused) => self.coordinator.paused = paused,
             Call::Hold(held) => self.coordinator.held = held,
             Call::Dilate(dilation) => self.coordinator.dilation = dilation,
@@ -222,6 +236,7 @@ impl<'r> Model<'r> {
         self.equip(id, None);
         let entity = &mut self.entities[id];
         (entity.wanted, entity.spawning, entity.shelters) = (BTreeMap::new(), false, 0);
+        self.keep_bounds(id);
     }
 
     fn despawn(&mut self, id: Id) {

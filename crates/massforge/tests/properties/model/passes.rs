@@ -83,9 +83,12 @@ impl<'r> Model<'r> {
             }
             AddTag { .. } | RemoveTag { .. } => Queue::Tags,
             Apply(it) if self.rules.effects[it.apply].duration.is_none() => Queue::InstantEffects,
-            Apply(_) | Remove { .. } | Refresh { .. } | Extend { .. } | Dispel { .. } => {
-                Queue::LastingEffects
-            }
+            Apply(_)
+            | RemoveItem { .. }
+            | Remove { .. }
+            | Refresh { .. }
+            | Extend { .. }
+            | Dispel { .. } => Queue::LastingEffects,
             Damage { .. } | Hit { .. } => Queue::Damage,
             _ => Queue::Abilities,
         }
@@ -194,6 +197,7 @@ impl<'r> Model<'r> {
         let casts: Vec<_> =
             self.in_order().into_iter().filter_map(|id| self.due_cast(id)).collect();
         casts.iter().for_each(|cast| self.run_cast(cast));
+        self.land_payloads();
         self.take_turn(Queue::Deaths, budget - deaths);
     }
 
@@ -214,7 +218,7 @@ impl<'r> Model<'r> {
     fn next_deadline(&self) -> Option<Time> {
         let instances = self.instances().filter_map(|it| self.deadline(it));
         let casts = self.entities.iter().filter_map(|it| self.cast_deadline(it.cast.as_ref()?));
-        instances.chain(casts).min()
+        instances.chain(casts).chain(self.next_arrival()).min()
     }
 
     pub(super) fn advance(&mut self, delta: Time) {

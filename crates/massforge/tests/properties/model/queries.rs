@@ -9,7 +9,17 @@ impl Model<'_> {
     pub(super) fn facts(&self) -> Vec<Fact> {
         let world =
             Fact::World { time: self.now, pending_requests: self.coordinator.pending_requests() };
-        self.in_order().into_iter().flat_map(|id| self.facts_of(id)).chain([world]).collect()
+        let place = |id: Option<Id>| id.map(|id| self.entities[id].place);
+        let payloads =
+            self.in_flight.iter().map(|&it| &self.payloads[it]).map(|it| Fact::Payload {
+                effect: it.effect,
+                stacks: it.stacks,
+                source: place(it.source),
+                target: place(it.target),
+                left: it.arrival - self.now,
+            });
+        let entities = self.in_order().into_iter().flat_map(|id| self.facts_of(id));
+        entities.chain(payloads).chain([world]).collect()
     }
 
     fn facts_of(&self, id: Id) -> Vec<Fact> {
@@ -28,6 +38,7 @@ impl Model<'_> {
             left: self.time_left(instance),
             shield: instance.shield,
             on: instance.on,
+            item: instance.item,
         }));
         facts.extend(self.rules.abilities.keys().map(|&name| Fact::Ability {
             name,

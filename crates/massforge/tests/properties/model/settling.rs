@@ -61,6 +61,7 @@ impl<'r> Model<'r> {
 
     fn enforce_bounds(&mut self, id: Id) {
         for &name in ATTRIBUTES.iter().filter(|&name| self.rules.attributes.contains_key(name)) {
+            self.keep_bound(id, name);
             let mut base = self.entities[id].bases[name];
             if let Some(max) = self.max(id, name)
                 && let Some(old) = self.entities[id].maxima.insert(name, max)
@@ -86,10 +87,11 @@ impl<'r> Model<'r> {
         let attributes = self.rules.attributes.iter();
         let all = attributes
             .flat_map(|(&name, def)| (0..def.thresholds.len()).map(move |nth| (name, nth)));
+        let all = all.filter(|_| !self.is_held_together(id));
         all.filter(|&key| is_past(key) != self.entities[id].past.contains(&key)).collect()
     }
 
-    fn stabilise(&mut self, id: Id) -> Reaction {
+    pub(super) fn stabilise(&mut self, id: Id) -> Reaction {
         let working = |model: &Self| model.handles(id, |it| it.on);
         let (before, mut crossed) = (working(self), self.move_tags(id));
         let (after, entity) = (working(self), &self.entities[id]);
@@ -104,10 +106,13 @@ impl<'r> Model<'r> {
 
     /// Enforces bounds and moves tags until they agree, and gives the thresholds that end up crossed.
     fn move_tags(&mut self, id: Id) -> Vec<Key> {
-        let mut crossed = Vec::new();
+        let (mut crossed, is_held) = (Vec::new(), self.is_held_together(id));
+        self.unsettled.iter_mut().filter(|_| is_held).for_each(|it| _ = it.insert(id));
         for _ in 0..ROUNDS {
             self.suspend_and_resume(id);
-            self.enforce_limits(id);
+            if !is_held {
+                self.enforce_limits(id);
+            }
             self.enforce_bounds(id);
             let crossings = self.crossings(id);
             if crossings.is_empty() {

@@ -282,7 +282,10 @@ impl<'r> Model<'r> {
             let detail = format!("{} {number}", instance.effect);
             self.raise(EventKind::Pulse, Some(instance.owner), instance.source, detail);
             self.read_members(handle);
-            self.run_list(&instance.def.on_pulse, Frame { pulse: Some(pulse), ..instance.frame() });
+            self.run_list(
+                &instance.def.on_pulse,
+                Frame { pulse: Some(pulse), payload: pulse.payload, ..instance.frame() },
+            );
         }
     }
 
@@ -303,7 +306,7 @@ impl<'r> Model<'r> {
         let is_wanted = is_last && instance.def.partial_pulse && instance.on;
         let part = timing.unpaid(end).filter(|&part| is_wanted && part > Time::ZERO)?;
         (timing.paid, timing.paid_in_part) = (end, true);
-        Some(Pulse { stacks: None, share: Some((part, timing.period)), is_partial: true })
+        Some(Pulse { share: Some((part, timing.period)), is_partial: true, ..Pulse::default() })
     }
 
     /// Handles a due instance's boundaries in time order. Skipped pulses do not count towards the cap.

@@ -21,10 +21,11 @@ impl<'a> Stimulus<'a> {
         Self { event, other, labels, made: None }
     }
 
-    fn suits(&self, trigger: &Trigger) -> bool {
+    fn suits(&self, trigger: &Trigger, figures: &Figures) -> bool {
+        let labels = &figures.with_added(self.labels);
         trigger.event == self.event
-            && (trigger.labels.is_empty() || any_under(self.labels, &trigger.labels))
-            && !any_under(self.labels, &trigger.except)
+            && (trigger.labels.is_empty() || any_under(labels, &trigger.labels))
+            && !any_under(labels, &trigger.except)
     }
 }
 
@@ -39,10 +40,9 @@ impl Model<'_> {
         let instances = id.into_iter().flat_map(|id| &self.entities[id].instances);
         let mut triggers = Vec::new();
         for instance in instances.filter(|it| Some(it.handle) != stimulus.made) {
-            let suited =
-                instance.def.triggers.iter().enumerate().filter(|(_, it)| stimulus.suits(it));
+            let all = instance.def.triggers.iter().enumerate();
             triggers.extend(
-                suited.map(|(nth, it)| (Reverse(it.priority.unwrap_or(0)), instance.handle, nth)),
+                all.map(|(nth, it)| (Reverse(it.priority.unwrap_or(0)), instance.handle, nth)),
             );
         }
         triggers.sort();
@@ -67,7 +67,8 @@ impl Model<'_> {
         let (trigger, other, subject) =
             (&instance.def.triggers[nth], stimulus.other, stimulus.labels.to_vec());
         let frame = Frame { other, figures, subject, in_trigger: true, ..instance.frame() };
-        if cooling
+        if !stimulus.suits(trigger, &figures)
+            || cooling
             || instance.triggers_running.contains(&nth)
             || !self.holds(trigger.when.as_ref(), &frame)
             || !self.may_nest()

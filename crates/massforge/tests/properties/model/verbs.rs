@@ -38,7 +38,14 @@ impl<'r> Model<'r> {
         let own = [labels, kind.as_slice()].concat();
         let all = [&frame.labels[..], &own].concat();
         let amount = self.share_of(amount, &Frame { labels: all.clone(), ..frame.clone() });
-        Hit { amount: amount.max(Number::ZERO), kind, own_labels: own, all_labels: all }
+        Hit {
+            amount: amount.max(Number::ZERO),
+            kind,
+            labels: labels.to_vec(),
+            own_labels: own,
+            all_labels: all,
+            payload: frame.payload.map(|it| (it, frame.source)),
+        }
     }
 
     fn write_amount(&mut self, id: Id, name: Name, millionths: i128, by: Option<Id>) {
@@ -55,6 +62,10 @@ impl<'r> Model<'r> {
             Verb::SetAmount { set_amount } => {
                 frame.figures.amount = self.evaluate(set_amount, frame).max(Number::ZERO);
             }
+            Verb::AddLabel { add_label } => {
+                frame.figures.add_label(add_label);
+                self.coverage.insert("added_label");
+            }
             Verb::Cancel { .. } => frame.figures.cancelled = true,
             Verb::Store { value, .. } => {
                 let value = self.evaluate(value, frame);
@@ -67,7 +78,8 @@ impl<'r> Model<'r> {
             Verb::Do { .. } | Verb::Pick { .. } => {
                 let outer = std::mem::replace(&mut frame.target, on);
                 match verb {
-                    Verb::Do { r#do } => self.run_all(r#do, frame),
+                    Verb::Do { r#do, together: false } => self.run_all(r#do, frame),
+                    Verb::Do { r#do, .. } => self.together(by, |model| model.run_all(r#do, frame)),
                     Verb::Pick { pick, count } => self.pick(pick, count.as_ref(), frame),
                     _ => {}
                 }
@@ -120,6 +132,7 @@ impl<'r> Model<'r> {
                 let input = inputs.as_ref().map(|inputs| self.evaluate(&inputs.level, frame));
                 self.use_in_list(r#use, parties, input, *triggered)?;
             }
+            Verb::Launch(launch) => self.launch(launch, parties, frame)?,
             Verb::Summon(summon) => self.summon(summon, by, frame)?,
             Verb::Dispel { dispel, stacks, selection } => {
                 let id = self.present(on)?;
@@ -147,6 +160,9 @@ impl<'r> Model<'r> {
             }
             Verb::Remove { remove, stacks, from } => {
                 self.remove_stacks(&self.select(id, remove, from, frame), stacks, by);
+            }
+            Verb::RemoveItem { remove_item } => {
+                self.remove_stacks(&self.handles(id, |it| it.item == Some(remove_item)), None, by);
             }
             Verb::Refresh { refresh, from } => {
                 self.select(id, refresh, from, frame)
