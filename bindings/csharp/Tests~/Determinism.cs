@@ -12,19 +12,21 @@ internal sealed class Determinism : Fixture
 
     public void TheFightEndsInTheGoldenHash()
     {
-        var (fighterCount, frames) = ((int)Constant("FIGHTERS"), (int)Constant("FRAMES"));
+        var (fighterCount, party, frames) = ((int)Constant("FIGHTERS"), (int)Constant("PARTY"), (int)Constant("FRAMES"));
         using var rules = Rules.Load(Path.Combine(Folder, "rules.toml"));
-        using var world = new World(rules, Constant("SEED")) { Dilation = Number.FromMillionths(1_000_003) };
+        using var world = new World(rules, Constant("SEED")) { Dilation = Number.FromMillionths(1_000_003), AutoLanding = true };
         var (duelist, abilities, fighters) = (rules.Template("duelist"), rules.List(IdKind.Ability), new List<Entity>());
+        world.SetAreas((call, _) => call.AddMembers(fighters.Take(party).ToArray()));
         for (var frame = 0; frame < frames; frame++)
         {
-            world.Spawn(duelist, new Entity[fighterCount - world.EntityCount]);
+            world.Spawn(duelist, new Entity[Math.Max(fighterCount - world.EntityCount, 0)]);
             world.GetEntities(fighters);
             var use = new AbilityUse((AbilityId)abilities[frame / 11 % abilities.Length], fighters[frame % fighterCount]);
             world.Queue(use.On(fighters[frame * 7 / 5 % fighterCount]));
             if (frame == frames / 2)
             {
                 world.Load(world.Save());
+                world.GetEntities(fighters);
             }
 
             _ = frame % 5 == 0 ? world.Tick(GameTime.Frame(24)) : world.Advance(GameTime.Frame(24));

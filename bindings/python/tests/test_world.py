@@ -38,12 +38,13 @@ def test_the_fight_ends_in_the_golden_hash() -> None:
     world = mf.World(rules, seed=2026)
     world.dilation = 1.000003
     for frame in range(frames):
-        world.spawn("duelist", fighters - len(world))
+        world.spawn("duelist", max(fighters - len(world), 0))
         crowd = world.entities()
         caster, target = crowd[frame % fighters], crowd[frame * 7 // 5 % fighters]
         world.use(abilities[frame // 11 % len(abilities)], caster, target, queued=True)
         if frame == frames // 2:
             world = pickle.loads(pickle.dumps(world))
+        world.set_area("party", world.entities()[:6])
         (world.tick if frame % 5 == 0 else world.advance)(1 / 24)
     assert world.state_hash() == int(golden[1], 16)
 

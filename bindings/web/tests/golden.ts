@@ -6,6 +6,7 @@ export interface Fight {
   toml: string;
   seed: number;
   fighters: number;
+  party: number;
   frames: number;
 }
 
@@ -14,12 +15,16 @@ export function play({ Rules, World }: typeof Massforge, fight: Fight): string {
   const { abilities } = rules;
   const world = new World(rules, fight.seed);
   world.dilation = 1.000003;
+  world.autoLanding = true;
   for (let frame = 0; frame < fight.frames; frame++) {
-    world.spawnBatch("duelist", fight.fighters - world.entityCount);
+    world.spawnBatch("duelist", Math.max(fight.fighters - world.entityCount, 0));
     const all = world.entities();
     const ability = abilities[Math.floor(frame / 11) % abilities.length];
-    world.queueUse(ability, all[frame % all.length], all[Math.floor((frame * 7) / 5) % all.length]);
+    const [caster, target] = [frame, Math.floor((frame * 7) / 5)];
+    world.queueUse(ability, all[caster % fight.fighters], all[target % fight.fighters]);
     if (frame === fight.frames / 2) world.load(world.save());
+    const party = world.entities().slice(0, fight.party);
+    world.setAreas(() => party);
     if (frame % 5 === 0) world.tick(1 / 24);
     else world.advance(1 / 24);
   }

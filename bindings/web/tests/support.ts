@@ -30,6 +30,7 @@ export function golden() {
     toml: read("determinism/src/rules.toml"),
     seed: product("SEED"),
     fighters: product("FIGHTERS"),
+    party: product("PARTY"),
     frames: product("FRAMES"),
   };
   return { fight, hash: constant("GOLDEN").replace("0x", "") };
