@@ -16,6 +16,10 @@ impl Progress for Signals {
         self.frame();
     }
 
+    fn replaying(&mut self) {
+        self.frame();
+    }
+
     fn frame(&mut self) {
         self.check().unwrap_or_else(|error| abort(error));
     }

@@ -1,7 +1,7 @@
 //! One play of a scenario, from its options to its results.
 
 use std::collections::HashSet;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use massforge::{Diagnostic, KeyPath, WorldSave};
 use serde::Serialize;
@@ -27,6 +27,9 @@ pub trait Progress: Send {
 
     /// A frame has passed.
     fn frame(&mut self) {}
+
+    /// One of the replays for `verify` or `bandwidth` has moved on. Those are not counted.
+    fn replaying(&mut self) {}
 
     /// Something that does not fail the play, but that its author should know.
     fn warning(&mut self, warning: &Diagnostic) {}
@@ -108,8 +111,9 @@ impl Play {
         let scenario = Arc::new(project.scenario(names)?);
         let seed = self.seed.unwrap_or(scenario.seed);
         let mut observers: Vec<Box<dyn Observer>> = Vec::new();
-        if let Some(mut progress) = self.progress {
-            progress.begin(scenario.calls());
+        let progress = self.progress.map(|progress| SharedProgress(Arc::new(Mutex::new(progress))));
+        if let Some(progress) = progress.clone() {
+            progress.lock().begin(scenario.calls());
             let (scenario, failed) = (Arc::clone(&scenario), HashSet::new());
             observers.push(Box::new(Relay { progress, scenario, failed }));
         }
@@ -135,6 +139,9 @@ impl Play {
         }
         let mut runner = Runner::new(&scenario, seed, observers);
         runner.set_clock(self.clock);
+        if let Some(progress) = progress {
+            runner.set_heartbeat(move || progress.lock().replaying());
+        }
         if let Some(start) = &self.start {
             runner.resume(start)?;
         }
@@ -179,33 +186,42 @@ impl std::fmt::Debug for Play {
     }
 }
 
+#[derive(Clone)]
+struct SharedProgress(Arc<Mutex<Box<dyn Progress>>>);
+
+impl SharedProgress {
+    fn lock(&self) -> MutexGuard<'_, Box<dyn Progress>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
 struct Relay {
-    progress: Box<dyn Progress>,
+    progress: SharedProgress,
     scenario: Arc<Scenario>,
     failed: HashSet<KeyPath>,
 }
 
 impl Observer for Relay {
     fn step_begun(&mut self, _: Scene<'_>, step: &Step) {
-        self.progress.step(&step.title);
+        self.progress.lock().step(&step.title);
     }
 
     fn progress(&mut self, _: Scene<'_>) {
-        self.progress.frame();
+        self.progress.lock().frame();
     }
 
     fn check(&mut self, _: Scene<'_>, check: &Check<'_>) {
         if !check.held() && self.failed.insert(check.step.path.clone()) {
-            self.progress.failure(&log::failure(check, &self.scenario));
+            self.progress.lock().failure(&log::failure(check, &self.scenario));
         }
     }
 
     fn warning(&mut self, warning: &Diagnostic) {
-        self.progress.warning(warning);
+        self.progress.lock().warning(warning);
     }
 
     fn finish(&mut self, _: Scene<'_>, _: &Summary) -> Result<(), Error> {
-        self.progress.end();
+        self.progress.lock().end();
         Ok(())
     }
 }

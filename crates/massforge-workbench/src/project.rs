@@ -12,6 +12,16 @@ use crate::setting::{self, Setting};
 use crate::text::{escape_controls, printable};
 
 /// A rules file with its includes and sheets. Every job starts from one.
+///
+/// ```
+/// use massforge::Sources;
+/// use massforge_workbench::Project;
+///
+/// let mut project = Project::from_sources(Sources::new("rules.toml", "effects.stun.duration = 2"))?;
+/// project.set(&"effects.stun.duration=3".parse()?)?;
+/// assert!(project.show("stun", None)?.contains("duration = 3"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone)]
 pub struct Project {
     document: Document,

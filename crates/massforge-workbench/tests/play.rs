@@ -1,9 +1,10 @@
 //! A play needs no disk, and its memory does not grow with its length.
 
 use std::fmt::Display;
+use std::sync::mpsc::{Sender, channel};
 
 use massforge::Sources;
-use massforge_workbench::{Output, Play, Project};
+use massforge_workbench::{Output, Play, Progress, Project};
 
 struct Discard;
 
@@ -21,6 +22,28 @@ fn a_scenario_travels_to_rules_among_its_sources() {
     sources.insert("v2.toml", "attributes.grace.default = 3\ntemplates.elf = {}");
     let played = serde_json::to_value(play(&sources).unwrap()).unwrap();
     assert_eq!([&played["summary"]["checks"], &played["summary"]["failed"]], [1, 0]);
+}
+
+struct Replays(Sender<()>);
+
+impl Progress for Replays {
+    fn replaying(&mut self) {
+        self.0.send(()).unwrap();
+    }
+}
+
+#[test]
+fn a_host_hears_each_frame_of_the_replays_that_verify_a_play() {
+    let steps = "scenario.steps = [{ tick = 1, fps = 50 }]";
+    let project = Project::from_sources(Sources::new("main.toml", steps)).unwrap();
+    let beats = [false, true].map(|verify| {
+        let ((sender, heard), mut play) = (channel(), Play::default());
+        play.verify = verify;
+        play.progress = Some(Box::new(Replays(sender)));
+        play.run(&project).unwrap();
+        heard.iter().count()
+    });
+    assert_eq!(beats, [0, 4 * 51]);
 }
 
 fn peak_bytes(turn: &str, turns: u32) -> u64 {

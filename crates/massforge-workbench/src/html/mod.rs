@@ -7,6 +7,8 @@ use serde::Serialize;
 const POLICY: &str =
     "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
 
+const STYLE: &str = concat!(include_str!("colours.css"), include_str!("base.css"));
+
 /// A self-contained page, styled by `base.css` and then by `css`.
 pub fn page(title: &str, css: &'static str, body: Markup) -> Markup {
     html! {
@@ -17,7 +19,7 @@ pub fn page(title: &str, css: &'static str, body: Markup) -> Markup {
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 meta http-equiv="Content-Security-Policy" content=(POLICY);
                 title { (title) " · massforge" }
-                style { (PreEscaped(include_str!("base.css"))) (PreEscaped(css)) }
+                style { (PreEscaped(STYLE)) (PreEscaped(css)) }
             }
             body { (body) }
         }
@@ -36,7 +38,7 @@ pub fn json_script(id: &str, value: &impl Serialize) -> serde_json::Result<Marku
     Ok(html! { script id=(id) type="application/json" { (PreEscaped(json)) } })
 }
 
-/// The series colours of `base.css`, in the order that teams take them, and the words for each.
+/// The series colours of `colours.css`, in the order that teams take them, and the words for each.
 const COLOURS: [(&str, &[&str]); 10] = [
     ("c0", &["blue"]),
     ("c1", &["orange"]),

@@ -275,3 +275,17 @@ impl Skip {
         }
     }
 }
+
+/// Shows that a replay is still at work.
+#[derive(Clone, Default)]
+pub(super) struct Heartbeat(pub(super) Option<std::sync::Arc<dyn Fn() + Send + Sync>>);
+
+impl Observer for Heartbeat {
+    fn step_begun(&mut self, scene: Scene<'_>, _: &Step) {
+        self.progress(scene);
+    }
+
+    fn progress(&mut self, _: Scene<'_>) {
+        self.0.iter().for_each(|beat| beat());
+    }
+}

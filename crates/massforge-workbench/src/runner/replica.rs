@@ -37,7 +37,7 @@ impl Runner<'_> {
     }
 
     fn replay_linked(&self, purpose: Purpose) -> Result<(Bandwidth, Comparison), Error> {
-        let mut runner = Runner::new(self.scenario, self.seed, Vec::new());
+        let mut runner = self.again(Vec::new());
         self.start.map(|start| runner.resume(start)).transpose()?;
         runner.link = Some(Box::new(Link::new(&runner.world, purpose, self.seed)));
         // The link cuts time otherwise. Under a budget that can stop a play, which is no fault of a replica's.

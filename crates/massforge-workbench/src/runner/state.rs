@@ -12,7 +12,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::host::SharedHost;
 use super::names::{Directory, Roster};
-use super::observer::{Battle, Disturbance, Observer, Scene, Summary};
+use super::observer::{Battle, Disturbance, Heartbeat, Observer, Scene, Summary};
 use super::resume::Resume;
 use crate::error::Error;
 use crate::link::Link;
@@ -41,6 +41,8 @@ pub struct Runner<'a> {
     /// The checkpoints that this very world has grown from, oldest first.
     pub(super) ancestors: IndexSet<&'a str, FxBuildHasher>,
     pub(super) limbo: Limbo,
+    /// Follows the replays of this play.
+    pub(super) heartbeat: Heartbeat,
     /// Set in a replay.
     pub(super) disturbance: Option<Disturbance>,
     /// Set in a replay for a replica.
@@ -94,6 +96,7 @@ impl<'a> Runner<'a> {
             checkpoints: FxHashMap::default(),
             ancestors: IndexSet::default(),
             limbo: Limbo::default(),
+            heartbeat: Heartbeat::default(),
             disturbance: None,
             link: None,
             disturbed: false,
@@ -114,6 +117,17 @@ impl<'a> Runner<'a> {
     /// With a clock, observers get the timing of each `tick`, `advance` and `fight` step.
     pub fn set_clock(&mut self, clock: Option<Clock>) {
         self.clock = clock;
+    }
+
+    /// Has a function called at each step and frame of the replays that verify or measure this play.
+    pub fn set_heartbeat(&mut self, beat: impl Fn() + Send + Sync + 'static) {
+        self.heartbeat = Heartbeat(Some(Arc::new(beat)));
+    }
+
+    /// The same play from its start, for these observers alone.
+    pub(super) fn again(&self, mut observers: Vec<Box<dyn Observer>>) -> Self {
+        observers.push(Box::new(self.heartbeat.clone()));
+        Self::new(self.scenario, self.seed, observers)
     }
 
     pub fn summary(&self) -> Summary {

@@ -164,7 +164,7 @@ impl Runner<'_> {
             return Ok(Comparison::Skipped(skip));
         }
         let tracer = Box::new(Tracer::new(self.scenario));
-        let mut runner = Runner::new(self.scenario, self.seed, vec![tracer]);
+        let mut runner = self.again(vec![tracer]);
         runner.disturbance = Some(disturbance);
         self.start.map(|start| runner.resume(start)).transpose()?;
         let stop = runner.play().err();
