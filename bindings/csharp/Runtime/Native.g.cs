@@ -560,6 +560,9 @@ namespace Massforge
         public static extern int mf_replica_owns(WorldHandle @world, Entity @entity, out uint @owns);
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int mf_replica_audience(WorldHandle @world, Entity @entity, out Visibility @audience);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         public static extern int mf_replica_timing(WorldHandle @world, out GameTime @server_time, out GameTime @round_trip);
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]

@@ -73,6 +73,13 @@ namespace Massforge
             return owns != 0;
         }
 
+        /// <summary>The narrowest circle around an entity that this client is in. An attribute that is kept to a narrower one reads as its default.</summary>
+        public Visibility Audience(Entity entity)
+        {
+            Status.Check(Native.mf_replica_audience(Handle, entity, out var audience));
+            return audience;
+        }
+
         /// <summary>The entity with a <see cref="WorldView.NetId"/>, or the default if that is not in sight.</summary>
         public Entity EntityWithNetId(ulong id)
         {

@@ -710,6 +710,22 @@ namespace Massforge
         Damaged = 3,
     }
 
+    /// <summary>A circle of clients around an entity.</summary>
+    public enum Visibility : uint
+    {
+        /// <summary>None.</summary>
+        None = 0,
+
+        /// <summary>Whoever sees the entity.</summary>
+        Everyone = 1,
+
+        /// <summary>Its owner, and the clients in its team.</summary>
+        Team = 2,
+
+        /// <summary>Its owner.</summary>
+        Owner = 3,
+    }
+
     /// <summary>A part of the state that has a hash of its own.</summary>
     public enum HashSection : uint
     {

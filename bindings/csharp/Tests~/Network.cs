@@ -17,6 +17,7 @@ internal sealed class Network : Fixture
         using var replica = Join(server);
         var (own, foe, stab) = (replica.EntityWithKey(1), replica.EntityWithNetId(World.NetId(Orc)), Rules.Ability("stab"));
         Holds(replica.Owns(own) && !replica.Owns(foe) && server.OwnerOf(Mage) == Client && replica.RoundTrip != null);
+        Holds(replica.Audience(own) == Visibility.Owner && replica.Audience(foe) == Visibility.Everyone);
         Is(replica.DrainEvents().ToArray().Count(e => e.Kind == EventKinds.Entered), 2);
         Holds(!replica.TryUse(Rules.Ability("hurl"), own, default, out _, out var refusal) && refusal == Refusal.NotOpen);
 

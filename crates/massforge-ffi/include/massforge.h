@@ -1015,6 +1015,9 @@ typedef struct MfReplayStatus {
     uint64_t unanswered;
 } MfReplayStatus;
 
+// A circle of clients around an entity: an `MF_VISIBILITY_*`.
+typedef uint32_t MfVisibility;
+
 // An entity of the server, as the host's own messages can name it to every client. Zero is none.
 typedef uint64_t MfNetId;
 
@@ -1358,6 +1361,15 @@ typedef struct MfList {
 
 // On a replica: it took up new rules. Every entity has left, and enters again.
 #define MF_EVENT_RELOADED 1152921504606846976
+
+// Whoever sees the entity.
+#define MF_VISIBILITY_EVERYONE 1
+
+// Its owner, and the clients in its team.
+#define MF_VISIBILITY_TEAM 2
+
+// Its owner.
+#define MF_VISIBILITY_OWNER 3
 
 // It waits in its queue.
 #define MF_TICKET_PENDING 1
@@ -2133,6 +2145,12 @@ MfStatus mf_replica_reload_rules(MfWorld *world,
 
 // Whether this client owns an entity.
 MfStatus mf_replica_owns(const MfWorld *world, MfEntity entity, MfBool *owns);
+
+// The narrowest circle around an entity that this client is in. An attribute that the rules keep to a narrower
+// one reads as its default.
+MfStatus mf_replica_audience(const MfWorld *world,
+                             MfEntity entity,
+                             MfVisibility *audience);
 
 // What the server's clock reads now, as estimated, and the mean real time there and back, which is `MF_NEVER`
 // until the server has answered. Either may be null.

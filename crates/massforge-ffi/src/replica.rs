@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use massforge::{AbilityId, Entity, EventKind, Refusal, Time};
+use massforge::{AbilityId, Entity, EventKind, Refusal, Time, Visibility};
 use massforge_net::{NetId, Replica, ReplicaEvent};
 
 use crate::events::{MfEvent, MfEventKinds};
@@ -34,6 +34,16 @@ pub const MF_CLIENT_PACKET_SIZE: usize = 1200;
 
 /// An entity of the server, as the host's own messages can name it to every client. Zero is none.
 pub type MfNetId = u64;
+
+/// A circle of clients around an entity: an `MF_VISIBILITY_*`.
+pub type MfVisibility = u32;
+
+/// Whoever sees the entity.
+pub const MF_VISIBILITY_EVERYONE: MfVisibility = 1;
+/// Its owner, and the clients in its team.
+pub const MF_VISIBILITY_TEAM: MfVisibility = 2;
+/// Its owner.
+pub const MF_VISIBILITY_OWNER: MfVisibility = 3;
 
 impl Client {
     /// Hands over the oldest events, at most `room` of them. It says how many, and how many are left.
@@ -198,6 +208,24 @@ pub extern "C" fn mf_replica_owns(
 ) -> MfStatus {
     world.replica(|replica| {
         owns.answer("owns", entity.get().is_ok_and(|it| replica.owns(it)).into())
+    })
+}
+
+/// The narrowest circle around an entity that this client is in. An attribute that the rules keep to a narrower
+/// one reads as its default.
+#[unsafe(no_mangle)]
+pub extern "C" fn mf_replica_audience(
+    world: Ref<MfWorld>,
+    entity: MfEntity,
+    audience: Out<MfVisibility>,
+) -> MfStatus {
+    world.replica(|replica| {
+        let circle = match replica.audience(entity.get()?).ok_or(Refusal::Stale)? {
+            Visibility::Everyone => MF_VISIBILITY_EVERYONE,
+            Visibility::Team => MF_VISIBILITY_TEAM,
+            _ => MF_VISIBILITY_OWNER,
+        };
+        audience.answer("audience", circle)
     })
 }
 

@@ -100,6 +100,9 @@ static void a_replica_follows_what_it_may_see(void) {
     HOLDS(id == same_id && MF_SAME(found, foe) && round_trip >= 0 && answer);
     OK(mf_replica_owns(replica, foe, &answer));
     IS(answer, 0);
+    MfVisibility audience;
+    OK(mf_replica_audience(replica, foe, &audience));
+    IS(audience, MF_VISIBILITY_TEAM);
 
     OK(mf_server_set_interest(server, world, CLIENT, NULL, 0));
     exchange(2);

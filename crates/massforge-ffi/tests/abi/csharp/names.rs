@@ -41,6 +41,7 @@ enums! {
     "MF_OPERATION_" "MfOperation" Operation: uint, "How a modifier shapes a value.";
     "MF_BLOCKER_" "MfBlockerKind" BlockerKind: uint, "What keeps an ability from being used.";
     "MF_ENDING_" "MfEnding" Ending: uint, "How a recording ends.";
+    "MF_VISIBILITY_" "MfVisibility" Visibility: uint, "A circle of clients around an entity.";
     "MF_HASH_" "" HashSection: uint, "A part of the state that has a hash of its own.";
 }
 
