@@ -11,6 +11,8 @@ use crate::shapes::ORDINARY_ENEMY;
 use crate::workload::{FPS, Load, Sample, Workload};
 
 pub const DENSE: Workload = Workload { name: "plugin-dense", run: |load| dense(load, Mirror::Off) };
+/// Each hit is also published as a `GameplayEvent`, as it is by default.
+pub const UNTYPED: Workload = Workload { name: "plugin-untyped", run: untyped };
 pub const MIRRORED: Workload =
     Workload { name: "plugin-mirrored", run: |load| dense(load, Mirror::Exact) };
 pub const ALL: Workload = Workload { name: "plugin-all", run: |load| all(load, Mirror::Off) };
@@ -46,7 +48,15 @@ fn count_hits(mut damaged: MessageReader<Damaged>, mut hits: ResMut<Hits>) {
 }
 
 fn dense(load: Load, mirror: Mirror) -> Result<Sample> {
-    let mut app = app(crate::engine::rules()?, mirror);
+    time_dense(app(typed(crate::engine::rules()?), mirror), load, mirror)
+}
+
+fn untyped(load: Load) -> Result<Sample> {
+    let plugin = MassforgePlugin::new(crate::engine::rules()?).with_events(EventKind::Damaged);
+    time_dense(app(plugin, Mirror::Off), load, Mirror::Off)
+}
+
+fn time_dense(mut app: App, load: Load, mirror: Mirror) -> Result<Sample> {
     infect(&mut app, load, Application::new("incubating"));
     // The first second is the incubation.
     let sample = time_app(&mut app, FPS + POISON_WARM_UP, load)?;
@@ -56,7 +66,7 @@ fn dense(load: Load, mirror: Mirror) -> Result<Sample> {
 }
 
 fn all(load: Load, mirror: Mirror) -> Result<Sample> {
-    let mut app = app(ORDINARY_ENEMY.rules()?, mirror);
+    let mut app = app(typed(ORDINARY_ENEMY.rules()?), mirror);
     let witch = app.world_mut().spawn(Combatant::new("witch")).id();
     infect(&mut app, load, Application::new("incubating").by(witch));
     let start = total_health(&mut app, mirror)?;
@@ -66,9 +76,14 @@ fn all(load: Load, mirror: Mirror) -> Result<Sample> {
     Ok(sample)
 }
 
-fn app(rules: Rules, mirror: Mirror) -> App {
+fn typed(rules: Rules) -> MassforgePlugin {
+    MassforgePlugin::new(rules)
+        .with_events(EventKind::Damaged)
+        .with_typed_events(EventKind::Damaged)
+}
+
+fn app(plugin: MassforgePlugin, mirror: Mirror) -> App {
     let steps = if mirror == Mirror::Spread { FPS } else { 1 };
-    let plugin = MassforgePlugin::new(rules).with_events(EventKind::Damaged);
     let mut app = App::new();
     app.add_plugins(plugin.spread_regeneration(steps))
         .init_resource::<Hits>()

@@ -158,8 +158,8 @@ fn recording() -> Row {
     )
 }
 
-fn through_the_plugin() -> [Row; 5] {
-    use plugin::{ALL, ALL_MIRRORED, ALL_SPREAD, DENSE, MIRRORED};
+fn through_the_plugin() -> [Row; 6] {
+    use plugin::{ALL, ALL_MIRRORED, ALL_SPREAD, DENSE, MIRRORED, UNTYPED};
     let of = Figure::of(&timers::DENSE, MILLION);
     let adds = |name: &str, ours, percent, to| {
         let target = AddsAtMost { percent, of, to: Figure::of(to, MILLION) };
@@ -167,6 +167,7 @@ fn through_the_plugin() -> [Row; 5] {
     };
     [
         adds("plugin on `dense` 1M, over the engine", &DENSE, 5.0, &engine::DENSE_ADVANCE),
+        adds("plugin on `dense` 1M, with `GameplayEvent`s", &UNTYPED, 5.0, &engine::DENSE_ADVANCE),
         adds("plugin on `all` 1M, over the engine", &ALL, 5.0, &shapes::ALL),
         adds("mirror on `dense` 1M, over the plugin", &MIRRORED, 12.0, &DENSE),
         adds("mirror on `all` 1M, over the plugin", &ALL_MIRRORED, 12.0, &ALL),

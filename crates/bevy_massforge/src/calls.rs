@@ -102,6 +102,14 @@ pub enum LoadError {
 }
 
 /// An effect to apply. Its name alone converts into one.
+///
+/// ```
+#[doc = include_str!("example.txt")]
+/// app.world_mut().commands().entity(orc).apply_effect(Application::new("poison").by(mage).stacks(3));
+/// app.world_mut().flush();
+/// assert_eq!(app.world().resource::<Gameplay>().stacks(orc, "poison")?, 3);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Application {
@@ -176,6 +184,16 @@ impl<N: Into<Cow<'static, str>>> From<N> for Application {
 }
 
 /// A use of an ability. Its name alone converts into one.
+///
+/// ```
+#[doc = include_str!("example.txt")]
+/// app.world_mut().commands().entity(mage).use_ability(Usage::new("bolt").on(orc).input("rank", 2));
+/// app.world_mut().flush();
+/// let gameplay = app.world().resource::<Gameplay>();
+/// assert_eq!(gameplay.attribute(orc, "health")?, 40.into());
+/// assert!(!gameplay.cooldown(mage, "bolt")?.is_over());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Usage {
@@ -240,6 +258,14 @@ impl<N: Into<Cow<'static, str>>> From<N> for Usage {
 
 /// Any action, written as the rules write theirs: `{ advance_clock = "turns" }`. Its text alone
 /// converts into one. A literal is compiled only once.
+///
+/// ```
+#[doc = include_str!("example.txt")]
+/// app.world_mut().commands().entity(orc).act(ActionText::new("{ damage = 'source.health / 4' }").by(mage));
+/// app.world_mut().flush();
+/// assert_eq!(app.world().resource::<Gameplay>().attribute(orc, "health")?, 75.into());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct ActionText {
@@ -304,6 +330,15 @@ impl From<Entity> for Delivery {
 }
 
 /// Several calls as one operation: bounds, thresholds and death are settled once, after the last.
+///
+/// ```
+#[doc = include_str!("example.txt")]
+/// let swap = Together::new().act("{ damage = 150 }").act("{ set = 'health', amount = 5 }");
+/// app.world_mut().commands().entity(orc).together(swap);
+/// app.world_mut().flush();
+/// assert!(app.world().resource::<Gameplay>().is_alive(orc));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Together(pub(crate) Vec<Part>);

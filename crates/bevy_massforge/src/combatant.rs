@@ -23,6 +23,13 @@ use crate::{areas, mirror, projectiles};
 /// Removing it, or disabling or despawning the entity, ends all of those. Inserting another, or
 /// enabling the entity, starts afresh. When the engine despawns a combatant, as
 /// `on_death = "despawn"` does, the Bevy entity goes too.
+///
+/// ```
+#[doc = include_str!("example.txt")]
+/// let wounded = app.world_mut().spawn(Combatant::new("orc").with("health", 35)).id();
+/// assert_eq!(app.world().resource::<Gameplay>().attribute(wounded, "health")?, 35.into());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Component, Clone, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(
     feature = "reflect",

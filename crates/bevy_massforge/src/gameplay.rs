@@ -22,6 +22,16 @@ use crate::calls::{
 ///
 /// As `Res<Gameplay>` it answers queries. As `ResMut<Gameplay>` it also queues requests for the next
 /// step.
+///
+/// ```
+#[doc = include_str!("example.txt")]
+/// let mut gameplay = app.world_mut().resource_mut::<Gameplay>();
+/// gameplay.can_use(mage, Usage::new("bolt").on(orc))?;
+/// gameplay.queue_use(mage, Usage::new("bolt").on(orc))?;
+/// app.update();
+/// assert_eq!(app.world().resource::<Gameplay>().attribute(orc, "health")?, 70.into());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Resource, Debug)]
 pub struct Gameplay {
     pub(crate) engine: Box<massforge::World>,
@@ -38,6 +48,8 @@ pub struct Gameplay {
     pub(crate) is_pairing: bool,
     /// The entity whose `Combatant` is being inserted for a counterpart that it has already.
     pub(crate) adopting: Option<Entity>,
+    /// The sources of the payloads that came in a save, whose keys there are those of another run.
+    pub(crate) loaded_sources: HashMap<massforge::Entity, Option<Entity>>,
     /// The literal actions that have been compiled for the engine's present rules and state.
     pub(crate) compiled: HashMap<&'static str, Action>,
 }
@@ -60,6 +72,7 @@ impl Gameplay {
             unpaired: EntityHashSet::new(),
             is_pairing: true,
             adopting: None,
+            loaded_sources: HashMap::new(),
             compiled: HashMap::new(),
         }
     }
@@ -126,7 +139,16 @@ impl Gameplay {
         if let Some(remote) = &self.remote {
             return remote.entities.get(&handle).copied();
         }
-        self.engine.key_of(handle).and_then(entity_for)
+        match self.loaded_sources.get(&handle) {
+            Some(&source) if !self.engine.exists(handle) => source,
+            _ => self.engine.key_of(handle).and_then(entity_for),
+        }
+    }
+
+    /// Whether the keys that events bring are all Bevy entities of this app.
+    #[inline]
+    pub(crate) fn trusts_keys(&self) -> bool {
+        self.is_authority() && self.loaded_sources.is_empty()
     }
 
     /// Whether the entity is a combatant that is not dead.

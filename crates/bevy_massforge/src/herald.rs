@@ -22,6 +22,15 @@ pub(crate) struct Writers<'w> {
     pub(crate) launched: MessageWriter<'w, Launched>,
 }
 
+impl Writers<'_> {
+    #[inline(always)]
+    pub(crate) fn write_typed(&mut self, told: &GameplayEvent) {
+        write(&mut self.damaged, told);
+        write(&mut self.healed, told);
+        write(&mut self.died, told);
+    }
+}
+
 /// Something for observers, kept until the world is free for them.
 pub(crate) enum Notice {
     Event(GameplayEvent, [Option<Trigger>; 2]),
@@ -87,6 +96,8 @@ pub(crate) fn usual_kinds() -> EventKinds {
 #[derive(Resource)]
 pub(crate) struct Herald {
     published: EventKinds,
+    /// The kinds that are published under their own type alone.
+    typed: EventKinds,
     pub(crate) audience: Audience,
     cues: Cues,
     /// The kinds that give cues; none unless those are published.
@@ -98,9 +109,10 @@ pub(crate) struct Herald {
 }
 
 impl Herald {
-    pub(crate) fn new(published: EventKinds, rules: &Rules) -> Self {
+    pub(crate) fn new(published: EventKinds, typed: EventKinds, rules: &Rules) -> Self {
         Self {
             published,
+            typed,
             audience: Audience::default(),
             cues: Cues::new(rules),
             cued: EventKinds::NONE,
@@ -121,7 +133,7 @@ impl Herald {
     }
 
     pub(crate) fn wanted(&self) -> EventKinds {
-        let wanted = self.published | self.audience.kinds | self.cued;
+        let wanted = self.published | self.typed | self.audience.kinds | self.cued;
         #[cfg(feature = "inspector")]
         if self.history.of.is_some() {
             return wanted | usual_kinds();
@@ -149,6 +161,16 @@ impl Herald {
         })
     }
 
+    /// The kinds whose events need nothing but [`Writers::write_typed`].
+    pub(crate) fn only_typed(&self) -> EventKinds {
+        #[cfg(feature = "inspector")]
+        if self.history.of.is_some() {
+            return EventKinds::NONE;
+        }
+        let others = self.published | self.audience.kinds | self.cued;
+        if self.replays.is_needed() { EventKinds::NONE } else { self.typed.without(others) }
+    }
+
     #[inline]
     pub(crate) fn tell(
         &mut self,
@@ -171,16 +193,16 @@ impl Herald {
             notices.extend(self.audience.has_cues.then(|| Notice::Cue(cue.clone())));
             writers.cues.write(cue);
         }
+        if (self.published | self.typed).contains(kind) {
+            writers.write_typed(&told);
+        }
         if self.published.contains(kind) {
-            write(&mut writers.damaged, &told);
-            write(&mut writers.healed, &told);
-            write(&mut writers.died, &told);
             writers.all.write(told);
         }
     }
 }
 
-#[inline]
+#[inline(always)]
 fn write<E: Shown + Message>(writer: &mut MessageWriter<E>, told: &GameplayEvent) {
     if let Some(message) = E::from_event(told) {
         writer.write(message);

@@ -22,6 +22,9 @@
 //!     .run();
 //! # Ok::<(), massforge::RulesError>(())
 //! ```
+//!
+//! Most examples in these pages start from an `app` with a `mage` and an `orc`, who have 100 `health`.
+//! `poison` deals 10 a second for each stack, and the mage's `bolt` deals 30 for each rank.
 
 #![forbid(unsafe_code)]
 
@@ -99,3 +102,7 @@ mod sealed {
 #[cfg(all(doctest, feature = "asset"))]
 #[doc = include_str!("../../../docs/bevy.md")]
 struct Guide;
+
+#[cfg(all(doctest, feature = "asset"))]
+#[doc = include_str!("../tests/releases/0.1.md")]
+struct FirstRelease;

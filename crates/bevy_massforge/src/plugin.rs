@@ -22,6 +22,18 @@ use crate::rollback::{self, References};
 use crate::world::GameplayWorld;
 
 /// Runs a massforge world on Bevy's virtual clock. It needs Bevy's `TimePlugin`.
+///
+/// ```
+/// use bevy_app::{App, FixedUpdate};
+/// use bevy_massforge::prelude::*;
+///
+/// let plugin = MassforgePlugin::new(Rules::from_toml("templates.orc = {}")?)
+///     .with_seed(7)
+///     .in_schedule(FixedUpdate)
+///     .with_events(EventKind::Damaged | EventKind::Died);
+/// App::new().add_plugins((bevy_time::TimePlugin, plugin)).update();
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct MassforgePlugin {
@@ -29,6 +41,7 @@ pub struct MassforgePlugin {
     seed: u64,
     schedule: InternedScheduleLabel,
     events: EventKinds,
+    typed: EventKinds,
     spread: usize,
 }
 
@@ -85,7 +98,8 @@ impl MassforgePlugin {
     }
 
     fn with_origin(rules: Origin) -> Self {
-        Self { rules, seed: 0, schedule: Update.intern(), events: herald::usual_kinds(), spread: 1 }
+        let (events, typed) = (herald::usual_kinds(), EventKinds::NONE);
+        Self { rules, seed: 0, schedule: Update.intern(), events, typed, spread: 1 }
     }
 
     /// The seed of all the engine's randomness. The default is 0.
@@ -108,6 +122,13 @@ impl MassforgePlugin {
         self
     }
 
+    /// Publishes these kinds only as [`Damaged`], [`Healed`] and [`Died`], with no [`GameplayEvent`]
+    /// beside each. For a crowd's hits that is far less to write.
+    pub fn with_typed_events(mut self, kinds: impl Into<EventKinds>) -> Self {
+        self.typed = kinds.into();
+        self
+    }
+
     /// Reads each mirror that can regenerate only once in this many steps, a share of them in each.
     /// Every other change still shows at once. The default is 1, which costs a read of each in every step.
     pub fn spread_regeneration(mut self, steps: usize) -> Self {
@@ -125,31 +146,35 @@ impl Plugin for MassforgePlugin {
     fn build(&self, app: &mut App) {
         use GameplaySystems::{Despawn, Mirror, Read, Step};
         let gameplay = Gameplay::without_rules(self.seed);
-        app.insert_resource(Herald::new(self.events, gameplay.rules()))
-            .insert_resource(gameplay)
-            .init_resource::<Carriers>()
-            .init_resource::<Outbox>()
-            .init_resource::<References>()
-            .init_resource::<Mirrors>()
-            .insert_resource(mirror::Round::of(self.spread))
-            .init_resource::<WatchedDisabling>()
-            .add_message::<GameplayEvent>()
-            .add_message::<GameplayCue>()
-            .add_message::<Damaged>()
-            .add_message::<Healed>()
-            .add_message::<Died>()
-            .add_message::<Summoned>()
-            .add_message::<Launched>()
-            .add_message::<RulesLoaded>()
-            .add_message::<RulesRejected>()
-            .add_observer(combatant::adopt_summon)
-            .configure_sets(self.schedule, (Step, Mirror, Read, Despawn).chain())
-            .add_systems(self.schedule, step.run_if(rules_loaded).run_if(is_authority).in_set(Step))
-            .add_systems(
-                self.schedule,
-                (mirror::follow_regeneration, combatant::announce_doomed).chain().in_set(Mirror),
-            )
-            .add_systems(Last, combatant::despawn_announced.in_set(Despawn));
+        app.insert_resource(Herald::new(
+            self.events.without(self.typed),
+            self.typed,
+            gameplay.rules(),
+        ))
+        .insert_resource(gameplay)
+        .init_resource::<Carriers>()
+        .init_resource::<Outbox>()
+        .init_resource::<References>()
+        .init_resource::<Mirrors>()
+        .insert_resource(mirror::Round::of(self.spread))
+        .init_resource::<WatchedDisabling>()
+        .add_message::<GameplayEvent>()
+        .add_message::<GameplayCue>()
+        .add_message::<Damaged>()
+        .add_message::<Healed>()
+        .add_message::<Died>()
+        .add_message::<Summoned>()
+        .add_message::<Launched>()
+        .add_message::<RulesLoaded>()
+        .add_message::<RulesRejected>()
+        .add_observer(combatant::adopt_summon)
+        .configure_sets(self.schedule, (Step, Mirror, Read, Despawn).chain())
+        .add_systems(self.schedule, step.run_if(rules_loaded).run_if(is_authority).in_set(Step))
+        .add_systems(
+            self.schedule,
+            (mirror::follow_regeneration, combatant::announce_doomed).chain().in_set(Mirror),
+        )
+        .add_systems(Last, combatant::despawn_announced.in_set(Despawn));
         #[cfg(feature = "reflect")]
         app.register_type::<combatant::Combatant>()
             .register_type::<crate::projectiles::Projectile>()
@@ -199,6 +224,25 @@ fn step(world: &mut World) {
 }
 
 /// Set-up calls on [`App`]. Each panics unless the [`MassforgePlugin`] was added first.
+///
+/// ```
+#[doc = include_str!("example.txt")]
+/// #[derive(Component, Default, Debug, PartialEq)]
+/// struct Health(i64);
+///
+/// impl From<Number> for Health {
+///     fn from(value: Number) -> Self {
+///         Self(value.to_int())
+///     }
+/// }
+///
+/// app.mirror_attribute::<Health>("health")
+///     .add_area("room", |_: In<AreaRequest>, all: Query<Entity, With<Health>>| Vec::from_iter(all));
+/// app.world_mut().commands().entity(orc).insert(Health::default()).act("{ damage = 10, on = 'area:room' }");
+/// app.world_mut().flush();
+/// assert_eq!(app.world().get(orc), Some(&Health(90)));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub trait GameplayApp: crate::sealed::Sealed {
     /// Keeps `C` equal to an attribute's current value, on each combatant that has a `C`.
     ///

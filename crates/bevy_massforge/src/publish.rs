@@ -176,11 +176,24 @@ impl Batch {
         let (gameplay, herald, ids, mut writers) =
             access.get_mut(world).expect("the plugin adds these resources");
         let (gameplay, herald) = (gameplay.into_inner(), herald.into_inner());
-        let wanted = herald.wanted();
-        for event in gameplay.engine.peek_events() {
-            self.follow_engine(&event, gameplay, ids, &mut writers);
-            self.pass_on(event, wanted, gameplay, herald, &mut writers);
-        }
+        let (wanted, only_typed) = (herald.wanted(), herald.only_typed());
+        gameplay.engine.peek_events().for_each(
+            #[inline(always)]
+            |event| match event.kind() {
+                kind @ EventKind::Damaged if only_typed.contains(kind) => {
+                    self.told(event, gameplay, herald).inspect(|told| writers.write_typed(told));
+                }
+                kind @ EventKind::AttributeChanged if !wanted.contains(kind) => {
+                    self.follow_entity(&event, gameplay);
+                }
+                _ => {
+                    // Only a copy is lent out, so that the two arms above work in registers.
+                    let event = event.clone();
+                    self.follow_engine(&event, gameplay, ids, &mut writers);
+                    self.pass_on(event, wanted, gameplay, herald, &mut writers);
+                }
+            },
+        );
         for event in mem::take(&mut gameplay.received) {
             self.pass_on(event, wanted, gameplay, herald, &mut writers);
         }
@@ -229,6 +242,17 @@ impl Batch {
         herald: &mut Herald,
         writers: &mut Writers,
     ) {
+        self.follow_entity(&event, gameplay);
+        if wanted.contains(event.kind())
+            && let Some(told) = self.told(event, gameplay, herald)
+        {
+            herald.tell(told, gameplay, writers, &mut self.notices);
+        }
+    }
+
+    /// Notes what its mirrors must follow.
+    #[inline(always)]
+    fn follow_entity(&mut self, event: &massforge::Event, gameplay: &Gameplay) {
         let Some(entity) = self.party(gameplay, event.entity(), event.key()) else { return };
         match *event.detail() {
             Detail::AttributeChanged { attribute, after, .. } => {
@@ -237,15 +261,22 @@ impl Batch {
             Detail::Restored { .. } => self.restored.push(entity),
             _ => {}
         }
-        if wanted.contains(event.kind()) {
-            let other = self.party(gameplay, event.other(), event.other_key());
-            let labels = herald.labels.get(event.labels(), gameplay.engine());
-            let told = GameplayEvent { entity, other, event, labels, replayed: false };
-            herald.tell(told, gameplay, writers, &mut self.notices);
-        }
     }
 
-    /// The same as `find`, from the key that an event brings. On a client that is the server's.
+    #[inline(always)]
+    fn told(
+        &self,
+        event: massforge::Event,
+        gameplay: &Gameplay,
+        herald: &mut Herald,
+    ) -> Option<GameplayEvent> {
+        let entity = self.party(gameplay, event.entity(), event.key())?;
+        let other = self.party(gameplay, event.other(), event.other_key());
+        let labels = herald.labels.get(event.labels(), gameplay.engine());
+        Some(GameplayEvent { entity, other, event, labels, replayed: false })
+    }
+
+    /// The same as `find`, from the key that an event brings.
     #[inline(always)]
     fn party(
         &self,
@@ -254,7 +285,7 @@ impl Batch {
         key: Option<HostKey>,
     ) -> Option<Entity> {
         match key {
-            Some(key) if gameplay.is_authority() => entity_for(key),
+            Some(key) if gameplay.trusts_keys() => entity_for(key),
             _ => self.find(gameplay, party),
         }
     }

@@ -19,6 +19,16 @@ use crate::replays::Bookmark;
 ///
 /// [`checkpoint_gameplay`](crate::GameplayWorld::checkpoint_gameplay) takes one. While one exists,
 /// the plugin remembers the events since, at 16 bytes each, so that it can tell a replay.
+///
+/// ```
+#[doc = include_str!("example.txt")]
+/// let world = app.world_mut();
+/// let checkpoint = world.checkpoint_gameplay()?;
+/// world.despawn(orc);
+/// let respawned = world.roll_back_gameplay(&checkpoint)?;
+/// assert!(world.resource::<Gameplay>().is_alive(respawned[&orc]));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct GameplayCheckpoint {
     engine: Checkpoint,

@@ -31,6 +31,17 @@ pub struct GameplayLoaded {
 /// Gameplay calls on Bevy's [`World`], for exclusive systems, custom commands and set-up.
 ///
 /// Each panics without the [`MassforgePlugin`](crate::MassforgePlugin).
+///
+/// ```
+#[doc = include_str!("example.txt")]
+/// let world = app.world_mut();
+/// let save = world.resource::<Gameplay>().engine().save()?;
+/// world.commands().entity(orc).act("{ damage = 100 }");
+/// world.flush();
+/// world.load_gameplay(&save, OnMisfit::Refuse, Some)?;
+/// assert!(world.resource::<Gameplay>().is_alive(orc));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub trait GameplayWorld: crate::sealed::Sealed {
     /// Runs any of the engine's calls now, and then brings Bevy up to date with their events.
     ///
@@ -132,10 +143,12 @@ impl GameplayWorld for World {
         gameplay.check_replaceable()?;
         let loaded = gameplay.engine.load_in_place(save, on_misfit)?;
         gameplay.compiled.clear();
+        gameplay.loaded_sources.clear();
         let died: Vec<_> = loaded.died.iter().filter_map(|&one| gameplay.entity(one)).collect();
         self.resource_mut::<Herald>().replays.start_afresh();
 
         let entities = reconnect_all(self, reconnect);
+        note_sources(&mut self.resource_mut::<Gameplay>());
         publish::connect(self);
         cues.extend(publish::cues_of_all(self, CueKind::Began));
         let present: Vec<_> = self.resource::<Gameplay>().pairs().collect();
@@ -215,6 +228,12 @@ fn reconnect_all(
     (saved.iter().zip(claimed))
         .map(|(&(handle, old), claimed)| (old, claimed.unwrap_or_else(|| spawn_for(world, handle))))
         .collect()
+}
+
+fn note_sources(gameplay: &mut Gameplay) {
+    let sources = gameplay.engine.payloads().filter_map(|payload| payload.source);
+    let present = |source| gameplay.entity(source).filter(|_| gameplay.engine.exists(source));
+    gameplay.loaded_sources = sources.map(|source| (source, present(source))).collect();
 }
 
 /// Frees every key, since one combatant's new key may be another's old one.

@@ -102,3 +102,18 @@ fn a_cue_comes_once_however_often_its_frame_is_played() {
     game.play(3);
     assert_eq!(shown(&game)[4..], ["sfx.roar ran mouth"]);
 }
+
+#[test]
+fn a_cue_that_is_unread_at_a_reload_keeps_its_name() {
+    let (mut game, imp) = stage(|plugin| plugin);
+    game.cast(imp, "roar");
+    let longer = format!("abilities.bark.on_execute = [{{ cue = 'sfx.bark' }}]\n{RULES}");
+    game.world().set_rules(&rules(&longer), OnMisfit::Refuse).unwrap();
+    game.0.update();
+    assert_eq!(shown(&game), [BEGAN, "sfx.roar ran mouth"]);
+    let name = |told: &GameplayEvent| match *told.event.detail() {
+        Detail::Cue { cue, .. } => Some(game.gameplay().engine().name(cue)),
+        _ => None,
+    };
+    assert_eq!(Vec::from_iter(game.kept().iter().filter_map(name)), ["sfx.roar"]);
+}

@@ -126,3 +126,25 @@ fn observing_a_kinds_own_event_is_all_it_takes() {
     assert_eq!(game.world().resource::<Heard>().0, heard);
     assert_eq!(game.kinds(), []);
 }
+
+#[test]
+fn a_typed_kind_has_its_own_message_and_observers_and_no_general_one() {
+    for is_observed in [false, true] {
+        let plugin = crate::game::plugin().with_typed_events(EventKind::Damaged | EventKind::Died);
+        let mut game = Game::with(bevy_app::App::new(), plugin);
+        game.keep::<Damaged>();
+        game.keep::<Died>();
+        let orc = game.spawn("orc");
+        if is_observed {
+            game.0.add_observer(|hit: On<Damaged>, mut commands: Commands| {
+                commands.entity(hit.entity).insert(Name::new("hit"));
+            });
+        }
+        game.apply(orc, Application::new("poison").input("level", 6));
+        game.play(3);
+        let amounts = Vec::from_iter(game.kept::<Damaged>().iter().map(|hit| hit.amount.to_int()));
+        assert_eq!((amounts, game.kept::<Died>().len(), game.health(orc)), (vec![60, 40], 1, 0));
+        assert_eq!(game.kinds(), [EventKind::Applied, EventKind::Removed]);
+        assert_eq!(game.world().get::<Name>(orc).is_some(), is_observed);
+    }
+}

@@ -137,3 +137,25 @@ fn a_projectile_outlives_a_load_and_a_rollback_unless_it_was_launched_since() {
         assert_eq!((in_flight(&game), game.health(orcs[0])), (1, 70));
     }
 }
+
+#[test]
+fn a_loaded_projectile_is_never_credited_to_whoever_has_its_casters_old_entity() {
+    for is_gone_before in [true, false] {
+        let Stage { mut game, mage, .. } = stage();
+        if is_gone_before {
+            game.world().despawn(mage);
+        }
+        let save = game.gameplay().engine().save().unwrap();
+
+        let Stage { mut game, mage: stranger, fireball, .. } = stage();
+        assert_eq!(stranger, mage);
+        let keep_orcs = |saved| Some(saved).filter(|&saved| saved != mage);
+        game.world().entity_mut(stranger).remove::<Combatant>();
+        let loaded = game.world().load_gameplay(&save, OnMisfit::Refuse, keep_orcs).unwrap();
+        let caster = loaded.entities.get(&mage).copied();
+        caster.into_iter().for_each(|caster| _ = game.world().despawn(caster));
+        land(&mut game, fireball, -1.0);
+        game.0.update();
+        assert_eq!(Vec::from_iter(game.kept::<Damaged>().iter().map(|hit| hit.source)), [caster]);
+    }
+}
