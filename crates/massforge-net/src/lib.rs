@@ -31,6 +31,8 @@
 //! assert_eq!(world.attribute(mage, mana), Some(70.into()));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! The other examples start from where this one has just sent its first packet, with an `orc` out of sight.
 
 #![forbid(unsafe_code)]
 

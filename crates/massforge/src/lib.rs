@@ -10,6 +10,10 @@
 //! | Hear what happened | [`World::drain_events`] and [`Event`] |
 //! | Save and roll back | [`World::save`], [`World::snapshot`] and [`World::checkpoint`] |
 //! | Send calls, record and replay | [`Command`], [`World::start_recording`] and [`Replay`] |
+//!
+//! Most examples in these pages start from a `world` with a `mage` and an `orc`, who have 100 `health`,
+//! 50 `mana` and 10 `power`. `poison` deals 10 every 2 s for 6 s. The mage's `bolt` takes 1 s and 20 mana,
+//! deals 30 for each rank, and has a cooldown of 4 s.
 
 #![forbid(unsafe_code)]
 
@@ -96,4 +100,8 @@ mod guides {
     struct Saves;
     #[doc = include_str!("../../../docs/recordings.md")]
     struct Recordings;
+    #[doc = include_str!("../../../docs/tutorial.md")]
+    struct Tutorial;
+    #[doc = include_str!("../tests/releases/0.1.md")]
+    struct FirstRelease;
 }

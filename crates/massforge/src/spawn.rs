@@ -7,6 +7,14 @@ use crate::ids::{AttributeId, TemplateId};
 use crate::number::Number;
 
 /// A template, and what one new entity has differently. A [`TemplateId`] converts into it.
+///
+/// ```
+#[doc = include_str!("example.txt")]
+/// let wounded = world.spawn(Spawn::new(rules.template("orc")?).with(health, 35).key(HostKey(7)))?;
+/// assert_eq!(world.entity_with_key(HostKey(7)), Some(wounded));
+/// assert_eq!(world.attribute(wounded, health), Some(35.into()));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 #[must_use = "nothing is spawned until a world is given it"]
 pub struct Spawn {

@@ -27,6 +27,14 @@ impl Replica {
     ///
     /// An ability that is not [predictable](massforge::World::is_predictable) is only asked for.
     ///
+    /// ```
+    #[doc = include_str!("../example.txt")]
+    /// replica.use_ability(blink, own, None)?;
+    /// assert_eq!(replica.world().attribute(own, mana), Some(70.into()));
+    /// assert_eq!(replica.use_ability(blink, own, None), Err(Refusal::Cooldown.into()));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     /// Why the server would reject it. Nothing is sent then, so it may be called every frame.
     pub fn use_ability(

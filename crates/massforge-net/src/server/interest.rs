@@ -47,6 +47,15 @@ impl Server {
     /// Sets the entities that a client sees, besides those that it owns. Stale handles are skipped, and
     /// an entity that is despawned leaves by itself.
     ///
+    /// ```
+    #[doc = include_str!("../example.txt")]
+    /// server.set_interest(&mut world, alice, [orc])?;
+    /// replica.receive(server.send(&mut world, alice, 1200)?)?;
+    /// let seen = replica.entity(NetId::of(orc)).unwrap();
+    /// assert_eq!(replica.audience(seen), Some(Visibility::Everyone));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     /// [`ServerError::UnknownClient`] or [`ServerError::TooManyEntities`].
     pub fn set_interest(
@@ -143,6 +152,16 @@ impl Server {
     }
 
     /// Puts a client in a team, or in none. The entities that it owns go with it.
+    ///
+    /// ```
+    #[doc = include_str!("../example.txt")]
+    /// server.set_interest(&mut world, alice, [orc])?;
+    /// server.set_client_team(&mut world, alice, Some(TeamId(1)))?;
+    /// server.set_entity_team(&mut world, orc, Some(TeamId(1)))?;
+    /// replica.receive(server.send(&mut world, alice, 1200)?)?;
+    /// assert_eq!(replica.audience(replica.entity(NetId::of(orc)).unwrap()), Some(Visibility::Team));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     ///
     /// # Errors
     /// [`ServerError::UnknownClient`].

@@ -68,6 +68,17 @@ impl Server {
 
     /// The same, where `supply` gives each use its inputs, or denies it with `None`: the place for a
     /// check of range or line of sight. It is asked again in each frame in which a request waits.
+    ///
+    /// ```
+    #[doc = include_str!("../example.txt")]
+    /// let request = replica.use_ability(blink, own, None)?;
+    /// server.receive(alice, replica.send())?;
+    /// server.update_with(&mut world, Time::frame(60), |_world, _request, _usage| None);
+    /// replica.receive(server.send(&mut world, alice, 1200)?)?;
+    /// assert!(replica.drain_events().any(|it| it == ReplicaEvent::Rejected { request, reason: Rejection::Denied }));
+    /// assert_eq!(replica.world().attribute(own, mana), Some(100.into()));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn update_with(
         &mut self,
         world: &mut World,

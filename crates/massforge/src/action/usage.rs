@@ -10,6 +10,14 @@ use crate::view::View;
 
 /// One entity's use of an ability, for [`World::use_ability`](crate::World::use_ability),
 /// [`World::can_use`](crate::World::can_use) or [`World::queue_use`](crate::World::queue_use).
+///
+/// ```
+#[doc = include_str!("../example.txt")]
+/// world.use_ability(&Use::new(bolt, mage).on(orc).input(rules.input("rank")?, 2))?;
+/// world.advance(Time::from_secs(1))?;
+/// assert_eq!(world.attribute(orc, health), Some(40.into()));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 #[must_use = "a use does nothing until a world is given it"]
 pub struct Use {

@@ -283,6 +283,14 @@ impl Diagnostic {
 /// Every mistake that was found in a set of rules, a formula or an action.
 ///
 /// It displays each [`Diagnostic`] in turn, and in colour with `{:#}`.
+///
+/// ```
+/// let error = massforge::Rules::from_toml("attributes.health = {}\ntemplates.orc.attributes.helth = 5").unwrap_err();
+/// let mistake = &error.diagnostics()[0];
+/// assert_eq!(mistake.location().map(|it| it.line()), Some(2));
+/// assert!(mistake.help().is_some_and(|help| help.contains("health")));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, PartialEq, Eq)]
 pub struct RulesError(Vec<Diagnostic>);
 

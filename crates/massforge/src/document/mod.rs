@@ -289,6 +289,16 @@ impl Document {
 
     /// The same for any value that is written in TOML, such as `["a", "b"]` or `{ use = "zap" }`.
     ///
+    /// ```
+    /// use massforge::{Document, KeyPath};
+    ///
+    /// let mut document = Document::from_toml("attributes.health.default = 100")?;
+    /// document.set_toml(&KeyPath::root().key("attributes").key("health"), "{ default = 250 }")?;
+    /// let rules = document.rules()?;
+    /// assert_eq!(rules.attribute_default(rules.attribute("health")?), 250.into());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     /// As for [`set`](Self::set), or if the text is not one TOML value.
     pub fn set_toml(&mut self, path: &KeyPath, text: &str) -> Result<(), RulesError> {

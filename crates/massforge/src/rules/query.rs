@@ -116,6 +116,13 @@ mentioned! {
 /// Facts about one definition. For one that these rules lack, each has a neutral answer.
 impl Rules {
     /// The name of a definition.
+    ///
+    /// ```
+    #[doc = include_str!("../example.txt")]
+    /// assert_eq!(Vec::from_iter(rules.effects().map(|id| rules.name(id))), ["poison", "might"]);
+    /// assert!(rules.effect("posion").unwrap_err().to_string().contains("poison"));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn name(&self, id: impl Id) -> &str {
         id.name_in(self)
     }

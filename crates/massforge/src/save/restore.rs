@@ -24,6 +24,18 @@ use crate::state::{InstanceFlags, InstanceSlots, RestoreRequest};
 use crate::view::View;
 
 /// A snapshot, and the entity that it is to be restored onto.
+///
+/// ```
+#[doc = include_str!("../example.txt")]
+/// world.perform(&Action::apply(poison).on(orc))?;
+/// let bytes = world.snapshot(orc)?.to_bytes();
+///
+/// let mut elsewhere = World::new(&rules, 0);
+/// let twin = elsewhere.spawn(rules.template("orc")?)?;
+/// elsewhere.restore(&Restore::state(&EntitySnapshot::from_bytes(&bytes)?, twin))?;
+/// assert_eq!(elsewhere.stacks(twin, poison), 1);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 #[must_use = "nothing is restored until a world is given it"]
 pub struct Restore {

@@ -221,6 +221,15 @@ impl World {
 
     /// One button of the [`action_bar`](Self::action_bar), for any ability and with any inputs.
     ///
+    /// ```
+    #[doc = include_str!("../example.txt")]
+    /// world.perform(&Action::set(rules.attribute("mana")?, 5).on(mage))?;
+    /// let button = world.ability_status(&Use::new(bolt, mage).on(orc))?;
+    /// assert!(!button.is_ready() && button.costs()[0].amount == 20.into());
+    /// assert_eq!(button.blockers()[0].name(&world), Some("mana"));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     /// [`Refusal::Stale`] if the caster is gone, or the reason why the use does not suit the rules.
     pub fn ability_status(&self, usage: &Use) -> Result<AbilityStatus, Refusal> {
@@ -308,6 +317,14 @@ impl World {
 
     /// The entity's lasting instances with their labels, oldest first. With a `label`, only those
     /// that have it or one under it.
+    ///
+    /// ```
+    #[doc = include_str!("../example.txt")]
+    /// world.perform(&Action::all([Action::apply(poison), Action::apply(rules.effect("might")?)]).on(orc))?;
+    /// let buffs = world.buff_bar(orc, Some(rules.label("buff")?));
+    /// assert_eq!(Vec::from_iter(buffs.map(|buff| rules.name(buff.status.effect))), ["might"]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn buff_bar(&self, entity: Entity, label: Option<Label>) -> impl Iterator<Item = Buff<'_>> {
         self.effects(entity)
             .map(|status| Buff { status, labels: &self.rules.0.effects[status.effect].labels })

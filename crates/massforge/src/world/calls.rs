@@ -35,6 +35,14 @@ pub(super) fn enqueue(run: &mut Run, work: Work) -> Result<Ticket, Refusal> {
 impl World {
     /// Performs an action now, with all its consequences. It works while paused or held too.
     ///
+    /// ```
+    #[doc = include_str!("../example.txt")]
+    /// let outcome = world.perform(&Action::damage(130).on(orc).by(mage))?;
+    /// assert_eq!(outcome.amount, 100.into());
+    /// assert_eq!(world.perform(&Action::apply(poison).on(orc)), Err(Refusal::Dead));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     /// Why it was refused, in which case nothing has changed. A nested action's refusal only raises an event.
     pub fn perform(&mut self, action: &Action) -> Result<Outcome, Refusal> {
@@ -46,6 +54,14 @@ impl World {
     }
 
     /// Performs an action on each target in turn, as that many calls of [`perform`](Self::perform) would.
+    ///
+    /// ```
+    #[doc = include_str!("../example.txt")]
+    /// let horde = world.spawn_batch(rules.template("orc")?, 1000)?;
+    /// world.perform_batch(&Action::damage(1).by(mage), &horde)?;
+    /// assert!(world.attribute_batch(&horde, health).all(|value| value == Some(99.into())));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     ///
     /// # Errors
     /// The first refusal. The other targets have still had their turns.
@@ -63,6 +79,15 @@ impl World {
 
     /// Queues an action for the next pass. It then does what [`perform`](Self::perform) would at that moment.
     ///
+    /// ```
+    #[doc = include_str!("../example.txt")]
+    /// let ticket = world.queue(Action::apply(poison).on(orc))?;
+    /// assert_eq!(world.ticket(ticket), Some(TicketStatus::Pending));
+    /// world.flush();
+    /// assert_eq!(world.stacks(orc, poison), 1);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     /// [`Refusal::QueueFull`], or the reason why the action does not suit the rules.
     pub fn queue(&mut self, action: Action) -> Result<Ticket, Refusal> {
@@ -78,6 +103,15 @@ impl World {
     }
 
     /// Uses an ability now. An instant one has completed by the time this returns.
+    ///
+    /// ```
+    #[doc = include_str!("../example.txt")]
+    /// let lifecycle = world.use_ability(&Use::new(bolt, mage).on(orc))?;
+    /// assert_eq!(world.can_use(&Use::new(bolt, mage).on(orc)), Err(Refusal::Busy));
+    /// world.cancel_lifecycle(lifecycle)?;
+    /// assert!(world.cast(mage).is_none());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     ///
     /// # Errors
     /// The first reason that holds, in which case nothing has changed.

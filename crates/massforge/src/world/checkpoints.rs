@@ -77,6 +77,16 @@ impl World {
     /// Handles made since will be given out again, so forget them. Callbacks, event counts and
     /// buffered events stay, unless the checkpoint is of another world, when the buffer is emptied.
     ///
+    /// ```
+    #[doc = include_str!("../example.txt")]
+    /// let (checkpoint, hash) = (world.checkpoint()?, world.state_hash());
+    /// world.perform(&Action::damage(1).on(orc))?;
+    /// assert_eq!(Vec::from_iter(world.state_hash().differences(&hash)), [HashSection::Attributes]);
+    /// world.rollback(&checkpoint)?;
+    /// assert_eq!(world.state_hash().value(), hash.value());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     /// [`SaveError::Listening`] from inside the listener, and [`SaveError::IdClash`] across a reload.
     pub fn rollback(&mut self, checkpoint: &Checkpoint) -> Result<(), SaveError> {

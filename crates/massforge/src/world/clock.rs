@@ -66,6 +66,16 @@ impl World {
     /// The events and the final state do not depend on how time is sliced into calls, and a call
     /// costs only the work that falls due in it.
     ///
+    /// ```
+    #[doc = include_str!("../example.txt")]
+    /// world.perform(&Action::apply(poison).on(orc))?;
+    /// for _ in 0..4 * 144 {
+    ///     world.advance(Time::frame(144))?;
+    /// }
+    /// assert_eq!(world.attribute(orc, health), Some(80.into()));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     /// If the delta is negative or would overflow the clock, or millions of recorded events wait to be
     /// drained. Nothing has changed then.
@@ -120,6 +130,13 @@ impl World {
     }
 
     /// Scales every later delta: 0.5 is half speed.
+    ///
+    /// ```
+    #[doc = include_str!("../example.txt")]
+    /// world.set_dilation("0.5".parse()?)?;
+    /// assert_eq!(world.advance(Time::from_secs(2))?.elapsed, Time::from_secs(1));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     ///
     /// # Errors
     /// If it is negative.

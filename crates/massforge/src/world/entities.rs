@@ -74,6 +74,15 @@ impl World {
 
     /// Retires the entity and all that it owns, with no gameplay action. Its handle is stale for ever.
     ///
+    /// ```
+    #[doc = include_str!("../example.txt")]
+    /// world.despawn(orc)?;
+    /// let next = world.spawn(rules.template("orc")?)?;
+    /// assert!(next.index() == orc.index() && !world.exists(orc));
+    /// assert_eq!(world.despawn(orc), Err(Refusal::Stale));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     /// [`Refusal::Stale`] if it is gone already.
     pub fn despawn(&mut self, entity: Entity) -> Result<(), Refusal> {
@@ -184,6 +193,14 @@ impl World {
     }
 
     /// An attribute's current value, or `None` for a stale handle.
+    ///
+    /// ```
+    #[doc = include_str!("../example.txt")]
+    /// let power = rules.attribute("power")?;
+    /// world.perform(&Action::apply(rules.effect("might")?).on(mage))?;
+    /// assert_eq!((world.base(mage, power), world.attribute(mage, power)), (Some(10.into()), Some(15.into())));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     #[inline]
     pub fn attribute(&self, entity: Entity, attribute: AttributeId) -> Option<Number> {
         self.as_view().attribute(entity, attribute)
@@ -229,6 +246,13 @@ impl World {
     }
 
     /// Whether the entity has the tag or one under it.
+    ///
+    /// ```
+    #[doc = include_str!("../example.txt")]
+    /// world.perform(&Action::apply(poison).on(orc))?;
+    /// assert!(world.has_tag(orc, rules.tag("state.poisoned")?) && world.has_tag(orc, rules.tag("state")?));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn has_tag(&self, entity: Entity, tag: Tag) -> bool {
         self.tag_count(entity, tag) > 0
     }

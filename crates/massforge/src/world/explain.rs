@@ -45,6 +45,14 @@ pub struct ModifierShare {
 
 impl World {
     /// The breakdown of an attribute, for a tooltip or a debugger. `None` for a stale handle.
+    ///
+    /// ```
+    #[doc = include_str!("../example.txt")]
+    /// world.perform(&Action::apply(rules.effect("might")?).on(mage))?;
+    /// let power = world.explain(mage, rules.attribute("power")?).unwrap();
+    /// assert_eq!([power.base, power.modifiers[0].amount, power.current], [10, 50, 15].map(Number::from));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn explain(&self, entity: Entity, attribute: AttributeId) -> Option<Explanation> {
         self.explain_for(entity, attribute, &[])
     }

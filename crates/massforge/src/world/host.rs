@@ -14,6 +14,15 @@ impl World {
     /// Answers `on = "area:NAME"`. The callback pushes the area's members, in an order that must be
     /// the same on every machine for the world to be. Its context has the area's
     /// [shape](Context::shape) and [place](Context::place).
+    ///
+    /// ```
+    #[doc = include_str!("../example.txt")]
+    /// world.set_areas(move |_context, _area, members| members.extend([mage, orc]));
+    /// let blast = world.parse_action("{ damage = 10, on = 'area:room' }")?;
+    /// world.perform(&blast)?;
+    /// assert_eq!([mage, orc].map(|it| world.attribute(it, health)), [Some(90.into()); 2]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn set_areas(
         &mut self,
         members: impl Fn(&Context<'_>, Area, &mut Vec<Entity>) + Send + Sync + 'static,
@@ -42,6 +51,20 @@ impl World {
     }
 
     /// Supplies an action that the rules declare under `[host]` and run with `call`.
+    ///
+    /// ```
+    #[doc = include_str!("../example.txt")]
+    /// world.define_action("execute", move |call| {
+    ///     let Some(victim) = call.context().target() else { return };
+    ///     if call.context().world().attribute(victim, health) < Some(25.into()) {
+    ///         _ = call.perform(&Action::set(health, 0).on(victim));
+    ///     }
+    /// })?;
+    /// let finisher = world.parse_action("{ do = [{ damage = 80 }, { call = 'execute' }] }")?;
+    /// world.perform(&finisher.on(orc))?;
+    /// assert!(!world.is_alive(orc));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     ///
     /// # Errors
     /// If the rules do not declare it.

@@ -10,6 +10,15 @@ use crate::state::{CastSlot, Cooldown, InstanceSlot, Phase};
 use crate::time::{ClockTime, Time};
 
 /// Time that is running out, in the seconds of its own clock. The default is one that is over.
+///
+/// ```
+#[doc = include_str!("../example.txt")]
+/// world.use_ability(&Use::new(bolt, mage).on(orc))?;
+/// world.advance(Time::from_secs(2))?;
+/// let cooldown = world.cooldown(mage, bolt);
+/// assert_eq!((cooldown.is_over(), cooldown.fraction_left()), (false, "0.75".parse()?));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Countdown {
@@ -107,6 +116,15 @@ pub struct CastStatus {
 
 impl World {
     /// The entity's lasting instances, oldest first.
+    ///
+    /// ```
+    #[doc = include_str!("../example.txt")]
+    /// world.perform(&Action::apply(poison).on(orc).by(mage))?;
+    /// world.advance(Time::from_millis(1500))?;
+    /// let status = world.effects(orc).next().unwrap();
+    /// assert_eq!((status.source, status.next_pulse), (Some(mage), Some(Time::from_millis(500))));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn effects(&self, entity: Entity) -> impl Iterator<Item = EffectStatus> {
         let (view, world) = (self.view(), self.state.world);
         view.row(entity).into_iter().flat_map(move |row| view.instances(row)).map(
@@ -274,6 +292,14 @@ impl World {
     }
 
     /// The entity's cast or channel, if it has one.
+    ///
+    /// ```
+    #[doc = include_str!("../example.txt")]
+    /// world.use_ability(&Use::new(bolt, mage).on(orc))?;
+    /// world.advance(Time::from_millis(400))?;
+    /// assert_eq!(world.cast(mage).unwrap().progress.remaining, Time::from_millis(600));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn cast(&self, entity: Entity) -> Option<CastStatus> {
         self.state.casts.of(self.view().row(entity)?).map(|slot| self.cast_status(slot))
     }

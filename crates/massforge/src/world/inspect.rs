@@ -92,6 +92,14 @@ impl World {
     /// The map has `entity`, `template`, `alive`, `key`, `source_id`, `attributes` (by group), `tags`,
     /// `effects`, `abilities`, `cooldown_groups`, `cast`, `regeneration`, `clocks` (their rates),
     /// `summoner` and `summons`. The providers' sections are under `host`.
+    ///
+    /// ```
+    #[doc = include_str!("../example.txt")]
+    /// world.add_inspector("threat", |_world, entity| Some(entity.index().into()));
+    /// let sheet = world.inspect(orc).unwrap();
+    /// assert!(sheet.get("attributes").is_some() && serde_json::to_string(&sheet)?.contains("threat"));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn inspect(&self, entity: Entity) -> Option<Inspection> {
         let (view, rules) = (self.view(), &self.rules.0);
         let row = view.row(entity)?;

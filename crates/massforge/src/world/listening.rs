@@ -48,6 +48,16 @@ impl World {
     }
 
     /// Takes the buffered events, oldest first.
+    ///
+    /// ```
+    #[doc = include_str!("../example.txt")]
+    /// world.record_events(EventKind::Damaged | EventKind::Died);
+    /// world.perform(&Action::damage(130).on(orc).by(mage))?;
+    /// let [hit, death] = &Vec::from_iter(world.drain_events())[..] else { panic!() };
+    /// assert!(matches!(hit.detail(), Detail::Damaged { overkill, .. } if overkill.to_int() == 30));
+    /// assert_eq!((death.entity(), death.other(), death.cause()), (Some(orc), Some(mage), Some(hit.id())));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     #[inline]
     pub fn drain_events(&mut self) -> Drain<'_> {
         self.events.drain(self.state.world, self.state.entities.keys())
@@ -97,6 +107,16 @@ impl World {
     ///
     /// It sees complete state and may call back into the world. The events that it causes reach it
     /// after it returns, and time that it passes is banked for the next call.
+    ///
+    /// ```
+    #[doc = include_str!("../example.txt")]
+    /// world.set_listener(EventKind::Died, |world, death| {
+    ///     death.entity().into_iter().for_each(|corpse| _ = world.despawn(corpse));
+    /// });
+    /// world.perform(&Action::damage(100).on(orc))?;
+    /// assert!(!world.exists(orc));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn set_listener(
         &mut self,
         kinds: impl Into<EventKinds>,

@@ -21,6 +21,14 @@ impl World {
     ///
     /// A new name is kept for as long as the world, so do not make one for each entity.
     ///
+    /// ```
+    #[doc = include_str!("../example.txt")]
+    /// let marked: Tag = world.intern("quest.marked")?;
+    /// world.perform(&Action::add_tag(marked).on(orc))?;
+    /// assert_eq!((world.tag_count(orc, marked), world.name(marked)), (1, "quest.marked"));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     /// If the text cannot be a dotted name.
     pub fn intern<N: Name>(&mut self, name: &str) -> Result<N, NameError> {
@@ -79,6 +87,14 @@ impl World {
 
     /// A formula's value now, with the roles as an ability has them: `actor` is the owner and the
     /// source, and the target too if none is given. It changes nothing, not even the generator.
+    ///
+    /// ```
+    #[doc = include_str!("../example.txt")]
+    /// let is_weak = world.compile_formula("target.health < 2 * source.power", &mut ())?;
+    /// world.perform(&Action::damage(85).on(orc))?;
+    /// assert_eq!(world.evaluate(&is_weak, Some(mage), Some(orc))?, Number::ONE);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     ///
     /// # Errors
     /// [`Refusal::UnknownId`] if it names something that the rules no longer have.

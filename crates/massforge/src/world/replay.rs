@@ -21,6 +21,21 @@ use crate::time::Time;
 /// Plays a [`Recording`] on a world of its own, with no host code.
 ///
 /// [`World::start_recording`] has an example.
+///
+/// ```
+#[doc = include_str!("../example.txt")]
+/// world.start_recording(Recorder::in_memory().hashes(Hashes::EachCommand))?;
+/// world.perform(&Action::apply(poison).on(orc))?;
+/// world.advance(Time::from_secs(6))?;
+/// let recording = Recording::from_bytes(world.stop_recording()?)?;
+/// assert_eq!((recording.commands(), recording.ending()), (2, Ending::Whole));
+///
+/// let mut replay = Replay::new(&recording)?;
+/// replay.play_until(Time::from_secs(3))?;
+/// let victim = replay.world().entities().nth(1).unwrap();
+/// assert_eq!(replay.world().attribute(victim, health), Some(90.into()));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Replay {
     recording: Recording,
     cursor: Cursor,

@@ -51,6 +51,15 @@ struct Report {
 impl World {
     /// Saves everything that gameplay depends on. A world loaded from it goes on with the same events.
     ///
+    /// ```
+    #[doc = include_str!("../example.txt")]
+    /// let mut save = world.save()?;
+    /// save.attach("level", "crypt");
+    /// let opened = WorldSave::from_bytes(&save.to_bytes())?;
+    /// assert_eq!((opened.entity_count(), opened.attachment("level")), (2, Some(&b"crypt"[..])));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     /// [`SaveError::Listening`] from inside the listener, and [`SaveError::OutOfMemory`].
     pub fn save(&self) -> Result<WorldSave, SaveError> {
@@ -59,6 +68,14 @@ impl World {
     }
 
     /// Makes a new world from a save, under rules that may have been patched since.
+    ///
+    /// ```
+    #[doc = include_str!("../example.txt")]
+    /// let loaded = World::load(&rules, &world.save()?, OnMisfit::Refuse)?;
+    /// assert_eq!(loaded.world.state_hash(), world.state_hash());
+    /// assert!(!loaded.world.exists(orc) && loaded.world.exists(loaded.handles.entity(orc).unwrap()));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     ///
     /// # Errors
     /// If the save is invalid, has a newer schema or is too large for memory, or under [`OnMisfit::Refuse`] holds anything that

@@ -10,6 +10,16 @@ use crate::state::Work;
 impl World {
     /// The entity's base values.
     ///
+    /// ```
+    #[doc = include_str!("../example.txt")]
+    /// let snapshot = world.snapshot_attributes(orc)?;
+    /// assert!(snapshot.attributes().any(|it| it == ("health", 100.into())));
+    /// world.perform(&Action::damage(30).on(orc))?;
+    /// world.restore(&Restore::attributes(&snapshot, orc))?;
+    /// assert_eq!(world.attribute(orc, health), Some(100.into()));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     /// [`Refusal::Stale`].
     pub fn snapshot_attributes(&self, entity: Entity) -> Result<AttributeSnapshot, Refusal> {

@@ -56,6 +56,17 @@ impl ChangeFeed {
 }
 
 /// A host's own deadlines, at most one for each small number, on the engine's kind of schedule.
+///
+/// ```
+/// use massforge::{Alarms, Time};
+///
+/// let (mut alarms, mut rung) = (Alarms::default(), Vec::new());
+/// alarms.ring_by(7, Time::from_secs(2), Time::ZERO);
+/// alarms.ring_by(8, Time::from_secs(5), Time::ZERO);
+/// alarms.take_due(Time::from_secs(3), |key| rung.push(key));
+/// assert_eq!(rung, [7]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct Alarms {
     /// An entry with another deadline than its key's is stale.
@@ -321,6 +332,16 @@ impl World {
     ///
     /// It returns false if some are missing, so that anything may have changed: at the first call,
     /// after another feed's call or a load, or when they have far outnumbered the entities.
+    ///
+    /// ```
+    #[doc = include_str!("../example.txt")]
+    /// let mut feed = ChangeFeed::default();
+    /// assert!(!world.read_changes(&mut feed));
+    /// world.perform(&Action::damage(1).on(orc))?;
+    /// assert!(world.read_changes(&mut feed));
+    /// assert_eq!(Vec::from_iter(feed.iter()), [(orc, Aspects::ATTRIBUTES)]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     #[inline]
     pub fn read_changes(&mut self, feed: &mut ChangeFeed) -> bool {
         let room = 8 * self.entity_count() + 1024;

@@ -9,6 +9,17 @@ use crate::ids::AbilityId;
 use crate::image::{self, Sight, Word};
 
 /// What became of the watched entities between two calls of [`World::read_watch`].
+///
+/// ```
+#[doc = include_str!("../example.txt")]
+/// let mut watch = replication::Watch::new(EventKind::Damaged.into());
+/// world.read_watch(&mut watch);
+/// world.watch(orc, true);
+/// world.perform_batch(&Action::damage(1), &[mage, orc])?;
+/// world.read_watch(&mut watch);
+/// assert_eq!((watch.changed(), watch.events().len()), (&[orc.index()][..], 1));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, Default)]
 pub struct Watch {
     kinds: EventKinds,

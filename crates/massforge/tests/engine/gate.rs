@@ -72,7 +72,8 @@ fn each_module_uses_only_those_before_it() {
     for file in fs::read_dir(source_folder()).unwrap() {
         let path = file.unwrap().path();
         let module = path.file_stem().unwrap().to_str().unwrap();
-        assert!(module == "lib" || LAYERS.contains(&module), "`{module}` has no layer");
+        let is_code = module != "lib" && !path.ends_with("example.txt");
+        assert!(!is_code || LAYERS.contains(&module), "`{module}` has no layer");
     }
     for (place, module) in LAYERS.iter().enumerate() {
         for (source, depth) in sources(module) {

@@ -91,6 +91,18 @@ impl fmt::Debug for WorldView<'_> {
 }
 
 /// The world and the roles, as the formula or action that called the host has them.
+///
+/// ```
+#[doc = include_str!("../../example.txt")]
+/// let places = [0, 12];
+/// world.define_function("distance", move |context, _arguments| {
+///     let place = |entity: Option<Entity>| entity.map_or(0, |it| places[it.index() as usize]);
+///     Number::from(place(context.target()) - place(context.source())).abs()
+/// })?;
+/// let formula = world.compile_formula("distance()", &mut ())?;
+/// assert_eq!(world.evaluate(&formula, Some(mage), Some(orc))?, 12.into());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Context<'a> {
     world: WorldView<'a>,
