@@ -69,6 +69,7 @@ pub use save::{
     MisfitKind, MisfitReason, OnMisfit, Recorder, Recording, RecordingError, Restore, Save,
     SaveError, SaveKind, SavedCommand, SavedEntity, SnapshotFormat, StateHash, WorldSave,
 };
+pub use schedule::Alarms;
 pub use spawn::Spawn;
 pub use spec::Meta;
 pub use spec::choices::{AttributeGroup, Choose, Operation, Targeting, Visibility};
@@ -76,7 +77,7 @@ pub use state::Aspects;
 pub use symbols::NameError;
 pub use time::{Time, TimeError};
 pub use world::{
-    AbilityStatus, Alarms, Attempt, Blocker, Buff, CastPhase, CastStatus, ChangeFeed, Checkpoint,
+    AbilityStatus, Attempt, Blocker, Buff, CastPhase, CastStatus, ChangeFeed, Checkpoint,
     CommandError, Cost, Countdown, Culprit, Divergence, EffectStatus, Explanation, Findings,
     Inspection, Loaded, LoadedInPlace, Lockout, ModifierShare, Passage, PayloadStatus, Progress,
     Reads, Replay, Reply, Statistics, Term, World,

@@ -1,6 +1,7 @@
 //! What a host can ask of the rules.
 
 use std::num::NonZeroU32;
+use std::sync::Arc;
 
 use super::{AttributeGroup, Limits, Presentation, Rules, Targeting};
 use crate::ids::{
@@ -220,6 +221,16 @@ presented!(
 );
 
 impl Rules {
+    /// Whether the two are clones of each other.
+    pub fn is_same(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
+    /// Whether an ability may be used during a cast or channel.
+    pub fn is_usable_while_busy(&self, ability: AbilityId) -> bool {
+        self.0.abilities.followed(ability).is_some_and(|ability| ability.while_busy)
+    }
+
     /// A definition's `meta`, if it has any.
     pub fn meta(&self, id: impl Presented) -> Option<&Meta> {
         id.presentation(self)?.meta.as_ref()

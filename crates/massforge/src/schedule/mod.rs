@@ -6,11 +6,13 @@
 //! Rescheduling never searches: the record takes a new [`Revision`] and pushes a new entry, and the
 //! old one is found to be stale when it falls due, or when the heap is compacted.
 
+mod alarms;
 mod buckets;
 
 use std::cmp::{Ordering, Reverse};
 use std::collections::BinaryHeap;
 
+pub use self::alarms::Alarms;
 use self::buckets::{Buckets, window_end};
 use crate::store::flat_fields;
 use crate::time::Time;

@@ -10,6 +10,17 @@ use crate::outcome::{CancelReason, Outcome, Refusal, RemovalReason, TicketStatus
 use crate::save::{Command, Using};
 use crate::state::{Call, Request, UseRequest, Work};
 
+/// What came of [`World::try_use`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Attempt {
+    /// The use began.
+    Used(Lifecycle),
+    /// It was refused, and nothing has changed.
+    Refused(Refusal),
+    /// It was refused after a roll of the rules, and the next attempt rolls afresh.
+    Unlucky,
+}
+
 fn checked_use(usage: &Use, run: &mut Run) -> Result<UseRequest, Refusal> {
     let request = usage.request(run.view());
     let origin =
@@ -121,6 +132,21 @@ impl World {
                 checked_use(usage, run).and_then(|request| run.use_ability(&request, None))
             })?;
             Ok(number.in_world(world.state.world))
+        })
+    }
+
+    /// Like [`use_ability`](Self::use_ability), but a refusal raises no event.
+    pub fn try_use(&mut self, usage: &Use) -> Attempt {
+        self.enter_use(Using::TryUse, usage).run(|world| {
+            let (request, random) = (usage.request(world.view()), world.state.random);
+            let checked = world.view().check_use(&request);
+            match checked.and_then(|()| world.call(|run| run.try_use(&request, None))) {
+                Ok(number) => Attempt::Used(number.in_world(world.state.world)),
+                Err(Refusal::Blocked | Refusal::RolledBack) if world.state.random != random => {
+                    Attempt::Unlucky
+                }
+                Err(reason) => Attempt::Refused(reason),
+            }
         })
     }
 

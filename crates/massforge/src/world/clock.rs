@@ -83,6 +83,17 @@ impl World {
         self.enter(|| Command::Advance(delta)).run(|world| world.spend(delta, coordinator::advance))
     }
 
+    /// Like [`advance`](Self::advance), but to a game time, whatever the dilation, and leaving banked
+    /// time in the bank. Entities whose work is due together go in an order drawn from `tie_break`,
+    /// and not in that of their indices, which would favour whoever was spawned first.
+    ///
+    /// # Errors
+    /// If the time is past or would overflow the clock, or too many events wait undrained. Nothing has changed then.
+    pub fn advance_to(&mut self, time: Time, tie_break: u64) -> Result<Progress, TimeError> {
+        self.enter(|| Command::AdvanceTo(time, tie_break))
+            .run(|world| world.run_to(time, Some(tie_break)))
+    }
+
     /// Runs one pass, whose work is bounded: the queues, then the whole delta at once, then what is due,
     /// instance by instance. Unlike with [`advance`](Self::advance), the result depends on the slicing.
     ///

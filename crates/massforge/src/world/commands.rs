@@ -1,10 +1,10 @@
 //! Executing a [`Command`], and what it answers.
 
 use super::World;
+use super::calls::Attempt;
 use super::clock::Progress;
 use super::saves::LoadedInPlace;
 use super::session::Replied;
-use super::waiting::Attempt;
 use crate::gameplay::{Aliases, HandleKind};
 use crate::handles::{Entity, Lifecycle, Ticket};
 use crate::outcome::{Outcome, Refusal};

@@ -1,5 +1,7 @@
 //! Spawning, despawning and finding entities, and reading their attributes and tags.
 
+use std::ops::RangeInclusive;
+
 use super::World;
 use crate::coordinator::Driver;
 use crate::gameplay::{Birth, Run};
@@ -219,6 +221,21 @@ impl World {
     pub fn base(&self, entity: Entity, attribute: AttributeId) -> Option<Number> {
         let (row, attribute) = self.view().attribute_of(entity, attribute)?;
         Some(self.view().values(row, attribute).base)
+    }
+
+    /// An attribute's bounds, where a missing one is [`Number::MIN`] or [`Number::MAX`]. `None` for a
+    /// stale handle.
+    #[inline]
+    pub fn bounds(&self, entity: Entity, attribute: AttributeId) -> Option<RangeInclusive<Number>> {
+        let (row, attribute) = self.view().attribute_of(entity, attribute)?;
+        let bounds = self.view().bounds(row, attribute);
+        Some(bounds.min..=bounds.max)
+    }
+
+    /// Starts loading what uses by these entities, and on them, will read. In a crowd, a few dozen at a
+    /// time make those uses much faster.
+    pub fn prefetch(&self, entities: &[Entity]) {
+        self.state.prefetch_parties(entities.iter().map(|entity| entity.who));
     }
 
     /// Whether regeneration is changing the attribute, or one that it is computed from, right now.

@@ -2,6 +2,7 @@
 
 mod bars;
 mod calls;
+mod changes;
 mod checkpoints;
 mod clock;
 mod commands;
@@ -13,6 +14,7 @@ mod host;
 mod hud;
 mod inspect;
 mod listening;
+mod lockout;
 mod mirror;
 mod names;
 mod payloads;
@@ -22,14 +24,16 @@ mod replay;
 mod saves;
 mod session;
 mod snapshots;
+mod terms;
 mod tooltips;
 mod understudy;
-mod waiting;
 mod watch;
 
 use std::fmt;
 
 pub use bars::{AbilityStatus, Blocker, Buff, Cost};
+pub use calls::Attempt;
+pub use changes::ChangeFeed;
 pub use checkpoints::Checkpoint;
 pub use clock::{Progress, Statistics};
 pub use commands::{CommandError, Reply};
@@ -37,12 +41,13 @@ pub use explain::{Explanation, ModifierShare};
 pub use findings::{Culprit, Divergence, Findings};
 pub use hud::{CastPhase, CastStatus, Countdown, EffectStatus};
 pub use inspect::Inspection;
+pub use lockout::Lockout;
 pub use mirror::Mirror;
 pub use payloads::PayloadStatus;
 pub use prediction::{Forecast, Intent};
 pub use replay::{Passage, Replay};
 pub use saves::{Loaded, LoadedInPlace};
-pub use waiting::{Alarms, Attempt, ChangeFeed, Lockout, Reads, Term};
+pub use terms::{Reads, Term};
 pub use watch::Watch;
 
 use crate::coordinator::PassState;

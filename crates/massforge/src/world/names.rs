@@ -47,6 +47,12 @@ impl World {
         self.as_view().name(name)
     }
 
+    /// Whether the host has used a name that the rules do not. If not, what was compiled for this
+    /// world suits every world with the same rules.
+    pub fn has_own_names(&self) -> bool {
+        !Arc::ptr_eq(&self.state.symbols, &self.rules.0.symbols)
+    }
+
     /// Compiles a formula of the host's own. `scope` answers the names that the rules do not; pass
     /// `&mut ()` if there are none.
     ///

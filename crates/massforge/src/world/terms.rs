@@ -1,125 +1,26 @@
-//! For a host that acts at the very instant that it can, without polling: an AI, mostly.
+//! Conditions that a host can wait on, to act at the very instant that it can without polling.
 //!
 //! Between two changes of an entity, all that moves is lazy: regeneration and timers. So a host
-//! hears of changes from a [`ChangeFeed`], asks when time alone will turn a [`Term`], and sleeps on
-//! its [`Alarms`] until then.
+//! hears of changes from a [`ChangeFeed`](super::ChangeFeed), asks when time alone will turn a
+//! [`Term`], and sleeps on its [`Alarms`](crate::Alarms) until then.
 
 use std::cmp::Ordering;
-use std::ops::RangeInclusive;
-use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::{Progress, World};
-use crate::action::Use;
+use super::World;
 use crate::formula::{Binary, Body, Expr, Formula, Query, Role, Subject, Unary};
 use crate::gameplay::Frame;
-use crate::handles::{Entity, Lifecycle, Who, WorldId};
-use crate::ids::{AbilityId, AttributeId, ClockId, Input};
+use crate::handles::Entity;
+use crate::ids::{AbilityId, AttributeId, Input};
 use crate::number::Number;
 use crate::outcome::Refusal;
-use crate::rules::{Arguments, Commit, Definitions, Rules};
-use crate::save::{Command, Using};
-use crate::schedule::{Entry, Revision, Schedule};
-use crate::state::{Aspects, Mark, UseRequest};
-use crate::time::{ClockTime, Time, TimeError};
+use crate::rules::{Arguments, Definitions};
+use crate::state::{Aspects, UseRequest};
+use crate::time::Time;
 
 /// How far ahead [`World::next_turn`] vouches for a term whose course it cannot foresee.
 const STRIDE: Time = Time::from_millis(100);
-
-/// The entities that changed between two calls of [`World::read_changes`].
-#[derive(Clone, Debug, Default)]
-pub struct ChangeFeed {
-    marks: Vec<Mark>,
-    reads: u64,
-    world: Option<WorldId>,
-}
-
-impl ChangeFeed {
-    /// How many changes it holds.
-    #[inline]
-    pub fn len(&self) -> usize {
-        self.marks.len()
-    }
-
-    /// Whether nothing changed.
-    #[inline]
-    pub fn is_empty(&self) -> bool {
-        self.marks.is_empty()
-    }
-
-    /// In the order of the changes. An entity may come more than once, or be stale by now.
-    #[inline]
-    pub fn iter(&self) -> impl Iterator<Item = (Entity, Aspects)> {
-        self.marks.iter().filter_map(|mark| Some((mark.who.in_world(self.world?)?, mark.aspects)))
-    }
-}
-
-/// A host's own deadlines, at most one for each small number, on the engine's kind of schedule.
-///
-/// ```
-/// use massforge::{Alarms, Time};
-///
-/// let (mut alarms, mut rung) = (Alarms::default(), Vec::new());
-/// alarms.ring_by(7, Time::from_secs(2), Time::ZERO);
-/// alarms.ring_by(8, Time::from_secs(5), Time::ZERO);
-/// alarms.take_due(Time::from_secs(3), |key| rung.push(key));
-/// assert_eq!(rung, [7]);
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
-#[derive(Clone, Debug, Default)]
-pub struct Alarms {
-    /// An entry with another deadline than its key's is stale.
-    deadlines: Vec<Time>,
-    schedule: Schedule<()>,
-    due: Vec<Entry<()>>,
-}
-
-impl Alarms {
-    /// When the key's alarm rings, if it is set.
-    #[inline]
-    pub fn get(&self, key: u32) -> Option<Time> {
-        self.deadlines.get(key as usize).copied().filter(|&deadline| deadline != Time::NEVER)
-    }
-
-    /// Sets the key's alarm, unless it rings sooner anyway.
-    #[inline]
-    pub fn ring_by(&mut self, key: u32, deadline: Time, now: Time) {
-        if self.deadlines.len() <= key as usize {
-            self.deadlines.resize(key as usize + 1, Time::NEVER);
-        }
-        if deadline < self.deadlines[key as usize] {
-            self.deadlines[key as usize] = deadline;
-            let entry = Entry { deadline, order: key, record: (), revision: Revision::default() };
-            self.schedule.push(entry, now);
-            let is_set =
-                |entry: Entry<()>| self.deadlines[entry.order as usize] == { entry.deadline };
-            self.schedule.compact(self.deadlines.len(), is_set);
-        }
-    }
-
-    /// A time before which none rings. It may be early, but [`take_due`](Self::take_due) then moves it on.
-    #[inline]
-    pub fn soonest(&self) -> Option<Time> {
-        Some(self.schedule.soonest()).filter(|&time| time != Time::NEVER)
-    }
-
-    /// Clears the alarms that are due by `now` and hands over their keys, in no useful order.
-    #[inline]
-    pub fn take_due(&mut self, now: Time, mut ring: impl FnMut(u32)) {
-        if self.schedule.soonest() > now {
-            return;
-        }
-        self.schedule.take_due(now, &mut self.due);
-        for entry in self.due.drain(..) {
-            let deadline = &mut self.deadlines[entry.order as usize];
-            if *deadline == { entry.deadline } {
-                *deadline = Time::NEVER;
-                ring(entry.order);
-            }
-        }
-    }
-}
 
 /// What a formula's value depends on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -289,169 +190,7 @@ fn expr_of(formula: &Formula) -> Expr {
     }
 }
 
-/// What came of [`World::try_use`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Attempt {
-    /// The use began.
-    Used(Lifecycle),
-    /// It was refused, and nothing has changed.
-    Refused(Refusal),
-    /// It was refused after a roll of the rules, and the next attempt rolls afresh.
-    Unlucky,
-}
-
-/// The wait that a use would bring, as deadlines on its caster's clocks. See [`World::lockout`].
-#[derive(Clone, Debug)]
-pub struct Lockout {
-    caster: Who,
-    ends: Vec<(Option<ClockId>, ClockTime)>,
-}
-
-impl Lockout {
-    /// Whether its end can move in game time, since it is on a clock that the rules declare.
-    pub fn is_clocked(&self) -> bool {
-        self.ends.iter().any(|(clock, _)| clock.is_some())
-    }
-}
-
-impl Rules {
-    /// Whether the two are clones of each other.
-    pub fn is_same(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
-    }
-
-    /// Whether an ability may be used during a cast or channel.
-    pub fn is_usable_while_busy(&self, ability: AbilityId) -> bool {
-        self.0.abilities.followed(ability).is_some_and(|ability| ability.while_busy)
-    }
-}
-
 impl World {
-    /// Fills the feed with the changes since it was last filled, and keeps those from now on for the
-    /// next call. A world serves one feed at a time.
-    ///
-    /// It returns false if some are missing, so that anything may have changed: at the first call,
-    /// after another feed's call or a load, or when they have far outnumbered the entities.
-    ///
-    /// ```
-    #[doc = include_str!("../example.txt")]
-    /// let mut feed = ChangeFeed::default();
-    /// assert!(!world.read_changes(&mut feed));
-    /// world.perform(&Action::damage(1).on(orc))?;
-    /// assert!(world.read_changes(&mut feed));
-    /// assert_eq!(Vec::from_iter(feed.iter()), [(orc, Aspects::ATTRIBUTES)]);
-    /// # Ok::<(), Box<dyn std::error::Error>>(())
-    /// ```
-    #[inline]
-    pub fn read_changes(&mut self, feed: &mut ChangeFeed) -> bool {
-        let room = 8 * self.entity_count() + 1024;
-        let is_own = feed.world.replace(self.state.world) == Some(self.state.world);
-        self.state.changes_mut().read(&mut feed.marks, &mut feed.reads, room) && is_own
-    }
-
-    /// Keeps no more changes for [`read_changes`](Self::read_changes).
-    pub fn forget_changes(&mut self) {
-        self.state.changes_mut().stop();
-    }
-
-    /// Like [`advance`](Self::advance), but to a game time, whatever the dilation, and leaving banked
-    /// time in the bank. Entities whose work is due together go in an order drawn from `tie_break`,
-    /// and not in that of their indices, which would favour whoever was spawned first.
-    ///
-    /// # Errors
-    /// If the time is past or would overflow the clock, or too many events wait undrained. Nothing has changed then.
-    pub fn advance_to(&mut self, time: Time, tie_break: u64) -> Result<Progress, TimeError> {
-        self.enter(|| Command::AdvanceTo(time, tie_break))
-            .run(|world| world.run_to(time, Some(tie_break)))
-    }
-
-    /// Like [`use_ability`](Self::use_ability), but a refusal raises no event.
-    pub fn try_use(&mut self, usage: &Use) -> Attempt {
-        self.enter_use(Using::TryUse, usage).run(|world| {
-            let (request, random) = (usage.request(world.view()), world.state.random);
-            let checked = world.view().check_use(&request);
-            match checked.and_then(|()| world.call(|run| run.try_use(&request, None))) {
-                Ok(number) => Attempt::Used(number.in_world(world.state.world)),
-                Err(Refusal::Blocked | Refusal::RolledBack) if world.state.random != random => {
-                    Attempt::Unlucky
-                }
-                Err(reason) => Attempt::Refused(reason),
-            }
-        })
-    }
-
-    /// For how long a use now would keep its caster from the next: by its cast, channel, cooldown and
-    /// groups, the return of its charge, or the regeneration of its cost.
-    pub fn lockout(&self, usage: &Use) -> Lockout {
-        let (view, request) = (self.view(), usage.request(self.view()));
-        let mut lockout = Lockout { caster: request.caster, ends: Vec::new() };
-        let (Ok(()), Ok(row)) = (view.check_use(&request), view.living(request.caster)) else {
-            return lockout;
-        };
-        let def = &view.rules.abilities[request.ability];
-        let read = |formula: &Formula| self.evaluator().read_for_use(formula, &request);
-        let span = |formula: Option<&Formula>| {
-            formula.map_or(Time::ZERO, |it| Time::from_secs_number(read(it)).max(Time::ZERO))
-        };
-        let cast = span(def.cast.as_ref());
-        let delay = if def.commit == Commit::Start { Time::ZERO } else { cast };
-        let mut add = |clock: Option<ClockId>, delay: Time, span: Time| {
-            if span > Time::ZERO {
-                lockout.ends.push((clock, view.reading(row, clock).after(delay + span)));
-            }
-        };
-        add(def.cast_clock, Time::ZERO, cast + span(def.channel.as_ref()));
-        let recharge = span(def.charges.as_ref().map(|charges| &charges.recharge));
-        add(def.cooldown_clock, delay, span(def.cooldown.as_ref()).max(recharge));
-        for group in def.groups.iter().map(|&group| &view.rules.groups[group]) {
-            add(group.clock, Time::ZERO, span(Some(&group.cooldown)));
-        }
-        for (attribute, cost) in &def.cost {
-            let found = view.flows(row).find(|(rule, _)| rule.attribute == *attribute);
-            let Some((rule, flow)) = found else { continue };
-            let (_, flow) = view.regenerated(row, rule, flow);
-            let cost = read(cost);
-            let short = (cost - (view.spendable(row, *attribute) - cost)).millionths();
-            if short > 0 && flow.rate > Number::ZERO {
-                add(rule.clock, delay, flow.time_to_cover(rule.interval, short.unsigned_abs()));
-            }
-        }
-        lockout
-    }
-
-    /// The game time until a lockout is over, at the present rates of its caster's clocks.
-    pub fn lockout_left(&self, lockout: &Lockout) -> Time {
-        let (view, Some(row)) = (self.view(), self.state.entities.find(lockout.caster)) else {
-            return Time::ZERO;
-        };
-        let ends = lockout.ends.iter().filter_map(|&(clock, end)| match clock {
-            Some(clock) => Some((Some(view.rules.clocks.follow(clock)?), end)),
-            None => Some((None, end)),
-        });
-        ends.map(|(clock, end)| view.wait_for(row, clock, end)).max().unwrap_or_default()
-    }
-
-    /// An attribute's bounds, where a missing one is [`Number::MIN`] or [`Number::MAX`]. `None` for a
-    /// stale handle.
-    #[inline]
-    pub fn bounds(&self, entity: Entity, attribute: AttributeId) -> Option<RangeInclusive<Number>> {
-        let (row, attribute) = self.view().attribute_of(entity, attribute)?;
-        let bounds = self.view().bounds(row, attribute);
-        Some(bounds.min..=bounds.max)
-    }
-
-    /// Starts loading what uses by these entities, and on them, will read. In a crowd, a few dozen at a
-    /// time make those uses much faster.
-    pub fn prefetch(&self, entities: &[Entity]) {
-        self.state.prefetch_parties(entities.iter().map(|entity| entity.who));
-    }
-
-    /// Whether the host has used a name that the rules do not. If not, what was compiled for this
-    /// world suits every world with the same rules.
-    pub fn has_own_names(&self) -> bool {
-        !Arc::ptr_eq(&self.state.symbols, &self.rules.0.symbols)
-    }
-
     /// A formula as one term.
     ///
     /// # Errors
