@@ -95,6 +95,28 @@ fn a_fight_goes_on_in_another_app_as_it_would_have() {
     assert_eq!((gameplay.stacks(orc, "poison"), gameplay.summons(druid).count()), (Ok(1), 1));
 }
 
+/// The fixture is frozen: players have such files.
+#[test]
+fn a_scene_of_release_0_2_opens_whole() {
+    let mut app = game(RULES);
+    let scene = parse(app.world(), include_str!("../fixtures/scene-0.2.ron"));
+    load(app.world_mut(), &scene).unwrap();
+    let world = app.world_mut();
+    let (druid, &Target(orc)) = world.query::<(Entity, &Target)>().single(world).unwrap();
+    let gameplay = world.resource::<Gameplay>();
+    assert_eq!((gameplay.stacks(orc, "poison"), gameplay.summons(druid).count()), (Ok(1), 1));
+    assert_eq!(gameplay.attribute(orc, "health").unwrap().to_string(), "84.585357");
+}
+
+#[test]
+fn a_combatant_can_be_written_in_bsn() {
+    let mut app = game(RULES);
+    app.add_plugins(bevy::scene::ScenePlugin);
+    let druid = app.world_mut().spawn_scene(bsn! { Combatant { template: "druid" } }).unwrap().id();
+    app.update();
+    assert_eq!(app.world().resource::<Gameplay>().summons(druid).count(), 1);
+}
+
 #[test]
 fn a_scene_that_cannot_load_leaves_the_game_as_it_was() {
     let text = save(fight().world_mut());
