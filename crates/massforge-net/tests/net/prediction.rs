@@ -145,3 +145,35 @@ fn what_takes_dice_or_an_unknown_function_is_only_asked_for() {
     game.run(30);
     assert_eq!(game.world.event_count(EventKind::Activated), 3);
 }
+
+#[test]
+fn an_action_is_predicted_only_if_the_owner_knows_all_that_it_reads() {
+    for (action, is_predicted) in [
+        ("add = 'x', amount = '1 + owner.gold + target.x + stacks(owner, mark)'", true),
+        ("add = 'x', amount = '1 + owner.luck'", false),
+        ("add = 'x', amount = '1 + target.gold'", false),
+        ("add = 'x', amount = '1 + stacks(owner, plot)'", false),
+        ("add = 'x', amount = '1 + shield(target) + tag(target, open)'", true),
+        ("add = 'x', amount = '1 + tag(target, hidden)'", false),
+        ("dispel = 'magic'", true),
+        ("dispel = 'magic', choose = 'random'", false),
+    ] {
+        let rules = format!(
+            r#"attributes = {{ x = {{}}, gold.visibility = "owner", luck.visibility = "server" }}
+            tags = {{ open.visibility = "everyone", hidden.visibility = "owner" }}
+            effects.mark = {{ duration = "infinite", labels = ["magic"] }}
+            effects.plot = {{ duration = 1, visibility = "server" }}
+            abilities.act = {{ open_to_clients = true, targeting = "other", on_execute = [{{ on = "owner", {action} }}] }}
+            templates.hero = {{ abilities = ["act"], effects = ["mark"] }}"#
+        );
+        let mut game = Game::with_rules(&rules, CLEAR);
+        let [hero, foe] = game.duel();
+        game.ask(ALICE, "act", hero, Some(foe)).unwrap();
+        let is_shown = |game: &mut Game| {
+            game.reads(ALICE, hero, "owner.x > 0 or stacks(owner, mark) == 0") == Number::ONE
+        };
+        assert_eq!(is_shown(&mut game), is_predicted, "{action}");
+        game.run(30);
+        assert!(is_shown(&mut game), "{action}");
+    }
+}

@@ -1,6 +1,8 @@
 //! The promise: a call that cannot be meant is refused by name, and changes nothing.
 
-use massforge::{Action, Entity, HostKey, Name, Number, Refusal, Spawn, Tag, Use};
+use massforge::{
+    Action, Entity, EventKind, HostKey, Name, Number, Origin, Refusal, Spawn, Tag, Use,
+};
 
 use crate::game::Game;
 
@@ -122,4 +124,30 @@ fn a_spawn_or_a_revival_fits_its_pool_under_the_templates_buffs() {
     game.act(Action::damage(140).on(troll));
     game.act(Action::revive(130).on(troll));
     assert_eq!(game.health(troll), 130);
+}
+
+#[test]
+fn an_outcome_has_the_whole_change_of_a_write_or_a_loop() {
+    let mut game = Game::new("");
+    let [unit] = game.units();
+    for (action, amount) in
+        [("{ set = 'health', amount = 60 }", -40), ("{ damage = 5, times = 3 }", 15)]
+    {
+        let action = game.parse(action).on(unit);
+        assert_eq!(game.act(action).amount.to_int(), amount);
+    }
+}
+
+#[test]
+fn a_refusal_or_a_removal_names_what_it_is_about() {
+    let mut game = Game::new(
+        r#"effects = { focus.duration = "infinite", gated.requires = ["key"] }
+        abilities.try = { while_active = ["focus"], on_execute = [{ apply = "gated", on = "owner" }] }
+        templates.monk.abilities = ["try"]"#,
+    );
+    let monk = game.make("monk");
+    game.record_events(EventKind::Refused | EventKind::Removed);
+    game.begin("try", monk, None);
+    let origins = ["gated", "focus"].map(|name| Some(Origin::Effect(game.effect(name))));
+    assert_eq!(Vec::from_iter(game.drain_events().map(|event| event.origin())), origins);
 }

@@ -1,8 +1,8 @@
 //! The promise: what the rules cannot say, the host can add.
 
-use massforge::{Action, Detail, EventKind, Number, Warning};
+use massforge::{Action, Detail, EventKind, Number, SourceId, Spawn, Warning};
 
-use crate::game::Game;
+use crate::game::{Game, Shared, time};
 
 const RULES: &str = r#"
     host = { functions = { distance = 1 }, actions = ["shove"] }
@@ -84,4 +84,43 @@ fn the_probe_retires_a_vanished_caster() {
     game.set_liveness_probe(|_, _| false);
     game.wait("2s");
     assert_eq!((game.exists(mage), game.event_count(EventKind::Executed)), (false, 0));
+}
+
+#[test]
+fn a_callback_sees_the_time_the_other_party_and_its_identity() {
+    let mut game = Game::new(
+        r#"host.actions = ["flinch"]
+        effects.wary = { duration = 9, triggers = [{ event = "damaged", actions = [{ call = "flinch" }] }] }"#,
+    );
+    let ([victim], id, seen) = (game.units(), SourceId::named("bully"), Shared::default());
+    let bully = Spawn::new(game.template(victim).unwrap()).source_id(id);
+    let (bully, sink) = (game.spawn(bully).unwrap(), seen.clone());
+    game.define_action("flinch", move |call| {
+        let (world, other) = (call.context().world(), call.context().other().unwrap());
+        sink.push((world.time(), other, world.source_id(other)));
+    })
+    .unwrap();
+    game.apply("wary", victim);
+    game.wait("2s");
+    game.act(Action::damage(1).on(victim).by(bully));
+    assert_eq!(seen.take(), [(time("2s"), bully, Some(id))]);
+}
+
+#[test]
+fn an_area_callback_sees_the_whole_shape_and_a_summons_maker() {
+    let mut game = Game::new(
+        r#"effects.stink.on_apply = [{ damage = 1, on = "area:near", shape.radius = 2 }]
+        templates.imp.effects = ["reek"]
+        effects.reek = { duration = 1, on_expire = [{ apply = "stink" }] }"#,
+    );
+    let ([maker], seen) = (game.units(), Shared::default());
+    let sink = seen.clone();
+    game.set_areas(move |context, _, _| {
+        sink.push((context.world().summoner(context.owner().unwrap()), context.shape().to_vec()));
+    });
+    let summon = game.parse("{ summon = 'imp' }").by(maker);
+    game.act(summon);
+    game.wait("1s");
+    let radius = game.rules().input("radius").unwrap();
+    assert_eq!(seen.take(), [(Some(maker), vec![(radius, Number::from(2))])]);
 }

@@ -118,3 +118,12 @@ fn saves_and_snapshots_keep_the_places_of_instances_casts_and_requests() {
     elsewhere.wait("9s");
     assert_eq!(asked.take(), [(Some(crater()), 6); 4]);
 }
+
+#[test]
+fn a_launch_tells_the_place_of_the_use() {
+    let (mut game, mage, _) = scene();
+    game.record_events(EventKind::Launched);
+    let usage = Use::new(game.ability("meteor"), mage).at(crater());
+    game.use_ability(&usage).unwrap();
+    assert_eq!(Vec::from_iter(game.drain_events().map(|it| it.place())), [Some(crater())]);
+}

@@ -135,3 +135,18 @@ fn the_same_rules_change_nothing_and_a_refusal_changes_nothing() {
     assert!(world.retune(&lacking, OnMisfit::Refuse).is_err());
     assert_eq!((world.state_hash(), world.events()), (hash, vec![]));
 }
+
+#[test]
+fn a_new_default_reaches_only_the_modifiers_that_read_it_and_do_not_roll() {
+    let more = r#""input.depth" }, { attribute = "speed", add = "owner.mana" },
+        { attribute = "vigour", add = "input.depth * random(1, 2)" }"#;
+    let more = (r#""input.depth" }"#, more);
+    let mut world = world(&edited(RULES, &[more]));
+    let wolf = world.add("wolf");
+    world.act(json!({ "set": "mana", "amount": 1 }), wolf);
+    let kept = ["speed", "vigour"].map(|name| world.rules().attribute(name).unwrap());
+    let before = kept.map(|id| world.attribute(wolf, id));
+    retune(&mut world, &[more, ("depth = 2", "depth = 6")]);
+    world.expect(wolf, "owner.armor", 6.0);
+    assert_eq!(kept.map(|id| world.attribute(wolf, id)), before);
+}
