@@ -177,11 +177,15 @@ impl Batch {
             access.get_mut(world).expect("the plugin adds these resources");
         let (gameplay, herald) = (gameplay.into_inner(), herald.into_inner());
         let (wanted, only_typed) = (herald.wanted(), herald.only_typed());
-        gameplay.engine.peek_events().for_each(
+        // `for_each` would wrap this in a closure that is not inlined.
+        gameplay.engine.peek_events().fold(
+            (),
             #[inline(always)]
-            |event| match event.kind() {
+            |(), event| match event.kind() {
                 kind @ EventKind::Damaged if only_typed.contains(kind) => {
-                    self.told(event, gameplay, herald).inspect(|told| writers.write_typed(told));
+                    if let Some(told) = self.told(event, gameplay, herald) {
+                        writers.write_typed(&told);
+                    }
                 }
                 kind @ EventKind::AttributeChanged if !wanted.contains(kind) => {
                     self.follow_entity(&event, gameplay);

@@ -21,7 +21,30 @@ pub(crate) struct Attachment {
 }
 
 /// `None` in place of an empty one.
-pub(crate) type Attached = Option<Arc<Attachment>>;
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Attached(Option<Arc<Attachment>>);
+
+impl Attached {
+    pub(crate) const NONE: Self = Self(None);
+
+    #[inline(always)]
+    pub(super) fn get(&self) -> Option<&Attachment> {
+        self.0.as_deref()
+    }
+}
+
+/// An `Arc`'s own drop takes its address, which would keep each event that is read out of registers.
+impl Drop for Attached {
+    #[inline(always)]
+    fn drop(&mut self) {
+        #[inline(never)]
+        fn release(_: Arc<Attachment>) {}
+
+        if let Some(attachment) = self.0.take() {
+            release(attachment);
+        }
+    }
+}
 
 impl Attachment {
     fn is_empty(&self) -> bool {
@@ -29,7 +52,7 @@ impl Attachment {
     }
 
     pub(crate) fn attached(self) -> Attached {
-        (!self.is_empty()).then(|| Arc::new(self))
+        Attached((!self.is_empty()).then(|| Arc::new(self)))
     }
 }
 
@@ -44,7 +67,7 @@ impl Attachments {
 
     #[inline(always)]
     pub(crate) fn of_labels(&mut self, labels: &[Label]) -> Attached {
-        if labels.is_empty() { None } else { self.share_labels(labels) }
+        if labels.is_empty() { Attached::NONE } else { self.share_labels(labels) }
     }
 
     #[inline(never)]
@@ -55,7 +78,7 @@ impl Attachments {
     /// Equal attachments in a row get one pointer.
     pub(crate) fn share(&mut self, attachment: Attachment) -> Attached {
         if attachment.is_empty() {
-            return None;
+            return Attached::NONE;
         }
         if self.0.back().is_none_or(|latest| **latest != attachment) {
             let is_full = self.0.len() >= Self::MOST;
@@ -64,7 +87,7 @@ impl Attachments {
             *Arc::make_mut(&mut fresh) = attachment;
             self.0.push_back(fresh);
         }
-        self.0.back().cloned()
+        Attached(self.0.back().cloned())
     }
 }
 

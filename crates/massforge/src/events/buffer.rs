@@ -5,7 +5,6 @@
 
 use std::iter::FusedIterator;
 use std::num::NonZeroU32;
-use std::sync::Arc;
 
 use super::attachment::Attached;
 use super::event::{Event, EventId, EventRecord, Origin};
@@ -56,7 +55,7 @@ impl EventRecord {
             Some(Origin::Ability(ability)) => 1 << 31 | u64::from(ability.to_bits()),
         };
         let (time, cause_distance) = (self.time, self.cause_distance.map_or(0, NonZeroU32::get));
-        let attachment = attachment.as_ref().map_or(0, |it| Arc::as_ptr(it).addr());
+        let attachment = attachment.get().map_or(0, |it| std::ptr::from_ref(it).addr());
         Some((Likeness { time, rest: origin << 32 | shape, cause_distance, attachment }, amount))
     }
 

@@ -135,18 +135,18 @@ impl Event {
 
     /// The numbers that a cue or a launch carries. Other events have none.
     pub fn inputs(&self) -> &[(Input, Number)] {
-        self.attachment.as_ref().map_or(&[], |attachment| &attachment.inputs)
+        self.attachment.get().map_or(&[], |attachment| &attachment.inputs)
     }
 
     /// The [place](crate::Context::place) of a cue, a launch or a delivery, if the host gave one.
     pub fn place(&self) -> Option<Point> {
-        self.attachment.as_ref()?.place
+        self.attachment.get()?.place
     }
 
     /// The labels of a hit or a heal: its action's, and then those that hooks added. Other events have none.
     #[inline]
     pub fn labels(&self) -> &[Label] {
-        self.attachment.as_ref().map_or(&[], |attachment| &attachment.labels)
+        self.attachment.get().map_or(&[], |attachment| &attachment.labels)
     }
 }
 

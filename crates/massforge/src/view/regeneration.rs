@@ -79,14 +79,14 @@ impl<'a> View<'a> {
     }
 
     /// The base and the flow as of now.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn regenerated(self, row: Row, rule: &RegenDef, flow: Flow) -> (Number, Flow) {
         let (cells, plan) = (self.cells(row), self.rules.attribute_plan(rule.attribute));
         let span = cells.time(FlowFields::ANCHOR)..self.now().min(cells.time(FlowFields::WAKE));
         cells.regenerated(plan, rule, flow, cells.flow_time(self.rules, rule, span))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn regenerated_base(self, row: Row, attribute: AttributeId) -> Number {
         let mut rules = self.regeneration(row).iter().enumerate();
         match rules.find(|(_, rule)| rule.attribute == attribute) {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::World;
-use crate::events::{Detail, Event, EventId, EventRecord};
+use crate::events::{Attached, Detail, Event, EventId, EventRecord};
 use crate::gameplay::Context;
 use crate::handles::{Entity, HostKey, Row, Who};
 use crate::ids::{AttributeId, Tag};
@@ -235,7 +235,7 @@ impl Mirror {
         let (time, id, other) = (self.world.time(), EventId::default(), Who::NOBODY);
         let record =
             EventRecord { time, id, cause_distance: None, origin: None, entity, other, detail };
-        self.push(Event::bare(record, None, self.world.state.world));
+        self.push(Event::bare(record, Attached::NONE, self.world.state.world));
     }
 
     fn push(&mut self, mut event: Event) {

@@ -141,7 +141,7 @@ impl Run<'_> {
         attribution: Attribution,
         detail: Detail,
     ) -> EventId {
-        self.raise_with(entity, attribution, detail, |_| None)
+        self.raise_with(entity, attribution, detail, |_| Attached::NONE)
     }
 
     #[inline(always)]

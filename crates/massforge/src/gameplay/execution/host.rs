@@ -44,7 +44,7 @@ impl<'a> WorldView<'a> {
     }
 
     /// An attribute's current value, or `None` for a stale handle.
-    #[inline]
+    #[inline(always)]
     pub fn attribute(self, entity: Entity, attribute: AttributeId) -> Option<Number> {
         let (row, attribute) = self.0.attribute_of(entity, attribute)?;
         Some(self.0.current(row, attribute))
