@@ -83,7 +83,7 @@ pub(crate) fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) 
         .filter(|candidate| candidate.len().abs_diff(name.len()) <= tolerance)
         .map(|candidate| (strsim::osa_distance(&lowered, &candidate.to_lowercase()), candidate))
         .filter(|&(distance, _)| distance <= tolerance)
-        .min()
+        .min_by_key(|&(distance, candidate)| (distance, !candidate.starts_with(name), candidate))
         .map(|(_, candidate)| candidate)
 }
 
@@ -239,5 +239,6 @@ mod tests {
         let known = ["duration", "period"];
         assert_eq!(nearest("durration", known), Some("duration"));
         assert_eq!(nearest("colour", known), None);
+        assert_eq!(nearest("link", ["kind", "linked"]), Some("linked"));
     }
 }

@@ -48,6 +48,7 @@ const MISTAKES: &[(&str, &str)] = &[
     (r#"{ expect = "1 +" }"#, "main.toml:10:"),
     (r#"{ expect = "livng(horde)" }"#, "did you mean `living`?"),
     (r#"{ expect = "living" }"#, "is written `living(crowd)`"),
+    (r#"{ expect = "sum(horde.health * 2)" }"#, "is written `sum(crowd.attribute)`"),
     (r#"{ expect = "sum(horde.helth)" }"#, "did you mean `health`?"),
     (r#"{ expect = "events(damage)" }"#, "did you mean `damaged`?"),
     (r#"{ expect = "stat(heap_entry)" }"#, "did you mean `heap_entries`?"),

@@ -129,6 +129,12 @@ fn choose<'a, T>(
     found.ok_or_else(|| NameError::unknown(kind, name, choices.map(|(known, _)| known)))
 }
 
+/// How one of the added names is written.
+fn usage(name: &str) -> Option<String> {
+    let (_, form) = FORMS.iter().find(|(known, _)| *known == name)?;
+    Some(format!("`{name}` is written {form}"))
+}
+
 /// Adds the help that the engine cannot give to a mistake in this text: the names that only scenarios have.
 pub(super) fn with_scenario_help(text: &str, mistake: Diagnostic) -> Diagnostic {
     match mistake.code() {
@@ -137,9 +143,14 @@ pub(super) fn with_scenario_help(text: &str, mistake: Diagnostic) -> Diagnostic 
         }
         DiagnosticCode::Unknown(STATISTIC) => listing(mistake, STATISTICS.map(|(name, _)| name)),
         DiagnosticCode::Unknown("name" | "function") => {
-            let word = mistake.text_range().and_then(|bytes| text.get(bytes));
-            match word.map(|word| NameError::unknown("name", word, FORMS.map(|(name, _)| name))) {
-                Some(NameError::Unknown { suggestion: Some(near), .. }) => {
+            let Some(bytes) = mistake.text_range() else { return mistake };
+            let word = text.get(bytes.clone()).unwrap_or_default();
+            // The engine offers a scope only the calls whose arguments are all plain words.
+            if let Some(usage) = usage(word) {
+                return Diagnostic::error(mistake.path().clone(), usage).at_text(bytes);
+            }
+            match NameError::unknown("name", word, FORMS.map(|(name, _)| name)) {
+                NameError::Unknown { suggestion: Some(near), .. } => {
                     mistake.with_help(format!("did you mean `{near}`?"))
                 }
                 _ => mistake,
@@ -163,9 +174,8 @@ impl Scope for StepScope<'_> {
     }
 
     fn value(&mut self, name: &str, arguments: &[&str]) -> Option<Result<Number, NameError>> {
-        let (_, form) = FORMS.iter().find(|(known, _)| *known == name)?;
         let Some(query) = self.query(name, arguments) else {
-            self.misused.push((name.to_owned(), format!("`{name}` is written {form}")));
+            self.misused.push((name.to_owned(), usage(name)?));
             return Some(Ok(Number::ZERO));
         };
         if let Ok(Query::Bar(query)) = &query {
