@@ -108,6 +108,7 @@ impl Entity {
     }
 
     /// The reverse of [`to_bits`](Self::to_bits). Zero gives `None`.
+    #[inline]
     pub fn from_bits(bits: u128) -> Option<Self> {
         let (world, who) = WorldId::unpack(bits)?;
         Who::from_bits(who).in_world(world)
@@ -241,6 +242,7 @@ impl SourceId {
     }
 
     /// The ID with this number. Zero gives `None`.
+    #[inline]
     pub fn from_bits(bits: u64) -> Option<Self> {
         NonZeroU64::new(bits).map(Self)
     }

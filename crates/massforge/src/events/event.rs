@@ -90,6 +90,7 @@ impl Event {
     }
 
     /// The event that led to it: the pulse behind a hit, say, or the hit behind a death.
+    #[inline]
     pub fn cause(&self) -> Option<EventId> {
         self.record.cause_distance.map(|back| EventId(self.id().0.wrapping_sub(back.get().into())))
     }
@@ -100,11 +101,13 @@ impl Event {
     }
 
     /// Whom it is about: the owner, victim or caster.
+    #[inline]
     pub fn entity(&self) -> Option<Entity> {
         self.record.entity.in_world(self.world)
     }
 
     /// The second party: the source, attacker, healer, killer or ability target.
+    #[inline]
     pub fn other(&self) -> Option<Entity> {
         self.record.other.in_world(self.world)
     }
@@ -134,11 +137,13 @@ impl Event {
     }
 
     /// The numbers that a cue or a launch carries. Other events have none.
+    #[inline]
     pub fn inputs(&self) -> &[(Input, Number)] {
         self.attachment.get().map_or(&[], |attachment| &attachment.inputs)
     }
 
     /// The [place](crate::Context::place) of a cue, a launch or a delivery, if the host gave one.
+    #[inline]
     pub fn place(&self) -> Option<Point> {
         self.attachment.get()?.place
     }

@@ -50,8 +50,9 @@ macro_rules! events {
         /// What an [`Event`](crate::Event) says, beyond when and to whom. Match it with `..`.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         #[non_exhaustive]
-        // With a tag of its own, the kind of a detail that is being built is a constant.
-        #[repr(u8)]
+        // With a tag of its own, the kind of a detail that is being built is a constant. Two bytes
+        // leave no run of seven, whose copy overlaps itself and stalls the next read.
+        #[repr(u16)]
         pub enum Detail {
             $(#[doc = $text] $(#[$note])* #[non_exhaustive] $kind { $($(#[$doc])* $field: $type,)* },)*
         }
