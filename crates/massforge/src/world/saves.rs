@@ -99,6 +99,10 @@ impl World {
         save: &WorldSave,
         on_misfit: OnMisfit,
     ) -> Result<LoadedInPlace, SaveError> {
+        // A recording copies the save before the load can ask.
+        if self.is_recording() {
+            save.check_room()?;
+        }
         self.enter(|| Command::LoadInPlace(save.clone(), on_misfit)).run(|world| {
             world.check_idle()?;
             let (rules, symbols, callbacks) =

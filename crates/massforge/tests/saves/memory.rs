@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use massforge::{Action, OnMisfit, Refusal, Restore, SaveError};
+use massforge::{Action, OnMisfit, Recorder, Recording, Refusal, Replay, Restore, SaveError};
 
 use crate::support::*;
 
@@ -43,6 +43,7 @@ fn what_memory_cannot_hold_is_refused() {
     world.perform_batch(&Action::apply(world.rules().effect("curse").unwrap()), &orcs).unwrap();
     let (save, hash) = (world.save().unwrap(), world.state_hash());
     let restore = Restore::state(&world.snap(orcs[0]), orcs[1]);
+    world.start_recording(Recorder::in_memory()).unwrap();
 
     let ballast = ballast();
     let (loaded, restored) =
@@ -54,4 +55,10 @@ fn what_memory_cannot_hold_is_refused() {
     assert!(matches!(error, SaveError::OutOfMemory) && error.to_string().contains("memory"));
     assert_eq!((restored, world.state_hash()), (Err(Refusal::OutOfMemory), hash));
     assert!(world.exists(orcs[0]) && world.restore(&restore).is_ok());
+
+    // A replay has the memory, and must still do nothing for those calls.
+    let recording = Recording::from_bytes(world.stop_recording().unwrap()).unwrap();
+    let mut replay = Replay::new(&recording).unwrap();
+    replay.play().unwrap();
+    assert_eq!(replay.world().state_hash(), world.state_hash());
 }

@@ -66,6 +66,11 @@ pub(crate) struct Rebuilt {
 }
 
 impl WorldSave {
+    /// Whether memory can hold the world that it loads as.
+    pub(crate) fn check_room(&self) -> Result<(), SaveError> {
+        State::check_room(self.0.entities.footprint()).map_err(|_| SaveError::OutOfMemory)
+    }
+
     pub(crate) fn rebuild(
         &self,
         destination: Destination,
@@ -75,6 +80,7 @@ impl WorldSave {
         if data.schema > rules.schema {
             return Err(SaveError::NewerSchema { found: data.schema, rules: rules.schema });
         }
+        self.check_room()?;
         let mut state = blank(&destination, data)?;
         let (events, scratch) = (&mut EventLog::default(), &mut Scratch::default());
         let names = &NameReader::new(&data.entities.names, rules, &state.symbols);
@@ -115,7 +121,6 @@ fn blank(destination: &Destination, data: &WorldData) -> Result<State, SaveError
     let &Destination { rules, symbols, world, .. } = destination;
     let indices = data.entities.len() + data.vacant.len();
     ensure(indices <= rules.entity_limit(), "there are more entities than these rules allow")?;
-    State::check_room(data.entities.footprint()).map_err(|_| SaveError::OutOfMemory)?;
     let (clock, random) = (data.clock.install(), Random(data.random));
     let mut state =
         State { world, clock, random, symbols: Arc::clone(symbols), ..State::new(rules, 0) };
