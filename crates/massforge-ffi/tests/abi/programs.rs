@@ -1,4 +1,5 @@
 //! Programs that check the ABI from the caller's side. Each says at its top what it guards.
+//! Those for the calls of 0.1 are frozen, and run in `releases`.
 
 use std::fmt::Write;
 use std::fs;
@@ -16,8 +17,7 @@ macro_rules! programs {
 }
 
 programs! {
-    gameplay: "gameplay.c",
-    events_and_callbacks: "events.c",
+    texts: "texts.c",
     mechanics: "mechanics.c",
     listeners: "listeners.c",
     replication: "network.c",
@@ -25,8 +25,7 @@ programs! {
     a_games_own_code: "game.c",
     inspection: "inspection.c",
     undrained_events: "backlog.c",
-    mistakes: "mistakes.c",
-    saves: "saves.c",
+    reloads: "reloads.c",
     the_deepest_chains_fit_a_small_stack: "stack.c",
     the_wrapper: "wrapper.cpp",
 }
@@ -38,17 +37,18 @@ fn the_c_programs_are_clean_under_valgrind() {
     let leaks = "--errors-for-leak-kinds=definite";
     let valgrind = ["valgrind", "--error-exitcode=1", "--leak-check=full", leaks];
     run_under(&valgrind, "examples/fight.c", Link::Shared);
+    for name in ["gameplay", "events", "mistakes", "saves"] {
+        run_under(&valgrind, format!("tests/fixtures/0.1/{name}.c"), Link::Shared);
+    }
     for name in [
-        "gameplay",
-        "events",
+        "texts",
         "game",
         "listeners",
         "recordings",
         "network",
         "inspection",
         "mechanics",
-        "mistakes",
-        "saves",
+        "reloads",
     ] {
         run_under(&valgrind, format!("tests/programs/{name}.c"), Link::Shared);
     }
