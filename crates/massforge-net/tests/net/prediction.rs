@@ -102,6 +102,20 @@ fn a_use_that_the_server_refuses_is_rolled_back() {
 }
 
 #[test]
+fn a_prediction_goes_back_with_the_clock() {
+    let mut game = Game::new(CLEAR);
+    let [hero, _] = game.duel();
+    let checkpoint = game.world.checkpoint().unwrap();
+    game.run(600);
+    game.world.rollback(&checkpoint).unwrap();
+    game.ask(ALICE, "dash", hero, None).unwrap();
+    for _ in 0..60 {
+        game.run(1);
+        assert!(game.reads(ALICE, hero, "cooldown(owner, dash)") <= Number::from(3));
+    }
+}
+
+#[test]
 fn a_cast_is_cancelled_at_once_and_nothing_is_predicted_of_its_target() {
     let mut game = Game::new(CLEAR);
     let [hero, foe] = game.duel();

@@ -191,6 +191,19 @@ fn a_replica_follows_a_rollback_and_a_load() {
 }
 
 #[test]
+fn a_replica_follows_the_load_of_a_fast_clock() {
+    let mut game = Game::new(CLEAR);
+    let heroes = game.duel();
+    game.act("{ set = 'haste', amount = 50 }", heroes[0]);
+    game.run(60);
+    let save = game.world.save().unwrap();
+    game.world.load_in_place(&save, OnMisfit::Refuse).unwrap();
+    game.show_all();
+    let heroes = Vec::from_iter(game.world.entities());
+    game.assert_agreement(BOB, &heroes);
+}
+
+#[test]
 fn a_reload_goes_through_whichever_end_has_the_rules_first() {
     let text = RULES
         .replace("[effects.poison]", "[effects.first]\n[effects.poison]")

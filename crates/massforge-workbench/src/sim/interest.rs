@@ -97,7 +97,7 @@ mod tests {
             r#"abilities.attributes.on_execute = [{ add = "health", amount = 1 }]"#,
             r#"effects.frail.modifiers = [{ attribute = "limit", add = -1 }]"#,
             r#"templates.troll.regen = [{ attribute = "health", per_second = 1 }]"#,
-            r#"attributes.rage.thresholds = [{ above = 9, on_enter = [{ set = "health", value = 1 }] }]"#,
+            r#"attributes.rage.thresholds = [{ above = 9, on_enter = [{ set = "health", amount = 1 }] }]"#,
             "abilities.raise.on_execute = [{ revive = 1 }]",
             r#"scenario.steps = [{ travel = true, rules = "other.toml" }]"#,
         ] {
