@@ -44,15 +44,18 @@ fn what_memory_cannot_hold_is_refused() {
     let (save, hash) = (world.save().unwrap(), world.state_hash());
     let restore = Restore::state(&world.snap(orcs[0]), orcs[1]);
     world.start_recording(Recorder::in_memory()).unwrap();
+    let mut unrecorded = massforge::World::new(&rules(), 0);
 
     let ballast = ballast();
+    let loaded_unrecorded = unrecorded.load_in_place(&save, OnMisfit::Refuse);
     let (loaded, restored) =
         (world.load_in_place(&save, OnMisfit::Refuse), world.restore(&restore));
     let spawned = world.spawn_batch(world.template(orcs[0]).unwrap(), 100_000);
     drop(ballast);
     assert_eq!(spawned, Err(Refusal::OutOfMemory));
-    let error = loaded.unwrap_err();
-    assert!(matches!(error, SaveError::OutOfMemory) && error.to_string().contains("memory"));
+    for error in [loaded, loaded_unrecorded].map(Result::unwrap_err) {
+        assert!(matches!(error, SaveError::OutOfMemory) && error.to_string().contains("memory"));
+    }
     assert_eq!((restored, world.state_hash()), (Err(Refusal::OutOfMemory), hash));
     assert!(world.exists(orcs[0]) && world.restore(&restore).is_ok());
 
